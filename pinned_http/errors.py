@@ -1,0 +1,107 @@
+"""Every way a call can go wrong. An error names an origin at most: never a path, query or credential."""
+
+from typing import Any, Self
+
+
+class Error(Exception):
+    """`reason` is for programs, `message` for people; `detail` is JSON and repeats the reason."""
+
+    reason = "error"
+    retryable = False
+
+    def __init__(self, message: str, *, reason: str | None = None, retryable: bool | None = None, **detail: Any):
+        super().__init__(message)
+        if reason is not None:
+            self.reason = reason
+        if retryable is not None:
+            self.retryable = retryable
+        self.detail: dict[str, Any] = {"reason": self.reason, **detail}
+
+    @property
+    def message(self) -> str:
+        return str(self.args[0])
+
+    def at(self, origin: str) -> Self:
+        """Say where it happened, unless that is already known."""
+        if "url" not in self.detail:
+            self.detail["url"] = origin
+            self.args = (f"{origin}: {self.message}",)
+        return self
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"kind": type(self).__name__, "message": self.message, "detail": self.detail}
+
+
+class ConfigError(Error, ValueError):
+    """A setting, or a file that one names, cannot be used."""
+
+    reason = "invalid_configuration"
+
+
+class Refused(Error):
+    """A rule said no. Trying again changes nothing."""
+
+    reason = "refused"
+    _OWN_CODE = (
+        "cross_origin_credentialed_redirect",
+        "unsupported_redirect_scheme",
+        "redirect_limit",
+        "unclaimed_bucket",
+        "unresolved_secret_ref",
+    )
+
+    @property
+    def code(self) -> str:
+        return self.reason if self.reason in self._OWN_CODE else "provider_declined"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"code": self.code, "message": self.message, "detail": self.detail}
+
+
+class Failed(Error):
+    """An attempt went wrong."""
+
+    reason = "failed"
+
+
+class ResolveError(Failed):
+    reason = "resolve_failed"
+
+
+class ConnectError(Failed):
+    reason = "connect_failed"
+    retryable = True
+
+
+class TlsError(Failed):
+    reason = "tls_failed"
+
+
+class Timeout(Failed):
+    reason = "timeout"
+    retryable = True
+
+
+class ProtocolError(Failed):
+    reason = "malformed_response"
+
+
+class Truncated(Failed):
+    reason = "truncated"
+    retryable = True
+
+
+class DecodingError(Failed):
+    reason = "undecodable_body"
+
+
+class HttpStatus(Failed):
+    reason = "http_status"
+
+    @property
+    def status_code(self) -> int:
+        return int(self.detail["status_code"])
+
+
+class ResponseFormat(Failed):
+    reason = "unexpected_format"
