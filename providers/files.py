@@ -1,0 +1,33 @@
+"""A file is replaced whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO
+
+from pinned_http import Failed
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Write beside `path`, and rename once the block ends well. A link is followed, and a file's mode is kept."""
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):  # a device or pipe must not be renamed over
+            with open(path, "wb") as file:
+                yield file
+            return
+        target = os.path.realpath(path)
+        temporary = os.path.join(os.path.dirname(target), f".{secrets.token_hex(8)}.part")
+        try:
+            with open(temporary, "xb") as file:
+                with suppress(FileNotFoundError):
+                    shutil.copymode(target, temporary)
+                yield file
+            os.replace(temporary, target)
+        finally:
+            with suppress(OSError):
+                os.unlink(temporary)
+    except OSError as error:
+        raise Failed(f"cannot write {os.fspath(path)}: {error.strerror}", reason="write_failed") from None

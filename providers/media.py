@@ -1,0 +1,61 @@
+"""What kind of thing a body is, and its text."""
+
+import re
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    HTML = "html"
+    JSON = "json"
+    CSV = "csv"
+    TEXT = "text"
+    MARKDOWN = "markdown"
+    PDF = "pdf"
+    BINARY = "bytes"
+
+
+_KINDS = (
+    (Kind.HTML, r"text/html|application/xhtml\+xml"),
+    (Kind.JSON, r"(application|text)/(.*[+.-])?(json|ndjson|jsonl|jsonlines|json-seq)"),
+    (Kind.CSV, r"(application|text)/(x-)?(csv|(tab|comma)-separated-values)"),
+    (Kind.MARKDOWN, r"text/(x-)?markdown"),
+    (Kind.PDF, r"application/(x-)?pdf"),
+    (Kind.TEXT, r"text/.*|.*[+/]xml|application/(.*[+-])?(javascript|ecmascript|yaml|toml|sql|sh|form-urlencoded)"),
+)
+# What servers say when they do not know. Windows hosts also say "Excel" of any .csv file.
+_UNSAID = re.compile(r"|\*/\*|(application|binary)/(octet-stream|unknown|(force-|x-)?download)|application/vnd.ms-excel")
+_BOMS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
+_BINARY_BYTE = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")  # as the MIME Sniffing standard has it
+_HTML_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body|title|h1|div|p)\b", re.I | re.S)
+
+
+def media_type(content_type: str) -> str:
+    """The type alone, in lower case; empty if the header holds none. Of repeated headers, the last counts."""
+    found = re.findall(r"(?:^|,)\s*([\w.+*-]{1,64}/[\w.+*-]{1,100})\s*(?=[;,\s]|$)", content_type.lower(), re.ASCII)
+    return found[-1] if found else ""
+
+
+def is_unsaid(content_type: str) -> bool:
+    return _UNSAID.fullmatch(media_type(content_type)) is not None
+
+
+def kind_of(content_type: str, body: bytes) -> Kind:
+    name, start = media_type(content_type), body[:1024]
+    if start.startswith(b"%PDF-"):
+        return Kind.PDF
+    if not is_unsaid(content_type):
+        kind = next((kind for kind, names in _KINDS if re.fullmatch(names, name)), Kind.BINARY)
+        # Mislabelled binary content is common; text in UTF-16 is not, and says so.
+        wide = start.startswith(_BOMS) or re.search("utf-?(16|32)", content_type, re.I)
+        return Kind.BINARY if b"\0" in start and not wide and len(_BINARY_BYTE.findall(start)) > 8 else kind
+    if _BINARY_BYTE.search(start) and not start.startswith(_BOMS):
+        return Kind.BINARY
+    return Kind.HTML if _HTML_START.match(text_of("", start)) else Kind.TEXT
+
+
+def text_of(content_type: str, body: bytes) -> str:
+    from w3lib.encoding import html_to_unicode
+
+    if re.fullmatch(_KINDS[1][1], media_type(content_type)):
+        content_type = "application/json; charset=utf-8"  # RFC 8259, 8.1
+    return html_to_unicode(content_type, body)[1]

@@ -1,0 +1,133 @@
+"""HTML to a tree of bounded size and depth. What is nested too deep is lifted, so no text is lost to depth."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from lxml import etree
+from lxml.html import HtmlElement, HTMLParser
+
+MAX_CHARACTERS = 16 * 1024 * 1024
+MAX_ELEMENTS = 500_000
+MAX_OPEN_ELEMENTS = 10_000  # the parser's work on each end tag grows with this
+_KEPT_DEPTH = 120
+
+BLOCKS = frozenset(
+    "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure "
+    "footer form h1 h2 h3 h4 h5 h6 header hgroup hr html legend li main menu nav ol p pre section summary table "
+    "tbody td tfoot th thead tr ul".split()
+)
+HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_HEAD = frozenset({"title", "meta", "link", "base", "script", "style"})
+_CONTAINERS = frozenset({"div", "span", "section", "font", "center", "b", "i", "u", "em", "strong", "blockquote"})
+# Those that we or trafilatura read. Each one kept costs time on every element.
+_ATTRIBUTES = frozenset(
+    "id class role href rel name property itemprop itemtype content type lang title datetime http-equiv style hidden "
+    "aria-hidden aria-label colspan rowspan start data-lang data-language data-testid data-component".split()
+)
+_NAME = re.compile(r"[a-z_][a-z0-9_.-]*")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+class Document(NamedTuple):
+    root: HtmlElement
+    truncated: bool  # a limit was reached, and the rest of the page is not in the tree
+
+
+class _Full(Exception):
+    pass
+
+
+def words(element: HtmlElement) -> str:
+    """Its text on one line."""
+    return " ".join(element.text_content().split())
+
+
+def parse(html: str, more_attributes: Iterable[str] = ()) -> Document:
+    builder = _Builder(_ATTRIBUTES.union(filter(_NAME.fullmatch, more_attributes)))
+    parser = etree.HTMLParser(target=builder, encoding="utf-8", huge_tree=True)  # type: ignore[call-overload]
+    data = _NOT_XML.sub(" ", html[:MAX_CHARACTERS].lstrip("\ufeff")).encode(errors="replace") or b" "
+    truncated = len(html) > MAX_CHARACTERS
+    try:
+        for start in range(0, len(data), 1 << 18):  # in pieces, because the parser stops only between them
+            parser.feed(data[start : start + (1 << 18)])
+        parser.close()
+    except _Full:
+        truncated = True
+    return Document(builder.finish(), truncated)
+
+
+class _Builder:
+    """A parser target. Everything visible ends up in one `body`, as in a browser, whatever follows `</html>`."""
+
+    def __init__(self, attributes: frozenset[str]) -> None:
+        self._attributes = attributes
+        self._root = HTMLParser().makeelement("html")
+        self._head, self._body = etree.SubElement(self._root, "head"), etree.SubElement(self._root, "body")
+        self._open = [self._body]
+        self._kept: list[bool] = []  # for each element that the parser holds open, whether it is in `_open`
+        self._lifted = 0
+        self._last: etree._Element | None = None  # the element whose tail the next text is
+        self._text: list[str] = []
+        self._started = False
+        self._elements = 0
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        self._elements += 1
+        if self._elements > MAX_ELEMENTS or len(self._kept) > MAX_OPEN_ELEMENTS:
+            raise _Full
+        kept = {
+            name: value if value.isprintable() else _NOT_XML.sub(" ", value)
+            for name, value in attributes.items()
+            if name in self._attributes
+        }
+        if tag in ("html", "head", "body"):
+            {"html": self._root, "head": self._head, "body": self._body}[tag].attrib.update(kept)
+            self._kept.append(False)
+            return
+        self._flush()
+        # Past the kept depth, containers are dissolved; a little deeper, everything is.
+        depth = len(self._open) - _KEPT_DEPTH
+        if depth >= 30 or (depth >= 0 and tag in _CONTAINERS):
+            if tag in BLOCKS:
+                self._last = etree.SubElement(self._open[-1], "br")
+            if tag not in ("script", "style"):
+                self._kept.append(False)
+                return
+        parent = self._open[-1]
+        if parent is self._body:
+            self._started = self._started or tag not in _HEAD
+            parent = parent if self._started else self._head
+        self._open.append(etree.SubElement(parent, tag if _NAME.fullmatch(tag) else "span", kept))
+        self._kept.append(True)
+        self._last = None
+
+    def end(self, tag: str) -> None:
+        if self._kept and self._kept.pop():
+            self._flush()
+            ended = self._open.pop()
+            self._last = ended if self._started or len(self._open) > 1 else None
+
+    def data(self, text: str) -> None:
+        self._text.append(text)
+
+    def close(self) -> None:
+        pass
+
+    def finish(self) -> HtmlElement:
+        self._flush()
+        return self._root  # type: ignore[return-value]
+
+    def _flush(self) -> None:
+        if not self._text:
+            return
+        text = _NOT_XML.sub(" ", "".join(self._text))  # a character reference can spell what the source may not
+        self._text.clear()
+        if not self._started and len(self._open) == 1:
+            if text.isspace():
+                return
+            self._started = True
+        if self._last is None:
+            self._open[-1].text = (self._open[-1].text or "") + text
+        else:
+            self._last.tail = (self._last.tail or "") + text

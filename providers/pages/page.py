@@ -1,0 +1,91 @@
+"""What `read` and `extract` return."""
+
+from enum import StrEnum
+from typing import Any
+
+import msgspec
+
+from ..egress import Trace
+from ..taint import Taint, external
+
+
+class VerdictKind(StrEnum):
+    OK = "ok"
+    CHALLENGE = "challenge"
+    BLOCKED = "blocked"
+    RATE_LIMITED = "rate_limited"
+    NEEDS_JAVASCRIPT = "needs_javascript"
+    EMPTY = "empty"
+
+
+class Verdict(msgspec.Struct, frozen=True):
+    """`evidence` is in our words, never the page's. `product` is the likeliest protection product."""
+
+    kind: VerdictKind = VerdictKind.OK
+    evidence: tuple[str, ...] = ()
+    product: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.kind is VerdictKind.OK
+
+    @property
+    def turned_away(self) -> bool:
+        return self.kind in (VerdictKind.CHALLENGE, VerdictKind.BLOCKED, VerdictKind.RATE_LIMITED)
+
+    def explain(self) -> str:
+        by = f" by {self.product}" if self.product else ""
+        return f"{self.kind}{by} ({'; '.join(self.evidence)})" if self.evidence else self.kind.value
+
+    def __str__(self) -> str:
+        return self.kind.value
+
+
+class Method(StrEnum):
+    MAIN_CONTENT = "main_content"
+    WHOLE_PAGE = "whole_page"
+    VERBATIM = "verbatim"
+    PDF_TEXT = "pdf_text"
+    DESCRIPTION = "description"
+    HOSTED = "hosted"
+
+
+class Link(msgspec.Struct, frozen=True):
+    url: str
+    text: str
+
+
+class Metadata(msgspec.Struct, frozen=True):
+    title: str | None = None
+    author: str | None = None
+    published: str | None = None
+    sitename: str | None = None
+    language: str | None = None
+
+
+class Page(msgspec.Struct, frozen=True, kw_only=True):
+    url: str
+    markdown: str
+    method: Method
+    engine: str
+    title: str | None = None
+    links: tuple[Link, ...] = ()
+    metadata: Metadata = Metadata()
+    verdict: Verdict = Verdict()
+    truncated: bool = False
+    # The receipt. It is empty for `extract`, and for a page that a backend rendered or extracted elsewhere.
+    status_code: int | None = None
+    content_type: str | None = None
+    byte_count: int | None = None
+    body_sha256: str | None = None
+    source: str | None = None
+    renderer: str | None = None
+    screenshot: bytes | None = None
+    trace: Trace | None = None
+    taint: Taint = msgspec.field(default_factory=lambda: external("read"))
+
+    def to_dict(self) -> dict[str, Any]:
+        return msgspec.json.decode(msgspec.json.encode(self))  # type: ignore[no-any-return]
+
+    def __repr__(self) -> str:
+        return f"<Page {self.verdict}, {len(self.markdown)} characters>"

@@ -1,0 +1,72 @@
+"""What follows a redirect: the next request, or the reason why there is none."""
+
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from pinned_http import URL, Headers, ProtocolError, Refused
+
+from .credentials import Pairs
+
+STATUSES = frozenset({301, 302, 303, 307, 308})
+_ASCII = bytes(range(128))
+
+
+class Step(NamedTuple):
+    """One request of a chain. `url` has no userinfo, and `headers` has no host credential or chain cookie."""
+
+    method: str
+    url: URL
+    headers: Pairs = ()
+    body: Any = None
+    body_length: int | None = None
+    credentialed: bool = False
+
+    def __repr__(self) -> str:
+        return f"<Step {self.method} {self.url.origin}>"
+
+
+def target_of(url: URL, headers: Headers) -> URL | None:
+    """Where a redirect points; None if it points nowhere, which makes it the final response."""
+    locations = set(headers.get_all("location")) - {""}
+    if len(locations) > 1:
+        raise ProtocolError("the redirect has two different locations", reason="ambiguous_location").at(url.origin)
+    if not locations:
+        return None
+    try:
+        target = URL.parse(quote(locations.pop(), safe=_ASCII, encoding="latin-1"), url).without_userinfo()
+    except Refused as error:
+        reason = "unsupported_redirect_scheme" if error.reason == "unsupported_scheme" else error.reason
+        raise Refused(f"the redirect cannot be followed: {error.message}", reason=reason).at(url.origin) from None
+    return URL.parse(f"#{url.fragment}", target) if target.fragment is None and url.fragment else target
+
+
+def follow(step: Step, status: int, target: URL, *, followed: int, limit: int, has_allowlist: bool) -> Step:
+    url = step.url
+    if followed >= limit:
+        raise _refusal(url, target, "redirect_limit", f"and that is more than {limit} redirects", "raise max_redirects")
+    if target.name != url.name and f".{target.name}".endswith(".invalid"):
+        raise _refusal(url, target, "redirect_to_invalid", "which is kept for recordings", "report it to the site")
+    if (status == 303 and step.method != "HEAD") or (status in (301, 302) and step.method == "POST"):
+        kept = tuple(pair for pair in step.headers if not pair[0].lower().startswith("content-"))
+        step = step._replace(method="GET", headers=kept, body=None, body_length=None)
+    if not (url.same_origin(target) or _is_upgrade(url, target)):
+        if step.credentialed:
+            remedy = "request that origin itself, use host credentials, or name a harmless header in forward_headers"
+            why = "another origin, and the request carries a credential"
+            raise _refusal(url, target, "cross_origin_credentialed_redirect", why, remedy)
+        if step.body and not has_allowlist:
+            remedy = "send it to that origin yourself, or set allow_hosts"
+            raise _refusal(url, target, "cross_origin_body_redirect", "which would get the request's body", remedy)
+    if not isinstance(step.body, bytes | None) and not hasattr(step.body, "rewind"):
+        remedy = "pass bytes or a file that can seek"
+        raise _refusal(url, target, "unrepeatable_body", "and a streamed body cannot be sent twice", remedy)
+    return step._replace(url=target)
+
+
+def _is_upgrade(url: URL, target: URL) -> bool:
+    return (url.scheme, url.port, target.scheme, target.port) == ("http", 80, "https", 443) and url.name == target.name
+
+
+def _refusal(url: URL, target: URL, reason: str, why: str, remedy: str) -> Refused:
+    message = f"{url.origin} redirects to {target.origin}, {why}; {remedy}"
+    return Refused(message, reason=reason, remedy=remedy, url=url.origin, location=target.origin)
