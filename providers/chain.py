@@ -163,6 +163,9 @@ class Fetcher:
         )  # fmt: skip
         return reply, await reply.read()
 
+    def network_for(self, url: URL) -> object:
+        return _packaged() if url.name == FIXTURE_HOST else self.settings.network
+
     async def aclose(self) -> None:
         self._closed = True
         for client in list(self._clients.values()):
@@ -180,9 +183,7 @@ class Fetcher:
         if key in self._clients:
             return self._clients[key]
         if packaged:
-            from .replay.packaged import packaged_network
-
-            client = self.driver.client(policy=policy, endpoint=endpoint, network=packaged_network())
+            client = self.driver.client(policy=policy, endpoint=endpoint, network=_packaged())
         else:
             client = self.driver.client(
                 policy=policy, endpoint=endpoint, network=settings.network, ca_file=settings.ca_file,
@@ -199,6 +200,12 @@ class Fetcher:
         if conceal := getattr(self.settings.network, "conceal", None):
             conceal(values, harmless_headers=self.settings.forward_headers)
         return scrubber.plus(values)
+
+
+def _packaged() -> object:
+    from .replay.packaged import packaged_network
+
+    return packaged_network()
 
 
 def _with_cookies(headers: Pairs, cookies: list[str]) -> Pairs:

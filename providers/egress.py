@@ -70,7 +70,7 @@ class Call:
         self._egress, self.scrubber, self.deadline = egress, scrubber, deadline
         self.hops: list[Hop] = []
         self.attempts: list[Attempt] = []
-        self._reported: Error | None = None
+        self._reported: tuple[Error, ...] = ()
 
     def add(self, hop: Hop) -> None:
         if self.scrubber.values:
@@ -85,12 +85,16 @@ class Call:
             trace["attempts"] = self.scrubber.json(list(self.attempts))
         return trace
 
+    def report(self, error: Error) -> None:
+        if error not in self._reported:
+            self._reported += (error,)
+            self.scrubber.error(error)
+            if isinstance(error, Refused) and self._egress.audit is not None:
+                self._egress.audit.write("refusal", error.to_dict())
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        if isinstance(error, Error) and error is not self._reported:
-            self._reported = error
-            self.scrubber.error(error)
-            if isinstance(error, Refused) and self._egress.audit is not None:
-                self._egress.audit.write("refusal", error.to_dict())
+        if isinstance(error, Error):
+            self.report(error)

@@ -8,7 +8,7 @@ from http import HTTPStatus
 from io import BytesIO
 from typing import Any, Self
 
-from pinned_http import URL, Headers, Hop, HttpStatus, ResponseFormat, run_inline
+from pinned_http import Headers, Hop, HttpStatus, ResponseFormat, run_inline
 
 from .chain import Arrival, Redirect
 from .egress import Call
@@ -18,13 +18,18 @@ from .taint import Taint, external
 _PHRASES = {status.value: f" {status.phrase}" for status in HTTPStatus}
 
 
-def require_success(status: int, url: str | URL, *, note: str = "", **detail: object) -> None:
+def origin_of(url: str) -> str:
+    """Of a URL that we wrote. It is not parsed again, because scrubbing may have made it invalid."""
+    return "/".join(url.split("/")[:3])
+
+
+def require_success(status: int, url: str, *, note: str = "", **detail: object) -> None:
     if not 200 <= status < 300:
         message = f"the server answered {status}{_PHRASES.get(status, '')}{note}"
         retryable = status in (408, 429, 502, 503, 504)
         error = HttpStatus(message, retryable=retryable, status_code=status)
         error.detail.update(detail)
-        raise error.at(URL.parse(url).origin)
+        raise error.at(origin_of(url))
 
 
 class _Head:
@@ -65,7 +70,7 @@ class Response(_Head):
         except (ValueError, RecursionError) as error:
             served = media_type(self.headers.get("content-type", "")) or "no type"
             message = f"the body ({served}) is not JSON: {error}"
-            raise ResponseFormat(message, reason="invalid_json").at(URL.parse(self.url).origin) from None
+            raise ResponseFormat(message, reason="invalid_json").at(origin_of(self.url)) from None
 
 
 class Streaming(_Head):

@@ -104,20 +104,20 @@ def _strip(element: HtmlElement, weights: dict[HtmlElement, _Weight], page: _Wei
 
 
 def _is_chrome(element: HtmlElement, weight: _Weight, page: _Weight, in_section: bool) -> bool:
-    tag, role = element.tag, element.get("role", "")
+    tag, role, parent = element.tag, element.get("role", ""), next(element.iterancestors()).tag
     if in_section and 2 * weight.text > page.text:
         return False
     if tag in _LANDMARKS or role in _ROLES:
         # Notes and attributions use the same elements as a page's margins.
-        note = "note" in role or "note" in element.get("class", "") or element.getparent().tag == "blockquote"
+        note = "note" in role or "note" in element.get("class", "") or parent == "blockquote"
         return weight.prose < 0.8 * page.prose and not note
     if 2 * weight.prose >= page.prose or tag in _CONTENT:
         return False
     if tag == "button":
-        return weight.text < 25 and element.getparent().tag not in _CONTENT
+        return weight.text < 25 and str(parent) not in _CONTENT
     names = names_of(element)
     if not in_section and (tag == "header" or "header" in names) and weight.text > 2 * weight.prose:
         return True
     # A word in a sentence stays, whatever its class.
-    in_sentence = tag in ("a", "span") and element.getparent().tag == "p"
+    in_sentence = tag in ("a", "span") and parent == "p"
     return not in_sentence and not _NAMES.isdisjoint(names)

@@ -116,7 +116,7 @@ class _Builder:
 
     def finish(self) -> HtmlElement:
         self._flush()
-        return self._root  # type: ignore[return-value]
+        return self._root
 
     def _flush(self) -> None:
         if not self._text:

@@ -3,24 +3,17 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cache
-from importlib.metadata import version
 
 from lxml.cssselect import CSSSelector
 
-from pinned_http import URL, Refused, __version__
+from pinned_http import URL, Refused
 
 from . import chrome, dom, metadata
+from .engine import ENGINE
 from .markdown import to_markdown
 from .page import Method, Page
 from .selection import keep_main_content
 from .verdicts import Seen, judge
-
-
-@cache
-def engine() -> str:
-    parts = (f"{name} {version(name)}" for name in ("trafilatura", "html-to-markdown", "lxml"))
-    return "; ".join([*parts, f"pinned-http {__version__}"])
 
 
 def page_of(html: str, url: URL | None, status: int, headers: Mapping[str, str], selectors: Sequence[str]) -> Page:
@@ -41,6 +34,6 @@ def page_of(html: str, url: URL | None, status: int, headers: Mapping[str, str],
     method = Method.MAIN_CONTENT if keep_main_content(body, one_subject=one_subject) else Method.WHOLE_PAGE
     markdown, links = to_markdown(body, base)
     return Page(
-        url=str(url or ""), markdown=markdown, method=method, engine=engine(), title=facts.title,
+        url=str(url or ""), markdown=markdown, method=method, engine=ENGINE, title=facts.title,
         links=links, metadata=facts, verdict=verdict, truncated=truncated,
     )  # fmt: skip

@@ -26,7 +26,9 @@ _OPTIONS = html_to_markdown.ConversionOptions(
 )
 _INLINE = frozenset("a b strong i em code kbd samp del s br".split())
 _NESTING = frozenset({"ul", "ol", "blockquote"})
-_WRITTEN = _INLINE | _NESTING | HEADINGS | frozenset("p hr li dl dt dd table caption thead tbody tfoot tr td th".split())
+_WRITTEN = (
+    _INLINE | _NESTING | HEADINGS | frozenset("p hr li dl dt dd table caption thead tbody tfoot tr td th".split())
+)
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+)([\w+#.-]{1,30})")
 _NO_LANGUAGE = ("default", "none", "text", "plain", "plaintext", "notranslate")
 _LINE_NUMBERS = re.compile(r"(?:^|\s)(?:linenos?|gutter|line-numbers?|lnt?)(?:\s|$)")
@@ -89,7 +91,9 @@ class _Shaper:
         elif href is not None and text and (url := self._absolute(href)):
             self.links.setdefault(url, text[:500])
             # Markdown cannot put blocks in a link, so the link moves to the card's heading or first text.
-            inner = [block for block in link.iterdescendants(*BLOCKS) if block.tag != "pre" and block.text_content().strip()]
+            inner = [
+                block for block in link.iterdescendants(*BLOCKS) if block.tag != "pre" and block.text_content().strip()
+            ]
             leaves = (block for block in inner if next(block.iterdescendants(*BLOCKS), None) is None)
             target = next((block for block in inner if block.tag in HEADINGS), next(leaves, None))
             if target is None:
@@ -130,7 +134,9 @@ def _is_layout(table: HtmlElement) -> bool:
 
 def _shape_code(pre: HtmlElement) -> bool:
     holders = [*pre[:1], pre, *list(pre.iterancestors())[:3]]
-    if any(_LINE_NUMBERS.search(holder.get("class", "")) for holder in holders) and not re.search(r"[^\d\s]", words(pre)):
+    if any(_LINE_NUMBERS.search(holder.get("class", "")) for holder in holders) and not re.search(
+        r"[^\d\s]", words(pre)
+    ):
         pre.clear(keep_tail=True)
     names = (name for holder in holders for name in _languages(holder) if name not in _NO_LANGUAGE)
     language = next(names, None)

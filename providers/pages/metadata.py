@@ -4,9 +4,9 @@ import re
 from copy import deepcopy
 
 from lxml.html import HtmlElement
-from trafilatura import extract_metadata
 
 from .dom import words
+from .engine import extract_metadata
 from .page import Metadata
 
 _MAX_TAGS, _MAX_LINKED_DATA, _MAX_ELEMENTS, _MAX_TEXT, _MAX_FIELD = 300, 100_000, 3000, 200_000, 1000
@@ -44,5 +44,9 @@ def metadata_of(head: HtmlElement, body: HtmlElement, url: str | None, language:
     page.extend([head, deepcopy(body) if small else head.makeelement("body")])
     found = extract_metadata(page, url, date_config=dict(_DATES), extensive=False)
     title = found.title or title_of(head) or next(map(words, body.iter("h1")), "")
-    fields = [text[:_MAX_FIELD].rstrip(" ¶") if text else None for text in (title, found.author, found.date, found.sitename)]
-    return Metadata(*fields, language=language if re.fullmatch(r"[A-Za-z0-9_-]{2,35}", language) else None)
+    fields = [
+        text[:_MAX_FIELD].rstrip(" ¶") if text else None for text in (title, found.author, found.date, found.sitename)
+    ]
+    return Metadata(
+        fields[0], fields[1], fields[2], fields[3], language if re.fullmatch(r"[A-Za-z0-9_-]{2,35}", language) else None
+    )

@@ -89,3 +89,11 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
 
     def __repr__(self) -> str:
         return f"<Page {self.verdict}, {len(self.markdown)} characters>"
+
+
+class Wish(msgspec.Struct, frozen=True):
+    """What a caller asks of whichever backend reads the page."""
+
+    max_bytes: int | None = None
+    selectors: tuple[str, ...] = ()
+    screenshot: bool = False

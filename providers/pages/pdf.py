@@ -40,7 +40,9 @@ def text_of_pdf(content: bytes) -> tuple[str, Metadata, bool]:
     except pypdf.errors.FileNotDecryptedError:
         raise ResponseFormat("the PDF needs a password", reason="unreadable_pdf") from None
     except Exception:  # pypdf meets a damaged file with errors of every kind
-        raise ResponseFormat("the PDF is damaged, or uses a feature that pypdf lacks", reason="unreadable_pdf") from None
+        raise ResponseFormat(
+            "the PDF is damaged, or uses a feature that pypdf lacks", reason="unreadable_pdf"
+        ) from None
     return _clean("\n\n".join(filter(None, texts))), Metadata(title, author), cut
 
 

@@ -8,12 +8,11 @@ from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field
 
-import trafilatura
 from lxml.html import HtmlElement
-from trafilatura.settings import Document
 
 from .chrome import names_of
 from .dom import BLOCKS, HEADINGS
+from .engine import Document, bare_extraction
 
 # trafilatura is not linear. Past these sizes the whole page is given.
 MAX_ELEMENTS, MAX_TEXT = 6000, 500_000
@@ -95,7 +94,7 @@ def _found_by_trafilatura(body: HtmlElement, runs: list[_Run]) -> set[int]:
     page.extend([body.makeelement("head"), deepcopy(body)])
     for element, slot, text in originals:
         setattr(element, slot, text)
-    document = trafilatura.bare_extraction(page, fast=True)
+    document = bare_extraction(page, fast=True)
     text = "".join(map(str, document.body.itertext())) if isinstance(document, Document) else ""
     # A page's own use of such an ideograph can only widen the span.
     return {index for mark in _MARK.findall(text) if (index := ord(mark) - _FIRST_MARK) < len(runs)}

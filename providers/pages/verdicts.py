@@ -11,8 +11,12 @@ from .signs import SIGNS, Sign
 LITTLE_TEXT, NEXT_TO_NONE = 2000, 200
 
 _BY_STATUS = {403: VerdictKind.BLOCKED, 451: VerdictKind.BLOCKED, 429: VerdictKind.RATE_LIMITED}
-_ASKS_FOR_JAVASCRIPT = re.compile(r"(enable|require|need|turn on|without)\b.{0,40}javascript|javascript\b.{0,40}(abled|required)")
-_EMPTY_MOUNT = re.compile(r'<(div|main)\b[^<>]{0,200}\bid="?(root|app|__\w+|svelte|main-app)\b[^<>]{0,200}>\s*</\1>|<app-root')
+_ASKS_FOR_JAVASCRIPT = re.compile(
+    r"(enable|require|need|turn on|without)\b.{0,40}javascript|javascript\b.{0,40}(abled|required)"
+)
+_EMPTY_MOUNT = re.compile(
+    r'<(div|main)\b[^<>]{0,200}\bid="?(root|app|__\w+|svelte|main-app)\b[^<>]{0,200}>\s*</\1>|<app-root'
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,4 +78,8 @@ def _waits_for_script(seen: Seen) -> str | None:
         return "scripts, and no content"
     if _ASKS_FOR_JAVASCRIPT.search(f"{content} {seen.noscript.lower()[:2000]}"):
         return "little content, and a notice that asks for JavaScript"
-    return "little content, and an empty element for a script to fill" if _EMPTY_MOUNT.search(source.replace("'", '"')) else None
+    return (
+        "little content, and an empty element for a script to fill"
+        if _EMPTY_MOUNT.search(source.replace("'", '"'))
+        else None
+    )

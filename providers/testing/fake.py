@@ -1,0 +1,176 @@
+"""A scripted internet. Addresses are only data here, so even a broken guard reaches nothing."""
+
+import asyncio
+import time
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+import h11
+
+from pinned_http import URL, AsyncNetwork, Deadline, Error, Facts, Headers, ResolveError, Tls, Truncated
+
+from .script import CLOSE, Delay, End, Handler, SentRequest, Step, reply
+
+PUBLIC_ADDRESS = "93.184.215.14"
+
+Answer = str | Sequence[str] | Error
+
+
+class FakeNetwork:
+    """`lookups`, `connections` and `requests` list what it was asked, in order."""
+
+    def __init__(self) -> None:
+        self.lookups: list[str] = []
+        self.connections: list[FakeConnection] = []
+        self.requests: list[SentRequest] = []
+        self._answers: dict[str, list[Answer]] = {}
+        self._scripts: dict[str, tuple[Step | Handler, ...]] = {}
+        self._faults: dict[str, Error] = {}
+
+    def dns(self, host: str, *answers: Answer) -> Self:
+        """Successive answers: each an address, a list of them, or an error to raise. The last one repeats."""
+        self._answers[host.removesuffix(".")] = list(answers)
+        return self
+
+    def serve(self, url: str, *steps: Step | Handler) -> Self:
+        """Answer this URL; with no query, whatever its query; ending in `*`, all that start so. Others get a 404.
+
+        A step may be a function of the request that gives further steps. A new host resolves to a public address.
+        """
+        parsed = URL.parse(url)
+        self._answers.setdefault(parsed.name, [PUBLIC_ADDRESS])
+        self._scripts[parsed.origin + parsed.target] = steps
+        return self
+
+    def fail(self, address: str, error: Error) -> Self:
+        """Connecting to this address raises `error`."""
+        self._faults[address] = error
+        return self
+
+    def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
+        self.lookups.append(host)
+        answers = self._answers.get(host.removesuffix(".")) or [ResolveError("the fake network has no such name")]
+        answer = answers.pop(0) if len(answers) > 1 else answers[0]
+        if isinstance(answer, Error):
+            raise _fresh(answer)
+        return [answer] if isinstance(answer, str) else list(answer)
+
+    def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> "FakeConnection":
+        working = [address for address in addresses if address not in self._faults]
+        if not working:
+            raise _fresh(self._faults[addresses[-1]])
+        self.connections.append(connection := FakeConnection(self, working[0], port, tls))
+        return connection
+
+    def as_async(self) -> AsyncNetwork:
+        return _AsyncFake(self)
+
+    def _steps(self, request: SentRequest) -> Iterator[Step]:
+        self.requests.append(request)
+        keys = [request.url, request.url.partition("?")[0]]
+        keys += sorted(
+            (key for key in self._scripts if key.endswith("*") and request.url.startswith(key[:-1])), reverse=True
+        )
+        script = next((self._scripts[key] for key in keys if key in self._scripts), (reply(status=404),))
+        for step in script:
+            steps = step(request) if callable(step) else step
+            yield from [steps] if isinstance(steps, bytes | Delay | End) else steps
+
+
+def _fresh(error: Error) -> Error:
+    return type(error)(error.message, retryable=error.retryable, **error.detail)
+
+
+class FakeConnection:
+    """After its last step, a server keeps the connection open and says no more."""
+
+    def __init__(self, network: FakeNetwork, address: str, port: int, tls: Tls | None) -> None:
+        self.address, self.port, self.server_name, self.closed = address, port, tls and tls.server_name, False
+        self.facts = Facts(address, "TLSv1.3" if tls else None)
+        self._network, self._unread = network, bytearray()
+        self._steps: Iterator[Step] = iter(())
+        self._ahead: Step | None = None
+
+    def write(self, data: bytes, deadline: Deadline) -> bool:
+        self._unread += data
+        return False
+
+    def read(self, deadline: Deadline) -> bytes:
+        while isinstance(step := self._next(deadline), float):
+            time.sleep(step)
+        return step
+
+    def usable(self) -> bool:
+        self._ahead = self._ahead or next(self._steps, None)
+        return not self.closed and self._ahead is None
+
+    def close(self) -> None:
+        self.closed = True
+
+    def _next(self, deadline: Deadline) -> bytes | float:
+        """The next bytes, or the seconds to wait before asking again."""
+        if self._unread:
+            self._steps = filter(None, self._network._steps(self._request()))
+        step, self._ahead = self._ahead or next(self._steps, None) or Delay(float("inf")), None
+        if step is _TOO_LATE:
+            raise deadline.expired()
+        if isinstance(step, Delay):
+            if step.seconds >= (left := deadline.remaining()):
+                self._ahead = _TOO_LATE
+            return float(min(step.seconds, left))
+        if isinstance(step, End):
+            self._ahead = step
+            if step is not CLOSE:
+                raise Truncated("the connection was reset")
+            return b""
+        return step
+
+    def _request(self) -> SentRequest:
+        parser = h11.Connection(h11.SERVER, max_incomplete_event_size=1 << 20)
+        parser.receive_data(bytes(self._unread))
+        self._unread.clear()
+        head, body = parser.next_event(), bytearray()
+        assert isinstance(head, h11.Request), "the fake network speaks only HTTP"
+        while isinstance(event := parser.next_event(), h11.Data):
+            body += event.data
+        headers = Headers((name.decode(), value.decode("latin-1")) for name, value in head.headers.raw_items())
+        url = f"{'https' if self.server_name else 'http'}://{headers['host']}{head.target.decode()}"
+        return SentRequest(head.method.decode(), url, headers, bytes(body), self.address)
+
+
+_TOO_LATE = Delay(0)
+
+
+class _AsyncFake:
+    def __init__(self, network: FakeNetwork) -> None:
+        self._network = network
+
+    async def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
+        await asyncio.sleep(0)
+        return self._network.resolve(host, deadline)
+
+    async def connect(
+        self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline
+    ) -> "_AsyncConnection":
+        await asyncio.sleep(0)
+        return _AsyncConnection(self._network.connect(addresses, port, tls, deadline))
+
+
+class _AsyncConnection:
+    def __init__(self, connection: FakeConnection) -> None:
+        self._connection, self.facts = connection, connection.facts
+
+    async def write(self, data: bytes, deadline: Deadline) -> bool:
+        return self._connection.write(data, deadline)
+
+    async def read(self, deadline: Deadline) -> bytes:
+        await asyncio.sleep(0)
+        while isinstance(step := self._connection._next(deadline), float):
+            await asyncio.sleep(step)
+        return step
+
+    def usable(self) -> bool:
+        return self._connection.usable()
+
+    def close(self) -> None:
+        self._connection.close()
