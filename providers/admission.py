@@ -11,7 +11,24 @@ _DATA = ("json", "xml", "atom", "rss", "csv")
 _BINARY = (
     *("pdf", "doc", "docx", "xls", "xlsx", "ppt", "pptx", "odt", "ods", "odp", "rtf", "epub"),
     *("png", "jpg", "jpeg", "gif", "webp", "avif", "bmp", "ico", "tif", "tiff", "svg", "heic"),
-    *("mp3", "wav", "ogg", "oga", "flac", "m4a", "aac", "opus", "mp4", "m4v", "mov", "avi", "mkv", "webm", "mpg", "mpeg"),
+    *(
+        "mp3",
+        "wav",
+        "ogg",
+        "oga",
+        "flac",
+        "m4a",
+        "aac",
+        "opus",
+        "mp4",
+        "m4v",
+        "mov",
+        "avi",
+        "mkv",
+        "webm",
+        "mpg",
+        "mpeg",
+    ),
     *("zip", "gz", "tgz", "bz2", "xz", "zst", "tar", "7z", "rar", "jar", "whl", "iso", "dmg", "deb", "rpm", "exe"),
 )
 _REMEDIES = {
@@ -41,7 +58,9 @@ class Bucket:
         return f"source_kind={self.source_kind};access={self.access};page_weight={self.page_weight}"
 
 
-def bucket_of(url: URL, *, expected_format: str, render: bool, credentialed: bool, paced: bool, max_bytes: int) -> Bucket:
+def bucket_of(
+    url: URL, *, expected_format: str, render: bool, credentialed: bool, paced: bool, max_bytes: int
+) -> Bucket:
     path = unquote(url.path).lower()
     _, dot, suffix = path.rpartition("/")[2].rpartition(".")
     if render:

@@ -99,7 +99,9 @@ def from_environment(name: str) -> str:
 def credentials_from_environment() -> dict[str, dict[str, str]]:
     """Host credentials in `WEB_FETCH_HEADERS`."""
     try:
-        return msgspec.json.decode(os.environ.get("WEB_FETCH_HEADERS", "").strip() or "{}", type=dict[str, dict[str, str]])
+        return msgspec.json.decode(
+            os.environ.get("WEB_FETCH_HEADERS", "").strip() or "{}", type=dict[str, dict[str, str]]
+        )
     except (msgspec.DecodeError, UnicodeError) as error:
         example = '{"api.example.com": {"Authorization": "Bearer ..."}}'
         raise ConfigError(f"WEB_FETCH_HEADERS must be JSON like {example}: {error}") from None

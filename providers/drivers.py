@@ -1,7 +1,7 @@
 """The only difference between the two sessions. Everything else is coroutines that await a `Driver`."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 import pinned_http
 from pinned_http import URL, Client, Deadline, Headers, Hop, StreamResponse
@@ -42,7 +42,7 @@ class Driver(Protocol):
 
 class AsyncDriver:
     def client(self, **options: Any) -> HopClient:
-        return pinned_http.AsyncClient(**options)
+        return cast(HopClient, pinned_http.AsyncClient(**options))
 
     async def offload(self, work: Callable[..., T], *args: Any) -> T:
         import asyncio

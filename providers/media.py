@@ -23,10 +23,14 @@ _KINDS = (
     (Kind.TEXT, r"text/.*|.*[+/]xml|application/(.*[+-])?(javascript|ecmascript|yaml|toml|sql|sh|form-urlencoded)"),
 )
 # What servers say when they do not know. Windows hosts also say "Excel" of any .csv file.
-_UNSAID = re.compile(r"|\*/\*|(application|binary)/(octet-stream|unknown|(force-|x-)?download)|application/vnd.ms-excel")
+_UNSAID = re.compile(
+    r"|\*/\*|(application|binary)/(octet-stream|unknown|(force-|x-)?download)|application/vnd.ms-excel"
+)
 _BOMS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 _BINARY_BYTE = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")  # as the MIME Sniffing standard has it
-_HTML_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body|title|h1|div|p)\b", re.I | re.S)
+_HTML_START = re.compile(
+    r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body|title|h1|div|p)\b", re.I | re.S
+)
 
 
 def media_type(content_type: str) -> str:

@@ -36,7 +36,7 @@ class Scrubber:
 
     def json(self, value: T) -> T:
         """Scrub every string in lists and dictionaries."""
-        return self._walk(value) if self.values else value  # type: ignore[no-any-return]
+        return self._walk(value) if self.values else value
 
     def error(self, error: Error) -> None:
         error.args = (self.text(error.message),)
@@ -80,7 +80,9 @@ def _spellings(char: str) -> str:
 @lru_cache(maxsize=64)
 def _pattern(values: frozenset[str]) -> re.Pattern[str]:
     parts = {part for value in values for part in _parts(value) if len(part) >= SHORTEST}
-    parts |= {b64encode(part.encode(errors="replace")).decode().rstrip("=") for part in parts if len(part) >= WHOLE_WORD}
+    parts |= {
+        b64encode(part.encode(errors="replace")).decode().rstrip("=") for part in parts if len(part) >= WHOLE_WORD
+    }
     choices = []
     for part in sorted(parts, key=lambda part: (-len(part), part)):
         spelled = "".join(map(_spellings, part))

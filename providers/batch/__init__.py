@@ -1,0 +1,1 @@
+"""Reading many URLs: politely, on every core, and in flat memory."""

@@ -1,0 +1,1 @@
+"""Named operations with closed inputs. `running` holds the table."""

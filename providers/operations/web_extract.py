@@ -1,0 +1,63 @@
+"""`web.extract`: a page's text, from the backend that the configuration names."""
+
+import msgspec
+
+from ..chain import Fetcher
+from ..egress import Call
+from ..pages.backends import choose, dispatch
+from ..pages.fetching import require_2xx, require_content
+from ..pages.page import Link, Metadata, Method, Verdict, Wish
+from .inputs import Input, public_url
+
+
+class ExtractInput(Input):
+    url: str
+
+
+class _Receipt(msgspec.Struct):
+    url: str
+    final_url: str
+    status_code: int | None
+    byte_count: int | None
+    body_sha256: str | None
+    source: str | None
+
+
+class _Derived(msgspec.Struct):
+    text: str
+    method: Method
+    engine: str
+    renderer: str | None
+    metadata: Metadata
+    links: tuple[Link, ...]
+    verdict: Verdict
+    truncated: bool
+
+
+class ExtractOutput(msgspec.Struct):
+    backend: str
+    retrieved: _Receipt
+    derived: _Derived
+
+
+async def extract(fetcher: Fetcher, call: Call, given: ExtractInput) -> ExtractOutput:
+    step = fetcher.step(call, "GET", public_url(fetcher, given.url))
+    backend = choose(fetcher, frozenset(), fetcher.settings.extract_backend)
+    page = await dispatch(backend, fetcher, call, step, Wish())
+    require_2xx(page)
+    require_content(page)
+    url = call.scrubber.text(str(step.url))
+    return ExtractOutput(
+        backend.name,
+        _Receipt(url, page.url, page.status_code, page.byte_count, page.body_sha256, page.source),
+        _Derived(
+            page.markdown,
+            page.method,
+            page.engine,
+            page.renderer,
+            page.metadata,
+            page.links,
+            page.verdict,
+            page.truncated,
+        ),
+    )

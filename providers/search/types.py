@@ -1,0 +1,106 @@
+"""What a search backend is given and gives back, and what a search returns."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import msgspec
+
+from ..taint import Taint, external
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    limit: int
+    language: str
+    page: int = 1
+    # A hint, counted from now. It is None when `as_of` is configured. The exact filter is applied afterwards.
+    max_age_hours: float | None = None
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class BackendRequest:
+    """`path` is joined to the service's base URL. With `json` it is a POST."""
+
+    path: str
+    params: Mapping[str, str | int] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict)
+    json: object = None
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class BackendReply:
+    status_code: int
+    headers: Mapping[str, str]
+    body: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """`title` and `snippet` are plain text. `published` is an ISO 8601 or RFC 5322 date."""
+
+    url: str
+    title: str = ""
+    snippet: str = ""
+    engine: str | None = None
+    published: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class HitPage:
+    hits: Sequence[Hit]
+    more: bool = False
+    warnings: Sequence[str] = ()
+    pause: float = 0  # seconds to wait before asking for the next page
+
+
+class SearchBackend(Protocol):
+    """Pure: it does no I/O, and `parse` gives the same hits for the same status and body."""
+
+    @property
+    def base_url(self) -> str | None:
+        """None if the operator must give `instance_url`."""
+
+    @property
+    def secret(self) -> str | None:
+        """The name of its secret, looked for in the session's secrets and then the environment."""
+
+    def request(self, query: Query, secret: str) -> BackendRequest:
+        """`secret` is empty if there is none. Raises `Refused` for a query that the service would not take."""
+
+    def parse(self, reply: BackendReply) -> HitPage:
+        """Raises `Failed` for a reply that is an error."""
+
+
+class SearchResult(msgspec.Struct, frozen=True):
+    rank: int
+    url: str
+    title: str
+    snippet: str
+    engine: str
+    published: str | None
+    taint: Taint = msgspec.field(default_factory=lambda: external("search.web"))
+
+
+class SearchResults(msgspec.Struct, frozen=True):
+    """Also a sequence of its `results`."""
+
+    results: tuple[SearchResult, ...]
+    dropped_by_recency: int
+    as_of: str
+    warnings: tuple[str, ...]
+    engine: str
+
+    @property
+    def taint(self) -> Taint:
+        return external("search.web")
+
+    def __iter__(self) -> Iterator[SearchResult]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __getitem__(self, index: int) -> SearchResult:
+        return self.results[index]
