@@ -1,0 +1,58 @@
+"""The `pinned-http` command. Data goes to stdout, and all else to stderr."""
+
+import os
+import sys
+
+import click
+
+from pinned_http import ConfigError, Error, Refused, __version__
+
+from . import batch, fetching, operating, serving
+from .output import DONE, FAILED, REFUSED, USAGE, say
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="pinned-http")
+def command() -> None:
+    """Fetch URLs that come from someone you don't trust. Private and internal addresses are always refused.
+
+    \b
+    Try it, with no network:
+      pinned-http read https://fixture.invalid/article
+
+    Options follow the subcommand. Exit status: 0 done, 1 failed, 2 usage, 3 refused.
+    """
+
+
+for _subcommand in (
+    fetching.read, fetching.get, fetching.check, operating.search, operating.run, operating.verify,
+    operating.selftest, batch.batch, serving.mcp, serving.proxy,
+):  # fmt: skip
+    command.add_command(_subcommand)
+
+
+def main() -> None:
+    sys.exit(_status())
+
+
+def _status() -> int:
+    try:
+        with command.make_context("pinned-http", sys.argv[1:]) as context:
+            command.invoke(context)
+        return DONE
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except click.ClickException as error:
+        error.show()
+        return USAGE
+    except Error as error:
+        say(f"{'refused' if isinstance(error, Refused) else 'error'}: {error.message}")
+        return REFUSED if isinstance(error, Refused) else USAGE if isinstance(error, ConfigError) else FAILED
+    except KeyboardInterrupt:
+        return 130
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
+        if isinstance(error, BrokenPipeError):
+            return 141
+        say(f"error: {error.strerror}{f': {error.filename}' if error.filename else ''}")
+        return FAILED

@@ -1,0 +1,78 @@
+"""Writing. A pipe gets the exact text; a terminal gets none that it could take for a command."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pinned_http import ConfigError, Error, Refused
+
+DONE, FAILED, USAGE, REFUSED = 0, 1, 2, 3
+
+# Controls but for tab and line ends, and the marks that reorder text.
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
+
+
+def harmless(text: str) -> str:
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def say(message: str) -> None:
+    print(harmless(message), file=sys.stderr, flush=True)
+
+
+def emit(text: str, end: str = "\n") -> None:
+    """Always UTF-8, whatever the locale."""
+    emit_bytes(((harmless(text) if sys.stdout.isatty() else text) + end).encode(errors="replace"))
+
+
+def emit_bytes(data: bytes) -> None:
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+def emit_json(value: object) -> None:
+    emit(json.dumps(value))
+
+
+def problem_json(error: Error) -> dict[str, object]:
+    refused = isinstance(error, Refused)
+    return {"status": "refused" if refused else "error", "refusal" if refused else "error": error.to_dict()}
+
+
+@contextmanager
+def problems_as_json(wanted: bool) -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        if wanted and not isinstance(error, ConfigError):
+            emit_json(problem_json(error))
+        raise
+
+
+class ProgressLine:
+    """Redrawn in place on a terminal. Elsewhere it prints a line every `log_every` seconds, or nothing."""
+
+    def __init__(self, log_every: float | None = None) -> None:
+        self._terminal = sys.stderr.isatty()
+        self._every = 0.1 if self._terminal else log_every
+        self._next = 0.0 if self._terminal else time.monotonic() + (log_every or 0)
+
+    def show(self, text: str) -> None:
+        if self._every is not None and (now := time.monotonic()) >= self._next:
+            self._next = now + self._every
+            print(
+                f"\r{text}\x1b[K" if self._terminal else text,
+                end="" if self._terminal else "\n",
+                file=sys.stderr,
+                flush=True,
+            )
+
+    def __enter__(self) -> "ProgressLine":
+        return self
+
+    def __exit__(self, *exc: object) -> None:
+        if self._terminal:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,45 @@
+"""The entry points in `cruxible.providers`. Each maps a run context to an operation, and returns its envelope."""
+
+from cruxible_provider_runtime.errors import RefusalCode
+from cruxible_provider_runtime.provider_api import ProviderResult, ProviderRunContext
+
+from pinned_http import ConfigError
+
+from ...session import Session
+
+
+class WebFetch:
+    interface_id = "web.fetch"
+
+    def __call__(self, context: ProviderRunContext) -> ProviderResult:
+        search = {
+            name: context.coordinates[name]
+            for name in ("backend", "instance_url", "as_of")
+            if name in context.coordinates
+        }
+        try:
+            with Session(
+                secrets=context.secrets,
+                search=search if self.interface_id == "search.web" else None,
+                on_egress=lambda hop: context.egress.record(hop.origin),
+            ) as session:
+                # The executor kills a run at its budget, so we stop a little before, with an error that says why.
+                result = session.run(
+                    self.interface_id, dict(context.input), timeout=0.9 * context.budgets.wall_clock_seconds
+                )
+        except ConfigError as error:
+            return ProviderResult.refused(RefusalCode.PROVIDER_DECLINED, error.message, **error.detail)
+        if result.refusal:
+            return ProviderResult.refused(
+                RefusalCode(result.refusal["code"]), result.refusal["message"], **result.refusal["detail"]
+            )
+        if result.error:
+            return ProviderResult.failed(result.error["kind"], result.error["message"], **result.error["detail"])
+        return ProviderResult.ok(result.capture(), events=[{"event": "hop", **hop} for hop in result.trace["hops"]])
+
+
+class SearchWeb(WebFetch):
+    interface_id = "search.web"
+
+
+__all__ = ["SearchWeb", "WebFetch"]

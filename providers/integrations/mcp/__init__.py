@@ -1,0 +1,1 @@
+"""The agent tools over MCP. `pinned-http mcp` is its public face."""

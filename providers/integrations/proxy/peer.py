@@ -1,0 +1,77 @@
+"""One connection from a program behind the proxy, in HTTP. No wait on it is without a limit."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Iterable
+from http.client import responses
+
+import h11
+
+MAX_HEAD = 64 * 1024
+_READ = 16 * 1024
+
+
+class Peer:
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, idle: float) -> None:
+        self.reader, self.writer, self.idle = reader, writer, idle
+        self.start_over()
+
+    def start_over(self) -> None:
+        self.http = h11.Connection(h11.SERVER, max_incomplete_event_size=MAX_HEAD)
+
+    async def next_request(self, patience: float) -> h11.Request | None:
+        """None if the connection is over. A head has `patience` seconds in all, however it is dripped."""
+        if self.http.our_state is not h11.IDLE:
+            if self.http.states != {h11.CLIENT: h11.DONE, h11.SERVER: h11.DONE}:
+                return None
+            self.http.start_next_cycle()
+        async with asyncio.timeout(patience):
+            event = await self._next_event()
+        if not isinstance(event, h11.Request):
+            return None
+        if len(event.target) + sum(len(name) + len(value) + 4 for name, value in event.headers) > MAX_HEAD:
+            raise h11.RemoteProtocolError("the head is too large", error_status_hint=431)
+        return event
+
+    async def body(self) -> AsyncIterator[bytes]:
+        if self.http.they_are_waiting_for_100_continue:
+            await self.send(h11.InformationalResponse(status_code=100, headers=[]))
+        while isinstance(event := await self._next_event(), h11.Data):
+            yield bytes(event.data)
+
+    async def skip_body(self) -> None:
+        async for _ in self.body():
+            pass
+
+    async def respond(self, status: int, headers: Iterable[tuple[str, str]]) -> None:
+        fields = [(name.encode(), value.encode("latin-1")) for name, value in headers]
+        await self.send(h11.Response(status_code=status, headers=fields, reason=responses.get(status, "")))
+
+    async def send(self, event: h11.Event) -> None:
+        self.writer.write(self.http.send(event) or b"")
+        if self.writer.transport.get_write_buffer_size() or self.writer.is_closing():
+            async with asyncio.timeout(self.idle):
+                await self.writer.drain()
+
+    async def decline(self, status: int, problem: object, *more: tuple[str, str], head_only: bool = False) -> None:
+        """Say why, and take no further request. If a reply has begun, the cut connection is all that can be said."""
+        if self.http.our_state not in (h11.IDLE, h11.SEND_RESPONSE):
+            self.writer.transport.abort()
+            return
+        text = json.dumps(problem).encode() + b"\n"
+        headers = [("Content-Type", "application/json"), ("Content-Length", str(len(text))), ("Connection", "close")]
+        await self.respond(status, [*headers, *more])
+        if not head_only:
+            await self.send(h11.Data(data=text))
+        # Closing with input unread would reset the connection, and the peer might never see the answer.
+        if self.writer.can_write_eof():
+            self.writer.write_eof()
+            async with asyncio.timeout(1):
+                while await self.reader.read(_READ):
+                    pass
+
+    async def _next_event(self) -> object:
+        while (event := self.http.next_event()) is h11.NEED_DATA:
+            async with asyncio.timeout(self.idle):
+                self.http.receive_data(await self.reader.read(_READ))
+        return event

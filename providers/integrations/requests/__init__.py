@@ -1,0 +1,5 @@
+"""`protect(requests.Session())` sends every hop through the guard."""
+
+from .adapter import PinnedAdapter, protect
+
+__all__ = ["PinnedAdapter", "protect"]
