@@ -1,0 +1,49 @@
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from pinned_http import Error
+from pinned_providers.testing import reply
+
+ROOT = Path(__file__).parents[2]
+DATA = ROOT / "tests" / "data"
+COMMAND = str(Path(sys.executable).with_name("pinned-http"))
+SECRET = "s3cr3t/Tok+en_0123456789"
+
+
+@contextmanager
+def raises(reason, kind=Error):
+    with pytest.raises(kind) as caught:
+        yield caught
+    assert caught.value.reason == reason, caught.value
+
+
+def redirect(location, status=302, **headers):
+    return reply(status=status, headers={"Location": location, **{k.replace("_", "-"): v for k, v in headers.items()}})
+
+
+def typed(content_type, body, **options):
+    return reply(body, headers={"Content-Type": content_type}, **options)
+
+
+def corpus(name):
+    if not (folder := os.environ.get("PINNED_HTTP_CORPUS")):
+        pytest.skip("set PINNED_HTTP_CORPUS to the folder of outside test data")
+    return Path(folder) / name
+
+
+def cli(*args, stdin=b"", env=None, cwd=None):
+    """Run the installed command. Give it only fixtures, recordings, loopback, or names refused before a look-up."""
+    done = subprocess.run(
+        [COMMAND, *map(str, args)], input=stdin, capture_output=True, env=os.environ | (env or {}), cwd=cwd, timeout=120
+    )
+    assert b"Traceback" not in done.stderr, done.stderr.decode()
+    return done.returncode, done.stdout.decode(), done.stderr.decode()
+
+
+def descriptors():
+    return len(os.listdir("/dev/fd"))
