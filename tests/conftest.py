@@ -1,4 +1,5 @@
 import asyncio
+import json
 from contextlib import ExitStack, closing
 
 import pytest
@@ -6,6 +7,7 @@ import trustme
 
 from pinned_http import AsyncClient, Client
 from pinned_providers import AsyncSession, Session
+from pinned_providers.replay import RecordingNetwork, ReplayNetwork
 from pinned_providers.testing import FakeNetwork, LoopbackNetwork
 from tests.support.both import Blocking
 from tests.support.servers import Server
@@ -78,3 +80,19 @@ def tls_site(serve, certificate, ca_file):
         return server, {"network": LoopbackNetwork(dict.fromkeys(NAMES, server.port)), "ca_file": ca_file}
 
     return start
+
+
+@pytest.fixture
+def replayed(session, net, tmp_path):
+    """Records an operation on the fake network, and gives the result of replaying that."""
+
+    def run(operation, fields, **options):
+        with RecordingNetwork(tmp_path / "run.json", net) as recorder:
+            first = session(network=recorder, **options).run(operation, fields)
+        again = session(network=ReplayNetwork(tmp_path / "run.json"), **options).run(operation, fields)
+        outcomes = [json.dumps([result.output, result.refusal, result.error]) for result in (first, again)]
+        assert outcomes[0].replace('"source": "network"', '"source": "replay"') == outcomes[1]
+        assert "0123456789" not in (tmp_path / "run.json").read_text()
+        return again
+
+    return run

@@ -1,0 +1,78 @@
+import pickle
+
+import pytest
+
+from pinned_providers.pages import pdf
+from pinned_providers.testing import CLOSE, reply
+from tests.support.helpers import raises, typed
+
+A = "https://a.example/"
+
+
+@pytest.mark.parametrize(
+    ("content_type", "body", "text"),
+    [
+        ("text/html", "<meta charset=Shift_JIS><p>潮だまり".encode("shift_jis"), "潮だまり"),
+        ("text/html; charset=GBK", "<p>潮汐".encode("gbk"), "潮汐"),
+        ("text/html", "<p>café".encode(), "café"),
+        ("text/html; charset=iso-8859-1", b"<p>\x93caf\xe9\x94", "“café”"),
+        ("text/html; charset=nonsense", "<p>café".encode("utf-16"), "café"),
+        ("TEXT/HTML, text/html;charset=utf-8", b"<p>text", "text"),
+        ("", b" <!DOCTYPE html><p>text", "text"),
+        ("application/xhtml+xml", b"<?xml version='1.0'?><html><head><title/><script src='x'/></head><p>text</p></html>", "text"),
+        ("application/json; charset=latin-1", '{"a": "é"}'.encode(), '{"a": "é"}'),
+        ("image/png", b"\x89PNG\r\n", "[binary content: image/png, 6 bytes]"),
+        ("application/octet-stream", b"\0\1\2", "[binary content: application/octet-stream, 3 bytes]"),
+        ("text/plain", bytes(20), "[binary content: text/plain, 20 bytes]"),
+    ],
+    ids=range(12),
+)
+def test_text(session, net, content_type, body, text):
+    assert session(network=net.serve(A, typed(content_type, body))).read(A).markdown == text
+
+
+@pytest.mark.parametrize(
+    "content_type",
+    ["application/json", "application/ld+json", "text/xml", "application/rss+xml", "text/csv", "text/plain", "text/markdown", ""],
+)
+def test_data_comes_back_verbatim(session, net, content_type):
+    text = ' a;"b\r\nc"\t<p>é &amp;</p>\r\r\n\n  '
+    page = pickle.loads(pickle.dumps(session(network=net.serve(A, typed(content_type, text.encode()))).read(A)))
+    assert (page.markdown, page.method, page.taint["trust"]) == (text, "verbatim", "external")
+
+
+def test_part_of_a_body_is_marked(session, net):
+    net.serve(A, reply("<p>one two")).serve(A + "cut", reply("<p>one two")[:-4], CLOSE)
+    for page in (session().read(A, max_bytes=6), session().read(A + "cut")):
+        assert (page.markdown, page.truncated) == ("one", True)
+
+
+def small_pdf(*pages):
+    objects = ["<</Type/Catalog/Pages 2 0 R>>", ""]
+    for text in pages:
+        stream = f"BT /F 12 Tf 9 9 Td ({text}) Tj ET"
+        objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
+        font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+        objects.append(f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents {len(objects)} 0 R{font}>>")
+    kids = " ".join(f"{4 + 2 * n} 0 R" for n in range(len(pages)))
+    objects[1] = f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"
+    text, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
+    for number, body in enumerate(objects, 1):
+        table += f"{len(text):010} 00000 n \n"
+        text += f"{number} 0 obj\n{body}\nendobj\n"
+    return f"{text}{table}trailer<</Size {len(objects) + 1}/Root 1 0 R>>\nstartxref\n{len(text)}\n%%EOF".encode()
+
+
+def test_pdf(session, net, monkeypatch):
+    web = session(network=net.serve(A, typed("application/octet-stream", small_pdf("Low tide", "High tide"))))
+    assert (web.read(A).markdown, web.read(A).method) == ("Low tide\n\nHigh tide", "pdf_text")
+    assert "max_bytes" in web.read(A, max_bytes=99).markdown
+    monkeypatch.setattr(pdf, "MAX_OPERATORS", 7)
+    assert (web.read(A).markdown, web.read(A).truncated) == ("Low tide", True)
+    monkeypatch.setattr("pinned_providers.pages.bodies.find_spec", lambda _: None)
+    assert "pinned-http[pdf]" in web.read(A).markdown
+
+
+def test_a_damaged_pdf(session, net):
+    with raises("unreadable_pdf"):
+        session(network=net.serve(A, typed("application/pdf", b"%PDF-1.4 and no more"))).read(A)

@@ -1,0 +1,74 @@
+import json
+from base64 import b64decode, b64encode
+
+import pytest
+
+from pinned_http import ConfigError
+from pinned_providers import Session, verify
+from tests.support.helpers import DATA
+
+
+@pytest.fixture(scope="module", params=["web.fetch", "search.web"])
+def result(request):
+    fields = {"query": "tide pools"} if request.param == "search.web" else {"url": "https://fixture.invalid/pages/public/light"}
+    with Session(search={"instance_url": "https://fixture.invalid/searxng"}) as session:
+        return session.run(request.param, fields)
+
+
+def flips(text, step=1):
+    data = b64decode(text)
+    return (b64encode(data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]).decode() for at in range(0, len(data), step))
+
+
+def test_every_form_verifies(result):
+    forms = (result, result.to_dict(), result.to_json(), result.to_json().encode("utf-16"), json.dumps(result.capture()))
+    assert all(verify(form).ok for form in forms)
+
+
+def test_any_changed_byte_of_the_body_is_caught(result):
+    stored = json.loads(result.to_json())
+    response = stored["output"]["retrieved"].get("responses", [stored["output"]["retrieved"]])[0]
+    for response["body_base64"] in flips(response["body_base64"]):
+        assert any(part.endswith("body_sha256") for part in verify(stored).differences)
+
+
+def test_any_changed_byte_of_an_envelopes_content_is_caught(result):
+    envelope = result.capture()
+    for envelope["content_base64"] in flips(envelope["content_base64"], 3):
+        assert "bytes_digest" in verify(envelope).differences
+
+
+def test_changed_derivations_are_named(result):
+    stored = json.loads(result.to_json().replace("Periwinkles graze", "Periwinkles grace"))
+    assert verify(stored).differences == ("derived.text" if result.operation == "web.fetch" else "derived.results",)
+
+
+@pytest.mark.parametrize(
+    ("change", "part"),
+    [
+        (lambda envelope: envelope["coordinate"].update(status=404), "coordinate.status"),
+        (lambda envelope: envelope.update(byte_length=1), "byte_length"),
+        (lambda envelope: envelope.update(content_base64="!"), "content_base64"),
+        (lambda envelope: envelope.pop("tag"), "tag"),
+    ],
+)
+def test_changed_envelopes_are_named(result, change, part):
+    change(envelope := result.capture())
+    assert verify(envelope).differences == (part,)
+
+
+def test_a_change_of_engine_is_reported(result):
+    stored = json.loads(result.to_json())
+    now, stored["output"]["derived"]["engine"] = stored["output"]["derived"]["engine"], "older 0.1"
+    assert verify(stored).engine_changed == ("older 0.1", now)
+
+
+@pytest.mark.parametrize("name", ["result", "envelope"])
+def test_what_format_1_stored_still_verifies(name):
+    assert verify((DATA / f"{name}-format-1.json").read_bytes()).ok
+
+
+@pytest.mark.parametrize("text", ["", "[]", "{}", '{"format": 2, "operation": "x"}', '{"format": 1, "operation": "get"}'])
+def test_what_cannot_be_verified(text):
+    with pytest.raises(ConfigError):
+        verify(text)
