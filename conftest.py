@@ -51,3 +51,8 @@ def stays_on_this_machine(outside_attempts, monkeypatch):
     yield
     tried, outside_attempts[:] = list(outside_attempts), []
     assert not tried
+
+
+def pytest_make_parametrize_id(val):
+    """Bytes make long names, and gzip's differ from one worker to the next."""
+    return "bytes" if isinstance(val, bytes) else None

@@ -88,8 +88,8 @@ def _verify_output(output: Any) -> Verification:
         derived: Json = msgspec.json.decode(msgspec.json.encode(again))
         then, now = stored["engine"], derived.pop("engine")
         return Verification((*found, *_unequal(derived, stored, "derived.")), None if then == now else (then, now))
-    except ConfigError:
-        raise
+    except ConfigError as error:  # the backend's name has changed, or it is not installed here
+        return Verification((*found, f"derived ({error.message})"))
     except (LookupError, TypeError, ValueError, msgspec.ValidationError, Error):
         return Verification((*found, "derived (nothing can be derived from retrieved as it stands)"))
 

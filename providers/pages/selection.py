@@ -51,8 +51,13 @@ def keep_main_content(body: HtmlElement, *, one_subject: bool) -> bool:
     remarks = _remarks(runs, found, total)
     while first and runs[first - 1].block.tag in HEADINGS:
         first -= 1
+    section = None  # the element around the last heading kept, whose paragraphs stay with it
     for index, run in enumerate(runs):
-        wanted = first <= index <= last or run.block.tag == "h1" or _is_structure_within(container, run.block)
+        within = _is_structure_within(container, run.block)
+        if within and run.block.tag in HEADINGS:
+            section = run.block.getparent()
+        beneath = run.block.tag == "p" and run.block.getparent() is section
+        wanted = first <= index <= last or run.block.tag == "h1" or within or beneath
         if not wanted or index in remarks:
             for element, slot in run.pieces:
                 setattr(element, slot, None)

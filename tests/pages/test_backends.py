@@ -25,7 +25,10 @@ def rendered(monkeypatch):
         return extract("<p>Built", step.url)
 
     local, browser, tavily = backends.BACKENDS
-    absent, ready = replace(browser, missing=lambda _: "x"), replace(browser, name="stand-in", missing=lambda _: None, read=read)
+    absent, ready = (
+        replace(browser, missing=lambda _: "x"),
+        replace(browser, name="stand-in", missing=lambda _: None, read=read),
+    )
     monkeypatch.setattr(backends, "BACKENDS", [local, absent, ready, tavily])
     return urls
 
@@ -59,7 +62,9 @@ def test_escalation(session, net, rendered, answer, options, attempts):
 )
 def test_every_url_is_vetted_before_it_is_handed_on(session, net, rendered, url, reason):
     net.dns("inside.example", "10.0.0.1").serve(A, SHELL).serve(TAVILY, reply(json={}))
-    web = session(policy=Policy(deny_hosts=["denied.example"]), extract_backend="tavily", secrets={"TAVILY_API_KEY": SECRET})
+    web = session(
+        policy=Policy(deny_hosts=["denied.example"]), extract_backend="tavily", secrets={"TAVILY_API_KEY": SECRET}
+    )
     with raises(reason):
         web.read(url, render="always")
     assert web.run("web.extract", {"url": url}).refusal["detail"]["reason"] == reason
@@ -78,11 +83,23 @@ def test_when_none_fits_the_error_says_what_to_install(session, monkeypatch):
 
 
 def test_variants_are_guarded_traced_and_carry_no_credential(session, net):
-    net.serve(A + "p", reply(status=404)).dns("www.a.example", "10.0.0.1").serve("https://m.a.example/p?q", reply("<p>Mobile"))
+    net.serve(A + "p", reply(status=404)).dns("www.a.example", "10.0.0.1").serve(
+        "https://m.a.example/p?q", reply("<p>Mobile")
+    )
     web = session(headers={"X-Key": SECRET, "Accept-Language": "de"})
     page = web.read("https://me:pw@a.example/p?q", try_variants=True)
-    assert page.markdown == "Mobile" and set(net.requests[-1].headers) == {"host", "user-agent", "accept", "accept-encoding", "accept-language"}
-    assert [attempt["outcome"] for attempt in page.trace["attempts"]] == ["http_status", "private_or_internal_address", "ok"]
+    assert page.markdown == "Mobile" and set(net.requests[-1].headers) == {
+        "host",
+        "user-agent",
+        "accept",
+        "accept-encoding",
+        "accept-language",
+    }
+    assert [attempt["outcome"] for attempt in page.trace["attempts"]] == [
+        "http_status",
+        "private_or_internal_address",
+        "ok",
+    ]
     with raises("http_status") as caught:
         session(policy=Policy(["a.example"])).read(A + "p", try_variants=True)
     assert [attempt["outcome"] for attempt in caught.value.detail["attempts"][1:]] == ["host_not_allowed"] * 2
@@ -99,7 +116,10 @@ def test_web_extract_locally_or_not_at_all(session, net):
     ("answer", "outcome"),
     [
         (reply(json={"results": [{"url": A, "raw_content": "# Hi"}], "failed_results": []}), "# Hi"),
-        (reply(json={"results": [], "failed_results": [{"url": A, "error": "Failed to fetch url"}]}), "extraction_failed"),
+        (
+            reply(json={"results": [], "failed_results": [{"url": A, "error": "Failed to fetch url"}]}),
+            "extraction_failed",
+        ),
         (reply(json={}), "extraction_failed"),
         (reply(json={"detail": {"error": "no"}}, status=401), "bad_key"),
     ],

@@ -19,7 +19,11 @@ A = "https://a.example/"
         ("text/html; charset=nonsense", "<p>café".encode("utf-16"), "café"),
         ("TEXT/HTML, text/html;charset=utf-8", b"<p>text", "text"),
         ("", b" <!DOCTYPE html><p>text", "text"),
-        ("application/xhtml+xml", b"<?xml version='1.0'?><html><head><title/><script src='x'/></head><p>text</p></html>", "text"),
+        (
+            "application/xhtml+xml",
+            b"<?xml version='1.0'?><html><head><title/><script src='x'/></head><p>text</p></html>",
+            "text",
+        ),
         ("application/json; charset=latin-1", '{"a": "é"}'.encode(), '{"a": "é"}'),
         ("image/png", b"\x89PNG\r\n", "[binary content: image/png, 6 bytes]"),
         ("application/octet-stream", b"\0\1\2", "[binary content: application/octet-stream, 3 bytes]"),
@@ -33,7 +37,16 @@ def test_text(session, net, content_type, body, text):
 
 @pytest.mark.parametrize(
     "content_type",
-    ["application/json", "application/ld+json", "text/xml", "application/rss+xml", "text/csv", "text/plain", "text/markdown", ""],
+    [
+        "application/json",
+        "application/ld+json",
+        "text/xml",
+        "application/rss+xml",
+        "text/csv",
+        "text/plain",
+        "text/markdown",
+        "",
+    ],
 )
 def test_data_comes_back_verbatim(session, net, content_type):
     text = ' a;"b\r\nc"\t<p>é &amp;</p>\r\r\n\n  '

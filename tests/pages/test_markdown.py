@@ -9,29 +9,56 @@ from pinned_providers.pages import dom
 from tests.support.helpers import ROOT
 
 URL = "https://a.example/dir/page"
-PROSE = "".join(f"<p>Paragraph {n} tells, at some length, how the tide comes in over the rocks each day.</p>" for n in range(20))
+PROSE = "".join(
+    f"<p>Paragraph {n} tells, at some length, how the tide comes in over the rocks each day.</p>" for n in range(20)
+)
 
 STRUCTURES = {
     "headings": ("<h2>Two <a href='#two'>¶</a></h2><p>x</p><h3>Three</h3>", "## Two\n\nx\n\n### Three"),
     "nested lists": ("<ol start=3><li>a<ul><li>b</ul><li>c</ol>", "3. a\n   - b\n4. c"),
     "a table": ("<table><tr><th>a<th>b<tr><td>1|2<td></table>", "| a | b |\n| --- | --- |\n| 1\\|2 |  |"),
-    "a list of links": ("<ul><li><a href=x>X</a><li><a href=../y>Y</a></ul>", "- [X](https://a.example/dir/x)\n- [Y](https://a.example/y)"),
+    "a list of links": (
+        "<ul><li><a href=x>X</a><li><a href=../y>Y</a></ul>",
+        "- [X](https://a.example/dir/x)\n- [Y](https://a.example/y)",
+    ),
     "a card": ("<a href=/p><div><h2>Title</h2><p>Blurb</p></div></a>", "## [Title](https://a.example/p)\n\nBlurb"),
-    "code": ("<pre class=language-py>\nif a &lt; b:\n\n\n\tf(x[0](1))  \n</pre>", "```py\nif a < b:\n\n\n\tf(x[0](1))  \n```"),
+    "code": (
+        "<pre class=language-py>\nif a &lt; b:\n\n\n\tf(x[0](1))  \n</pre>",
+        "```py\nif a < b:\n\n\n\tf(x[0](1))  \n```",
+    ),
     "indented code": ("<pre>    a\n    b</pre>", "```\n    a\n    b\n```"),
-    "code in a list": ("<ul><li>Run<pre><code class=lang-sh>a\n  b</code></pre></ul>", "- Run\n\n  ```sh\n  a\n    b\n  ```"),
-    "code in a definition": ("<dl><dt id=filter>f<dd><div class=highlight-c><pre>a\n b</pre></div></dl>", "f\n\n```c\na\n b\n```"),
+    "code in a list": (
+        "<ul><li>Run<pre><code class=lang-sh>a\n  b</code></pre></ul>",
+        "- Run\n\n  ```sh\n  a\n    b\n  ```",
+    ),
+    "code in a definition": (
+        "<dl><dt id=filter>f<dd><div class=highlight-c><pre>a\n b</pre></div></dl>",
+        "f\n\n```c\na\n b\n```",
+    ),
     "code with a fence": ("<pre>```\nx</pre>", "````\n```\nx\n````"),
-    "highlighted code": ("<pre><div><span class=lineno>1</span>a</div><div>b<br></div><button>Copy</button></pre>", "```\na\nb\n```"),
-    "code beside numbers": ("<table><tr><td class=linenos><pre>1\n2</pre><td><pre>a\nb</pre></table>", "```\na\nb\n```"),
-    "text that looks live": ("<p>&lt;img src=x&gt; [a](b) <code>&lt;b&gt;</code> a &lt; b</p>", "\\<img src=x> [a]\\(b) `<b>` a < b"),
+    "highlighted code": (
+        "<pre><div><span class=lineno>1</span>a</div><div>b<br></div><button>Copy</button></pre>",
+        "```\na\nb\n```",
+    ),
+    "code beside numbers": (
+        "<table><tr><td class=linenos><pre>1\n2</pre><td><pre>a\nb</pre></table>",
+        "```\na\nb\n```",
+    ),
+    "text that looks live": (
+        "<p>&lt;img src=x&gt; [a](b) <code>&lt;b&gt;</code> a &lt; b</p>",
+        "\\<img src=x> [a]\\(b) `<b>` a < b",
+    ),
     "powers": ("<p>10<sup>2</sup></p>", "10^2"),
     "a section about cookies": ("<div id=cookies><h2>Cookies</h2><p>Kept.</p></div>", "## Cookies\n\nKept."),
     "a footnote": ("<aside class=footnote><p>Kept.</p></aside>", "Kept."),
 }
 
 
-@pytest.mark.parametrize("setting", ["{}", f"<article>{PROSE}{{}}{PROSE}</article>", f"<article>{PROSE}{{}}</article>"], ids=["alone", "amid", "last"])
+@pytest.mark.parametrize(
+    "setting",
+    ["{}", f"<article>{PROSE}{{}}{PROSE}</article>", f"<article>{PROSE}{{}}</article>"],
+    ids=["alone", "amid", "last"],
+)
 @pytest.mark.parametrize("name", [name for name in STRUCTURES if name != "a footnote"])
 def test_structure_survives(name, setting):
     html, markdown = STRUCTURES[name]
@@ -39,9 +66,17 @@ def test_structure_survives(name, setting):
 
 
 def test_chrome_goes_and_the_method_is_named():
-    chrome = "<nav><a href=/>Home</a></nav><div class=cookieBanner>Accept</div><script>x()</script><footer>Legal</footer>"
-    page = extract(f"{chrome}<article><h1>Title</h1>{PROSE}{STRUCTURES['a footnote'][0]}{PROSE}</article><div>Elsewhere</div>", URL)
-    assert page.method == "main_content" and page.markdown.startswith("# Title\n\nParagraph 0") and "Kept." in page.markdown
+    chrome = (
+        "<nav><a href=/>Home</a></nav><div class=cookieBanner>Accept</div><script>x()</script><footer>Legal</footer>"
+    )
+    page = extract(
+        f"{chrome}<article><h1>Title</h1>{PROSE}{STRUCTURES['a footnote'][0]}{PROSE}</article><div>Elsewhere</div>", URL
+    )
+    assert (
+        page.method == "main_content"
+        and page.markdown.startswith("# Title\n\nParagraph 0")
+        and "Kept." in page.markdown
+    )
     assert not re.search(r"Home|Accept|Legal|x\(\)|Elsewhere", page.markdown)
     short = extract(f"{chrome}<h1>Title</h1><p>Short.</p>", URL)
     assert (short.method, short.markdown) == ("whole_page", "# Title\n\nShort.")
@@ -49,7 +84,10 @@ def test_chrome_goes_and_the_method_is_named():
 
 @pytest.mark.parametrize("item", ["<article class='post tag-social'>{}</article>", "<div class=card>{}</div>"])
 def test_a_listing_keeps_every_title(item):
-    posts = (f"<h2><a href=/{n}>Post {n}</a></h2><p>An excerpt of post number {n}, which goes on a while.</p>" for n in range(20))
+    posts = (
+        f"<h2><a href=/{n}>Post {n}</a></h2><p>An excerpt of post number {n}, which goes on a while.</p>"
+        for n in range(20)
+    )
     assert extract(f"<main>{''.join(map(item.format, posts))}</main>", URL).markdown.count("## [Post") == 20
 
 
@@ -121,7 +159,9 @@ def python_docs(name):
     if not path.exists():
         pytest.skip("needs Debian's python3.11-doc")
     html = path.read_text()
-    return lxml.html.fromstring(html).xpath("//div[@role='main']")[0], extract(html, f"https://docs.example/library/{name}")
+    return lxml.html.fromstring(html).xpath("//div[@role='main']")[0], extract(
+        html, f"https://docs.example/library/{name}"
+    )
 
 
 def test_code_blocks_of_the_python_docs():

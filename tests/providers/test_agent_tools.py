@@ -41,7 +41,11 @@ def test_request(session, net):
 def test_read_page_and_binary_bodies(session, net):
     net.serve(A, reply("<title>T</title><p>See <a href=/x>this</a>")).serve(A + "x", typed("image/png", b"\x89PNG\0"))
     output = session().run("read_page", {"url": A}).output
-    assert (output["title"], output["links"], output["verdict"]["kind"]) == ("T", [{"url": A + "x", "text": "this"}], "ok")
+    assert (output["title"], output["links"], output["verdict"]["kind"]) == (
+        "T",
+        [{"url": A + "x", "text": "this"}],
+        "ok",
+    )
     assert session().run("get", {"url": A + "x"}).output["body"] == "[binary content: image/png, 5 bytes]"
 
 

@@ -26,7 +26,8 @@ def test_every_url_gets_an_item_and_none_stops_the_rest(session, net):
     net.serve("https://c.example/", reply("<p>open")).serve("https://c.example/robots.txt", reply(status=403))
     expected = {
         A + "1": "ok", "not a url": "invalid_url", "http://10.0.0.1/": "private_or_internal_address", A + "2": "ok",
-        A + "gone": "http_status", A + "private": "robots_disallowed", A + "wall": "challenge", "https://c.example/": "ok",
+        A + "gone": "http_status", A + "private": "robots_disallowed", A + "wall": "challenge",
+        "https://c.example/": "ok",
         B: "robots_disallowed", "https://unknown.example/": "resolve_failed", "https://me:hunter2@a.example/3": "ok",
     }  # fmt: skip
     items = sorted(session().read_many(expected, pace=0), key=lambda item: item.index)
@@ -120,7 +121,11 @@ def test_a_dask_cluster(serve):
     distributed = pytest.importorskip("distributed")
     network, overlaps = exclusive_site(serve)
     shape = {"n_workers": 2, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.LocalCluster(**shape) as cluster, distributed.Client(cluster) as dask, Session(network=network) as web:
+    with (
+        distributed.LocalCluster(**shape) as cluster,
+        distributed.Client(cluster) as dask,
+        Session(network=network) as web,
+    ):
         check_executor(web, dask.get_executor(), overlaps)
 
 

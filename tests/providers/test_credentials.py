@@ -1,4 +1,5 @@
 import html
+import itertools
 import json
 from base64 import b64encode
 from urllib.parse import quote
@@ -8,7 +9,7 @@ import pytest
 from pinned_http import ConfigError
 from pinned_providers import Session
 from pinned_providers.testing import reply
-from tests.support.helpers import SECRET, raises, redirect, typed
+from tests.support.helpers import SECRET, redirect, typed
 
 A, B = "https://a.example/", "https://b.example/"
 CREDENTIALS = {"A.example.": {"Authorization": f"Bearer {SECRET}", "Accept": "text/plain"}}
@@ -16,7 +17,7 @@ CREDENTIALS = {"A.example.": {"Authorization": f"Bearer {SECRET}", "Accept": "te
 
 def test_host_credentials_go_to_that_host_over_https_only(session, net):
     chain = [B, A, "https://a.example:8443/", "http://a.example/", "https://sub.a.example/", "https://a.example./end"]
-    for here, there in zip(chain, chain[1:], strict=False):
+    for here, there in itertools.pairwise(chain):
         net.serve(here, redirect(there))
     session(credentials=CREDENTIALS).get(B)
     assert ["authorization" in sent.headers for sent in net.requests] == [False, True, True, False, False, True]
@@ -24,11 +25,20 @@ def test_host_credentials_go_to_that_host_over_https_only(session, net):
 
 def test_a_callers_header_wins_and_the_rest_stay(session, net):
     net.serve(A, reply())
-    session(credentials=CREDENTIALS, headers={"X-A": "1", "X-B": "1"}).get(A, headers={"AUTHORIZATION": "mine", "x-a": "2"})
-    assert [net.requests[0].headers[name] for name in ("authorization", "accept", "x-a", "x-b")] == ["mine", "text/plain", "2", "1"]
+    session(credentials=CREDENTIALS, headers={"X-A": "1", "X-B": "1"}).get(
+        A, headers={"AUTHORIZATION": "mine", "x-a": "2"}
+    )
+    assert [net.requests[0].headers[name] for name in ("authorization", "accept", "x-a", "x-b")] == [
+        "mine",
+        "text/plain",
+        "2",
+        "1",
+    ]
 
 
-@pytest.mark.parametrize("key", ["https://a.example", "a.example:443", "*.example", "*", "", "a.example/x", "[x]", "hush@x@a"])
+@pytest.mark.parametrize(
+    "key", ["https://a.example", "a.example:443", "*.example", "*", "", "a.example/x", "[x]", "hush@x@a"]
+)
 def test_a_key_names_one_host(key):
     with pytest.raises(ConfigError, match="name one host") as caught:
         Session(credentials={key: {"X-Key": SECRET}})
@@ -37,7 +47,12 @@ def test_a_key_names_one_host(key):
 
 @pytest.mark.parametrize(
     "table",
-    [{"a.example": {"X": f"{SECRET}\n1"}}, {"a.example": SECRET}, {"a.example": {"Host": "b"}}, {"a.example": {}, "A.example": {}}],
+    [
+        {"a.example": {"X": f"{SECRET}\n1"}},
+        {"a.example": SECRET},
+        {"a.example": {"Host": "b"}},
+        {"a.example": {}, "A.example": {}},
+    ],
 )
 def test_bad_tables_do_not_show_the_secret(table):
     with pytest.raises(ConfigError, match=r"credentials for a\.example") as caught:
@@ -55,7 +70,9 @@ def test_userinfo_is_sent_as_basic_and_never_reported(session, net):
     net.serve(A, redirect("/next")).serve(A + "next", reply())
     web = session()
     response = web.get("https://m%C3%A9:p%40ss@a.example/")
-    assert {sent.headers["authorization"] for sent in net.requests} == {"Basic " + b64encode("mé:p@ss".encode()).decode()}
+    assert {sent.headers["authorization"] for sent in net.requests} == {
+        "Basic " + b64encode("mé:p@ss".encode()).decode()
+    }
     assert "@" not in f"{response!r} {response.url} {response.history[0].url} {web.egress}"
 
 
@@ -122,9 +139,17 @@ def cookies_sent(session, net, set_cookie, target, start="https://a.example/dir/
         (["a=1; Path=/; Domain=a.example"], "https://sub.a.example/", None),
         (["a=1; Path=/; Secure", "b=2; Path=/"], "http://a.example/", "b=2"),
         (["a=1; Secure", "a=2; Secure"], A + "dir/x", "a=2"),
-        (["a=1", "a=; Max-Age=0", "b=1; Max-Age=-1", "c=1; Max-Age=10; Expires=1 Jan 1990 00:00 GMT"], A + "dir/", "c=1"),
+        (
+            ["a=1", "a=; Max-Age=0", "b=1; Max-Age=-1", "c=1; Max-Age=10; Expires=1 Jan 1990 00:00 GMT"],
+            A + "dir/",
+            "c=1",
+        ),
         (["a=1; Expires=Thu, 01-Jan-1970 00:00:01 GMT", "b=1; Expires=never"], A + "dir/", "b=1"),
-        (["a=1; Expires=Fri, 01 Jan 2999 00:00:00 GMT", "b=1; Expires=1 Jan 99999999999 00:00 GMT"], A + "dir/", "a=1; b=1"),
+        (
+            ["a=1; Expires=Fri, 01 Jan 2999 00:00:00 GMT", "b=1; Expires=1 Jan 99999999999 00:00 GMT"],
+            A + "dir/",
+            "a=1; b=1",
+        ),
         (["novalue", "=noname", "a=\x01", "big=" + "x" * 4093], A + "dir/", None),
         ([f"c{n}=1" for n in range(60)], A + "dir/", "; ".join(f"c{n}=1" for n in range(50))),
         ([f"{n}=" + "x" * 4094 for n in range(5)], A + "dir/", "; ".join(f"{n}=" + "x" * 4094 for n in range(4))),

@@ -47,7 +47,11 @@ def test_codings(web, path, flag):
 
 @pytest.mark.parametrize("status", [204, 304, 404, 418, 500])
 def test_statuses(web, status):
-    assert web.get(f"{SITE}/status/{status}").status_code == web.request("HEAD", f"{SITE}/status/{status}").status_code == status
+    assert (
+        web.get(f"{SITE}/status/{status}").status_code
+        == web.request("HEAD", f"{SITE}/status/{status}").status_code
+        == status
+    )
 
 
 def test_redirects_cookies_and_credentials(web):

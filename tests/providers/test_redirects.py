@@ -130,7 +130,8 @@ def test_a_request_credential_stays_at_its_origin(session, net, target, header):
 
 
 @pytest.mark.parametrize(
-    "header", ["Accept", "Accept-Language", "User-Agent", "Content-Language", "Range", "If-Match", "Cache-Control", "X-Trace"]
+    "header",
+    ["Accept", "Accept-Language", "User-Agent", "Content-Language", "Range", "If-Match", "Cache-Control", "X-Trace"],
 )
 def test_harmless_headers_are_forwarded(session, net, header):
     net.serve(A, redirect(B)).serve(B, reply())

@@ -27,7 +27,9 @@ def test_both_sessions_have_the_same_methods():
     assert methods(Session) == methods(AsyncSession)
 
 
-@pytest.mark.parametrize("answer", [reply(b"whole"), GZIPPED, reply(b"whole", headers={"Content-Encoding": "identity"})])
+@pytest.mark.parametrize(
+    "answer", [reply(b"whole"), GZIPPED, reply(b"whole", headers={"Content-Encoding": "identity"})]
+)
 def test_the_digest_is_of_the_content(session, net, answer):
     web = session(network=net.serve(A, answer))
     response = pickle.loads(pickle.dumps(web.get(A)))
@@ -49,7 +51,9 @@ def test_parameters_and_forms_stay_data(session, net):
 
 
 def test_json_and_status(session, net):
-    net.serve(A, typed("application/json; charset=latin-1", '\ufeff{"a": "é"}')).serve(A + "x", reply("<p>", status=503))
+    net.serve(A, typed("application/json; charset=latin-1", '\ufeff{"a": "é"}')).serve(
+        A + "x", reply("<p>", status=503)
+    )
     assert session().get(A).raise_for_status().json() == {"a": "é"}
     response = session().get(A + "x")
     with raises("invalid_json"):
@@ -158,7 +162,9 @@ as_of = 2026-01-02T03:04:05Z
 """
 
 
-@pytest.mark.parametrize("text", [CONFIG, "\ufeff" + CONFIG, CONFIG.replace("\n", "\r\n")], ids=["plain", "BOM", "CRLF"])
+@pytest.mark.parametrize(
+    "text", [CONFIG, "\ufeff" + CONFIG, CONFIG.replace("\n", "\r\n")], ids=["plain", "BOM", "CRLF"]
+)
 def test_configuration(net, tmp_path, monkeypatch, text):
     monkeypatch.setenv("TEST_TOKEN", SECRET + "\n")
     (tmp_path / "c.toml").write_bytes(text.encode())

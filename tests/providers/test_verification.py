@@ -10,7 +10,11 @@ from tests.support.helpers import DATA
 
 @pytest.fixture(scope="module", params=["web.fetch", "search.web"])
 def result(request):
-    fields = {"query": "tide pools"} if request.param == "search.web" else {"url": "https://fixture.invalid/pages/public/light"}
+    fields = (
+        {"query": "tide pools"}
+        if request.param == "search.web"
+        else {"url": "https://fixture.invalid/pages/public/light"}
+    )
     with Session(search={"instance_url": "https://fixture.invalid/searxng"}) as session:
         return session.run(request.param, fields)
 
@@ -21,21 +25,28 @@ def flips(text, step=1):
 
 
 def test_every_form_verifies(result):
-    forms = (result, result.to_dict(), result.to_json(), result.to_json().encode("utf-16"), json.dumps(result.capture()))
+    forms = (
+        result,
+        result.to_dict(),
+        result.to_json(),
+        result.to_json().encode("utf-16"),
+        json.dumps(result.capture()),
+    )
     assert all(verify(form).ok for form in forms)
 
 
 def test_any_changed_byte_of_the_body_is_caught(result):
     stored = json.loads(result.to_json())
     response = stored["output"]["retrieved"].get("responses", [stored["output"]["retrieved"]])[0]
-    for response["body_base64"] in flips(response["body_base64"]):
+    for changed in flips(response["body_base64"]):
+        response["body_base64"] = changed
         assert any(part.endswith("body_sha256") for part in verify(stored).differences)
 
 
 def test_any_changed_byte_of_an_envelopes_content_is_caught(result):
     envelope = result.capture()
-    for envelope["content_base64"] in flips(envelope["content_base64"], 3):
-        assert "bytes_digest" in verify(envelope).differences
+    for changed in flips(envelope["content_base64"], 3):
+        assert "bytes_digest" in verify({**envelope, "content_base64": changed}).differences
 
 
 def test_changed_derivations_are_named(result):
@@ -68,7 +79,9 @@ def test_what_format_1_stored_still_verifies(name):
     assert verify((DATA / f"{name}-format-1.json").read_bytes()).ok
 
 
-@pytest.mark.parametrize("text", ["", "[]", "{}", '{"format": 2, "operation": "x"}', '{"format": 1, "operation": "get"}'])
+@pytest.mark.parametrize(
+    "text", ["", "[]", "{}", '{"format": 2, "operation": "x"}', '{"format": 1, "operation": "get"}']
+)
 def test_what_cannot_be_verified(text):
     with pytest.raises(ConfigError):
         verify(text)

@@ -21,7 +21,9 @@ def sha(data):
 
 
 def test_the_result_has_the_fixed_shape(session, net):
-    net.serve(A, redirect("/p")).serve(A + "p", reply(HTML, headers={"Content-Type": "text/html", "ETag": "e", "X": "y"}))
+    net.serve(A, redirect("/p")).serve(
+        A + "p", reply(HTML, headers={"Content-Type": "text/html", "ETag": "e", "X": "y"})
+    )
     result = pickle.loads(pickle.dumps(session().run("web.fetch", {"url": A})))
     data = json.loads(result.to_json())
     assert data == result.to_dict()
@@ -30,8 +32,13 @@ def test_the_result_has_the_fixed_shape(session, net):
         "format": 1, "operation": "web.fetch", "status": "ok", "refusal": None, "error": None,
         "taint": {"trust": "external", "source": "web.fetch"},
     }  # fmt: skip
-    assert (trace["endpoints_contacted"], [hop["status"] for hop in trace["hops"]]) == (["https://a.example"], [302, 200])
-    assert b64decode(output["retrieved"].pop("body_base64")) == HTML and "trafilatura" in output["derived"].pop("engine")
+    assert (trace["endpoints_contacted"], [hop["status"] for hop in trace["hops"]]) == (
+        ["https://a.example"],
+        [302, 200],
+    )
+    assert b64decode(output["retrieved"].pop("body_base64")) == HTML and "trafilatura" in output["derived"].pop(
+        "engine"
+    )
     assert output == {
         "input_bucket": "source_kind=static_html;access=public;page_weight=light",
         "retrieved": {
@@ -41,7 +48,8 @@ def test_the_result_has_the_fixed_shape(session, net):
         },
         "derived": {
             "kind": "markdown", "text": "# T\n\nText",
-            "metadata": {"title": "T", "author": "Shore Notes", "published": None, "sitename": "a.example", "language": "de"},
+            "metadata": {"title": "T", "author": "Shore Notes", "published": None,
+                         "sitename": "a.example", "language": "de"},
         },
     }  # fmt: skip
     assert net.requests[0].headers["accept-encoding"] == "identity"
@@ -81,7 +89,9 @@ def test_the_envelope(session, net):
     ],
 )
 def test_admission(session, net, path, fields, bucket):
-    result = session(network=net.serve(A + "*", reply(json=[])), secrets={"k": SECRET}).run("web.fetch", {"url": A + path, **fields})
+    result = session(network=net.serve(A + "*", reply(json=[])), secrets={"k": SECRET}).run(
+        "web.fetch", {"url": A + path, **fields}
+    )
     spelled = "source_kind={};access={};page_weight={}".format(*bucket.split())
     if "unclaimed" in bucket:
         assert (result.refusal["code"], result.refusal["detail"]["input_bucket"]) == ("unclaimed_bucket", spelled)

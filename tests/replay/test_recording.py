@@ -52,16 +52,22 @@ def test_a_timeout_and_changing_answers_replay_in_order(session, net, path):
 
     answers = iter([[reply("one")], [reply("two")[:-1], Delay(9)], [reply("three")]])
     good, bad = "93.184.215.14", "93.184.215.15"
-    net.serve(A, lambda _: next(answers)).dns("a.example", good, good, bad, good, "10.0.0.1").fail(bad, ConnectError("no"))
+    net.serve(A, lambda _: next(answers)).dns("a.example", good, good, bad, good, "10.0.0.1").fail(
+        bad, ConnectError("no")
+    )
     with RecordingNetwork(path, net) as recorder:
         first = outcomes(recorder)
     assert [result.status for result in first] == ["ok", "error", "error", "ok", "refused"]
-    assert [(r.output, r.error, r.refusal) for r in outcomes(ReplayNetwork(path))] == [(r.output, r.error, r.refusal) for r in first]
+    assert [(r.output, r.error, r.refusal) for r in outcomes(ReplayNetwork(path))] == [
+        (r.output, r.error, r.refusal) for r in first
+    ]
 
 
 def gated(sent):
     if sent.headers.get("cookie") != f"sid={COOKIE}; n=xq":
-        return reply(status=302, headers=[("Location", "/"), ("Set-Cookie", f"sid={COOKIE}; Path=/"), ("set-cookie ", "n=xq")])
+        return reply(
+            status=302, headers=[("Location", "/"), ("Set-Cookie", f"sid={COOKIE}; Path=/"), ("set-cookie ", "n=xq")]
+        )
     return reply("<p>Members only") if sent.headers["authorization"] == SECRET else reply(status=401)
 
 
@@ -78,7 +84,9 @@ def test_an_authenticated_cookie_gated_run_replays_without_its_secrets(replayed,
     [
         lambda head, body: head + b"Content-Length: %d\r\n\r\n%s" % (len(body), body),
         lambda head, body: head + b"Content-Encoding: gzip\r\n\r\n" + gzip.compress(body),
-        lambda head, body: head + b"Transfer-Encoding: chunked\r\n\r\n" + b"".join(b"1\r\n%c\r\n" % b for b in body) + b"0\r\n\r\n",
+        lambda head, body: (
+            head + b"Transfer-Encoding: chunked\r\n\r\n" + b"".join(b"1\r\n%c\r\n" % b for b in body) + b"0\r\n\r\n"
+        ),
     ],
 )
 def test_an_echo_is_stored_decoded_and_marked(session, net, path, frame, value):
@@ -97,7 +105,9 @@ def test_a_bare_client_over_real_tls(client, tls_site, path):
     with RecordingNetwork(path, options["network"]) as recorder:
         first = client(**options | {"network": recorder}).request(**request, body=iter([b"a", b"\xff"]))
     again = client(network=ReplayNetwork(path)).request(**request, body=iter([b"a", b"\xff"]))
-    assert again.hop[:9] == first.hop[:9] and "0123456789" not in path.read_text().replace(first.hop.certificate_sha256, "")
+    assert again.hop[:9] == first.hop[:9] and "0123456789" not in path.read_text().replace(
+        first.hop.certificate_sha256, ""
+    )
 
 
 def test_files_are_stable_whatever_the_order(session, net, tmp_path):
@@ -136,7 +146,10 @@ def test_a_recording_cannot_open_the_guard(session, path):
     ("text", "reason"),
     [
         (None, "unreadable_recording"),
-        *((text, "damaged_recording") for text in ("", "[]", "{}", '{"format": 1, "exch', '{"format": 1, "exchanges": [{}]}')),
+        *(
+            (text, "damaged_recording")
+            for text in ("", "[]", "{}", '{"format": 1, "exch', '{"format": 1, "exchanges": [{}]}')
+        ),
         ('{"format": 1, "resolver": {"a": []}}', "damaged_recording"),
         ('{"format": 2, "novel": true}', "newer_recording"),
     ],
@@ -155,7 +168,9 @@ def test_format_1_opens_for_good(session, path, encoding):
     assert web.read(A, headers={"Authorization": "any"}).markdown == "Members only"
     assert web.get(A + "binary").content == b"\xff\0"
     assert web.get(A + "echo", headers={"Authorization": "any"}).text == "you sent __secret_1__"
-    reasons = [web.run("get", {"url": f"https://{name}.example/"}).error["kind"] for name in ("unknown", "broken", "cut")]
+    reasons = [
+        web.run("get", {"url": f"https://{name}.example/"}).error["kind"] for name in ("unknown", "broken", "cut")
+    ]
     assert reasons == ["ResolveError", "TlsError", "Truncated"]
 
 

@@ -11,7 +11,11 @@ from pinned_providers.testing import reply
 from tests.support.helpers import DATA, SECRET, redirect, typed
 
 LOCAL = "http://127.0.0.1:8888/searx"
-URLS = {"searxng": f"{LOCAL}/search", "brave": "https://api.search.brave.com/res/v1/web/search", "tavily": "https://api.tavily.com/search"}
+URLS = {
+    "searxng": f"{LOCAL}/search",
+    "brave": "https://api.search.brave.com/res/v1/web/search",
+    "tavily": "https://api.tavily.com/search",
+}
 SECRETS = {"BRAVE_API_KEY": SECRET, "TAVILY_API_KEY": SECRET, "search.web.instance_credential": f"Bearer {SECRET}"}
 
 
@@ -25,7 +29,12 @@ def search(replayed, net):
         pages = iter(answers)
         net.serve(URLS[backend], lambda _: next(pages, searx()))
         settings = {"backend": backend, "instance_url": LOCAL if backend == "searxng" else None, "as_of": as_of}
-        options = {"search": settings, "secrets": secrets, "policy": Policy(["a.example"]), "headers": {"X-Mine": "private"}}
+        options = {
+            "search": settings,
+            "secrets": secrets,
+            "policy": Policy(["a.example"]),
+            "headers": {"X-Mine": "private"},
+        }
         result = replayed("search.web", {"query": "cats", **fields}, **options)
         assert not result.output or (verify(result).ok and verify(result.capture()).ok)
         assert not any("x-mine" in sent.headers for sent in net.requests)
@@ -40,12 +49,19 @@ def searx(*results, failed=()):
 
 
 def brave(*numbers, more=False, **headers):
-    results = [{"url": f"https://a.example/{n}", "title": "It&#x27;s", "description": "<strong>a</strong> &lt;b&gt;"} for n in numbers]
-    return reply(json={"type": "search", "query": {"more_results_available": more}, "web": {"results": results}}, headers=headers)
+    results = [
+        {"url": f"https://a.example/{n}", "title": "It&#x27;s", "description": "<strong>a</strong> &lt;b&gt;"}
+        for n in numbers
+    ]
+    return reply(
+        json={"type": "search", "query": {"more_results_available": more}, "web": {"results": results}}, headers=headers
+    )
 
 
 def brave_error(status, code, **headers):
-    return reply(json={"type": "ErrorResponse", "error": {"code": code, "detail": "why"}}, status=status, headers=headers)
+    return reply(
+        json={"type": "ErrorResponse", "error": {"code": code, "detail": "why"}}, status=status, headers=headers
+    )
 
 
 def test_a_real_searxng_answer(search, net):
@@ -64,9 +80,19 @@ def test_results_are_normalised_and_filtered_against_as_of(search):
     rows += [{"url": url} for url in (None, "javascript:x", "http://A.example/0/#again")]
     rows += [{"url": "https://me:pw@bücher.example", "title": " a < b\n& \x1b<div> ", "content": None, "engine": "e"}]
     derived = search("searxng", searx(*rows), as_of="2026-03-05T00:00:00Z", max_age_hours=24).output["derived"]
-    assert [hit["published"] for hit in derived["results"]] == ["2026-03-04T05:06:07Z", "2026-03-04T00:00:00Z", None, None, None]
+    assert [hit["published"] for hit in derived["results"]] == [
+        "2026-03-04T05:06:07Z",
+        "2026-03-04T00:00:00Z",
+        None,
+        None,
+        None,
+    ]
     assert (derived["dropped_by_recency"], derived["as_of"]) == (1, "2026-03-05T00:00:00Z")
-    assert [derived["results"][-1][name] for name in ("url", "title", "engine")] == ["https://xn--bcher-kva.example/", "a < b & <div>", "e"]
+    assert [derived["results"][-1][name] for name in ("url", "title", "engine")] == [
+        "https://xn--bcher-kva.example/",
+        "a < b & <div>",
+        "e",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +129,12 @@ def test_paging_and_empty_replies(search, net, backend, pages, count, requests, 
         ("searxng", searx(failed=[["one", "CAPTCHA"], ["two", "timeout"]]), "engines_failed", "one (CAPTCHA), two"),
         ("brave", brave_error(422, "SUBSCRIPTION_TOKEN_INVALID"), "bad_key", "BRAVE_API_KEY"),
         ("brave", brave_error(422, "VALIDATION"), "http_status", "why"),
-        ("brave", brave_error(429, "RATE_LIMITED", **{"X-RateLimit-Remaining": "0, 0", "X-RateLimit-Limit": "1, 0"}), "rate_limited", "1 s"),
+        (
+            "brave",
+            brave_error(429, "RATE_LIMITED", **{"X-RateLimit-Remaining": "0, 0", "X-RateLimit-Limit": "1, 0"}),
+            "rate_limited",
+            "1 s",
+        ),
         ("brave", brave_error(429, "RATE_LIMITED", **{"X-RateLimit-Remaining": "1, 0"}), "quota_spent", "quota"),
         ("brave", brave_error(429, "QUOTA_LIMITED"), "quota_spent", "quota"),
         ("brave", reply(status=402), "quota_spent", "quota"),
@@ -111,7 +142,10 @@ def test_paging_and_empty_replies(search, net, backend, pages, count, requests, 
         ("tavily", reply(json={"detail": {"error": "no"}}, status=401), "bad_key", "TAVILY_API_KEY"),
         ("tavily", reply(status=429, headers={"Retry-After": "7"}), "rate_limited", "7 s"),
         *(("tavily", reply(status=status), "quota_spent", "limit") for status in (432, 433)),
-        *(("tavily", reply(json={"detail": said}, status=400), "http_status", "odd") for said in ("odd", ["odd"], {"error": "odd"})),
+        *(
+            ("tavily", reply(json={"detail": said}, status=400), "http_status", "odd")
+            for said in ("odd", ["odd"], {"error": "odd"})
+        ),
     ],
     ids=range(22),
 )
@@ -126,7 +160,10 @@ def test_errors(search, net, backend, answer, reason, says):
         ("brave", {"query": "a " * 51}, "query_too_long"),
         *((name, {"query": "a" * 401}, "query_too_long") for name in ("brave", "tavily")),
         *((name, {"secrets": {}}, "unresolved_secret_ref") for name in ("brave", "tavily")),
-        *(("searxng", fields, "invalid_input") for fields in ({"query": " "}, {"limit": 51}, {"instance_url": LOCAL}, {"language": ""})),
+        *(
+            ("searxng", fields, "invalid_input")
+            for fields in ({"query": " "}, {"limit": 51}, {"instance_url": LOCAL}, {"language": ""})
+        ),
     ],
 )
 def test_refused_before_any_request(search, net, backend, fields, reason):
@@ -152,21 +189,30 @@ def test_brave_and_tavily_requests(search, net, monkeypatch):
     monkeypatch.setenv("BRAVE_API_KEY", SECRET)
     [hit] = search("brave", brave(1), secrets={}, language="ja-JP", max_age_hours=48).output["derived"]["results"]
     assert (hit["title"], hit["snippet"], net.requests[0].headers["x-subscription-token"]) == ("It's", "a <b>", SECRET)
-    assert asked(net.requests[0]).items() >= {"search_lang": "jp", "freshness": "pw", "offset": "0", "count": "10"}.items()
+    assert (
+        asked(net.requests[0]).items() >= {"search_lang": "jp", "freshness": "pw", "offset": "0", "count": "10"}.items()
+    )
     row = {"url": "https://a.example/", "title": "t", "content": "c", "published_date": "Tue, 11 Mar 2025 17:00:00 GMT"}
     [hit] = search("tavily", reply(json={"results": [row]}), limit=50).output["derived"]["results"]
-    assert hit["published"] == "2025-03-11T17:00:00Z" and json.loads(net.requests[1].body) == {"query": "cats", "max_results": 20}
+    assert hit["published"] == "2025-03-11T17:00:00Z" and json.loads(net.requests[1].body) == {
+        "query": "cats",
+        "max_results": 20,
+    }
 
 
 def test_hosted_backends_are_guarded_and_echoes_refused(session, net):
     web = session(search={"backend": "brave"}, secrets=SECRETS, network=net.dns("api.search.brave.com", "10.0.0.1"))
     assert web.run("search", {"query": "cats"}).refusal["detail"]["address_class"] == "private"
-    web = session(search={"instance_url": LOCAL}, secrets=SECRETS, network=net.serve(URLS["searxng"], searx({"url": SECRET})))
+    web = session(
+        search={"instance_url": LOCAL}, secrets=SECRETS, network=net.serve(URLS["searxng"], searx({"url": SECRET}))
+    )
     assert web.run("search", {"query": "cats"}).refusal["detail"]["reason"] == "credential_echoed"
     assert web.run("get", {"url": URLS["searxng"]}).refusal["detail"]["address_class"] == "loopback"
 
 
-@pytest.mark.parametrize(("backend", "says"), [(None, "[search]"), ("none", "[search]"), ("bing", "searxng"), ("searxng", "instance_url")])
+@pytest.mark.parametrize(
+    ("backend", "says"), [(None, "[search]"), ("none", "[search]"), ("bing", "searxng"), ("searxng", "instance_url")]
+)
 def test_no_usable_backend(session, backend, says):
     result = session(search={"backend": backend}).run("search.web", {"query": "cats"})
     assert says in (result.refusal or result.error)["message"]
@@ -193,4 +239,7 @@ def test_a_third_party_backend(session, net, tmp_path, monkeypatch):
     net.serve("https://lines.example/find", reply("https://a.example/"))
     web = session(search={"backend": "lines"}, secrets={"LINES_KEY": SECRET})
     assert [(hit.url, hit.engine) for hit in web.search("cats")] == [("https://a.example/", "lines")]
-    assert web.run("web.fetch", {"url": "https://a.example/", "credential_ref": "LINES_KEY"}).refusal["code"] == "unresolved_secret_ref"
+    assert (
+        web.run("web.fetch", {"url": "https://a.example/", "credential_ref": "LINES_KEY"}).refusal["code"]
+        == "unresolved_secret_ref"
+    )
