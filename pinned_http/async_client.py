@@ -38,9 +38,10 @@ class AsyncClient:
     async def tunnel(self, host: str, port: int, *, timeout: float | Deadline | None = None) -> AsyncStream:
         """A raw stream to a vetted address of `host`. The caller closes it."""
         name = parse_host(f"[{host}]" if ":" in host and not host.startswith("[") else host)
-        url = URL.parse(f"http://[{name}]:{port:d}" if ":" in name else f"http://{name}:{port:d}")
+        scheme = "https" if port == 443 else "http"  # only for how an error names it
+        url = URL.parse(f"{scheme}://[{name}]:{port:d}" if ":" in name else f"{scheme}://{name}:{port:d}")
         deadline = Deadline.of(timeout)
-        return await self._engine.connect(url, await self._engine.vet(url, deadline), deadline)
+        return await self._engine.connect(url, await self._engine.vet(url, deadline), deadline, raw=True)
 
     async def aclose(self) -> None:
         self._engine.pool.close()

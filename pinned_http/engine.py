@@ -98,8 +98,8 @@ class Engine:
         origin.last = answer, vetted, monotonic() + self._ttl
         return vetted
 
-    async def connect(self, url: URL, vetted: tuple[str, ...], deadline: Deadline) -> AsyncStream:
-        tls = Tls(url.name, self._context) if url.scheme == "https" else None
+    async def connect(self, url: URL, vetted: tuple[str, ...], deadline: Deadline, *, raw: bool = False) -> AsyncStream:
+        tls = Tls(url.name, self._context) if url.scheme == "https" and not raw else None
         try:
             stream = await self._network.connect(vetted, url.port, tls, deadline)
         except Error as error:

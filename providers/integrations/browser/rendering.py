@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from playwright import async_api as playwright
 
-from pinned_http import URL, Error, Failed, Refused
+from pinned_http import URL, Error, Failed, Refused, TlsError
 
 from ...egress import Call
 from ...pages.page import Wish
@@ -21,6 +21,7 @@ from ..proxy.server import Decision, ProxyOptions, serving
 _SETTLE_SECONDS = 5
 _FLAGS = (
     "--disable-quic",
+    "--autofill-server-url=ftp://nowhere.invalid/",  # or it would tell its makers about each form that it sees
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # names are the proxy's to look up
@@ -114,11 +115,8 @@ async def _look(
                 "the page sent the browser somewhere that it could not load", reason="browser_failed"
             )
         html, picture = await page.content(), await page.screenshot(timeout=0) if wish.screenshot else None
-    except playwright.Error as error:  # its message has the whole URL
-        code = re.search(r"net::\w+|$", error.message)
-        raise problem() or Failed(
-            f"the browser could not load the page {code and code[0]}".strip(), reason="browser_failed"
-        ).at(url.origin) from None
+    except playwright.Error as error:
+        raise problem() or _load_failure(error).at(url.origin) from None
     try:
         final = URL.parse(page.url).without_userinfo()
     except Refused:
@@ -126,3 +124,11 @@ async def _look(
             url.origin
         ) from None
     return Visit(final, response.status, response.headers, html, f"chromium {browser.version}", picture)
+
+
+def _load_failure(error: playwright.Error) -> Failed:
+    """Only the code is kept, because the message has the whole URL."""
+    code = "".join(re.findall(r"net::\w+", error.message)[:1])
+    if code.startswith("net::ERR_CERT_"):
+        return TlsError(f"the browser did not accept the certificate: {code}", reason="certificate_rejected")
+    return Failed(f"the browser could not load the page {code}".strip(), reason="browser_failed")

@@ -166,23 +166,10 @@ class _Proxy:
         try:
             facts = upstream.facts
             hop = Hop(
-                "CONNECT",
-                url.origin,
-                facts.address,
-                None,
-                None,
-                None,
-                None,
-                None,
-                0,
-                facts.source,
-                False,
-                None,
-                0,
-                0,
-                None,
-                0,
-            )
+                method="CONNECT", origin=url.origin, address=facts.address, status=None, tls_version=None,
+                certificate_sha256=None, coding=None, body_sha256=None, byte_count=0, source=facts.source,
+                reused=False, error=None, resolve_ms=0, connect_ms=0, first_byte_ms=None, total_ms=0,
+            )  # fmt: skip
             self._note(Decision("tunnelled", "CONNECT", url.origin, hop))
             await peer.respond(200, [])
             await splice(peer, upstream)

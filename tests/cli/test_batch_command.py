@@ -1,0 +1,54 @@
+import json
+import signal
+import subprocess
+import time
+from collections import Counter
+
+import pytest
+
+from pinned_providers.testing import reply
+from tests.support.helpers import COMMAND, cli, typed
+from tests.support.servers import path_of
+
+
+def site(head, _body):
+    if path_of(head) == "/robots.txt":
+        return typed("text/plain", "User-agent: *\nDisallow: /private")
+    return reply(f"<h1>{path_of(head)}</h1>")
+
+
+def test_a_line_for_each_url(local):
+    _, origin, flags = local(site)
+    listed = f"\ufeffURL\r\n{origin}/a\r\n\r\n# note\r\nhttp://[\r\n{origin}/private\r\n{origin}/a".encode()
+    status, out, err = cli("batch", "-", *flags, "--pace", "0", stdin=listed)
+    found = {item["url"]: item["status"] for item in map(json.loads, out.splitlines())}
+    assert found == {f"{origin}/a": "ok", "http://[": "refused", f"{origin}/private": "refused"}
+    assert (status, err) == (0, "3 URLs: 1 ok, 2 refused, 0 failed\n")
+    assert "2 ok" in cli("batch", "-", *flags, "--pace", "0", "--ignore-robots", stdin=listed)[2]
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_resuming_loses_and_repeats_no_finished_url(local, tmp_path, how):
+    server, origin, flags = local(site)
+    urls, out = [f"{origin}/{n}" for n in range(30)], tmp_path / "out.jsonl"
+    (tmp_path / "urls").write_text("\n".join(urls))
+    args = ["batch", tmp_path / "urls", *flags, "-o", out]
+    with subprocess.Popen([COMMAND, *args, "--pace", "0.2"], stderr=subprocess.PIPE) as child:
+        while child.poll() is None and not (out.exists() and out.read_bytes().count(b"\n") >= 3):
+            time.sleep(0.02)
+        child.send_signal(how)
+        assert b"Traceback" not in child.stderr.read()
+    finished = [json.loads(line)["url"] for line in out.read_text().splitlines()]
+    assert 3 <= len(finished) < 30
+    with out.open("a") as file:
+        file.write('{"format": 1, "url": "http://12')  # cut in the middle of a line
+    assert cli(*args, "--pace", "0")[0] == 0
+    assert sorted(json.loads(line)["url"] for line in out.read_text().splitlines()) == sorted(urls)
+    asked = Counter(origin + path_of(head) for head in server.heads)
+    assert {asked[url] for url in finished} == {1}
+
+
+def test_another_file_is_left_alone(tmp_path):
+    (tmp_path / "notes").write_text("my notes")
+    status, _, err = cli("batch", "-", "-o", tmp_path / "notes", stdin=b"fixture.invalid/article")
+    assert status == 2 and "left alone" in err and (tmp_path / "notes").read_text() == "my notes"

@@ -1,0 +1,86 @@
+import json
+import socket
+
+import pytest
+
+from pinned_http import Policy, Refused, TlsError
+from pinned_providers import Session
+from pinned_providers.testing import reply
+from tests.support.helpers import cli, raises, redirect, typed
+
+APP = '<title>App</title><div id="root"></div><script src="/app.js"></script>'
+BUILD = "root.innerHTML = '<h1>Built by script</h1>';"
+
+
+@pytest.fixture(autouse=True)
+def chromium(sealed, program):
+    pytest.importorskip("playwright", reason="needs the browser extra")
+    program("chromium")
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_page_is_rendered_and_nothing_of_it_reaches_loopback(site, inside, ca_file, tmp_path, scheme):
+    hosts = [f"{host}:{inside.port}" for host in ("127.0.0.1", "localhost", "inside.example")]
+    with socket.socket(type=socket.SOCK_DGRAM) as stun:
+        stun.bind(("127.0.0.1", 0))
+        script = f"""{BUILD}
+            const secure = location.protocol == 'https:' ? 's' : '';
+            for (const host of {json.dumps(hosts)}) {{
+                const url = `http${{secure}}://${{host}}/`;
+                fetch(url, {{mode: 'no-cors'}}).catch(() => {{}});
+                new Image().src = url + 'image';
+                document.body.appendChild(document.createElement('iframe')).src = url + 'frame';
+                new WebSocket(`ws${{secure}}://${{host}}/`);
+            }}
+            fetch('/in', {{mode: 'no-cors'}}).catch(() => {{}});
+            const call = new RTCPeerConnection({{iceServers: [{{urls: 'stun:127.0.0.1:{stun.getsockname()[1]}'}}]}});
+            call.createDataChannel('');
+            call.setLocalDescription();
+            root.innerHTML += '<p>All were tried.</p>';"""
+        site({"/": reply(APP), "/app.js": typed("text/javascript", script), "/in": redirect(f"{scheme}://{hosts[0]}/")})
+        with Session(ca_file=ca_file, audit_file=tmp_path / "audit") as web:
+            page = web.read(f"{scheme}://www.example.com/", render="auto")
+        with pytest.raises(BlockingIOError):
+            stun.recv(1, socket.MSG_DONTWAIT)
+    assert page.markdown == "# Built by script\n\nAll were tried." and page.renderer.startswith("chromium ")
+    attempts = [(attempt["backend"], attempt["outcome"]) for attempt in page.trace["attempts"]]
+    assert attempts == [("local", "needs_javascript"), ("browser", "ok")] and page.body_sha256 is None
+    events = map(json.loads, (tmp_path / "audit").read_text().splitlines())
+    refused = {event["detail"]["host"] for event in events if event["event"] == "refusal"}
+    assert refused >= {"127.0.0.1", "localhost", "inside.example"}
+
+
+@pytest.mark.parametrize("way", ["redirect", "script"])
+def test_a_navigation_inward_is_refused(site, inside, way):
+    target = f"http://inside.example:{inside.port}/"
+    site({"/": redirect(target) if way == "redirect" else reply(f"<script>location = '{target}'</script>")})
+    with Session() as web, raises("private_or_internal_address", Refused):
+        web.read("http://www.example.com/", render="always")
+
+
+def test_the_policy_covers_subresources_and_a_screenshot_can_be_required(site):
+    site({"/": reply('<h1>Plain</h1><script src="http://other.example.org/app.js"></script>')})
+    with Session(policy=Policy(["www.example.com"])) as web:
+        page = web.read("http://www.example.com/", requires=["screenshot"])
+    assert page.screenshot.startswith(b"\x89PNG") and page.trace["endpoints_contacted"] == ["http://www.example.com"]
+
+
+def test_the_browser_asks_for_nothing_of_its_own(site, tmp_path):
+    site({"/": reply("<h1>Form</h1><form><input name=email><input name=phone><input name=city></form>")})
+    with Session(policy=Policy(["www.example.com"]), audit_file=tmp_path / "audit") as web:
+        assert web.read("http://www.example.com/", render="always").verdict.ok
+    assert "refusal" not in (tmp_path / "audit").read_text()
+
+
+def test_certificates_are_checked(site):
+    server = site({"/": reply("<h1>Untrusted</h1>")})
+    with Session() as web, pytest.raises(TlsError):
+        web.read("https://www.example.com/", render="always")
+    assert not server.heads
+
+
+def test_the_command_renders(site):
+    site({"/": reply(APP), "/app.js": typed("text/javascript", BUILD)})
+    assert "--render auto" in cli("read", "http://www.example.com/")[2]
+    status, out, err = cli("read", "http://www.example.com/", "--render", "auto")
+    assert (status, out) == (0, "# Built by script\n") and "rendered by chromium" in err
