@@ -8,7 +8,7 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 import pytest
-from hypothesis import event, settings
+from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
@@ -62,9 +62,9 @@ def as_dialled(address):
 
 
 class Simulation(RuleBasedStateMachine):
-    def __init__(self, loop):
+    def __init__(self, loop, outcomes):
         super().__init__()
-        self.loop, self.sessions, self.owners = loop, {}, {}
+        self.loop, self.outcomes, self.sessions, self.owners = loop, outcomes, {}, {}
         self.net = Internet(ORIGINS + INWARD).dns("svc.example", "10.0.0.9").fail(DEAD, ConnectError("dead"))
         self.answered = defaultdict(list)  # by session
 
@@ -104,8 +104,7 @@ class Simulation(RuleBasedStateMachine):
             delivered = perform(web, url, method, credential, how)
         except Error as caught:
             error = caught
-        event(f"{error.reason if error else 'ok'}")
-        event(f"{len(seen.requests)} requests")
+        self.outcomes.add(error.reason if error else "ok")
 
         for addresses, answers_given in seen.dialled:
             assert any(set(addresses) <= vetted for vetted in self.vetted(name, None, answers_given))
@@ -202,4 +201,8 @@ def test_histories(flavour, round_):
     with asyncio.Runner() as runner:
         loop = runner.get_loop() if flavour == "asyncio" else None
         shape = settings(max_examples=2000 if LONG else 100, stateful_step_count=12)
-        run_state_machine_as_test(lambda: Simulation(loop), settings=shape)
+        outcomes = set()
+        run_state_machine_as_test(lambda: Simulation(loop, outcomes), settings=shape)
+    # A simulation in which nothing happens would find nothing.
+    assert outcomes >= {"ok", "private_or_internal_address", "cross_origin_credentialed_redirect", "truncated"}
+    print(sorted(outcomes))

@@ -94,7 +94,7 @@ def test_the_tidier_gives_one_head_with_one_framing_or_a_typed_error(data):
         assert tidy(clean) == clean and clean.find(b"\r\n\r\n") == len(clean) - 4
         assert not (b"\ncontent-length:" in clean.lower() and b"\ntransfer-encoding:" in clean.lower())
         parser = h11.Connection(h11.CLIENT)
-        parser.send(h11.Request(method="GET", target="/", headers={"Host": "a"}))
+        parser.send(h11.Request(method="GET", target="/", headers=[("Host", "a")]))
         parser.receive_data(clean)
         try:
             parser.next_event()

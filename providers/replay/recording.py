@@ -104,7 +104,8 @@ def parse(data: bytes, name: str) -> Recording:
         if not (isinstance(number, int) and number > FORMAT):
             if number != FORMAT:
                 raise ValueError("it has no format number that was ever used")
-            return msgspec.convert(fields, Recording)
+            # Going through UTF-8 refuses half of a surrogate pair, which no result could carry.
+            return msgspec.json.decode(msgspec.json.encode(fields), type=Recording)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise ConfigError(f"{name} is damaged, or is not a recording: {error}", reason="damaged_recording") from None
     message = f"{name} is a recording of format {number}, and this release reads up to {FORMAT}; upgrade pinned-http"

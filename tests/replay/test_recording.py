@@ -151,6 +151,10 @@ def test_a_recording_cannot_open_the_guard(session, path):
             for text in ("", "[]", "{}", '{"format": 1, "exch', '{"format": 1, "exchanges": [{}]}')
         ),
         ('{"format": 1, "resolver": {"a": []}}', "damaged_recording"),
+        (
+            r'{"format": 1, "resolver": {"a": [{"kind": "Timeout", "reason": "r", "message": "\udc80"}]}}',
+            "damaged_recording",
+        ),
         ('{"format": 2, "novel": true}', "newer_recording"),
     ],
 )
