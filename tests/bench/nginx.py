@@ -1,0 +1,51 @@
+"""nginx on its own configuration, at the public-looking address of a sealed network namespace."""
+
+import os
+import socket
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import trustme
+
+HOST, ADDRESS = "www.example.com", "93.184.215.14"
+_CONFIGURATION = """
+daemon off; master_process off; pid {0}/pid; error_log stderr error;
+events {{ worker_connections 1024; }}
+http {{
+    access_log off; keepalive_requests 100000000; root {0};
+    client_body_temp_path {0}; proxy_temp_path {0}; fastcgi_temp_path {0}; uwsgi_temp_path {0}; scgi_temp_path {0};
+    ssl_protocols TLSv1.3; ssl_certificate {0}/server.pem; ssl_certificate_key {0}/server.pem;
+    server {{
+        listen {1}:443 ssl;
+        location = /once {{ keepalive_timeout 0; alias {0}/1k; }}
+    }}
+}}
+"""
+
+
+@contextmanager
+def nginx(sizes):
+    """Serves /1k, the same at /once with no keep-alive, and a file for each of `sizes`. Gives the CA file."""
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        raise SystemExit("run this in a sealed network namespace; see docs/figures.md")
+    with TemporaryDirectory() as name:
+        folder, ca = Path(name), trustme.CA()
+        ca.cert_pem.write_to_path(folder / "ca.pem")
+        ca.issue_cert(HOST).private_key_and_cert_chain_pem.write_to_path(folder / "server.pem")
+        (folder / "1k").write_bytes(bytes(1000))
+        for size in sizes:
+            (folder / str(size)).touch()
+            os.truncate(folder / str(size), size)
+        (folder / "nginx.conf").write_text(_CONFIGURATION.format(folder, ADDRESS))
+        with subprocess.Popen(["nginx", "-e", "stderr", "-c", folder / "nginx.conf"]) as server:
+            try:
+                for _ in range(500):
+                    if (folder / "pid").exists():  # written once it listens
+                        break
+                    time.sleep(0.01)
+                yield str(folder / "ca.pem")
+            finally:
+                server.terminate()
