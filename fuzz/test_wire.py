@@ -97,9 +97,16 @@ def test_the_tidier_gives_one_head_with_one_framing_or_a_typed_error(data):
         parser.send(h11.Request(method="GET", target="/", headers=[("Host", "a")]))
         parser.receive_data(clean)
         try:
-            parser.next_event()
+            event = parser.next_event()
         except h11.RemoteProtocolError as error:  # real ambiguity is left for h11 to refuse
             assert "Content-Length" in str(error) or b" 101" in clean[:12]
+            assert outcome([head], CLOSE)[0] is ProtocolError
+            return
+        # The client shows h11 only some of the fields. It must come to what h11 makes of them all.
+        if event.status_code >= 200:
+            with Client(network=FakeNetwork().serve(URL, head)) as client, client.stream("GET", URL) as response:
+                ours = [(name.lower().encode(), value.encode("latin-1")) for name, value in response.headers.pairs]
+                assert (response.status_code, sorted(ours)) == (event.status_code, sorted(event.headers))
 
 
 class Tapped(FakeNetwork):

@@ -18,11 +18,23 @@ MAX_CHUNK_LINE = 8 * 1024
 
 _HEAD_END = re.compile(rb"\n\r?\n")
 _NOT_BLANK = re.compile(rb"[^\r\n \t]")
+_FIELD = re.compile(r"\n([^:\r]++):[ \t]*+([^\r]*[^\r \t]|)")
+# Where a body ends, and whether the connection lives on, are h11's to decide. Other fields would only cost it time.
+_FOR_H11 = re.compile(rb"\n(?:content-length|transfer-encoding|connection):[^\n]*+", re.IGNORECASE)
 _END = h11.EndOfMessage()
 
 
 def new_parser() -> h11.Connection:
     return h11.Connection(h11.CLIENT, max_incomplete_event_size=MAX_CHUNK_LINE)
+
+
+def _headers_of(head: bytes) -> Headers:
+    """Of a tidy head that h11 has accepted. So if it gives several lengths they are equal, and one is kept."""
+    headers = Headers(_FIELD.findall(head.decode("latin-1")))
+    if "," not in (lengths := headers.get("content-length", "")):
+        return headers
+    others = [pair for pair in headers.pairs if pair[0].lower() != "content-length"]
+    return Headers([*others, ("Content-Length", lengths.partition(",")[0].strip())])
 
 
 class Exchange:
@@ -64,7 +76,7 @@ class Exchange:
                 return False
             clean = tidy(head)
             self._tidied |= clean is not head
-            self._h11.receive_data(clean)
+            self._h11.receive_data(b"%b\r%b\n\r\n" % (clean[:12], b"".join(_FOR_H11.findall(clean))))
             try:
                 event = self._h11.next_event()
             except h11.RemoteProtocolError as error:
@@ -74,8 +86,7 @@ class Exchange:
                     raise ProtocolError(why, reason="ambiguous_framing") from None
                 raise ProtocolError("the reply switches to a protocol that was not asked for") from None
             if type(event) is h11.Response:
-                fields = event.headers.raw_items()
-                self.headers = Headers([(name.decode(), value.decode("latin-1")) for name, value in fields])
+                self.headers = _headers_of(clean)
                 self.status, self._chunked = event.status_code, "transfer-encoding" in self.headers
             elif (count := self._informational + 1) > MAX_INFORMATIONAL:
                 raise ProtocolError(f"more than {MAX_INFORMATIONAL} informational replies", reason="too_many_1xx")
@@ -85,8 +96,9 @@ class Exchange:
 
     def read_body(self) -> bytes | None:
         """The next piece of the body as sent: empty at its end, None if more must be received."""
+        fed = b""
         if self._inbox and not self._chunked:
-            self._h11.receive_data(self._take(len(self._inbox)))
+            self._h11.receive_data(fed := self._take(len(self._inbox)))
         ended = False
         while not self.done:
             try:
@@ -96,7 +108,7 @@ class Exchange:
                     raise Truncated("the connection closed before the end of the body") from None
                 raise ProtocolError("the reply's chunks are malformed", reason="malformed_chunk") from None
             if type(event) is h11.Data:
-                return bytes(event.data)
+                return fed if event.data == fed else bytes(event.data)  # comparing is cheaper than another copy
             if type(event) is h11.EndOfMessage:
                 self.done = True
             elif self._inbox:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from typing import TypeVar, overload
 
 from .errors import Refused
 
+T = TypeVar("T")
 HeaderInput = Mapping[str, str] | Iterable[tuple[str, str]]
 
 TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9a-zA-Z]+")
@@ -26,7 +28,7 @@ class Headers(Mapping[str, str]):
     __slots__ = ("_joined", "pairs")
 
     def __init__(self, fields: HeaderInput = ()) -> None:
-        self.pairs: tuple[tuple[str, str], ...] = tuple(fields.items() if isinstance(fields, Mapping) else fields)
+        self.pairs: tuple[tuple[str, str], ...] = tuple(fields.items() if hasattr(fields, "items") else fields)
         self._joined = {name.lower(): value for name, value in self.pairs}
         if len(self._joined) < len(self.pairs):
             grouped: dict[str, list[str]] = {}
@@ -45,6 +47,13 @@ class Headers(Mapping[str, str]):
     def get_all(self, name: str) -> list[str]:
         name = name.lower()
         return [value for key, value in self.pairs if key.lower() == name] if name in self._joined else []
+
+    @overload
+    def get(self, name: str, /) -> str | None: ...
+    @overload
+    def get(self, name: str, /, default: T) -> str | T: ...
+    def get(self, name: str, /, default: object = None) -> object:
+        return self._joined.get(name.lower(), default)  # the inherited one raises and catches for each miss
 
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and name.lower() in self._joined

@@ -6,7 +6,7 @@ so `run_inline` takes them from start to finish with no event loop.
 
 import time
 from collections.abc import Coroutine, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from .deadline import Deadline
 from .errors import ConfigError
@@ -19,7 +19,7 @@ def run_inline(coroutine: Coroutine[Any, Any, T]) -> T:
     try:
         coroutine.send(None)
     except StopIteration as stop:
-        return cast(T, stop.value)
+        return stop.value  # type: ignore[no-any-return]
     coroutine.close()
     raise ConfigError("a blocking call was given something that needs an event loop; use the asyncio class")
 

@@ -83,6 +83,8 @@ class _SocketStream:
     def __init__(self, sock: socket.socket, address: str, channel: Channel, deadline: Deadline) -> None:
         self._sock, self._channel = sock, channel
         self._unsent = memoryview(b"")
+        self._readable = _Selector()
+        self._readable.register(sock, selectors.EVENT_READ)
         while not channel.check_handshake():
             self.write(b"", deadline)
             self._wait_for_bytes(deadline)
@@ -100,7 +102,6 @@ class _SocketStream:
             self._unsent = memoryview(bytes(self._unsent) + sealed if self._unsent else sealed)
         while self._unsent:
             try:
-                self._never_block()
                 self._unsent = self._unsent[self._sock.send(self._unsent) :]
             except BlockingIOError:
                 if self._wait_for_room(deadline):
@@ -110,30 +111,17 @@ class _SocketStream:
         return False
 
     def usable(self) -> bool:
-        try:
-            self._never_block()
+        if self._readable.select(0):
             self._receive()
-        except BlockingIOError:
-            pass
-        except OSError:
-            return False
         return not self._channel.pending
 
     def close(self) -> None:
         self._sock.close()
 
-    def _never_block(self) -> None:
-        if self._sock.gettimeout():
-            self._sock.settimeout(0)
-
     def _wait_for_bytes(self, deadline: Deadline) -> None:
-        try:
-            self._sock.settimeout(deadline.remaining())
-            self._receive()
-        except TimeoutError:
-            raise deadline.expired() from None
-        except OSError:
-            self._channel.closed(reset=True)
+        if not self._readable.select(deadline.remaining()):
+            raise deadline.expired()
+        self._receive()
 
     def _wait_for_room(self, deadline: Deadline) -> bool:
         """Whether the peer spoke first."""
@@ -145,7 +133,12 @@ class _SocketStream:
 
     def _receive(self) -> None:
         view = scratch.view
-        if count := self._sock.recv_into(view):
-            self._channel.receive(view[:count])
-        else:
-            self._channel.closed(reset=False)
+        try:
+            if count := self._sock.recv_into(view):
+                self._channel.receive(view[:count])
+            else:
+                self._channel.closed(reset=False)
+        except BlockingIOError:
+            pass
+        except OSError:
+            self._channel.closed(reset=True)

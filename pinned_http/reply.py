@@ -5,7 +5,6 @@ However it ends, the connection is pooled or closed, and the hop is reported, ex
 
 import hashlib
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
 from time import perf_counter
@@ -54,8 +53,10 @@ class Reply:
         """Send the request, and read as far as the final head."""
         exchange = self.exchange
         try:
-            with suppress(ConnectError, TlsError):  # a reply may have come first; if none did, reading says why
+            try:
                 self._uploaded = await self._upload()
+            except (ConnectError, TlsError):  # a reply may have come first; if none did, reading says why
+                self._uploaded = False
             while not (exchange.received and exchange.read_head()):
                 await self._receive_head()
         except BaseException as error:
@@ -131,7 +132,7 @@ class Reply:
                 if not await self._write(data + exchange.send_data(piece)):
                     return False
                 data = b""
-        else:
+        elif request.content:
             data += exchange.send_data(request.content)
         return await self._write(data + exchange.send_end())
 
@@ -166,7 +167,7 @@ class Reply:
         """Pieces for the caller; None when more must be received."""
         headers, limit = self.headers, self.call.max_bytes
         bodiless = self.call.request.method == "HEAD" or self.status in (204, 304)
-        if not partial and not bodiless and "content-length" in headers and int(headers["content-length"]) > limit:
+        if not partial and not bodiless and int(headers.get("content-length", 0)) > limit:
             raise too_large(limit)
         coded = self.call.decode and not bodiless and "content-encoding" in headers
         decoder = Decoder(headers["content-encoding"], limit) if coded else None

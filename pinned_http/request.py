@@ -28,7 +28,7 @@ class Request:
         self.method, self.url = method.upper(), url
         self.content: bytes | None = None
         if body is None or isinstance(body, bytes | bytearray | memoryview | str):
-            self.content = _as_bytes(body or b"")
+            self.content = _as_bytes(body) if body else b""
             length = len(self.content) if self.content or self.method in ("POST", "PUT", "PATCH") else None
         elif hasattr(body, "read"):
             self._source: object = iter(lambda: body.read(_PIECE) or b"", b"")

@@ -1,6 +1,7 @@
 """Each client as its users would write it. Each function gives a callable that does one round of the work."""
 
 import asyncio
+import compileall
 import hashlib
 import os
 import socket
@@ -16,6 +17,7 @@ import urllib3
 
 from pinned_providers import AsyncSession, Session
 from tests.bench.nginx import HOST
+from tests.support.helpers import ROOT
 
 
 def repeated(get, count):
@@ -110,6 +112,8 @@ def python(code):
 
 
 def fresh_processes(url, ca):
+    for package in ("pinned_http", "providers"):  # as pip does on installing, and has done for the peers
+        compileall.compile_dir(ROOT / package, quiet=1)
     programs = {
         "ours": f"import pinned_http; pinned_http.Client(ca_file={ca!r}).request('GET', {url!r})",
         "ours with Session": f"from pinned_providers import Session; Session(ca_file={ca!r}).get({url!r})",

@@ -53,6 +53,7 @@ ORDINARY = {
     "a folded header": OK + b"X-A: 1\r\n 2\r\n" + LENGTH,
     "a 40 kB header": OK + b"X-A: " + b"a" * 40_000 + b"\r\n" + LENGTH,
     "the same length twice": OK + b"Content-Length: 2\r\n" + LENGTH,
+    "the same length twice in one line": OK + b"Content-Length: 2 , 2\r\n\r\nok",
     "early hints": b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\nHTTP/1.1 100 Continue\r\n\r\n" + OK + LENGTH,
     "extensions and trailers": OK + CHUNKED + b"\r\n2;x=y\r\nok\r\n0\r\nX-Sum: 1\r\n\r\n",
     "zlib deflate": coded("deflate", zlib.compress(b"ok")),
