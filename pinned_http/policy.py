@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from ipaddress import IPv4Network, IPv6Network, ip_network
 
-from .addresses import Address, embedded, parse_address
+from .addresses import Address, embedded
 from .errors import ConfigError, Refused
 from .hosts import is_address, parse_host
 from .url import URL
@@ -97,6 +97,7 @@ def _networks(text: str) -> list[IPv4Network | IPv6Network]:
         network = ip_network(text, strict=False)
     except ValueError:
         raise ConfigError(f"{text!r} is not a network; write it like 203.0.113.0/24") from None
-    # A rule written in a mapped or NAT64 form means the IPv4 addresses inside.
-    inside = embedded(parse_address(str(network.network_address)))[-1:] if network.prefixlen >= 96 else []
-    return [network, *(IPv4Network((ip, network.prefixlen - 96), strict=False) for ip in inside)]
+    # A rule written in a mapped or NAT64 form means the IPv4 addresses inside too. A whole /96 names only the form.
+    first = network.network_address
+    inside = [ip for ip in embedded(first) if ip.packed == first.packed[12:] and network.prefixlen > 96]
+    return [network, *(IPv4Network((ip, network.prefixlen - 96)) for ip in inside)]

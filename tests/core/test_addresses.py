@@ -39,9 +39,9 @@ def test_address_objects_are_taken():
     assert classify(ip_address("10.0.0.9")) == "private"
 
 
-@pytest.mark.parametrize("text", ["", "example.com", "1.2.3.4.5", "::g"])
+@pytest.mark.parametrize("text", ["", "example.com", "1.2.3.4.5", "1.2.3.4.0", ".1.2.3.4", "::g"])
 def test_what_is_no_address_is_never_called_public(text):
-    with pytest.raises(Refused):
+    with raises("invalid_address", Refused):
         classify(text)
 
 

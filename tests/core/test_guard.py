@@ -138,6 +138,7 @@ def test_names_at_the_edge_pass(client, net, host):
         ("example.com", "https://www.example.com/", "www.example.com"),
         ("example.com:8443", "https://example.com:8443/", None),
         ("example.com:8443", "http://example.com/", "example.com"),
+        ("example.com:65535", "https://example.com:65535/", None),
         ("example.com:*", "https://example.com:9000/", None),
         ("*.example.com", "https://a.b.example.com/", None),
         ("*.example.com", "https://example.com/", "example.com"),
@@ -166,6 +167,9 @@ def test_allow_patterns(client, net, pattern, url, add):
         ({"deny_hosts": [PUBLIC]}, "https://a.example/", "address_denied"),
         ({"deny_networks": ["93.184.0.0/16"]}, "https://a.example/", "address_denied"),
         ({"deny_networks": ["::ffff:93.184.215.0/120"]}, "https://a.example/", "address_denied"),
+        ({"deny_networks": ["93.184.215.99/24"]}, "https://a.example/", "address_denied"),
+        ({"deny_networks": ["::ffff:0.0.0.0/97"]}, "https://a.example/", "address_denied"),
+        ({"deny_networks": ["64:ff9b::/96"]}, f"https://[64:ff9b::{PUBLIC}]/", "address_denied"),
         ({"deny_networks": [PUBLIC]}, f"https://[64:ff9b::{PUBLIC}]/", "address_denied"),
         ({"deny_networks": [PUBLIC]}, f"https://[::ffff:{PUBLIC}]/", "address_denied"),
     ],
@@ -178,11 +182,20 @@ def test_deny_rules_win(client, net, rules, url, reason):
 
 
 @pytest.mark.parametrize(
-    "pattern", ["https://a.example", "a.example/x", "a*.example", "", "a,b", "a:99999", "*.1.2.3.4"]
+    "network", ["::ffff:0:0/96", "64:ff9b::/96", "::/96", "::/0", "2002:5db8:d700::/120", f"::ffff:{OTHER}"]
+)
+def test_an_ipv6_rule_denies_no_ipv4_address_that_it_does_not_name(client, network):
+    assert client(policy=Policy(deny_networks=[network])).check(f"https://{PUBLIC}/") == (PUBLIC,)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["https://a.example", "a.example/x", "a*.example", "", "a,b", "a:65536", "*.1.2.3.4", ".a.example", "me@hush@a"],
 )
 def test_bad_patterns(pattern):
-    with pytest.raises(ConfigError, match="host pattern"):
+    with pytest.raises(ConfigError, match="host pattern") as caught:
         Policy([pattern])
+    assert caught.value.message.startswith(repr(pattern.removeprefix("me@hush@")))
 
 
 def test_policy_basics():

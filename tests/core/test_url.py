@@ -4,9 +4,15 @@ import pickle
 import pytest
 
 from pinned_http import URL, Refused
+from pinned_http.url import _remembered
 from tests.support.helpers import corpus, raises
 
 BASE = "https://u:p@a.example/one/two?q#f"
+
+
+@pytest.fixture(autouse=True)
+def no_host_is_remembered():
+    _remembered.cache_clear()
 
 
 @pytest.mark.parametrize(
@@ -39,6 +45,15 @@ BASE = "https://u:p@a.example/one/two?q#f"
         ("http://2130706433", "http://127.0.0.1/"),
         ("http://0x7F.1.", "http://127.0.0.1/"),
         ("http://0177.0.0x.01", "http://127.0.0.1/"),
+        ("http://0x10.020.16.0X1a", "http://16.16.16.26/"),
+        ("http://1.2.3.4.", "http://1.2.3.4/"),
+        ("\x00\x1f https://X.example/ \x01", "https://x.example/"),
+        ("https://a.example/\xa0", "https://a.example/%C2%A0"),
+        ("https://a.example:000000443", "https://a.example/"),
+        ("https://a_b.é.example", "https://a_b.xn--9ca.example/"),
+        ("https://1a.é.example", "https://1a.xn--9ca.example/"),
+        ("https://א.example.", "https://xn--4db.example./"),
+        ("https://xn--n3h.example", "https://xn--n3h.example/"),
         ("http://255.255.65535", "http://255.255.255.255/"),
         ("http://①②⑦.0.0.1", "http://127.0.0.1/"),
         ("http://[0:0:0:0:0:FFFF:127.0.0.1]:81", "http://[::ffff:7f00:1]:81/"),
@@ -85,6 +100,23 @@ def test_invalid(text):
         URL.parse(text)
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (b"https://a.example", "not bytes"),
+        ("a.example", "does not start with http"),
+        ("https://a.example:x", "port"),
+        ("http://[::g]", "valid IPv6 address"),
+        ("http://1.2.3.4.0", "valid IPv4 address"),
+        # Beside a right-to-left label, no label may start with a digit.
+        *((f"https://1a.{label}.example", "international name") for label in ("א", "ا", "xn--4db.é")),
+    ],
+)
+def test_the_cause_is_named(text, cause):
+    with pytest.raises(Refused, match=cause):
+        URL.parse(text)
+
+
 def test_the_length_limit_is_exact_and_covers_a_base():
     longest = "https://a.example/".ljust(65536, "x")
     assert str(URL.parse(longest)) == longest
@@ -92,11 +124,33 @@ def test_the_length_limit_is_exact_and_covers_a_base():
         URL.parse("?", longest)
 
 
-@pytest.mark.parametrize("text", ["file:///etc/passwd", "ftp://a.example", "gopher://x", "user:hunter2@a.example"])
-def test_other_schemes(text):
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("file:///etc/passwd", "file:"),
+        ("ftp://me@a.example", "ftp:"),
+        ("javascript:alert(1)", "javascript:"),
+        ("x" * 40 + "://a.example", "x" * 32 + ":"),
+        ("token:hunter2@a.example", "this scheme"),
+    ],
+)
+def test_other_schemes(text, named):
     with raises("unsupported_scheme") as caught:
         URL.parse(text)
-    assert ("user" in text) != (f"not {text.partition(':')[0]}:" in caught.value.message)
+    assert caught.value.message.endswith(f"not {named}")
+
+
+@pytest.mark.parametrize("userinfo", ["me:hunter2", "me", ":hunter2"])
+def test_userinfo_is_removed_whole(userinfo):
+    url = URL.parse(f"https://{userinfo}@a.example/")
+    assert (url.without_userinfo().username, url.without_userinfo().password) == ("", "")
+    assert repr(url) == "URL('https://a.example/')"
+
+
+def test_only_short_hosts_are_remembered():
+    for length in (255, 256):
+        URL.parse("https://" + "x" * length)
+        assert _remembered.cache_info().currsize == 1
 
 
 def test_parts_and_hidden_userinfo():

@@ -20,6 +20,7 @@ def raises(reason, kind=Error):
     with pytest.raises(kind) as caught:
         yield caught
     assert caught.value.reason == reason, caught.value
+    assert caught.value.message and "None" not in caught.value.message
 
 
 def redirect(location, status=302, **headers):
