@@ -57,6 +57,10 @@ def origin_of(url):
     return parts.scheme, parts.hostname.removesuffix("."), parts.port or {"http": 80, "https": 443}[parts.scheme]
 
 
+def is_admitted(answer):
+    return all(map(is_public, answer)) and DENIED not in answer
+
+
 def as_dialled(address):
     return str(getattr(ip_address(address), "ipv4_mapped", None) or address)
 
@@ -122,8 +126,8 @@ class Simulation(RuleBasedStateMachine):
         if error is not None and not isinstance(error, Refused):  # nothing fails without a cause
             assert seen.faults or DEAD in seen.dialled[-1][0]
         if isinstance(error, Refused) and not sent and name == "public" and url.startswith(tuple(ORIGINS[:8])):
-            host = origin_of(url)[1:]  # and nothing is refused without one
-            assert not ALLOWLISTS[self.allow](*host) or not self.vetted(name, host[0], len(seen.answers))
+            # Nothing is refused without one: the allowlist, or this call's own answer, whatever came before it.
+            assert not ALLOWLISTS[self.allow](*origin_of(url)[1:]) or not is_admitted(seen.answers[-1][1])
 
     def vetted(self, name, host, answers_given):
         """The sets of addresses that a hop may use, for this host or for any."""
@@ -134,7 +138,7 @@ class Simulation(RuleBasedStateMachine):
         return [
             set(map(as_dialled, answer))
             for asked, answer in [*usable, ("93.184.215.14", ["93.184.215.14"])]
-            if host in (asked, None) and all(map(is_public, answer)) and DENIED not in answer
+            if host in (asked, None) and is_admitted(answer)
         ]
 
     def check_route(self, name, request, connection, answers_given):
