@@ -5,6 +5,7 @@ import asyncio
 import gc
 import gzip
 import multiprocessing
+import sys
 import threading
 import time
 from collections import Counter
@@ -102,18 +103,21 @@ def resident_mib(pid="self"):
 
 
 def soak(title, one_round, close, total):
-    before, kinds, memory, began = descriptors(), Counter(), [], time.monotonic()
+    before, kinds, memory, blocks, began = descriptors(), Counter(), [], [], time.monotonic()
     print(title)
     for index in range(ROUNDS):
         kinds.update(one_round(range(total * index // ROUNDS, total * (index + 1) // ROUNDS)))
         gc.collect()
         memory.append(resident_mib())
+        blocks.append(sys.getallocatedblocks())  # unlike resident memory, this leaves out what malloc holds in reserve
         threads = threading.active_count()
-        print(f"  {kinds.total()} requests: {descriptors()} descriptors, {threads} threads, {memory[-1]:.1f} MiB")
+        held = f"{memory[-1]:.1f} MiB, {blocks[-1]} blocks"
+        print(f"  {kinds.total()} requests: {descriptors()} descriptors, {threads} threads, {held}")
         assert descriptors() <= before + MAX_IDLE and threads <= 4
     close()
     print(f"  {sum(kinds[kind] for kind in FAULTS)} faults, {time.monotonic() - began:.0f} s")
-    assert descriptors() == before and kinds.total() == total and memory[-1] < 1.25 * memory[1]
+    assert descriptors() == before and kinds.total() == total
+    assert memory[-1] < 1.25 * memory[1] and blocks[-1] < 1.05 * blocks[1]
 
 
 def main(total):
