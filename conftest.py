@@ -1,6 +1,7 @@
 """No test may look up an outside name, or connect beyond loopback. One that tries is stopped, and fails."""
 
 import os
+import signal
 import socket
 import sys
 from ipaddress import ip_address
@@ -10,6 +11,9 @@ from hypothesis import HealthCheck, settings
 
 # In a network namespace with only loopback, every address is this machine's.
 SEALED = [name for _, name in socket.if_nameindex()] == ["lo"] and bool(os.environ.get("PINNED_HTTP_SEALED"))
+
+# A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", derandomize=True, max_examples=200, **_common)

@@ -60,7 +60,7 @@ class Request:
         try:
             piece = await anext(source, None) if hasattr(source, "__anext__") else next(source, None)  # type: ignore[call-overload]
         except OSError as error:
-            raise _invalid_body(f"could not be read ({error.strerror})") from None
+            raise _invalid_body(f"could not be read ({error.strerror or error})") from None
         data = None if piece is None else _as_bytes(piece)
         if self._left is not None:
             self._left -= len(data or b"")

@@ -30,4 +30,4 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             with suppress(OSError):
                 os.unlink(temporary)
     except OSError as error:
-        raise Failed(f"cannot write {os.fspath(path)}: {error.strerror}", reason="write_failed") from None
+        raise Failed(f"cannot write {os.fspath(path)}: {error.strerror or error}", reason="write_failed") from None

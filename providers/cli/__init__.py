@@ -54,5 +54,5 @@ def _status() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
         if isinstance(error, BrokenPipeError):
             return 141
-        say(f"error: {error.strerror}{f': {error.filename}' if error.filename else ''}")
+        say(f"error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}")
         return FAILED

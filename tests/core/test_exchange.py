@@ -211,6 +211,12 @@ def unreadable():
     raise OSError(5, "Input/output error")
 
 
+def test_a_file_that_is_open_only_for_writing_is_named_as_the_cause(client, net, tmp_path):
+    with open(tmp_path / "out", "wb") as file, raises("invalid_body") as caught:
+        client(network=net.serve(URL, reply())).request("PUT", URL, body=file, body_length=3)
+    assert "could not be read (read)" in caught.value.message
+
+
 @pytest.mark.parametrize("body", [lambda: [b"toolong"], lambda: [b"a"], lambda: [1], unreadable])
 def test_a_body_that_is_not_as_declared(client, net, body):
     with raises("invalid_body"):

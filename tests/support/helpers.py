@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -20,7 +21,7 @@ def raises(reason, kind=Error):
     with pytest.raises(kind) as caught:
         yield caught
     assert caught.value.reason == reason, caught.value
-    assert caught.value.message and "None" not in caught.value.message
+    assert caught.value.message and not re.search(r"\bNone\b", caught.value.message)
 
 
 def redirect(location, status=302, **headers):
