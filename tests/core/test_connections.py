@@ -1,6 +1,7 @@
 """Pooling, retries, TLS and dialling, mostly over real sockets."""
 
 import asyncio
+import errno
 import hashlib
 import os
 import socket
@@ -16,7 +17,7 @@ import pytest
 import trustme
 
 import pinned_http
-from pinned_http import AsyncClient, Client, ConfigError, ConnectError, Deadline, Error, ResolveError, TlsError
+from pinned_http import AsyncClient, Client, ConfigError, ConnectError, Deadline, Error, TlsError
 from pinned_providers.testing import CLOSE, RESET, reply
 from tests.support.helpers import descriptors, raises
 from tests.support.servers import answering, path_of
@@ -231,18 +232,32 @@ def test_a_dead_address_does_not_use_up_the_deadline(flavour, serve):
         assert connect(flavour, ["127.0.0.2", "127.0.0.3", "127.0.0.1"], port, 2) == "127.0.0.1"
 
 
-@pytest.mark.parametrize(
-    ("error", "retryable"),
-    [(socket.gaierror(socket.EAI_NONAME, "unknown"), False), (socket.gaierror(socket.EAI_AGAIN, "again"), True)],
-)
-def test_resolver_errors(client, monkeypatch, error, retryable):
-    def fail(*args, **kwargs):
-        raise error
+@pytest.mark.parametrize("fails_in", ["__init__", "connect"])
+def test_an_address_family_that_this_machine_lacks_is_passed_over(flavour, serve, monkeypatch, fails_in):
+    port, real = serve(echo_path).port, getattr(socket.socket, fails_in)
 
-    monkeypatch.setattr(socket, "getaddrinfo", fail)
-    with pytest.raises(ResolveError) as caught:
-        client(network=None).check(URL)
-    assert caught.value.retryable is retryable
+    def without_ipv6(sock, first=-1, *rest, **options):
+        if first == socket.AF_INET6 or (isinstance(first, tuple) and first[0] == "::1"):
+            raise OSError(errno.EAFNOSUPPORT, "no IPv6")
+        return real(sock, first, *rest, **options)
+
+    monkeypatch.setattr(socket.socket, fails_in, without_ipv6)
+    before = descriptors()
+    with raises("connect_failed") as caught:
+        connect(flavour, ["::1"], port, 2)
+    assert os.strerror(errno.EAFNOSUPPORT) in caught.value.message and descriptors() == before
+    assert connect(flavour, ["::1", "127.0.0.1"], port, 2) == "127.0.0.1"
+
+
+def test_a_server_cannot_flood_a_client_that_is_still_uploading(client, tls_site):
+    def handler(peer):
+        peer.head()
+        peer.send(b"HTTP/1.1 200 OK\r\n\r\n")
+        for _ in range(1000):
+            peer.send(bytes(1 << 16))
+
+    with raises("body_too_large"):
+        client(**tls_site(handler)[1]).request("POST", URL, body=bytes(1 << 26), max_bytes=1000, timeout=20)
 
 
 def test_cancelling_at_any_await_leaks_nothing(tls_site):

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import zlib
+from types import SimpleNamespace
 
 import brotli
 import pytest
@@ -183,6 +184,17 @@ def test_a_bad_request_is_refused_before_any_lookup(client, net, options, reason
     assert not net.lookups and "hush" not in caught.value.message
 
 
+def test_an_empty_brotli_body_is_one_byte():
+    assert len(brotli.compress(b"")) == 1 and decode_body(brotli.compress(b""), "br", max_bytes=10) == b""
+
+
+def test_a_coding_that_is_not_installed_names_the_extra(monkeypatch):
+    monkeypatch.setattr("pinned_http.codings._installed", lambda coding: coding != "br")
+    with raises("unsupported_coding") as caught:
+        decode_body(brotli.compress(b"ok"), "br", max_bytes=10)
+    assert "pinned-http[compression]" in caught.value.message
+
+
 @pytest.mark.parametrize("options", [{"timeout": 0}, {"timeout": "1"}, {"timeout": float("nan")}, {"max_bytes": -1}])
 def test_bad_limits(client, options):
     with pytest.raises(ConfigError):
@@ -195,6 +207,7 @@ def test_bad_limits(client, options):
         (lambda: "é!".encode(), None, "3"),
         (lambda: "é!", None, "3"),
         (lambda: io.BytesIO("é!".encode()), None, "3"),
+        (lambda: SimpleNamespace(read=io.BytesIO("é!".encode()).read), None, "chunked"),
         (lambda: iter([b"\xc3", b"", b"\xa9!"]), None, "chunked"),
         (lambda: iter([b"\xc3", b"\xa9!"]), 3, "3"),
     ],

@@ -75,6 +75,8 @@ def test_plain_http_is_forwarded_without_the_token(proxy, net):
         status, headers, content = ask(sock, "POST http://a.example/?private", TOKEN, framing, body=body)
         assert (status, content, headers["X-A"], headers["Keep-Alive"]) == (200, b"ab", "1", None)
     assert net.requests[0].headers["host"] == "a.example" and "proxy-authorization" not in net.requests[0].headers
+    sock.shutdown(socket.SHUT_WR)
+    assert sock.recv(1) == b""  # a request is noted after its reply, so wait for the proxy to finish
     assert [decision[:3] for decision in state.decisions] == [("forwarded", "POST", "http://a.example")] * 2
     assert state.url.host == "127.0.0.1"
 
