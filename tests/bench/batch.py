@@ -7,8 +7,7 @@ from collections import Counter
 from tempfile import NamedTemporaryFile
 
 from tests.bench.nginx import HOST, nginx
-from tests.bench.soak import resident_mib
-from tests.support.helpers import COMMAND
+from tests.support.helpers import COMMAND, resident_mib
 
 
 def main(total):

@@ -11,7 +11,6 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from pathlib import Path
 
 import trustme
 
@@ -19,7 +18,7 @@ from pinned_http import Error
 from pinned_http.pool import MAX_IDLE
 from pinned_providers import AsyncSession, Session
 from pinned_providers.testing import reply
-from tests.support.helpers import descriptors, redirect
+from tests.support.helpers import descriptors, redirect, resident_mib
 from tests.support.servers import Server, path_of
 
 GOOD = ["plain"] * 20 + ["post", "chunked", "gzip", "redirect", "large"] * 4 + ["closes", "surplus", "abandoned"]
@@ -96,10 +95,6 @@ async def async_call(web, number):
         else:
             assert (await web.request(*request, **options)).content == body_for(number, kind)
     return kind
-
-
-def resident_mib(pid="self"):
-    return int(Path(f"/proc/{pid}/status").read_text().partition("VmRSS:")[2].split()[0]) / 1024
 
 
 def soak(title, one_round, close, total):

@@ -6,13 +6,12 @@ import subprocess
 import sys
 from base64 import b64encode
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 
 from pinned_http import URL
 from pinned_providers.testing import reply
-from tests.support.helpers import COMMAND, SECRET, cli, redirect, typed
+from tests.support.helpers import COMMAND, SECRET, cli, redirect, resident_mib, typed
 
 WWW = "https://www.example.com"
 
@@ -131,4 +130,4 @@ def hold_tunnels(url, pid):
         for sock in socks:
             with sock.makefile("rb") as file:
                 assert file.read(len(expected)) == expected
-        return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) // 1024
+        return int(resident_mib(pid))

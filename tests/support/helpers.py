@@ -49,3 +49,7 @@ def cli(*args, stdin=b"", env=None, cwd=None):
 
 def descriptors():
     return len(os.listdir("/dev/fd"))
+
+
+def resident_mib(pid="self"):
+    return int(Path(f"/proc/{pid}/status").read_text().partition("VmRSS:")[2].split()[0]) / 1024
