@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from fuzz.strategies import in_pieces
 from pinned_http import Client, ConfigError, Error, ProtocolError, Refused
-from pinned_http.tidy import tidy
+from pinned_http.http1.tidy import tidy
 from pinned_providers import Session
 from pinned_providers.replay import player, recording
 from pinned_providers.testing import CLOSE, RESET, FakeNetwork, reply

@@ -3,9 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .addresses import AddressClass, classify
-from .client import Client
-from .codings import decode_body
+from .client.blocking import Client
+from .client.hop import Hop
+from .client.response import AsyncStreamResponse, Response, StreamResponse
 from .deadline import Deadline
 from .errors import (
     ConfigError,
@@ -22,24 +22,24 @@ from .errors import (
     TlsError,
     Truncated,
 )
-from .headers import Headers
-from .hop import Hop
-from .inline import run_inline
-from .network import SystemNetwork
-from .policy import Policy
-from .response import AsyncStreamResponse, Response, StreamResponse
-from .seam import AsyncNetwork, AsyncStream, Facts, Network, Stream, Tls
-from .url import URL
+from .guard.addresses import AddressClass, classify
+from .guard.policy import Policy
+from .guard.url import URL
+from .http1.codings import decode_body
+from .http1.headers import Headers
+from .net.blocking import SystemNetwork
+from .net.inline import run_inline
+from .net.seam import AsyncNetwork, AsyncStream, Facts, Network, Stream, Tls
 from .version import __version__
 
 if TYPE_CHECKING:
-    from .async_client import AsyncClient
-    from .async_network import AsyncSystemNetwork
+    from .client.on_asyncio import AsyncClient
+    from .net.on_asyncio import AsyncSystemNetwork
 else:
 
     def __getattr__(name):
         # Importing asyncio would double the start-up time of a program that never uses it.
-        module = {"AsyncClient": ".async_client", "AsyncSystemNetwork": ".async_network"}.get(name)
+        module = {"AsyncClient": ".client.on_asyncio", "AsyncSystemNetwork": ".net.on_asyncio"}.get(name)
         if module is None:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module(module, __name__), name)

@@ -4,20 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .async_session import AsyncSession
     from .batch.item import BatchItem
+    from .fetch.responses import Response
+    from .operations.results import Result
+    from .operations.verification import verify
     from .pages.bodies import extract
     from .pages.page import Page, Verdict
-    from .responses import Response
-    from .results import Result
     from .search.types import SearchResults
-    from .session import Session, get, read
-    from .verification import verify
+    from .session.blocking import Session, get, read
+    from .session.on_asyncio import AsyncSession
 else:
     _HOMES = {
-        "AsyncSession": ".async_session", "BatchItem": ".batch.item", "Page": ".pages.page", "Response": ".responses",
-        "Result": ".results", "SearchResults": ".search.types", "Session": ".session", "Verdict": ".pages.page",
-        "extract": ".pages.bodies", "get": ".session", "read": ".session", "verify": ".verification",
+        "AsyncSession": ".session.on_asyncio", "BatchItem": ".batch.item", "Page": ".pages.page",
+        "Response": ".fetch.responses", "Result": ".operations.results", "SearchResults": ".search.types",
+        "Session": ".session.blocking", "Verdict": ".pages.page", "extract": ".pages.bodies",
+        "get": ".session.blocking", "read": ".session.blocking", "verify": ".operations.verification",
     }  # fmt: skip
 
     def __getattr__(name):

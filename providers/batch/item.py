@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from pinned_http import Error, Failed, Refused
 
-from ..chain import Fetcher
-from ..pages.fetching import Extractor, fetch_body, page_with_receipt, require_2xx, require_content
+from ..fetch.chain import Fetcher
 from ..pages.page import Page
-from ..pages.robots import Robots
+from ..reader.retrieval import Extractor, fetch_body, page_with_receipt, require_2xx, require_content
+from ..reader.robots import Robots
 
 
 @dataclass(frozen=True, slots=True, repr=False)

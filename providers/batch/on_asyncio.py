@@ -5,12 +5,12 @@ import time
 from collections.abc import AsyncIterator, Iterable
 from typing import Any
 
-from ..chain import Fetcher
+from ..fetch.chain import Fetcher
 from ..pages.bodies import Body
 from ..pages.page import Page
-from ..pages.robots import Robots
+from ..reader.robots import Robots
+from ..reader.workers import Extractors
 from . import remote
-from .extractors import Extractors
 from .item import BatchItem, Job, read_one
 from .plan import BatchOptions, Plan
 

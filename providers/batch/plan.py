@@ -9,7 +9,7 @@ from typing import TypedDict
 
 from pinned_http import URL, ConfigError, Deadline, Refused
 
-from ..settings import Settings
+from ..fetch.settings import Settings
 from .item import Job, Reading
 
 WINDOW = 10_000  # how far it looks ahead for a host that is free

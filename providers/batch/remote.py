@@ -9,10 +9,10 @@ from functools import lru_cache
 
 from pinned_http import ConfigError, Hop, run_inline
 
-from ..chain import Fetcher
-from ..drivers import BlockingDriver
-from ..pages.robots import KnownRules, Robots
-from ..settings import Settings
+from ..fetch.chain import Fetcher
+from ..fetch.drivers import BlockingDriver
+from ..fetch.settings import Settings
+from ..reader.robots import KnownRules, Robots
 from .item import BatchItem, Job, Reading, failed, read_one
 
 Outcome = tuple[BatchItem, list[Hop]]

@@ -7,7 +7,10 @@ import click
 
 from pinned_http import ConfigError, Error, Refused, __version__
 
-from . import batch, fetching, operating, serving
+from . import batch
+from . import operations as operating
+from . import servers as serving
+from . import transfers as fetching
 from .output import DONE, FAILED, REFUSED, USAGE, say
 
 

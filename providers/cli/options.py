@@ -9,9 +9,9 @@ import click
 
 from pinned_http import ConfigError, Policy
 
-from ..config import credentials_from_environment, from_environment, load_config
-from ..session import Session
-from ..settings import SessionOptions
+from ..fetch.config import credentials_from_environment, from_environment, load_config
+from ..fetch.settings import SessionOptions
+from ..session.blocking import Session
 
 F = TypeVar("F", bound=Callable[..., Any])
 

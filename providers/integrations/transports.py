@@ -6,12 +6,12 @@ from typing import Any, ClassVar, Unpack
 
 import pinned_http as ours
 
-from ..async_session import AsyncSession
-from ..responses import AsyncStreamResponse, Streaming, StreamResponse
-from ..session import Session
-from ..settings import SessionOptions
-from ..transfers import RequestOptions
-from .hosting import MAX_BYTES, TIMEOUT, HostErrors, delivered, hop_options, raising_as
+from ..fetch.responses import AsyncStreamResponse, Streaming, StreamResponse
+from ..fetch.settings import SessionOptions
+from ..fetch.transfers import RequestOptions
+from ..session.blocking import Session
+from ..session.on_asyncio import AsyncSession
+from .bridge import MAX_BYTES, TIMEOUT, HostErrors, delivered, hop_options, raising_as
 
 
 class Library:

@@ -6,16 +6,16 @@ import msgspec
 
 from pinned_http import Refused
 
-from ..chain import Fetcher
-from ..egress import Call
-from ..media import Kind, kind_of, text_of
+from ..fetch.chain import Fetcher
+from ..fetch.events import Call
+from ..fetch.responses import require_success
 from ..pages.bodies import Body, describe
-from ..pages.fetching import fetch_body, page_with_receipt, require_2xx, require_content
+from ..pages.media import Kind, kind_of, text_of
 from ..pages.page import Link, Verdict
-from ..pages.robots import Robots
-from ..responses import require_success
-from ..search.searching import SearchInput
-from ..search.searching import search as search_web
+from ..reader.retrieval import fetch_body, page_with_receipt, require_2xx, require_content
+from ..reader.robots import Robots
+from ..search.pagination import SearchInput
+from ..search.pagination import search as search_web
 from ..search.types import SearchResult
 from .inputs import Input, closed, public_url
 

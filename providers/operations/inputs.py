@@ -6,7 +6,7 @@ import msgspec
 
 from pinned_http import URL, Refused
 
-from ..chain import Fetcher
+from ..fetch.chain import Fetcher
 
 T = TypeVar("T")
 

@@ -2,11 +2,11 @@
 
 import msgspec
 
-from ..chain import Fetcher
-from ..egress import Call
-from ..pages.backends import choose, dispatch
-from ..pages.fetching import require_2xx, require_content
+from ..fetch.chain import Fetcher
+from ..fetch.events import Call
 from ..pages.page import Link, Metadata, Method, Verdict, Wish
+from ..reader.backends import choose, dispatch
+from ..reader.retrieval import require_2xx, require_content
 from .inputs import Input, public_url
 
 

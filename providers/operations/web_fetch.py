@@ -8,16 +8,16 @@ from msgspec.structs import replace
 
 from pinned_http import URL, Refused, ResponseFormat, decode_body
 
-from ..admission import LIGHT, bucket_of
-from ..chain import Fetcher
-from ..egress import Call
-from ..media import Kind, kind_of, media_type, text_of
+from ..fetch.chain import Fetcher
+from ..fetch.events import Call
+from ..fetch.receipts import Derived, Retrieved, refuse_echo
+from ..fetch.settings import BACKEND_KEYS, INSTANCE_CREDENTIAL
 from ..pages.bodies import Body, page_of_body
-from ..pages.fetching import require_2xx, require_content
+from ..pages.media import Kind, kind_of, media_type, text_of
 from ..pages.page import Method, Page
-from ..receipts import Derived, Retrieved, refuse_echo
+from ..reader.retrieval import require_2xx, require_content
 from ..search.registry import backend_named, configured
-from ..settings import BACKEND_KEYS, INSTANCE_CREDENTIAL
+from .admission import LIGHT, bucket_of
 from .inputs import Input, public_url
 
 MOST_BYTES = 32 * 1024 * 1024

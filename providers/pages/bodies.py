@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from pinned_http import URL, ConfigError, __version__
 
-from ..media import Kind, kind_of, media_type, text_of
+from .media import Kind, kind_of, media_type, text_of
 from .page import Method, Page
 from .verdicts import Seen, judge
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
-from ..egress import Trace
-from ..taint import Taint, external
+from ..fetch.events import Trace
+from ..rules.taint import Taint, external
 
 
 class VerdictKind(StrEnum):

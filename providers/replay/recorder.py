@@ -10,7 +10,7 @@ from typing import Any, Literal, Self, TypeVar
 import pinned_http
 from pinned_http import AsyncNetwork, AsyncStream, ConfigError, Deadline, Error, Facts, Network, Stream, Tls
 
-from .concealing import Concealer
+from .concealer import Concealer
 from .recording import FORMAT, Exchange, Fault, Recording, save, to_blob
 from .wire import destination, request_of, require_http
 

@@ -8,7 +8,7 @@ import msgspec
 
 from pinned_http import URL, Refused, __version__
 
-from ..receipts import Retrieved
+from ..fetch.receipts import Retrieved
 from .replies import one_line
 from .types import BackendReply, SearchBackend, SearchResult, SearchResults
 

@@ -5,7 +5,7 @@ from typing import cast
 
 from pinned_http import ConfigError, Refused
 
-from ..settings import SearchSettings
+from ..fetch.settings import SearchSettings
 from .brave import Brave
 from .searxng import Searxng
 from .tavily import Tavily

@@ -6,7 +6,7 @@ import msgspec
 
 from pinned_http import Failed, ResponseFormat
 
-from ..settings import INSTANCE_CREDENTIAL
+from ..fetch.settings import INSTANCE_CREDENTIAL
 from .replies import failure, loose_json, one_line, shaped
 from .types import BackendReply, BackendRequest, Hit, HitPage, Query
 

@@ -4,13 +4,13 @@ import msgspec
 
 from pinned_http import URL, Error, Failed
 
-from ..chain import Fetcher
-from ..egress import Call
-from ..pages.fetching import scrubbed
+from ..fetch.chain import Fetcher
+from ..fetch.events import Call
 from ..pages.page import Method, Page, Wish
 from ..pages.verdicts import Seen, judge
-from ..redirects import Step
-from .asking import ask
+from ..reader.retrieval import scrubbed
+from ..rules.redirects import Step
+from .exchange import ask
 from .replies import failure, loose_json, one_line, period_covering, require_key, shaped, too_long, without_markup
 from .types import BackendReply, BackendRequest, Hit, HitPage, Query
 

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import msgspec
 
-from ..taint import Taint, external
+from ..rules.taint import Taint, external
 
 
 @dataclass(frozen=True, slots=True)

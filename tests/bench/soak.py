@@ -15,7 +15,7 @@ from contextlib import contextmanager
 import trustme
 
 from pinned_http import Error
-from pinned_http.pool import MAX_IDLE
+from pinned_http.client.pool import MAX_IDLE
 from pinned_providers import AsyncSession, Session
 from pinned_providers.testing import reply
 from tests.support.helpers import descriptors, redirect, resident_mib

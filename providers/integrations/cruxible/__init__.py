@@ -5,7 +5,7 @@ from cruxible_provider_runtime.provider_api import ProviderResult, ProviderRunCo
 
 from pinned_http import ConfigError
 
-from ...session import Session
+from ...session.blocking import Session
 
 
 class WebFetch:

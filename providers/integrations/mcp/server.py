@@ -9,9 +9,9 @@ from pydantic import Field
 
 from pinned_http import __version__
 
-from ...async_session import AsyncSession
 from ...operations.agent_tools import MAX_CHARACTERS, HttpMethod
-from ...results import Json
+from ...operations.results import Json
+from ...session.on_asyncio import AsyncSession
 from . import wording
 
 Url = Annotated[str, Field(description="An http or https URL on the public internet.")]

@@ -3,7 +3,7 @@
 import re
 import secrets
 
-from ...results import Json
+from ...operations.results import Json
 
 _TAG = "untrusted-web-content"
 _LOOK_ALIKE = re.compile(rf"<(?=[\s/]*{_TAG})", re.IGNORECASE)

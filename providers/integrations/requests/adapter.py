@@ -16,10 +16,10 @@ from requests.utils import get_encoding_from_headers
 
 import pinned_http as ours
 
-from ...responses import StreamResponse
-from ...session import Session
-from ...settings import SessionOptions
-from ..hosting import MAX_BYTES, TIMEOUT, HostErrors, delivered, hop_options, raising_as
+from ...fetch.responses import StreamResponse
+from ...fetch.settings import SessionOptions
+from ...session.blocking import Session
+from ..bridge import MAX_BYTES, TIMEOUT, HostErrors, delivered, hop_options, raising_as
 
 _ERRORS: HostErrors = {
     ours.Timeout: theirs.ReadTimeout,

@@ -1,0 +1,1 @@
+"""One hop from start to finish, and the two clients that make it."""

@@ -1,0 +1,81 @@
+"""Idle connections: bounded, safe across threads, and never shared with a forked child."""
+
+import os
+import threading
+import weakref
+from dataclasses import dataclass, field
+from time import monotonic
+
+import h11
+
+from ..http1.exchange import new_parser
+from ..net.seam import AsyncStream
+
+MAX_IDLE = 128
+MAX_IDLE_SECONDS = 60.0
+
+Key = tuple[str, str, int]
+
+
+@dataclass(slots=True, eq=False)
+class Connection:
+    key: Key
+    stream: AsyncStream
+    parser: h11.Connection = field(default_factory=new_parser)
+    idle_since: float | None = None  # None until it has served a request
+
+
+class Pool:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._idle: list[Connection] = []  # oldest first
+        self.closed = False
+        _pools.add(self)
+
+    def take(self, key: Key, vetted: tuple[str, ...]) -> Connection | None:
+        """An idle connection for this origin whose address is in this hop's vetted answer."""
+        while connection := self._pop(key, vetted):
+            if monotonic() - (connection.idle_since or 0) < MAX_IDLE_SECONDS and connection.stream.usable():
+                return connection
+            connection.stream.close()
+        return None
+
+    def put(self, connection: Connection) -> None:
+        now = connection.idle_since = monotonic()
+        with self._lock:
+            idle = self._idle
+            idle.append(connection)
+            while idle and (self.closed or len(idle) > MAX_IDLE or now - (idle[0].idle_since or 0) > MAX_IDLE_SECONDS):
+                idle.pop(0).stream.close()
+
+    def close(self) -> None:
+        with self._lock:
+            self.closed = True
+            while self._idle:
+                self._idle.pop().stream.close()
+
+    def _pop(self, key: Key, vetted: tuple[str, ...]) -> Connection | None:
+        with self._lock:
+            for connection in reversed(self._idle):
+                if connection.key == key and connection.stream.facts.address in vetted:
+                    self._idle.remove(connection)
+                    return connection
+        return None
+
+    def _after_fork(self) -> None:
+        # Not closed: closing an asyncio transport would take it out of the epoll set that the parent shares.
+        _inherited.extend(self._idle)
+        self._lock, self._idle = threading.Lock(), []
+
+
+_pools: weakref.WeakSet[Pool] = weakref.WeakSet()
+_inherited: list[Connection] = []
+
+
+def _after_fork() -> None:
+    for pool in _pools:
+        pool._after_fork()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,85 @@
+"""What the clients return."""
+
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass
+from typing import Self, cast
+
+from ..guard.url import URL
+from ..http1.headers import Headers
+from ..net.inline import run_inline
+from .hop import Hop
+from .reply import Reply
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Response:
+    status_code: int
+    url: URL
+    headers: Headers
+    content: bytes
+    hop: Hop
+
+    def __repr__(self) -> str:
+        return f"<Response {self.status_code} from {self.url.origin}>"
+
+
+async def whole(reply: Reply) -> Response:
+    content = await reply.read()
+    url = reply.call.request.url.without_userinfo()
+    return Response(reply.status, url, reply.headers, content, cast(Hop, reply.hop))
+
+
+class _Streaming:
+    def __init__(self, reply: Reply) -> None:
+        self._reply = reply
+        self.status_code, self.headers = reply.status, reply.headers
+        self.url = reply.call.request.url.without_userinfo()
+
+    @property
+    def hop(self) -> Hop | None:
+        """Set once the body has been read or the response closed."""
+        return self._reply.hop
+
+    def close(self) -> None:
+        self._reply.close()
+
+
+class StreamResponse(_Streaming):
+    """A reply whose body is still to be read. Read it to the end, or close it."""
+
+    def read_chunk(self) -> bytes:
+        """The next piece; empty at the end."""
+        return run_inline(self._reply.read_chunk())
+
+    def iter_bytes(self) -> Iterator[bytes]:
+        return iter(self.read_chunk, b"")
+
+    def read(self) -> bytes:
+        return run_inline(self._reply.read())
+
+    def read_part(self) -> tuple[bytes, bool]:
+        """As much as came within `max_bytes`, and whether that is less than the whole."""
+        return run_inline(self._reply.read_part())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc: object) -> None:
+        self.close()
+
+
+class AsyncStreamResponse(_Streaming):
+    """`StreamResponse` on asyncio."""
+
+    async def read_chunk(self) -> bytes:
+        return await self._reply.read_chunk()
+
+    async def iter_bytes(self) -> AsyncIterator[bytes]:
+        while piece := await self._reply.read_chunk():
+            yield piece
+
+    async def read(self) -> bytes:
+        return await self._reply.read()
+
+    async def read_part(self) -> tuple[bytes, bool]:
+        return await self._reply.read_part()

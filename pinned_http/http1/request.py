@@ -1,0 +1,101 @@
+"""A request, checked in full before anything is looked up or sent."""
+
+import io
+from collections.abc import AsyncIterable, Iterable
+from functools import lru_cache
+from typing import IO
+
+import h11
+
+from ..errors import Refused
+from ..guard.url import URL
+from ..version import __version__
+from .codings import accept_encoding
+from .headers import TOKEN, HeaderInput, Headers
+
+Body = bytes | bytearray | memoryview | str | IO[bytes] | Iterable[bytes] | AsyncIterable[bytes]
+
+_IDEMPOTENT = ("GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE")
+_PIECE = 128 * 1024
+
+
+class Request:
+    __slots__ = ("_left", "_source", "content", "head", "method", "repeatable", "url")
+
+    def __init__(self, method: str, url: URL, headers: HeaderInput | None, body: Body | None, length: int | None):
+        if not isinstance(method, str) or not TOKEN.fullmatch(method) or method.upper() == "CONNECT":
+            raise Refused("the method is CONNECT, or is not one word", reason="invalid_method")
+        self.method, self.url = method.upper(), url
+        self.content: bytes | None = None
+        if body is None or isinstance(body, bytes | bytearray | memoryview | str):
+            self.content = _as_bytes(body) if body else b""
+            length = len(self.content) if self.content or self.method in ("POST", "PUT", "PATCH") else None
+        elif hasattr(body, "read"):
+            self._source: object = iter(lambda: body.read(_PIECE) or b"", b"")
+            length = _bytes_left(body) if length is None else length
+        elif isinstance(body, Iterable | AsyncIterable) and not isinstance(body, dict):
+            self._source = aiter(body) if isinstance(body, AsyncIterable) else iter(body)
+        else:
+            raise _invalid_body("is not bytes, text, a binary file or an iterable of bytes")
+        self._left = length
+        self.repeatable = self.method in _IDEMPOTENT and self.content is not None
+
+        framing: tuple[tuple[str, str], ...] = ()
+        if length is not None:
+            framing = (("Content-Length", str(length)),)
+        elif self.content is None:
+            framing = (("Transfer-Encoding", "chunked"),)
+        try:
+            if headers or framing:
+                fields = _fields(url.authority, Headers.checked(headers), framing)
+                self.head = h11.Request(method=self.method, target=url.target, headers=fields)
+            else:
+                self.head = h11.Request(method=self.method, target=url.target, headers=_plain(url.authority).headers)
+        except (h11.LocalProtocolError, UnicodeError):
+            raise Refused("invalid URL: make URLs with URL.parse", reason="invalid_url") from None
+
+    async def next_piece(self) -> bytes | None:
+        """The next piece of a streamed body, or None at its end."""
+        source = self._source
+        try:
+            piece = await anext(source, None) if hasattr(source, "__anext__") else next(source, None)  # type: ignore[call-overload]
+        except OSError as error:
+            raise _invalid_body(f"could not be read ({error.strerror or error})") from None
+        data = None if piece is None else _as_bytes(piece)
+        if self._left is not None:
+            self._left -= len(data or b"")
+            if self._left < 0 or (data is None and self._left):
+                raise _invalid_body("is not as long as was declared")
+        return data
+
+
+def _fields(authority: str, own: Headers, framing: tuple[tuple[str, str], ...]) -> list[tuple[bytes, bytes]]:
+    defaults = {"User-Agent": f"pinned-http/{__version__}", "Accept": "*/*", "Accept-Encoding": accept_encoding()}
+    pairs = [("Host", authority), *(pair for pair in defaults.items() if pair[0] not in own), *own.pairs, *framing]
+    return [(name.encode(), value.encode("latin-1")) for name, value in pairs]
+
+
+@lru_cache(maxsize=256)
+def _plain(authority: str) -> h11.Request:
+    """h11 does not validate again the headers of a request that it has built."""
+    return h11.Request(method="GET", target="/", headers=_fields(authority, Headers(), ()))
+
+
+def _as_bytes(data: object) -> bytes:
+    if isinstance(data, bytes | bytearray | memoryview):
+        return bytes(data)
+    if isinstance(data, str):
+        return data.encode(errors="replace")
+    raise _invalid_body(f"yields {type(data).__name__}, not bytes")
+
+
+def _bytes_left(file: object) -> int | None:
+    if not isinstance(file, io.BufferedIOBase | io.RawIOBase) or not file.seekable():
+        return None
+    here = file.tell()
+    size = file.seek(0, io.SEEK_END)
+    return size - file.seek(here)
+
+
+def _invalid_body(why: str) -> Refused:
+    return Refused(f"the request body {why}", reason="invalid_body")

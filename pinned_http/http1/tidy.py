@@ -1,0 +1,63 @@
+"""Rewrites a sloppy response head into one that h11 takes, with the meaning that browsers and curl give it.
+
+It never chooses between two readings of where the body ends. The caller does not reuse a connection whose head changed.
+"""
+
+import re
+
+from ..errors import ProtocolError
+from .headers import TOKEN
+
+_NAME = TOKEN.pattern.encode()
+_CLEAN = re.compile(
+    rb"HTTP/1\.[01] [1-9][0-9][0-9](?: [^\0\r\n\v\f]*+)?\r\n"
+    rb"(?:(?!(?i:transfer-encoding):(?! chunked\r))" + _NAME + rb"+:[^\0\r\n\v\f]*+\r\n)*+\r\n"
+)
+_STATUS = re.compile(rb"HTTP/([0-9])(?:\.([0-9]))?[ \t]++([1-9][0-9][0-9])(?![0-9])", re.IGNORECASE)
+_FIELD = re.compile(rb"(" + _NAME + rb"+)[ \t]*+:(.*)", re.DOTALL)
+_CONTROLS = bytes.maketrans(b"\0\r\v\f", b"    ")
+_FRAMING = (b"content-length", b"transfer-encoding")
+
+
+def tidy(head: bytes) -> bytes:
+    """`head` runs from the status line through the blank line. A clean one comes back as the same object."""
+    if _CLEAN.fullmatch(head):
+        lower = head.lower()
+        if not (count := lower.count(b"\ntransfer-encoding:")) or (count == 1 and b"\ncontent-length:" not in lower):
+            return head
+
+    first, *lines = head.split(b"\n")
+    status = _STATUS.match(first)
+    if status is None:
+        raise ProtocolError("the reply does not start with an HTTP status line")
+    fields = [match.groups() for line in _unfolded(lines) if (match := _FIELD.fullmatch(line))]
+
+    transfer = [
+        coding.strip().lower()
+        for name, value in fields
+        if name.lower() == b"transfer-encoding"
+        for coding in value.split(b",")
+    ]
+    transfer = [coding for coding in transfer if coding not in (b"", b"identity", b"none", b"binary")]
+    others = [coding for coding in transfer if coding != b"chunked"]
+    chunked = len(others) < len(transfer)
+    if transfer[: len(others)] != others or (others and not chunked):
+        raise ProtocolError("the reply's Transfer-Encoding does not end in chunked", reason="ambiguous_framing")
+    # RFC 9112, 6.3: chunked overrides a length.
+    dropped = _FRAMING if chunked else _FRAMING[1:]
+    fields = [(name, value) for name, value in fields if name.lower() not in dropped]
+    fields += [(b"Content-Encoding", coding) for coding in others]
+    fields += [(b"Transfer-Encoding", b"chunked")] * chunked
+
+    version = b"1.0" if (status[1], status[2] or b"0") < (b"1", b"1") else b"1.1"
+    block = b"".join(b"%b: %b\r\n" % (name, value.strip()) for name, value in fields)
+    return b"HTTP/%b %b \r\n%b\r\n" % (version, status[3], block)
+
+
+def _unfolded(lines: list[bytes]) -> list[bytes]:
+    groups: list[list[bytes]] = []
+    for line in lines:
+        if not groups or not line.startswith((b" ", b"\t")):
+            groups.append([])
+        groups[-1].append(line.translate(_CONTROLS).strip())
+    return [b" ".join(group) for group in groups]

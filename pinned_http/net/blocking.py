@@ -1,0 +1,144 @@
+"""The blocking `Network`, on `socket`. It moves bytes and decides nothing."""
+
+import os
+import selectors
+import socket
+from collections.abc import Sequence
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+
+from ..deadline import Deadline
+from .race import STAGGER, in_order, new_socket, scratch, unreachable, write_failed
+from .resolver import Answer, addresses_of, lookups
+from .seam import Stream, Tls
+from .tls import Channel
+
+# poll needs no descriptor of its own, and unlike select takes any descriptor number.
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+
+
+class SystemNetwork:
+    """The system's resolver and sockets."""
+
+    def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
+        box: SimpleQueue[Answer] = SimpleQueue()
+        lookups.ask(host, box.put)
+        try:
+            answer = box.get(timeout=deadline.remaining())
+        except BaseException as error:
+            lookups.withdraw(host, box.put)
+            if isinstance(error, Empty):
+                raise deadline.expired() from None
+            raise
+        return addresses_of(answer)
+
+    def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> Stream:
+        channel = Channel(tls)
+        sock, address = _race(in_order(addresses), port, deadline)
+        try:
+            return _SocketStream(sock, address, channel, deadline)
+        except BaseException:
+            sock.close()
+            raise
+
+
+def _race(waiting: list[str], port: int, deadline: Deadline) -> tuple[socket.socket, str]:
+    failure: OSError | None = None
+    started: dict[socket.socket, str] = {}
+    selector = _Selector()
+    try:
+        while waiting or started:
+            if waiting:
+                address, sock = waiting.pop(0), None
+                try:
+                    sock = new_socket(address)
+                    started[sock] = address
+                    with suppress(BlockingIOError):
+                        sock.connect((address, port))
+                except OSError as error:
+                    failure = error
+                    if sock is not None:
+                        del started[sock]
+                        sock.close()
+                    continue
+                selector.register(sock, selectors.EVENT_WRITE, sock)
+            ready = selector.select(min(STAGGER, deadline.remaining()) if waiting else deadline.remaining())
+            if not ready and not waiting:
+                raise deadline.expired()
+            for key, _ in ready:
+                code = key.data.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
+                address = started.pop(key.data)
+                if not code:
+                    return key.data, address
+                failure = OSError(code, os.strerror(code))
+                selector.unregister(key.data)
+                key.data.close()
+        raise unreachable(failure)
+    finally:
+        for loser in started:
+            loser.close()
+
+
+class _SocketStream:
+    def __init__(self, sock: socket.socket, address: str, channel: Channel, deadline: Deadline) -> None:
+        self._sock, self._channel = sock, channel
+        self._unsent = memoryview(b"")
+        self._readable = _Selector()
+        self._readable.register(sock, selectors.EVENT_READ)
+        while not channel.check_handshake():
+            self.write(b"", deadline)
+            self._wait_for_bytes(deadline)
+        self.write(b"", deadline)
+        self.facts = channel.facts(address)
+
+    def read(self, deadline: Deadline) -> bytes:
+        while not self._channel.pending:
+            self._wait_for_bytes(deadline)
+        return self._channel.take()
+
+    def write(self, data: bytes, deadline: Deadline) -> bool:
+        sealed = self._channel.seal(data)
+        if sealed:
+            self._unsent = memoryview(bytes(self._unsent) + sealed if self._unsent else sealed)
+        while self._unsent:
+            try:
+                self._unsent = self._unsent[self._sock.send(self._unsent) :]
+            except BlockingIOError:
+                if self._wait_for_room(deadline):
+                    return True
+            except OSError:
+                raise write_failed() from None
+        return False
+
+    def usable(self) -> bool:
+        if self._readable.select(0):
+            self._receive()
+        return not self._channel.pending
+
+    def close(self) -> None:
+        self._sock.close()
+
+    def _wait_for_bytes(self, deadline: Deadline) -> None:
+        if not self._readable.select(deadline.remaining()):
+            raise deadline.expired()
+        self._receive()
+
+    def _wait_for_room(self, deadline: Deadline) -> bool:
+        """Whether the peer spoke first."""
+        selector = _Selector()
+        selector.register(self._sock, selectors.EVENT_READ | selectors.EVENT_WRITE)
+        if not self._channel.pending and not selector.select(deadline.remaining()):
+            raise deadline.expired()
+        return not self.usable()
+
+    def _receive(self) -> None:
+        view = scratch.view
+        try:
+            if count := self._sock.recv_into(view):
+                self._channel.receive(view[:count])
+            else:
+                self._channel.closed(reset=False)
+        except BlockingIOError:
+            pass
+        except OSError:
+            self._channel.closed(reset=True)

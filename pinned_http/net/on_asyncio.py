@@ -1,0 +1,205 @@
+"""The asyncio `Network`. It moves bytes and decides nothing. Cancelling it anywhere leaves no socket open."""
+
+import asyncio
+import socket
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import cast
+
+from ..deadline import Deadline
+from .race import STAGGER, in_order, new_socket, scratch, unreachable, write_failed
+from .resolver import Answer, addresses_of, lookups
+from .seam import AsyncStream, Facts, Tls
+from .tls import Channel
+
+_HIGH_WATER = 128 * 1024
+
+
+class AsyncSystemNetwork:
+    """The system's resolver and sockets."""
+
+    async def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
+        loop = asyncio.get_running_loop()
+        signal, answers = _Signal(loop), []
+
+        def deliver(answer: Answer) -> None:
+            answers.append(answer)
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(signal.wake)
+
+        lookups.ask(host, deliver)
+        try:
+            await signal.wait(deadline)
+        finally:
+            lookups.withdraw(host, deliver)
+        return addresses_of(answers[0])
+
+    async def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> AsyncStream:
+        loop = asyncio.get_running_loop()
+        stream = _TransportStream(loop, Channel(tls))
+        sock, address = await _race(in_order(addresses), port, deadline)
+        try:
+            await loop.create_connection(lambda: stream, sock=sock)
+            await stream.start(address, deadline)
+        except BaseException as error:
+            stream.close()
+            if isinstance(error, OSError):
+                sock.close()
+                raise unreachable(error) from None
+            raise
+        return stream
+
+
+async def _race(waiting: list[str], port: int, deadline: Deadline) -> tuple[socket.socket, str]:
+    loop = asyncio.get_running_loop()
+    failure: OSError | None = None
+    started: dict[asyncio.Task[None], tuple[socket.socket, str]] = {}
+    try:
+        while waiting or started:
+            if waiting:
+                address = waiting.pop(0)
+                try:
+                    sock = new_socket(address)
+                except OSError as error:
+                    failure = error
+                    continue
+                started[loop.create_task(loop.sock_connect(sock, (address, port)))] = sock, address
+            patience = min(STAGGER, deadline.remaining()) if waiting else deadline.remaining()
+            done, _ = await asyncio.wait(started, timeout=patience, return_when=asyncio.FIRST_COMPLETED)
+            if not done and not waiting:
+                raise deadline.expired()
+            for attempt in done:
+                if attempt.exception() is None:
+                    return started.pop(attempt)
+                failure = cast(OSError, attempt.exception())
+                started.pop(attempt)[0].close()
+        raise unreachable(failure)
+    finally:
+        for attempt, (sock, _address) in started.items():
+            _abandon(attempt, sock)
+
+
+def _abandon(attempt: asyncio.Task[None], sock: socket.socket) -> None:
+    # The socket closes only once the loop has let go of its descriptor, which another socket may get next.
+    def close(_: object) -> None:
+        if not attempt.cancelled():
+            attempt.exception()
+        sock.close()
+
+    attempt.cancel()
+    attempt.add_done_callback(close)
+
+
+class _Signal:
+    """Wakes one waiter, who gives up at the deadline."""
+
+    __slots__ = ("_future", "_loop")
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._loop = loop
+        self._future: asyncio.Future[bool] | None = None
+
+    def wake(self, in_time: bool = True) -> None:
+        if self._future is not None and not self._future.done():
+            self._future.set_result(in_time)
+
+    async def wait(self, deadline: Deadline) -> None:
+        timer = self._loop.call_later(deadline.remaining(), self.wake, False)
+        self._future = self._loop.create_future()
+        try:
+            if not await self._future:
+                raise deadline.expired()
+        finally:
+            timer.cancel()
+
+
+class _TransportStream(asyncio.BufferedProtocol):
+    facts: Facts
+
+    def __init__(self, loop: asyncio.AbstractEventLoop, channel: Channel) -> None:
+        self._loop, self._channel = loop, channel
+        self._transport: asyncio.Transport
+        self._readable, self._writable = _Signal(loop), _Signal(loop)
+        self._open = self._full = self._paused = self._spoke = False
+
+    async def start(self, address: str, deadline: Deadline) -> None:
+        while not self._channel.check_handshake():
+            self._transport.write(self._channel.seal())
+            await self._readable.wait(deadline)
+        self._transport.write(self._channel.seal())
+        self.facts = self._channel.facts(address)
+
+    async def read(self, deadline: Deadline) -> bytes:
+        while not self._channel.pending:
+            await self._readable.wait(deadline)
+        if self._paused:
+            self._paused = False
+            self._transport.resume_reading()
+        self._spoke = False
+        return self._channel.take()
+
+    async def write(self, data: bytes, deadline: Deadline) -> bool:
+        if self._open:
+            self._transport.write(self._channel.seal(data))
+        while self._full and self._open:
+            if self._spoke:
+                self._spoke = False
+                return True
+            await self._writable.wait(deadline)
+        if not self._open or self._transport.is_closing():
+            raise write_failed()
+        return False
+
+    def usable(self) -> bool:
+        return self._open and not self._channel.pending and self._loop is asyncio.get_running_loop()
+
+    def close(self) -> None:
+        if self._open:
+            self._open = False
+            with suppress(RuntimeError):  # the loop has closed, and the socket goes with the transport
+                self._transport.abort()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport, self._open = cast(asyncio.Transport, transport), True
+        self._transport.set_write_buffer_limits(0)  # so that a write which has returned survives `close`
+
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return scratch.view
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self._channel.receive(scratch.view[:nbytes])
+        if self._channel.size > _HIGH_WATER:
+            self._paused = True
+            self._transport.pause_reading()
+        self._arrived()
+
+    def eof_received(self) -> bool:
+        self._channel.closed(reset=False)
+        self._arrived()
+        return False
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._open = False
+        if exc is not None:
+            self._salvage()
+        self._channel.closed(reset=True)
+        self._arrived()
+
+    def pause_writing(self) -> None:
+        self._full = True
+
+    def resume_writing(self) -> None:
+        self._full = False
+        self._writable.wake()
+
+    def _arrived(self) -> None:
+        self._spoke = self._channel.pending
+        self._readable.wake()
+        self._writable.wake()
+
+    def _salvage(self) -> None:
+        """asyncio stops reading once a write fails, but an early reply may be waiting in the kernel."""
+        with suppress(OSError), self._transport.get_extra_info("socket").dup() as sock:
+            sock.setblocking(False)
+            if count := sock.recv_into(scratch.view):
+                self._channel.receive(scratch.view[:count])

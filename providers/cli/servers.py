@@ -1,0 +1,75 @@
+"""mcp and proxy."""
+
+from importlib.util import find_spec
+from typing import Any
+
+import click
+
+from pinned_http import ConfigError
+
+from . import options
+
+
+def require_extra(extra: str, module: str) -> None:
+    if find_spec(module) is None:
+        raise ConfigError(f"this needs an extra; install pinned-http[{extra}]", reason="missing_extra")
+
+
+@click.command()
+@options.ignore_robots
+@click.option("--user-agent", metavar="TEXT", help="The User-Agent to send.")
+@options.session_options
+def mcp(user_agent: str | None, **flags: Any) -> None:
+    """Serve the agent tools over MCP, on stdio.
+
+    The request tool is offered only with an allowlist. Host credentials come from --config or WEB_FETCH_HEADERS.
+    """
+    require_extra("mcp", "mcp")
+    import asyncio
+
+    from ..integrations.mcp.server import build
+    from ..session.on_asyncio import AsyncSession
+
+    async def serve() -> None:
+        with options.settings_from(**flags) as settings:
+            if user_agent:
+                settings["headers"] = {**(settings.get("headers") or {}), "User-Agent": user_agent}
+            async with AsyncSession(**settings) as session:
+                await build(session, has_allowlist=session._fetcher.settings.policy.has_allowlist).run_stdio_async()
+
+    asyncio.run(serve())
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.argument("program", nargs=-1, type=click.UNPROCESSED, metavar="[-- COMMAND...]")
+@click.option("--listen", default="127.0.0.1:0", show_default=True, metavar="HOST:PORT", help="Port 0 is any free one.")
+@click.option(
+    "--placeholder", multiple=True, metavar="ENV_NAME=HOST[,HOST]",
+    help="Hide this variable behind a token, which becomes the secret only on the way to these hosts.",
+)  # fmt: skip
+@click.option(
+    "--bypass", multiple=True, metavar="PATTERN", help="Never end TLS for these hosts. They are still guarded."
+)
+@click.option("--max-connections", type=click.IntRange(1), default=1024, show_default=True)
+@click.option(
+    "--idle", type=click.FloatRange(0, 86_400, min_open=True), default=300, show_default=True, help="Seconds."
+)
+@options.guard_options
+def proxy(
+    program: tuple[str, ...], listen: str, placeholder: tuple[str, ...], bypass: tuple[str, ...], max_connections: int,
+    idle: float, **flags: Any,
+) -> None:  # fmt: skip
+    """Run an egress proxy under the guard, alone or around a command.
+
+    Alone, it prints the variables that a client needs. Its token is random, or PINNED_HTTP_PROXY_TOKEN.
+    Only a firewall makes this containment: a program can ignore proxy variables.
+    """
+    from .proxy import run_proxy
+
+    if placeholder:
+        require_extra("proxy", "cryptography")
+    with options.settings_from(**flags) as settings:
+        status = run_proxy(
+            settings, program, listen, placeholder, bypass=bypass, max_connections=max_connections, idle=idle
+        )
+    raise click.exceptions.Exit(status)

@@ -1,0 +1,187 @@
+"""read, get and check."""
+
+import os
+import sys
+from base64 import b64encode
+from typing import Any
+
+import click
+
+from pinned_http import ConfigError, Error, Refused, run_inline
+
+from ..batch.lists import typed_url
+from ..fetch import transfers
+from ..fetch.chain import MAX_BYTES
+from ..fetch.responses import StreamResponse, origin_of, require_success
+from ..pages.media import text_of
+from ..session.blocking import Session
+from . import options
+from .output import FAILED, REFUSED, ProgressLine, emit, emit_bytes, emit_json, problem_json, problems_as_json, say
+
+
+@click.command()
+@click.argument("url")
+@click.option(
+    "--render", type=click.Choice(["never", "always", "auto"]), default="never",
+    help="Run the page's JavaScript in Chromium; auto does so if the page needs it.",
+)  # fmt: skip
+@click.option("--try-variants", is_flag=True, help="If it fails, try with or without www, and the mobile host.")
+@click.option("--success-selector", multiple=True, metavar="CSS", help="The page is ok only if one of these matches.")
+@options.max_bytes
+@options.as_json
+@options.session_options
+def read(
+    url: str, render: Any, try_variants: bool, success_selector: tuple[str, ...], max_bytes: int | None,
+    as_json: bool, **flags: Any,
+) -> None:  # fmt: skip
+    """Print a page as Markdown, and its receipt on stderr.
+
+    A bare host means https. It fails if the reply is a challenge, or anything else but the page.
+    """
+    with problems_as_json(as_json), options.session_from(**flags) as session:
+        page = session.read(
+            typed_url(url),
+            max_bytes=max_bytes,
+            render=render,
+            try_variants=try_variants,
+            success_selectors=success_selector,
+        )
+    if as_json:
+        emit_json(page.to_dict())
+    else:
+        if not page.verdict.turned_away:
+            emit(page.markdown, end="" if page.method == "verbatim" and not sys.stdout.isatty() else "\n")
+        receipt = (
+            f"rendered by {page.renderer}"
+            if page.renderer
+            else f"{page.byte_count} bytes, {page.body_sha256}, {page.source}"
+        )
+        say(f"{page.url}: {page.status_code}, {receipt}, {page.method}")
+    if page.truncated:
+        say("warning: this is only part of the page; it was cut off, or is past --max-bytes or an extraction limit")
+    if not page.verdict.ok:
+        hint = "; try --render auto" if page.verdict.kind == "needs_javascript" and render == "never" else ""
+        say(f"error: the verdict is {page.verdict.explain()}{hint}")
+        raise click.exceptions.Exit(FAILED)
+
+
+@click.command()
+@click.argument("url")
+@click.option("-X", "--request", "method", metavar="METHOD", help="The method; GET, or POST with -d.")
+@click.option("-H", "--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="Add a header.")
+@click.option("-d", "--data", multiple=True, help="The body: text, @FILE, or @- for stdin. Several are joined by &.")
+@click.option("-o", "--output", metavar="FILE", help="Save the body. The file is replaced only by a whole 2xx one.")
+@click.option("-I", "--head", is_flag=True, help="Send HEAD, and print the headers.")
+@click.option("--sha256", metavar="HEX", help="With -o, save nothing unless the body has this digest.")
+@options.max_bytes
+@options.as_json
+@options.session_options
+def get(
+    url: str, method: str | None, headers: tuple[str, ...], data: tuple[str, ...], output: str | None, head: bool,
+    sha256: str | None, max_bytes: int | None, as_json: bool, **flags: Any,
+) -> None:  # fmt: skip
+    """Print or save a body as served, following redirects.
+
+    It fails for a status outside 2xx.
+    """
+    output = None if output == "-" else output
+    if (sha256 and not output) or (head and output) or any(":" not in line for line in headers):
+        raise ConfigError("-H takes 'Name: value', --sha256 needs -o, and -I does not go with -o")
+    pairs = [
+        (name, value) for name, _, value in (os.fsencode(line).decode("latin-1").partition(":") for line in headers)
+    ]
+    if data and not any(name.lower() == "content-type" for name, _ in pairs):
+        pairs.append(("Content-Type", "application/x-www-form-urlencoded"))
+    method, url = method or ("HEAD" if head else "POST" if data else "GET"), typed_url(url)
+    body = b"&".join(map(_data, data)) if data else None
+    with problems_as_json(as_json), options.session_from(**flags) as session:
+        timeout = session._fetcher.settings.timeout
+        request: transfers.RequestOptions = {"headers": pairs, "data": body, "max_bytes": max_bytes, "timeout": timeout}
+        if output is not None:
+            _save(session, method, url, output, sha256, request, as_json)
+            return
+        if as_json or sys.stdout.isatty():  # the body is held whole, so the limits for that apply
+            request |= {"max_bytes": MAX_BYTES if max_bytes is None else max_bytes, "timeout": timeout or 30}
+        with session.stream(method, url, **request) as response:
+            _show(response, head, as_json)
+    require_success(response.status_code, origin_of(response._call.scrubber.text(response.url)))
+
+
+def _data(text: str) -> bytes:
+    if not text.startswith("@"):
+        return os.fsencode(text)
+    try:
+        with click.open_file(text[1:], "rb") as file:
+            return bytes(file.read())
+    except OSError as error:
+        raise ConfigError(f"cannot read {text[1:]}: {error.strerror}") from None
+
+
+def _save(
+    session: Session,
+    method: str,
+    url: str,
+    path: str,
+    sha256: str | None,
+    request: transfers.RequestOptions,
+    as_json: bool,
+) -> None:
+    with ProgressLine() as line:
+
+        def progress(done: int, total: int | None) -> None:
+            line.show(f"{done / 1e6:.1f} MB" + (f" of {total / 1e6:.1f} MB ({done * 100 // total}%)" if total else ""))
+
+        saved = run_inline(
+            transfers.download(session._fetcher, url, path, sha256=sha256, progress=progress, method=method, **request)
+        )
+    if as_json:
+        emit_json(
+            {name: getattr(saved, name) for name in ("url", "status_code", "path", "byte_count", "sha256", "taint")}
+        )
+    else:
+        say(f"saved {saved.path}: {saved.byte_count} bytes, {saved.sha256}")
+
+
+def _show(response: StreamResponse, head: bool, as_json: bool) -> None:
+    scrubber = response._call.scrubber
+    if as_json:
+        body = response.read()
+        facts = scrubber.json(
+            {"url": response.url, "status_code": response.status_code, "headers": dict(response.headers)}
+        )
+        receipt = {"byte_count": len(body), "sha256": response.sha256, "body_base64": b64encode(body).decode()}
+        emit_json({**facts, **receipt, "taint": response.taint})
+    elif head:
+        lines = [f"HTTP/1.1 {response.status_code}", *(f"{name}: {value}" for name, value in response.headers.pairs)]
+        emit(scrubber.text("\n".join(lines)))
+    elif sys.stdout.isatty():
+        emit(text_of(response.headers.get("content-type", ""), response.read()).removesuffix("\n"))
+    else:
+        for piece in response.iter_bytes():
+            emit_bytes(piece)
+
+
+@click.command()
+@click.argument("urls", nargs=-1, required=True, metavar="URL...")
+@options.as_json
+@options.session_options
+def check(urls: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+    """Say whether the guard would let each URL through. Connects to nothing."""
+    from ..batch.item import shown
+
+    status = 0
+    with options.session_from(**flags) as session:
+        for url in map(typed_url, urls):
+            name = shown(session._fetcher, url)
+            cell = name if name.isprintable() else ascii(name)
+            try:
+                addresses = session.check(url)
+                verdict, words = {"status": "ok", "addresses": addresses}, " ".join(addresses)
+            except Error as error:
+                status = max(status, REFUSED if isinstance(error, Refused) else FAILED)
+                verdict, words = problem_json(error), error.message  # type: ignore[assignment]
+            if as_json:
+                emit_json({"url": name, **verdict})
+            else:
+                emit(f"{verdict['status']}\t{cell}\t{words}")
+    raise click.exceptions.Exit(status)

@@ -1,0 +1,1 @@
+"""A call: its settings, its chain of hops, its events and its response."""

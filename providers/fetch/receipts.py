@@ -1,0 +1,54 @@
+"""What was retrieved, exactly, apart from what was derived from it."""
+
+from base64 import b64decode, b64encode
+from collections.abc import Mapping
+from typing import Literal
+
+import msgspec
+
+from pinned_http import Refused
+
+from ..pages.media import text_of
+from ..pages.page import Metadata
+from ..rules.digests import digest
+from ..rules.secrets import Scrubber
+
+_KEPT_HEADERS = ("content-type", "content-length", "content-encoding", "last-modified", "etag")
+
+
+class Retrieved(msgspec.Struct, frozen=True):
+    url: str
+    final_url: str
+    status_code: int
+    headers: dict[str, str]
+    byte_count: int
+    body_sha256: str
+    body_base64: str
+    source: str
+    renderer: str | None = None
+
+    @classmethod
+    def of(cls, url: str, final: str, status: int, headers: Mapping[str, str], body: bytes, source: str) -> "Retrieved":
+        kept = {name: headers[name] for name in _KEPT_HEADERS if name in headers}
+        return cls(url, final, status, kept, len(body), digest(body), b64encode(body).decode(), source)
+
+    @property
+    def body(self) -> bytes:
+        return b64decode(self.body_base64, validate=True)
+
+
+class Derived(msgspec.Struct, frozen=True):
+    kind: Literal["markdown", "verbatim", "none"]
+    engine: str | None = None
+    text: str | None = None
+    metadata: Metadata = Metadata()
+
+
+def refuse_echo(scrubber: Scrubber, origin: str, content_type: str, *bodies: bytes, derived: str = "") -> None:
+    """A receipt cannot alter a body, so one that holds a credential is not given at all."""
+    if not scrubber.values:
+        return
+    texts = [derived, text_of(content_type, bodies[-1]), *(body.decode("latin-1") for body in set(bodies))]
+    if any(map(scrubber.finds, texts)):
+        remedy = "use read, which scrubs the text; or, if the header is no secret, name it in forward_headers"
+        raise Refused(f"the reply repeats a credential; {remedy}", reason="credential_echoed", remedy=remedy).at(origin)

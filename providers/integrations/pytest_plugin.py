@@ -1,0 +1,47 @@
+"""The `recorded_network` fixture. pytest loads this in every run, so it imports nothing of ours until a test asks."""
+
+import hashlib
+import os
+import re
+from collections.abc import Generator, Iterator
+from typing import Any
+
+import pytest
+
+_PASSED = pytest.StashKey[bool]()
+
+
+@pytest.fixture
+def network_to_record() -> Any:
+    """What `recorded_network` records from. Override it to record something other than the system's network."""
+    return None
+
+
+@pytest.fixture
+def recorded_network(request: pytest.FixtureRequest) -> Iterator[Any]:
+    """Replays recordings/<module>/<test>.json. If there is none, a passing run records it, but never in CI."""
+    from ..replay import RecordingNetwork, ReplayNetwork
+
+    test = request.node.nodeid.partition("::")[2]
+    name = re.sub(r"[^\w.-]+", "-", test)[:100]
+    if name != test:  # two sets of parameters must not share a file
+        name = f"{name.rstrip('-')}-{hashlib.sha256(test.encode()).hexdigest()[:8]}"
+    path = request.path.parent / "recordings" / request.path.stem / f"{name}.json"
+    if path.exists():
+        yield ReplayNetwork(path)
+        return
+    if os.environ.get("CI", "").lower() not in ("", "0", "false"):
+        pytest.fail(
+            f"{path} is missing, and nothing is recorded in CI; run the test locally and commit it", pytrace=False
+        )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    recorder = RecordingNetwork(path, request.getfixturevalue("network_to_record"))
+    yield recorder
+    if request.node.stash.get(_PASSED, False):
+        recorder.save()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    yield
+    item.stash[_PASSED] = True

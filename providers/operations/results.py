@@ -1,0 +1,80 @@
+"""The outcome of an operation, and its capture envelope. Both shapes are fixed."""
+
+import json
+from base64 import b64encode
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pinned_http import ConfigError
+
+from ..fetch.events import Trace, utc_now
+from ..rules.digests import canonical_json, digest
+from ..rules.taint import Taint, external
+
+FORMAT = 1
+ENVELOPE_TAG = "playbill-provider-result-to-external-capture-v1"
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Result:
+    """One of `output`, `refusal` and `error` is set. Each is plain JSON data."""
+
+    operation: str
+    trace: Trace
+    output: Json | None = None
+    refusal: Json | None = None
+    error: Json | None = None
+    source_identity: str | None = None  # None for an operation whose output is no capture
+    observed_at: str = field(default_factory=utc_now)
+
+    @property
+    def status(self) -> Literal["ok", "refused", "error"]:
+        return "refused" if self.refusal else "error" if self.error else "ok"
+
+    @property
+    def taint(self) -> Taint:
+        return external(self.operation)
+
+    def to_dict(self) -> Json:
+        names = ("operation", "status", "output", "refusal", "error", "trace", "taint")
+        return {"format": FORMAT, **{name: getattr(self, name) for name in names}}
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict())
+
+    def capture(self) -> Json:
+        if self.output is None or self.source_identity is None:
+            raise ConfigError(
+                "only an ok result of web.fetch or search.web can be captured", reason="nothing_to_capture"
+            )
+        return envelope(self.output, self.source_identity, self.observed_at)
+
+    def __repr__(self) -> str:
+        return f"<Result {self.status} of {self.operation}>"
+
+
+def envelope(output: Json, source_identity: str, observed_at: str) -> Json:
+    content, retrieved = canonical_json(output), output["retrieved"]
+    first = retrieved["responses"][0] if "responses" in retrieved else retrieved
+    return {
+        "tag": ENVELOPE_TAG,
+        "source_identity": source_identity,
+        "coordinate_type": "http-response-v1",
+        "coordinate": {
+            "request_digest": digest(first["url"].encode()),
+            "status": first["status_code"],
+            "body_sha256": first["body_sha256"],
+            "source": first["source"],
+        },
+        "selector_type": "whole-response-v1",
+        "selector": {},
+        "replayability": "attested_only",
+        "content_encoding": "base64",
+        "content_base64": b64encode(content).decode(),
+        "byte_length": len(content),
+        "bytes_digest": digest(content),
+        "observed_at": observed_at,
+        "source_effective_time": None,
+    }

@@ -1,0 +1,1 @@
+"""Fetching a page and reading it, here or in another process."""

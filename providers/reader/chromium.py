@@ -1,0 +1,134 @@
+"""One visit, in a browser started for it. The browser's only way out is a proxy started for it too."""
+
+import asyncio
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from playwright import async_api as playwright
+
+from pinned_http import URL, Error, Failed, Refused, TlsError
+
+from ..fetch.events import Call
+from ..fetch.settings import Settings
+from ..pages.page import Wish
+from ..proxy.authority import Authority
+from ..proxy.server import Decision, ProxyOptions, serving
+
+_SETTLE_SECONDS = 5
+_FLAGS = (
+    "--disable-quic",
+    "--autofill-server-url=ftp://nowhere.invalid/",  # or it would tell its makers about each form that it sees
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # names are the proxy's to look up
+)
+_ENVIRONMENT = ("PATH", "HOME", "LANG", "TMPDIR", "SYSTEMROOT")
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    url: URL
+    status: int
+    headers: dict[str, str]
+    html: str
+    renderer: str
+    screenshot: bytes | None
+
+
+async def visit(executable: str, settings: Settings, call: Call, url: URL, wish: Wish) -> Visit:
+    problems: dict[str | None, Error] = {}  # by origin
+
+    def note(decision: Decision) -> None:
+        if decision.hop is not None:
+            call.add(decision.hop)
+        if decision.error is not None and decision.origin is not None:
+            problems[decision.origin] = decision.error
+            call.report(decision.error)
+
+    with TemporaryDirectory() as folder:
+        # Chromium cannot take our roots or certificate. With either, the proxy ends TLS and the client verifies.
+        authority = Authority(Path(folder)) if settings.ca_file or settings.client_cert else None
+        flags = [*_FLAGS, *([f"--ignore-certificate-errors-spki-list={authority.host_key_pin}"] if authority else [])]
+        options = ProxyOptions(
+            on_decision=note, authority=authority, intercept_all=authority is not None, max_connections=256
+        )
+        async with serving(settings, options) as address, playwright.async_playwright() as driver:
+            proxy = URL.parse(address)
+            try:
+                browser = await driver.chromium.launch(
+                    executable_path=executable,
+                    args=flags,
+                    # "<-loopback>" takes away the browser's own exception for loopback and link-local addresses.
+                    proxy={
+                        "server": proxy.origin,
+                        "username": proxy.username,
+                        "password": proxy.password,
+                        "bypass": "<-loopback>",
+                    },
+                    chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),  # root cannot have one
+                    env={name: os.environ[name] for name in _ENVIRONMENT if name in os.environ},
+                    timeout=call.deadline.remaining() * 1000,
+                )
+            except playwright.TimeoutError:
+                raise call.deadline.expired() from None
+            except playwright.Error:
+                raise Failed(
+                    f"{executable} did not start; check that it runs, with its sandbox", reason="browser_failed"
+                ) from None
+            try:
+                async with asyncio.timeout(call.deadline.remaining()):
+                    return await _look(browser, call, url, wish, problems)
+            except TimeoutError:
+                raise call.deadline.expired().at(url.origin) from None
+            finally:
+                await browser.close()
+
+
+async def _look(
+    browser: playwright.Browser, call: Call, url: URL, wish: Wish, problems: dict[str | None, Error]
+) -> Visit:
+    page = await browser.new_page(accept_downloads=False, service_workers="block")
+    asked: list[playwright.Request] = []
+
+    def on_request(request: playwright.Request) -> None:
+        with suppress(playwright.Error):  # a pop-up's first request has no frame yet
+            if request.is_navigation_request() and request.frame == page.main_frame:
+                asked.append(request)
+
+    def problem() -> Error | None:
+        return problems.get(URL.parse(asked[-1].url).origin) if asked else None
+
+    page.on("request", on_request)
+    try:
+        await page.goto(str(url), wait_until="domcontentloaded", timeout=0)
+        with suppress(playwright.TimeoutError):  # some pages never fall quiet
+            await page.wait_for_load_state(
+                "networkidle", timeout=min(_SETTLE_SECONDS, call.deadline.remaining() / 2) * 1000
+            )
+        response = await asked[-1].response()
+        if response is None or (response.status in (403, 502, 504) and problem()):
+            raise problem() or Failed(
+                "the page sent the browser somewhere that it could not load", reason="browser_failed"
+            )
+        html, picture = await page.content(), await page.screenshot(timeout=0) if wish.screenshot else None
+    except playwright.Error as error:
+        raise problem() or _load_failure(error).at(url.origin) from None
+    try:
+        final = URL.parse(page.url).without_userinfo()
+    except Refused:
+        raise Failed("the page left the web for a page of the browser's own", reason="browser_failed").at(
+            url.origin
+        ) from None
+    return Visit(final, response.status, response.headers, html, f"chromium {browser.version}", picture)
+
+
+def _load_failure(error: playwright.Error) -> Failed:
+    """Only the code is kept, because the message has the whole URL."""
+    code = "".join(re.findall(r"net::\w+", error.message)[:1])
+    if code.startswith("net::ERR_CERT_"):
+        return TlsError(f"the browser did not accept the certificate: {code}", reason="certificate_rejected")
+    return Failed(f"the browser could not load the page {code}".strip(), reason="browser_failed")

@@ -1,0 +1,85 @@
+"""Taking credentials and cookie values out of what was captured, before any of it is written."""
+
+import re
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from pinned_http import Client, Error
+
+from ..rules.credentials import is_credential
+from ..rules.secrets import WHOLE_WORD, Scrubber
+from .player import Player
+from .recording import FORMAT, Blob, Exchange, Recording, Request, from_blob, to_blob
+
+MAX_CHECKED = 64 * 1024 * 1024
+
+_SET_COOKIE = re.compile(r"(?im)^([ \t]*set-cookie2?[ \t]*:(?:[^=;\r\n]*=)?[ \t]*)((?:[^;\r\n]|\r?\n[ \t])*)")
+_FRAMING = re.compile(r"(?im)^(content-length|content-encoding|transfer-encoding)[ \t]*:.*\n")
+
+
+class Concealer:
+    """Placeholders are numbered in order of first use, so the same run gives the same file."""
+
+    def __init__(self, exchanges: list[Exchange], told: Iterable[str], harmless_headers: Collection[str]) -> None:
+        self._harmless = harmless_headers
+        self._numbers: dict[str, int] = {}
+        secrets = set(told)
+        for exchange in exchanges:
+            fields = (line.partition(": ") for line in exchange.request.headers)
+            secrets.update(value for name, _, value in fields if is_credential(name, harmless_headers))
+            # A short cookie value is hidden where it is set and sent. In a page it is just a word.
+            cookies = (value.strip('" \t') for _, value in _SET_COOKIE.findall(_text(exchange.head)))
+            secrets.update(value for value in cookies if len(value) >= WHOLE_WORD)
+        self._scrubber = Scrubber(secrets)
+
+    def text(self, text: str) -> str:
+        return self._scrubber.text(text, self._placeholder)
+
+    def exchange(self, exchange: Exchange) -> Exchange:
+        request = self._request(exchange.request)
+        head = self.text(_SET_COOKIE.sub(lambda found: found[1] + self._placeholder(found[2]), _text(exchange.head)))
+        concealed = replace(exchange, request=request, head=_blob(head))
+        if not self._scrubber.values:
+            return concealed
+        decoded, whole, unchecked = _decoded(exchange)
+        if not (unchecked or self._scrubber.finds(decoded) or self._scrubber.finds(_text(exchange.body))):
+            return concealed
+        body = self.text(decoded)
+        length = f"Content-Length: {len(body) + (not whole)}\r\n"  # a reply that was cut stays cut
+        head = f"{_FRAMING.sub('', head).rstrip(chr(13) + chr(10))}\r\n{length}\r\n"
+        return replace(concealed, head=_blob(head), body=_blob(body), scrubbed=True)
+
+    def _request(self, request: Request) -> Request:
+        headers = [
+            f"{name}: {self._placeholder(value) if is_credential(name, self._harmless) else self.text(value)}"
+            for name, _, value in (line.partition(": ") for line in request.headers)
+        ]
+        return replace(request, url=self.text(request.url), headers=headers, body=_blob(self.text(_text(request.body))))
+
+    def _placeholder(self, value: str) -> str:
+        return f"__secret_{self._numbers.setdefault(value, len(self._numbers) + 1)}__" if value else ""
+
+
+def _decoded(exchange: Exchange) -> tuple[str, bool, bool]:
+    """The body as a client gets it; whether that is all of it; and whether there is more than can be checked."""
+    url, body, whole = "http://192.0.2.1/", bytearray(), False
+    alone = replace(exchange, request=Request(method="GET", url=url, headers=["accept: */*"]))
+    network = Player(Recording(format=FORMAT, exchanges=[alone]))
+    with suppress(Error), Client(endpoint=url, network=network) as client:
+        with client.stream("GET", url, max_bytes=1 << 62) as response:
+            for piece in response.iter_bytes():
+                body += piece
+                if len(body) > MAX_CHECKED:
+                    return body.decode("latin-1"), False, True
+        whole = True
+    return body.decode("latin-1"), whole, False
+
+
+def _text(blob: Blob) -> str:
+    return from_blob(blob).decode("latin-1")
+
+
+def _blob(text: str) -> Blob:
+    return to_blob(text.encode("latin-1"))

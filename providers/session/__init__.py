@@ -1,0 +1,1 @@
+"""The two sessions. They decide nothing."""
