@@ -76,6 +76,7 @@ class Simulation(RuleBasedStateMachine):
     def open_sessions(self, allow, ttl):
         self.allow, self.ttl = allow, ttl
         shared = {"network": self.net, "resolve_ttl": ttl, "max_redirects": 3, "secrets": {"key": CALL_SECRET}}
+        shared["isolate"] = False
         shared["credentials"] = {"api.example": {"X-Host-Key": HOST_SECRET}}
         kinds = {"public": {"policy": Policy(allow, deny_networks=[DENIED])}, "bound": {"endpoint": ENDPOINT}}
         for name, own in kinds.items():
@@ -163,10 +164,7 @@ class Simulation(RuleBasedStateMachine):
 
     @invariant()
     def every_stream_is_closed_or_pooled(self):
-        pooled = 0
-        for web in self.sessions.values():
-            client = web._fetcher._main
-            pooled += len(getattr(client, "_client", client)._engine.pool._idle)
+        pooled = sum(len(web._runtime.clients._main._pool._idle) for web in self.sessions.values())
         assert sum(not connection.closed for connection in self.net.connections) == pooled
 
     def teardown(self):

@@ -4,6 +4,7 @@ from time import monotonic
 
 from .errors import ConfigError, Timeout
 
+TIMEOUT, STREAM_TIMEOUT, STREAM_SILENCE = 30, 3600, 30
 _LONGEST_WAIT = 86_400.0  # well inside what locks and sockets accept on any platform
 
 
@@ -23,8 +24,8 @@ class Deadline:
         if isinstance(timeout, Deadline):
             return timeout
         if streaming:
-            return cls(3600 if timeout is None else timeout, silence=30)
-        return cls(30 if timeout is None else timeout)
+            return cls(STREAM_TIMEOUT if timeout is None else timeout, silence=STREAM_SILENCE)
+        return cls(TIMEOUT if timeout is None else timeout)
 
     def remaining(self) -> float:
         """The seconds that the next wait may take. Raises `Timeout` when there are none."""
@@ -32,6 +33,12 @@ class Deadline:
         if left <= 0:
             raise self.expired()
         return left if left < self._silence else self._silence
+
+    def with_silence(self, seconds: float | None) -> "Deadline":
+        """The same end, with another limit on each wait. None is no limit."""
+        other = Deadline(self._seconds, silence=min(seconds or _LONGEST_WAIT, _LONGEST_WAIT))
+        other._end = self._end
+        return other
 
     def allows(self, seconds: float) -> bool:
         """Whether a pause of this length would end before the call must."""

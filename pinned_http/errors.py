@@ -1,13 +1,22 @@
 """Every way a call can go wrong. An error names an origin at most: never a path, query or credential."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, Self
+
+# The two ways in which a stream is cut. They share a reason, so their words tell them apart, in a recording too.
+RESET, NO_CLOSE_NOTIFY = "the connection was reset", "the connection closed with no TLS close_notify"
 
 
 class Error(Exception):
-    """`reason` is for programs, `message` for people; `detail` is JSON and repeats the reason."""
+    """`reason` is for programs, `message` for people; `detail` is JSON and repeats the reason.
+
+    `sent` says whether the request may have reached the server. If it is false, sending it again repeats nothing.
+    """
 
     reason = "error"
     retryable = False
+    sent = False
 
     def __init__(self, message: str, *, reason: str | None = None, retryable: bool | None = None, **detail: Any):
         super().__init__(message)
@@ -26,6 +35,11 @@ class Error(Exception):
         if "url" not in self.detail:
             self.detail["url"] = origin
             self.args = (f"{origin}: {self.message}",)
+        return self
+
+    def advise(self, remedy: str) -> Self:
+        self.detail["remedy"] = remedy
+        self.args = (f"{self.message}; {remedy}",)
         return self
 
     def to_dict(self) -> dict[str, Any]:
@@ -79,6 +93,7 @@ class TlsError(Failed):
 
 class Timeout(Failed):
     reason = "timeout"
+    uploading = False  # whether it came while the request was being written
     retryable = True
 
 
@@ -97,11 +112,19 @@ class DecodingError(Failed):
 
 class HttpStatus(Failed):
     reason = "http_status"
+    headers: Mapping[str, str] = MappingProxyType({})
+    sent = True
 
     @property
     def status_code(self) -> int:
         return int(self.detail["status_code"])
 
+    @property
+    def retry_after(self) -> float | None:
+        """The seconds that the server asked us to wait, if it did."""
+        return self.detail.get("retry_after")
+
 
 class ResponseFormat(Failed):
     reason = "unexpected_format"
+    sent = True

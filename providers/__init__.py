@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .batch.item import BatchItem
+    from .fetch.events import Event
     from .fetch.responses import Response
     from .operations.results import Result
     from .operations.verification import verify
@@ -18,7 +19,8 @@ else:
         "AsyncSession": ".session.on_asyncio", "BatchItem": ".batch.item", "Page": ".pages.page",
         "Response": ".fetch.responses", "Result": ".operations.results", "SearchResults": ".search.types",
         "Session": ".session.blocking", "Verdict": ".pages.page", "extract": ".pages.bodies",
-        "get": ".session.blocking", "read": ".session.blocking", "verify": ".operations.verification",
+        "Event": ".fetch.events", "get": ".session.blocking", "read": ".session.blocking",
+        "verify": ".operations.verification",
     }  # fmt: skip
 
     def __getattr__(name):
@@ -28,6 +30,6 @@ else:
 
 
 __all__ = [
-    "AsyncSession", "BatchItem", "Page", "Response", "Result", "SearchResults", "Session", "Verdict", "extract", "get",
-    "read", "verify",
+    "AsyncSession", "BatchItem", "Event", "Page", "Response", "Result", "SearchResults", "Session", "Verdict",
+    "extract", "get", "read", "verify",
 ]  # fmt: skip

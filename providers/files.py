@@ -1,7 +1,6 @@
 """A file is replaced whole or not at all."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,7 +18,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
                 yield file
             return
         target = os.path.realpath(path)
-        temporary = os.path.join(os.path.dirname(target), f".{secrets.token_hex(8)}.part")
+        temporary = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}.part")
         try:
             with open(temporary, "xb") as file:
                 with suppress(FileNotFoundError):

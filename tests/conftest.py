@@ -45,7 +45,8 @@ def client(opener):
 
 @pytest.fixture
 def session(opener):
-    return lambda **options: opener(Session, AsyncSession, options)
+    """A worker takes a second to start, so a test that is about one asks for it."""
+    return lambda **options: opener(Session, AsyncSession, {"isolate": False, **options})
 
 
 @pytest.fixture(scope="session")

@@ -1,156 +1,116 @@
 """One hop, for both clients: vet the URL, get a connection to a vetted address, send, and retry where that is safe."""
 
-from collections.abc import Callable
+import os
+from dataclasses import replace
 from functools import lru_cache
 from time import monotonic, perf_counter
-from typing import TypedDict
 
 from ..deadline import Deadline
-from ..errors import ConfigError, ConnectError, Error, Failed, Refused
+from ..errors import ConfigError, ConnectError, Error, Failed, Refused, ResolveError, Timeout
 from ..guard.policy import Policy
+from ..guard.scope import ANYWHERE, Scope
 from ..guard.url import URL
-from ..guard.vetting import Guard
-from ..http1.headers import HeaderInput, Headers
-from ..http1.request import Body, Request
+from ..guard.vetting import Guard, Vetted
+from ..http1.headers import Headers
+from ..http1.request import Request
 from ..http1.retries import RETRY_STATUSES, pause_before
-from ..net.seam import AsyncNetwork, AsyncStream, Tls
-from ..net.tls import ClientCert, Path, context_source
-from .hop import Hop
-from .pool import Connection, Pool
-from .reply import Call, Reply, Sleep
+from ..net.drivers import Driver
+from ..net.seam import AsyncNetwork, AsyncStream, Interposes, Network, Tls
+from ..net.trust import context_source
+from .hop import Route
+from .pool import Connection, Key, Pool
+from .reply import Reply
+from .settings import ClientSettings
+from .transaction import Transaction
 
-MAX_BYTES = 5 * 1024 * 1024
-MAX_STREAM_BYTES = 1024 * 1024 * 1024
-_MAX_ORIGINS = 1024
-
-
-class ClientOptions(TypedDict, total=False):
-    policy: Policy | None
-    endpoint: str | URL | None
-    ca_file: Path | None
-    client_cert: ClientCert | None
-    resolve_ttl: float
-    retries: int
+_REMEMBERED = 1024
+_PROXY_VARIABLES = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy")
 
 
-class RequestOptions(TypedDict, total=False):
-    headers: HeaderInput | None
-    body: Body | None
-    body_length: int | None
-    timeout: float | Deadline | None
-    max_bytes: int | None
-    decode: bool
-    on_hop: Callable[[Hop], object] | None
+class _Answers:
+    """What the resolver has lately said about one origin."""
 
+    __slots__ = ("last",)
 
-class _Origin:
-    """What the guard has said about one origin. Its verdicts depend on nothing but the origin and the answer."""
-
-    __slots__ = ("last", "literal")
-
-    def __init__(self, literal: tuple[str, ...] | None) -> None:
-        self.literal = literal
-        self.last: tuple[tuple[str, ...], tuple[str, ...], float] | None = None  # answer, vetted, expiry
+    def __init__(self, _key: Key) -> None:
+        self.last: tuple[tuple[str, ...], float] | None = None  # the answer, and when it expires
 
 
 class Engine:
-    def __init__(
-        self,
-        network: AsyncNetwork,
-        sleep: Sleep,
-        *,
-        policy: Policy | None = None,
-        endpoint: str | URL | None = None,
-        ca_file: Path | None = None,
-        client_cert: ClientCert | None = None,
-        resolve_ttl: float = 0,
-        retries: int = 0,
-    ) -> None:
-        if not (resolve_ttl >= 0 and retries >= 0):
-            raise ConfigError("resolve_ttl and retries must be 0 or more")
-        self._network, self._sleep, self._ttl, self._retries = network, sleep, resolve_ttl, retries
-        self._endpoint = None if endpoint is None else URL.parse(endpoint).without_userinfo()
-        guard = self._guard = Guard(policy or Policy(), self._endpoint)
-        self._origin = lru_cache(_MAX_ORIGINS)(
-            lambda *key: _Origin(guard.before_lookup(URL(key[0], key[1], key[2], "/")))
-        )
-        self._context = context_source(ca_file, client_cert)
-        self.pool = Pool()
+    def __init__(self, driver: Driver, settings: ClientSettings) -> None:
+        self._driver, self._settings, self._pool = driver, settings, Pool()
+        self._context = context_source(settings.roots, settings.client_cert)
+        self._endpoint = settings.endpoint and settings.endpoint.without_userinfo()
+        self._resolver: Engine | None = None
+        network = settings.network
+        beneath = isinstance(network, Interposes) and (settings.proxy or settings.resolver)
+        self._network = network.routed(self._route) if beneath else self._route(network)  # type: ignore[union-attr]
+        guard = Guard(settings.policy, self._endpoint, settings.internal, settings.proxy, settings.proxy_by_name)
+        remembered = lru_cache(_REMEMBERED)
+        self._before = remembered(lambda key, scope: guard.before_lookup(_root(key), scope))
+        self._after = remembered(lambda key, answer, scope: guard.after_lookup(_root(key), answer, scope))
+        self._answers = remembered(_Answers)
 
     def parse(self, url: str | URL) -> URL:
         return URL.parse(url, self._endpoint)
 
-    async def vet(self, url: URL, deadline: Deadline) -> tuple[str, ...]:
-        """The only source of addresses for `connect`."""
-        if self.pool.closed:
+    async def vet(self, url: URL, deadline: Deadline, scope: Scope = ANYWHERE) -> Vetted:
+        """The only source of addresses for `_connect`."""
+        if self._pool.closed:
             raise ConfigError("the client is closed", reason="closed")
-        origin = self._origin(url.scheme, url.host, url.port)
-        if origin.literal is not None:
-            return origin.literal
-        last = origin.last
-        if last is not None and monotonic() < last[2]:
-            return last[1]
+        if vetted := self._before(key := (url.scheme, url.host, url.port), scope):
+            return vetted
+        answers = self._answers(key)
+        if (last := answers.last) is not None and monotonic() < last[1]:
+            return self._after(key, last[0], scope)
         try:
             answer = tuple(await self._network.resolve(url.host, deadline))
-            vetted = last[1] if last is not None and answer == last[0] else self._guard.after_lookup(url, answer)
+            vetted = self._after(key, answer, scope)
         except Error as error:
-            raise error.at(url.origin) from None
-        origin.last = answer, vetted, monotonic() + self._ttl
+            raise self._explained(error, url) from None
+        answers.last = answer, monotonic() + self._settings.resolve_ttl
         return vetted
 
-    async def connect(self, url: URL, vetted: tuple[str, ...], deadline: Deadline, *, raw: bool = False) -> AsyncStream:
-        tls = Tls(url.name, self._context) if url.scheme == "https" and not raw else None
+    async def tunnel(self, url: URL, deadline: Deadline, scope: Scope = ANYWHERE) -> tuple[AsyncStream, Route]:
+        return await self._connect(url, await self.vet(url, deadline, scope), None, deadline)
+
+    async def open(self, call: Transaction) -> Reply:
+        """The reply, read as far as its head."""
         try:
-            stream = await self._network.connect(vetted, url.port, tls, deadline)
+            for attempt in range(1, self._settings.retries + 1 if call.request.repeatable else 0):
+                try:
+                    reply = await self._attempt(call)
+                except Failed as error:
+                    if not error.retryable or (pause := _pause(call, attempt, None)) is None:
+                        raise
+                    if call.on_retry is not None:
+                        call.on_retry(error)
+                else:
+                    if reply.status not in RETRY_STATUSES or (pause := _pause(call, attempt, reply.headers)) is None:
+                        return reply
+                    reply.close()
+                await self._driver.sleep(pause)
+            return await self._attempt(call)
         except Error as error:
-            raise error.at(url.origin) from None
-        if stream.facts.address not in vetted:
-            stream.close()
-            raise Refused("the network connected to an unvetted address", reason="unvetted_address").at(url.origin)
-        return stream
+            error.sent = call.sent
+            raise
 
-    def prepare(
-        self,
-        method: str,
-        url: str | URL,
-        streaming: bool,
-        /,
-        *,
-        headers: HeaderInput | None = None,
-        body: Body | None = None,
-        body_length: int | None = None,
-        timeout: float | Deadline | None = None,
-        max_bytes: int | None = None,
-        decode: bool = True,
-        on_hop: Callable[[Hop], object] | None = None,
-    ) -> Call:
-        if max_bytes is None:
-            max_bytes = MAX_STREAM_BYTES if streaming else MAX_BYTES
-        elif not isinstance(max_bytes, int) or max_bytes < 0:
-            raise ConfigError(f"max_bytes must be a whole number, 0 or more, not {max_bytes!r}")
-        request = Request(method, self.parse(url), headers, body, body_length)
-        return Call(request, Deadline.of(timeout, streaming=streaming), max_bytes, decode, on_hop)
+    def close(self, *, for_good: bool = True) -> None:
+        """Close the idle connections, and those in use once they are done with."""
+        pool = self._pool
+        if not (for_good or pool.closed):
+            self._pool = Pool()
+        pool.close()
+        if self._resolver is not None:
+            self._resolver.close(for_good=for_good)
 
-    async def open(self, call: Call) -> Reply:
-        for attempt in range(1, self._retries + 1 if call.request.repeatable else 0):
-            try:
-                reply = await self._attempt(call)
-            except Failed as error:
-                if not error.retryable or (pause := _pause(call, attempt, None)) is None:
-                    raise
-            else:
-                if reply.status not in RETRY_STATUSES or (pause := _pause(call, attempt, reply.headers)) is None:
-                    return reply
-                reply.close()
-            await self._sleep(pause)
-        return await self._attempt(call)
-
-    async def _attempt(self, call: Call) -> Reply:
-        began, url = perf_counter(), call.request.url
-        vetted = await self.vet(url, call.deadline)
+    async def _attempt(self, call: Transaction) -> Reply:
+        began, url, sleep = perf_counter(), call.request.url, self._driver.sleep
+        deadline = call.phases.connecting if call.phases else call.deadline
+        vetted = await self.vet(url, deadline, call.scope)
         times, key = (began, perf_counter()), (url.scheme, url.host, url.port)
-        if idle := self.pool.take(key, vetted):
-            reply = Reply(call, idle, self.pool, self._sleep, times)
+        if idle := self._pool.take(key, vetted.addresses):
+            reply = Reply(call, idle, self._pool, sleep, times)
             try:
                 await reply.start()
                 return reply
@@ -158,13 +118,67 @@ class Engine:
                 # The server may have closed it just as we wrote. RFC 9112, 9.3.1 allows one more try.
                 if not call.request.repeatable or reply.exchange.received:
                     raise
-        fresh = Connection(key, await self.connect(url, vetted, call.deadline))
-        reply = Reply(call, fresh, self.pool, self._sleep, times)
+        tls = Tls(url.name, self._context) if url.scheme == "https" else None
+        stream, route = await self._connect(url, vetted, tls, deadline)
+        reply = Reply(call, Connection(key, stream, route, self._settings.lenient_close), self._pool, sleep, times)
         await reply.start()
         return reply
 
+    async def _connect(
+        self, url: URL, vetted: Vetted, tls: Tls | None, deadline: Deadline
+    ) -> tuple[AsyncStream, Route]:
+        try:
+            stream = await self._network.connect(vetted.addresses, url.port, tls, deadline)
+        except Error as error:
+            raise self._explained(error, url) from None
+        if (address := stream.facts.address) not in vetted.addresses:
+            stream.close()
+            raise Refused("the network connected to an unvetted address", reason="unvetted_address").at(url.origin)
+        through = None
+        if proxy := self._settings.proxy:
+            from ..net.upstream import goes_through
 
-def _pause(call: Call, attempt: int, headers: Headers | None) -> float | None:
+            through = proxy.origin if goes_through(proxy, address) else None
+        return stream, Route(address in vetted.inside, through, vetted.by_name)
+
+    def _explained(self, error: Error, url: URL) -> Error:
+        if self._settings.proxy is None and isinstance(error, ConnectError | ResolveError | Timeout):
+            for name in [name for name in _PROXY_VARIABLES if os.environ.get(name)][:1]:
+                error.advise(f"{name} is set, and is ignored; to go through that proxy, pass it as proxy= or --proxy")
+        return error.at(url.origin)
+
+    def _route(self, given: Network | AsyncNetwork | None) -> AsyncNetwork:
+        """The network, behind the upstream proxy and the resolver if there are any."""
+        settings, network = self._settings, self._driver.adopt(given)
+        if proxy := settings.proxy:
+            from ..net.upstream import ProxiedNetwork
+
+            network = ProxiedNetwork(
+                network, proxy, Tls(proxy.name, self._context) if proxy.scheme == "https" else None
+            )
+        if (url := settings.resolver) is None:
+            return network
+        from ..net import doh
+
+        # Where there is no outside DNS, only the proxy can look up the resolver's own name.
+        own = replace(settings, network=given, endpoint=url, resolver=None, policy=Policy(), proxy_by_name=bool(proxy))
+        resolver = self._resolver = Engine(self._driver, replace(own, retries=0))
+
+        async def post(message: bytes, deadline: Deadline) -> tuple[int, bytes]:
+            request = Request(
+                "POST", url, dict.fromkeys(("Accept", "Content-Type"), doh.MEDIA_TYPE), message, None, True
+            )
+            reply = await resolver.open(Transaction(request, deadline, doh.MAX_BYTES))
+            return reply.status, await reply.read()
+
+        return doh.DohNetwork(network, post, lambda host: bool(self._endpoint) or settings.internal.spells_out(host))
+
+
+def _root(key: Key) -> URL:
+    return URL(*key, "/")
+
+
+def _pause(call: Transaction, attempt: int, headers: Headers | None) -> float | None:
     """None if the wait would outlast the deadline, in which case the caller gets the outcome in hand."""
     pause = pause_before(attempt, headers)
     return pause if call.deadline.allows(pause) else None

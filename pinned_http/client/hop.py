@@ -3,6 +3,14 @@
 from typing import Any, NamedTuple
 
 
+class Route(NamedTuple):
+    """How a connection gets there: the last three fields of its hops."""
+
+    internal: bool
+    proxy: str | None
+    by_name: bool
+
+
 class Hop(NamedTuple):
     method: str
     origin: str
@@ -20,6 +28,9 @@ class Hop(NamedTuple):
     connect_ms: float
     first_byte_ms: float | None
     total_ms: float
+    internal: bool = False  # the address is not a public one
+    proxy: str | None = None  # the origin of the upstream proxy that it went through
+    resolved_by_proxy: bool = False  # and so `address` is empty
 
     def to_dict(self) -> dict[str, Any]:
         fields = self._asdict()

@@ -6,10 +6,9 @@ import weakref
 from dataclasses import dataclass, field
 from time import monotonic
 
-import h11
-
-from ..http1.exchange import new_parser
+from ..http1.exchange import Parser, new_parser
 from ..net.seam import AsyncStream
+from .hop import Route
 
 MAX_IDLE = 128
 MAX_IDLE_SECONDS = 60.0
@@ -21,13 +20,15 @@ Key = tuple[str, str, int]
 class Connection:
     key: Key
     stream: AsyncStream
-    parser: h11.Connection = field(default_factory=new_parser)
+    route: Route
+    lenient_close: bool
+    parser: Parser = field(default_factory=new_parser)
     idle_since: float | None = None  # None until it has served a request
 
 
 class Pool:
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # a response that is collected as garbage returns its connection at any point
         self._idle: list[Connection] = []  # oldest first
         self.closed = False
         _pools.add(self)
@@ -62,10 +63,10 @@ class Pool:
                     return connection
         return None
 
-    def _after_fork(self) -> None:
+    def after_fork(self) -> None:
         # Not closed: closing an asyncio transport would take it out of the epoll set that the parent shares.
         _inherited.extend(self._idle)
-        self._lock, self._idle = threading.Lock(), []
+        self._lock, self._idle = threading.RLock(), []
 
 
 _pools: weakref.WeakSet[Pool] = weakref.WeakSet()
@@ -74,7 +75,7 @@ _inherited: list[Connection] = []
 
 def _after_fork() -> None:
     for pool in _pools:
-        pool._after_fork()
+        pool.after_fork()
 
 
 if hasattr(os, "register_at_fork"):

@@ -5,37 +5,26 @@ However it ends, the connection is pooled or closed, and the hop is reported, ex
 
 import hashlib
 from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import dataclass
 from io import BytesIO
 from time import perf_counter
 
-from ..deadline import Deadline
-from ..errors import ConnectError, Error, Failed, Refused, TlsError, Truncated
+from ..errors import NO_CLOSE_NOTIFY, RESET, ConnectError, Error, Failed, Refused, Timeout, TlsError, Truncated
 from ..http1.codings import Decoder, codings_of, too_large
-from ..http1.exchange import MAX_HEAD, Exchange
+from ..http1.exchange import MAX_HEAD, Exchange, no_reply
 from ..http1.headers import Headers
-from ..http1.request import Request
 from .hop import Hop
 from .pool import Connection, Pool
+from .transaction import Transaction
 
 Sleep = Callable[[float], Awaitable[None]]
 _SLICE = 128 * 1024
-
-
-@dataclass(slots=True)
-class Call:
-    request: Request
-    deadline: Deadline
-    max_bytes: int
-    decode: bool
-    on_hop: Callable[[Hop], object] | None
 
 
 class Reply:
     status: int
     headers: Headers
 
-    def __init__(self, call: Call, connection: Connection, pool: Pool, sleep: Sleep, times: tuple[float, float]):
+    def __init__(self, call: Transaction, connection: Connection, pool: Pool, sleep: Sleep, times: tuple[float, float]):
         self.call, self.connection, self._pool, self._sleep = call, connection, pool, sleep
         self.exchange = Exchange(connection.parser)
         self.reused = connection.idle_since is not None
@@ -51,12 +40,15 @@ class Reply:
 
     async def start(self) -> None:
         """Send the request, and read as far as the final head."""
-        exchange = self.exchange
+        exchange, self.call.sent = self.exchange, True
         try:
             try:
                 self._uploaded = await self._upload()
             except (ConnectError, TlsError):  # a reply may have come first; if none did, reading says why
                 self._uploaded = False
+            except Timeout as error:
+                error.uploading = True
+                raise
             while not (exchange.received and exchange.read_head()):
                 await self._receive_head()
         except BaseException as error:
@@ -75,7 +67,10 @@ class Reply:
         try:
             for piece in self._pieces:
                 if piece is None:
-                    self.exchange.receive(await self.connection.stream.read(deadline))
+                    try:
+                        self.exchange.receive(await self.connection.stream.read(deadline))
+                    except Truncated as cut:
+                        self._take_as_the_end(cut)
                     continue
                 deadline.remaining()
                 if piece:
@@ -113,6 +108,7 @@ class Reply:
         if self.hop is not None:
             return
         self._error = Failed("the response is closed", reason="closed")
+        self._error.sent = True
         try:
             # A short body that has already arrived is passed over, which saves the connection.
             for _ in range(8):
@@ -128,6 +124,7 @@ class Reply:
         request, exchange = self.call.request, self.exchange
         data = exchange.send_head(request.head)
         if request.content is None:
+            request.start_body()
             while (piece := await request.next_piece()) is not None:
                 if not await self._write(data + exchange.send_data(piece)):
                     return False
@@ -138,7 +135,8 @@ class Reply:
 
     async def _write(self, data: bytes) -> bool:
         """False if the server turned the request down before it had all of it."""
-        stream, deadline, exchange = self.connection.stream, self.call.deadline, self.exchange
+        stream, exchange = self.connection.stream, self.exchange
+        deadline = self.call.phases.writing if self.call.phases else self.call.deadline
         deadline.remaining()
         for start in range(0, len(data), _SLICE):
             piece = data[start : start + _SLICE]
@@ -154,14 +152,24 @@ class Reply:
         self.call.deadline.remaining()
         try:
             data = await self.connection.stream.read(self.call.deadline)
-        except Truncated:
+        except Truncated as cut:
             if self.exchange.received:
                 raise
-            data = b""
+            raise no_reply(reset=RESET in cut.message) from None
         self.exchange.receive(data)
         if not data:
             self.exchange.read_head()  # raises, unless the head is whole
         return bool(data)
+
+    def _take_as_the_end(self, cut: Truncated) -> None:
+        """Many servers leave out close_notify. A compressed body marks its own end, which the decoder then checks."""
+        if NO_CLOSE_NOTIFY not in cut.message:
+            raise cut
+        coded = self.call.decode and self._count and codings_of(self.headers.get("content-encoding", ""))
+        if not (coded or self.connection.lenient_close):
+            framed = "content-length" in self.headers or "transfer-encoding" in self.headers
+            raise cut if framed else cut.advise("if this server always ends so, set lenient_close")
+        self.exchange.receive(b"")
 
     def _body(self, partial: bool) -> Iterator[bytes | None]:
         """Pieces for the caller; None when more must be received."""
@@ -192,6 +200,7 @@ class Reply:
             self._error = error.at(self.call.request.url.origin)
         else:
             self._error = Failed("the call was interrupted", reason="interrupted")
+        self._error.sent = True
         self._end(self._error.reason)
 
     def _end(self, error: str | None) -> None:
@@ -207,7 +216,7 @@ class Reply:
         self.hop = Hop(
             request.method,
             request.url.origin,
-            facts.address,
+            "" if self.connection.route.by_name else facts.address,
             exchange.status or None,
             facts.tls_version,
             facts.certificate_sha256,
@@ -221,6 +230,7 @@ class Reply:
             (self._connected - self._resolved) * 1000,
             None if self._answered is None else (self._answered - self._began) * 1000,
             (perf_counter() - self._began) * 1000,
+            *self.connection.route,
         )
         if self.call.on_hop is not None:
             self.call.on_hop(self.hop)

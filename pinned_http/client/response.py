@@ -1,8 +1,10 @@
 """What the clients return."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Self, cast
+from typing import Any, Generic, Self, TypeVar, cast
+from weakref import WeakSet
 
 from ..guard.url import URL
 from ..http1.headers import Headers
@@ -23,25 +25,68 @@ class Response:
         return f"<Response {self.status_code} from {self.url.origin}>"
 
 
-async def whole(reply: Reply) -> Response:
+async def whole(opening: Awaitable[Reply]) -> Response:
+    reply = await opening
     content = await reply.read()
     url = reply.call.request.url.without_userinfo()
     return Response(reply.status, url, reply.headers, content, cast(Hop, reply.hop))
 
 
-class _Streaming:
-    def __init__(self, reply: Reply) -> None:
+class OpenStream:
+    """A reply in a caller's hands. If it is dropped, or its client closes, it is closed, and so its hop is reported."""
+
+    def __init__(self, reply: Reply, held_by: "OpenStreams") -> None:
         self._reply = reply
         self.status_code, self.headers = reply.status, reply.headers
+        held_by.add(self)
+
+    def close(self) -> None:
+        self._reply.close()
+
+    async def aclose(self) -> None:
+        self.close()
+
+    def __del__(self) -> None:
+        with suppress(Exception):  # there is nobody to tell
+            self.close()
+
+
+class OpenStreams(WeakSet[OpenStream]):
+    def close(self) -> None:
+        with suppress(KeyError):
+            while True:
+                self.pop().close()
+
+
+S = TypeVar("S", bound=OpenStream)
+
+
+class Opening(Generic[S]):
+    """Use it in `async with`; or await it, and close the response yourself."""
+
+    def __init__(self, start: Callable[[], Awaitable[S]]) -> None:
+        self._start = start
+
+    def __await__(self) -> Generator[Any, None, S]:
+        return self._start().__await__()
+
+    async def __aenter__(self) -> S:
+        self._response = await self._start()
+        return self._response
+
+    async def __aexit__(self, *exc: object) -> None:
+        await self._response.aclose()
+
+
+class _Streaming(OpenStream):
+    def __init__(self, reply: Reply, held_by: OpenStreams) -> None:
+        super().__init__(reply, held_by)
         self.url = reply.call.request.url.without_userinfo()
 
     @property
     def hop(self) -> Hop | None:
         """Set once the body has been read or the response closed."""
         return self._reply.hop
-
-    def close(self) -> None:
-        self._reply.close()
 
 
 class StreamResponse(_Streaming):

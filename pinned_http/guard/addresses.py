@@ -5,7 +5,7 @@ The tables are ours because `ipaddress.is_global` differs between Python version
 
 import re
 from enum import StrEnum
-from ipaddress import IPv4Address, IPv6Address, ip_network
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_network
 
 from ..errors import Refused
 
@@ -65,6 +65,12 @@ def classify(address: str | Address) -> AddressClass | None:
     if ip in _GLOBAL_V6 and not any(ip in network for network in _SPECIAL_V6):
         return None
     return AddressClass.RESERVED
+
+
+def one_block_holds(network: IPv4Network | IPv6Network) -> bool:
+    """Whether all of a network lies in one block of the tables, and so none of it is public."""
+    blocks = [*(block for block, _ in _TABLE), *_SPECIAL_V6]
+    return any(network[0] in block and network[-1] in block for block in blocks)
 
 
 def embedded(ip: Address) -> list[IPv4Address]:

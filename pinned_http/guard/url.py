@@ -1,6 +1,7 @@
 """http and https URLs, read as a browser reads them (WHATWG). What a browser might read otherwise is refused."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from urllib.parse import quote
@@ -103,6 +104,11 @@ def _parse(text: str, base: URL | None) -> URL:
             named = "this scheme" if "@" in rest and not rest.startswith("/") else f"{scheme[:32]}:"
             raise Refused(f"only http and https URLs are fetched, not {named}", reason="unsupported_scheme")
     elif base is None:
+        odd = next((char for char in rest.partition("/")[0][:16] if not char.isprintable()), None)
+        if odd is not None:
+            raise invalid_url(
+                f"it starts with the invisible character U+{ord(odd):04X} {unicodedata.name(odd, '')}".strip()
+            )
         raise invalid_url("it does not start with http:// or https://")
     else:
         scheme = base.scheme

@@ -1,15 +1,20 @@
 """The one path from a URL to addresses that may be connected to.
 
-`before_lookup` judges the URL, `after_lookup` judges the resolver's whole answer, and nothing else is ever dialled.
+`before_lookup` judges the URL, `after_lookup` judges the resolver's whole answer, and only a `Vetted` is ever dialled.
+Both depend on nothing but their arguments, so their verdicts can be kept.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from ipaddress import ip_network
 
 from ..errors import Refused, ResolveError
-from .addresses import Address, classify, dialled, parse_address, spell
+from .addresses import Address, AddressClass, classify, dialled, parse_address, spell
 from .hosts import invalid_url, is_address, parse_host
+from .internal import Internal, can_be_internal
+from .patterns import pattern_for
 from .policy import Policy
+from .scope import Reach, Scope
 from .url import URL
 
 # The Fetch standard's bad ports: services that could mistake an HTTP request for their own protocol.
@@ -23,38 +28,60 @@ _LOCAL_NAMES = ("localhost.localdomain", "ip6-localhost", "ip6-loopback")
 _LOCAL_ZONES = (".localhost", ".local", ".internal", ".home.arpa")
 _FAKE_IP = ip_network("198.18.0.0/15")
 
-_USE_ENDPOINT = "to reach an internal service on purpose, bind a client to it with Client(endpoint=...)"
-_USE_RESOLVER = (
-    "a VPN's fake-IP DNS is the likely cause; turn that mode off, or pass network= a Network with a real resolver"
-)
+_USE_INTERNAL = "to reach an internal service on purpose, name it in internal=, or bind a client to it with endpoint="
+_USE_RESOLVER = "a VPN's fake-IP DNS is the likely cause; turn that mode off, or set resolver= to a DNS over HTTPS URL"
+_REMOVE_RULE = "remove the rule if it should be reached"
 
 
+@dataclass(frozen=True, slots=True)
+class Vetted:
+    """What may be connected to. With `by_name`, that is the name itself, for the upstream proxy to resolve."""
+
+    addresses: tuple[str, ...]
+    inside: frozenset[str] = frozenset()  # those of them that are not public
+    by_name: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Guard:
     """With an `endpoint`, that one origin is reachable wherever it is, and no other."""
 
-    def __init__(self, policy: Policy, endpoint: URL | None = None) -> None:
-        self._policy, self._endpoint = policy, endpoint
+    policy: Policy
+    endpoint: URL | None
+    internal: Internal
+    proxy: URL | None
+    proxy_by_name: bool
 
-    def before_lookup(self, url: URL) -> tuple[str, ...] | None:
-        """The vetted address of a literal, or None for a name that may be looked up."""
-        if self._endpoint is None:
-            _check_public_name(url)
-        elif not url.same_origin(self._endpoint):
-            why = f"is not {self._endpoint.origin}, the one origin that this client reaches"
+    def before_lookup(self, url: URL, scope: Scope) -> Vetted | None:
+        """None for a name that may be looked up."""
+        if self.endpoint is None:
+            _check_name(url)
+            if _is_local(url) and not (scope.reach is not Reach.PUBLIC_ONLY and self.internal.names_exactly(url)):
+                raise _local_name(url)
+        elif not url.same_origin(self.endpoint):
+            why = f"is not {self.endpoint.origin}, the one origin that this client reaches"
             raise _refusal(url, "outside_endpoint", why, "use a client with no endpoint for public URLs")
-        literal = self.after_lookup(url, [url.host]) if is_address(url.host) else None
-        if self._policy.denies_host(url):
-            raise _refusal(url, "host_denied", "is in deny_hosts", "remove the rule if it should be reached")
-        if self._endpoint is None and url.port in _BAD_PORTS:
+        literal = self.after_lookup(url, [url.host], scope) if is_address(url.host) else None
+        policies = self._policies(scope)
+        if any(policy.denies_host(url) for policy in policies):
+            raise _refusal(url, "host_denied", "is in deny_hosts", _REMOVE_RULE)
+        if self.endpoint is None and url.port in _BAD_PORTS:
             why = f"is on port {url.port}, which belongs to another protocol"
-            raise _refusal(url, "bad_port", why, _USE_ENDPOINT, port=url.port)
-        if not self._policy.allows_host(url):
-            line = f"[{url.name}]" if ":" in url.name else url.name
-            line += "" if url.port in (80, 443) else f":{url.port}"
+            raise _refusal(
+                url, "bad_port", why, "if it does serve HTTP, bind a client to it with endpoint=", port=url.port
+            )
+        if not all(policy.allows_host(url) for policy in policies):
+            line = pattern_for(url)
             raise _refusal(url, "host_not_allowed", "is not an allowed host", f'add "{line}" to allow_hosts', add=line)
+        if url.scheme != "https" and any(policy.https_only for policy in policies):
+            raise _refusal(url, "https_required", "is not https, and the policy is https_only", "use an https URL")
+        if self.proxy is not None and (url.name, url.port) == (self.proxy.name, self.proxy.port):
+            raise proxy_as_destination().at(url.origin)
+        if self.proxy_by_name and literal is None and not (_is_local(url) or self.internal.spells_out(url.host)):
+            return Vetted((url.host,), by_name=True)
         return literal
 
-    def after_lookup(self, url: URL, answer: Sequence[str]) -> tuple[str, ...]:
+    def after_lookup(self, url: URL, answer: Sequence[str], scope: Scope) -> Vetted:
         """The answer as it may be dialled. One blocked address refuses all of it."""
         try:
             addresses = [parse_address(text) for text in answer]
@@ -63,26 +90,49 @@ class Guard:
         if not addresses:
             raise ResolveError("the name has no address")
         for ip in addresses:
-            self._check_address(url, ip)
-        return tuple(dict.fromkeys(map(dialled, addresses)))
+            if kind := classify(ip):
+                self._check_inside(url, ip, kind, scope.reach)
+            elif self.endpoint is None and _is_local(url):  # it was named with the networks that it may be at
+                raise _local_name(url)
+            if any(policy.denies_address(ip) for policy in self._policies(scope)):
+                why = f"is at {spell(ip)}, which the policy denies"
+                raise _refusal(url, "address_denied", why, _REMOVE_RULE, address=spell(ip))
+        inside = frozenset(dialled(ip) for ip in addresses if classify(ip))
+        return Vetted(tuple(dict.fromkeys(map(dialled, addresses))), inside)
 
-    def _check_address(self, url: URL, ip: Address) -> None:
-        if self._endpoint is None and (kind := classify(ip)):
+    def _policies(self, scope: Scope) -> tuple[Policy, ...]:
+        return (self.policy,) if scope.policy is None else (self.policy, scope.policy)
+
+    def _check_inside(self, url: URL, ip: Address, kind: AddressClass, reach: Reach) -> None:
+        facts = {"address": spell(ip), "address_class": kind.value}
+        if self.endpoint is None and (reach is Reach.PUBLIC_ONLY or not self.internal.admits(url, ip)):
+            remedy = _USE_INTERNAL if can_be_internal(ip) else "internal= never admits such an address, only endpoint="
+            remedy = _USE_RESOLVER if ip in _FAKE_IP and not is_address(url.host) else remedy
             why = f"is at {spell(ip)}, which is not a public address ({kind})"
-            remedy = _USE_RESOLVER if ip in _FAKE_IP and not is_address(url.host) else _USE_ENDPOINT
-            raise _refusal(url, "private_or_internal_address", why, remedy, address=spell(ip), address_class=kind.value)
-        if self._policy.denies_address(ip):
-            why = f"is at {spell(ip)}, which the policy denies"
-            raise _refusal(url, "address_denied", why, "remove the rule if it should be reached", address=spell(ip))
+            raise _refusal(url, "private_or_internal_address", why, remedy, **facts)
+        if reach is Reach.AFTER_PUBLIC:
+            why = "is internal, and it was a public server that led there"
+            raise _refusal(url, "redirect_to_internal", why, "if it should be reached, request it directly", **facts)
 
 
-def _check_public_name(url: URL) -> None:
+def proxy_as_destination() -> Refused:
+    return Refused("that is the upstream proxy, which no URL may reach", reason="proxy_as_destination")
+
+
+def _is_local(url: URL) -> bool:
+    return url.name in _LOCAL_NAMES or f".{url.name}".endswith(_LOCAL_ZONES)
+
+
+def _local_name(url: URL) -> Refused:
+    why = "names this machine or its network (local_name)"
+    return _refusal(url, "private_or_internal_address", why, _USE_INTERNAL, address=None, address_class="local_name")
+
+
+def _check_name(url: URL) -> None:
     # A URL can be built without `parse`. A host that was not parsed could be read two ways.
     if url.scheme not in ("http", "https") or parse_host(f"[{url.host}]" if ":" in url.host else url.host) != url.host:
         raise invalid_url("make URLs with URL.parse")
-    if url.name in _LOCAL_NAMES or f".{url.name}".endswith(_LOCAL_ZONES):
-        why = "names this machine or its network (local_name)"
-        raise _refusal(url, "private_or_internal_address", why, _USE_ENDPOINT, address=None, address_class="local_name")
+
     if len(url.name) > 253 or not all(0 < len(label) < 64 for label in url.name.split(".")):
         raise invalid_url("the host is too long for DNS, or has an empty label")
 

@@ -4,12 +4,15 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from io import BytesIO
 from typing import Any
 
+from ..deadline import Deadline
 from ..errors import DecodingError, Refused, Truncated
 
 MAX_CODINGS = 3
 _STEP = 128 * 1024
+_FED = 16 * 1024  # a decompressor copies what follows a member, so tiny members in a large piece would be quadratic
 
 _SPELLINGS = {"x-gzip": "gzip", "x-deflate": "deflate", "zlib": "deflate", "brotli": "br"}
 # What servers put in Content-Encoding when there is none: mostly a charset, a mail encoding or a media type.
@@ -81,6 +84,12 @@ def accept_encoding() -> str:
     return ", ".join(filter(_installed, _DECODERS))
 
 
+def can_decode(accept_encoding: str) -> bool:
+    """Whether every coding that a request asks for is installed."""
+    names = {name.partition(";")[0].strip().lower() for name in accept_encoding.split(",")} - {"identity", ""}
+    return all(name in _DECODERS and _installed(name) for name in names)
+
+
 def codings_of(content_encoding: str) -> list[str]:
     """The header's codings by our own names, so that none of the server's text goes into an error or a record."""
     names = [name.partition(";")[0].strip(" \t\"'").lower() for name in content_encoding.split(",")]
@@ -102,7 +111,7 @@ class _Layer:
         self._finished = False
 
     def decode(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
-        for piece in pieces:
+        for piece in (whole[at : at + _FED] for whole in pieces for at in range(0, len(whole) or 1, _FED)):
             yield b""  # a chance to look at the deadline, even when nothing comes out
             data, self._held = self._held + piece, b""
             while data and not self._finished:
@@ -163,9 +172,12 @@ class Decoder:
             layer.finish()
 
 
-def decode_body(body: bytes, content_encoding: str, *, max_bytes: int) -> bytes:
+def decode_body(body: bytes, content_encoding: str, *, max_bytes: int, deadline: Deadline | None = None) -> bytes:
     """Undo the codings of a whole body that was read with `decode=False`."""
-    decoder = Decoder(content_encoding, max_bytes)
-    content = b"".join(filter(None, decoder.decode(body)))
+    decoder, content = Decoder(content_encoding, max_bytes), BytesIO()
+    for piece in decoder.decode(body):
+        content.write(piece)
+        if deadline is not None:
+            deadline.remaining()
     decoder.finish()
-    return content
+    return content.getvalue()

@@ -7,7 +7,7 @@ import re
 
 import h11
 
-from ..errors import ConnectError, ProtocolError, Truncated
+from ..errors import RESET, ConnectError, ProtocolError, Truncated
 from .headers import Headers
 from .tidy import tidy
 
@@ -24,8 +24,15 @@ _FOR_H11 = re.compile(rb"\n(?:content-length|transfer-encoding|connection):[^\n]
 _END = h11.EndOfMessage()
 
 
-def new_parser() -> h11.Connection:
+Parser = h11.Connection
+
+
+def new_parser() -> Parser:
     return h11.Connection(h11.CLIENT, max_incomplete_event_size=MAX_CHUNK_LINE)
+
+
+def no_reply(*, reset: bool) -> ConnectError:
+    return ConnectError(f"{RESET if reset else 'the connection closed'} before any reply", reason="no_reply")
 
 
 def _headers_of(head: bytes) -> Headers:
@@ -39,8 +46,8 @@ def _headers_of(head: bytes) -> Headers:
 
 class Exchange:
     __slots__ = (
-        "_chunked", "_closed", "_h11", "_inbox", "_informational", "_scanned", "_tidied", "done", "headers",
-        "received", "status",
+        "_chunked", "_closed", "_h11", "_head", "_inbox", "_informational", "_scanned", "_tidied", "done",
+        "headers", "received", "status",
     )  # fmt: skip
 
     def __init__(self, parser: h11.Connection) -> None:
@@ -86,13 +93,26 @@ class Exchange:
                     raise ProtocolError(why, reason="ambiguous_framing") from None
                 raise ProtocolError("the reply switches to a protocol that was not asked for") from None
             if type(event) is h11.Response:
-                self.headers = _headers_of(clean)
+                self._head, self.headers = head, _headers_of(clean)
                 self.status, self._chunked = event.status_code, "transfer-encoding" in self.headers
             elif (count := self._informational + 1) > MAX_INFORMATIONAL:
                 raise ProtocolError(f"more than {MAX_INFORMATIONAL} informational replies", reason="too_many_1xx")
             else:
                 self._informational = count
         return True
+
+    def version_and_phrase(self) -> tuple[str, str]:
+        """Of the final head, as the server wrote them."""
+        version, rest = self._head.partition(b"\n")[0].decode("latin-1").split(maxsplit=1)
+        return version.upper(), re.sub("[\0-\x1f\x7f]", " ", rest[3:]).strip()
+
+    def send_connect(self, target: str, headers: list[tuple[str, str]]) -> bytes:
+        head = h11.Request(method="CONNECT", target=target, headers=[("Host", target), *headers])
+        return self.send_head(head) + self.send_end()
+
+    def after_head(self) -> bytes:
+        """What came behind the reply to a CONNECT, which belongs to the tunnel."""
+        return self._take(len(self._inbox))
 
     def read_body(self) -> bytes | None:
         """The next piece of the body as sent: empty at its end, None if more must be received."""
@@ -143,7 +163,7 @@ class Exchange:
         if self._closed and self.received:
             raise Truncated("the connection closed before the end of the reply's head")
         if self._closed:
-            raise ConnectError("the connection closed before any reply", reason="no_reply")
+            raise no_reply(reset=False)
         self._scanned = len(inbox) - 2
         return None
 

@@ -1,10 +1,13 @@
 """Header fields in both directions. No caller's text can add a field or a line."""
 
 import re
+from binascii import b2a_base64
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar, overload
+from urllib.parse import unquote_to_bytes
 
 from ..errors import Refused
+from ..guard.url import URL
 
 T = TypeVar("T")
 HeaderInput = Mapping[str, str] | Iterable[tuple[str, str]]
@@ -69,6 +72,15 @@ class Headers(Mapping[str, str]):
 
     def __repr__(self) -> str:
         return f"<Headers {', '.join(self)}>"  # values may be credentials
+
+
+def basic(user: bytes, password: bytes) -> str:
+    return "Basic " + b2a_base64(user + b":" + password, newline=False).decode()
+
+
+def basic_for(url: URL) -> str:
+    """The `Authorization` value that a URL's userinfo stands for."""
+    return basic(unquote_to_bytes(url.username), unquote_to_bytes(url.password))
 
 
 def _checked(name: object, value: object) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 import io
 from collections.abc import AsyncIterable, Iterable
 from functools import lru_cache
-from typing import IO
+from typing import IO, Any, Protocol, runtime_checkable
 
 import h11
 
@@ -19,10 +19,20 @@ _IDEMPOTENT = ("GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE")
 _PIECE = 128 * 1024
 
 
-class Request:
-    __slots__ = ("_left", "_source", "content", "head", "method", "repeatable", "url")
+@runtime_checkable
+class Rewinds(Protocol):
+    """A streamed body that can be sent again."""
 
-    def __init__(self, method: str, url: URL, headers: HeaderInput | None, body: Body | None, length: int | None):
+    def rewind(self) -> None: ...
+
+
+class Request:
+    __slots__ = ("_body", "_left", "_length", "_source", "content", "head", "method", "repeatable", "url")
+
+    def __init__(
+        self, method: str, url: URL, headers: HeaderInput | None, body: Body | None, length: int | None,
+        idempotent: bool = False,
+    ) -> None:  # fmt: skip
         if not isinstance(method, str) or not TOKEN.fullmatch(method) or method.upper() == "CONNECT":
             raise Refused("the method is CONNECT, or is not one word", reason="invalid_method")
         self.method, self.url = method.upper(), url
@@ -31,14 +41,15 @@ class Request:
             self.content = _as_bytes(body) if body else b""
             length = len(self.content) if self.content or self.method in ("POST", "PUT", "PATCH") else None
         elif hasattr(body, "read"):
-            self._source: object = iter(lambda: body.read(_PIECE) or b"", b"")
-            length = _bytes_left(body) if length is None else length
+            self._source: object = _pieces(body)
+            length = bytes_left(body) if length is None else length
         elif isinstance(body, Iterable | AsyncIterable) and not isinstance(body, dict):
             self._source = aiter(body) if isinstance(body, AsyncIterable) else iter(body)
         else:
             raise _invalid_body("is not bytes, text, a binary file or an iterable of bytes")
-        self._left = length
-        self.repeatable = self.method in _IDEMPOTENT and self.content is not None
+        self._body, self._left, self._length = body, length, length
+        again = self.content is not None or isinstance(body, Rewinds)
+        self.repeatable = again and (idempotent or self.method in _IDEMPOTENT)
 
         framing: tuple[tuple[str, str], ...] = ()
         if length is not None:
@@ -53,6 +64,12 @@ class Request:
                 self.head = h11.Request(method=self.method, target=url.target, headers=_plain(url.authority).headers)
         except (h11.LocalProtocolError, UnicodeError):
             raise Refused("invalid URL: make URLs with URL.parse", reason="invalid_url") from None
+
+    def start_body(self) -> None:
+        """Before each sending of a streamed body."""
+        if isinstance(self._body, Rewinds):
+            self._body.rewind()
+            self._source, self._left = _pieces(self._body), self._length
 
     async def next_piece(self) -> bytes | None:
         """The next piece of a streamed body, or None at its end."""
@@ -89,12 +106,22 @@ def _as_bytes(data: object) -> bytes:
     raise _invalid_body(f"yields {type(data).__name__}, not bytes")
 
 
-def _bytes_left(file: object) -> int | None:
-    if not isinstance(file, io.BufferedIOBase | io.RawIOBase) or not file.seekable():
+def _pieces(file: Any) -> Iterable[bytes]:
+    return iter(lambda: file.read(_PIECE) or b"", b"")
+
+
+def bytes_left(file: Any) -> int | None:
+    """Of a binary file that can seek, whatever its class."""
+    try:
+        if not file.seekable() or not isinstance(file.read(0), bytes):
+            return None
+        here = file.tell()
+        file.seek(0, io.SEEK_END)
+        size: int = file.tell() - here
+        file.seek(here)
+    except (AttributeError, OSError, ValueError):
         return None
-    here = file.tell()
-    size = file.seek(0, io.SEEK_END)
-    return size - file.seek(here)
+    return size
 
 
 def _invalid_body(why: str) -> Refused:

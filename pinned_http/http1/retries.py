@@ -1,23 +1,28 @@
 """When an opt-in retry happens, and after how long."""
 
 import time
-
-from .headers import Headers
+from collections.abc import Mapping
 
 RETRY_STATUSES = (408, 429, 502, 503, 504)
 
 
-def pause_before(attempt: int, headers: Headers | None) -> float:
-    """Seconds to wait before retry number `attempt`: the server's Retry-After, or else a jittered backoff."""
-    import random
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a reply asks us to wait, whether it gives a number or a date."""
+    if not (asked := headers.get("retry-after", "")):
+        return None
+    if asked.isascii() and asked.isdigit():
+        return min(float(asked), 1e12)
     from email.utils import mktime_tz, parsedate_tz
 
-    asked = headers.get("retry-after", "") if headers else ""
-    if asked.isascii() and asked.isdigit():
-        return float(asked)
     try:
-        if date := parsedate_tz(asked):
-            return max(0.0, mktime_tz(date) - time.time())
+        return max(0.0, mktime_tz(date) - time.time()) if (date := parsedate_tz(asked)) else None
     except (ValueError, OverflowError):
-        pass
-    return 0.25 * 2.0 ** min(attempt - 1, 5) * random.uniform(0.5, 1)
+        return None
+
+
+def pause_before(attempt: int, headers: Mapping[str, str] | None) -> float:
+    """Seconds to wait before retry number `attempt`: the server's Retry-After, or else a jittered backoff."""
+    import random
+
+    asked = retry_after(headers or {})
+    return 0.25 * 2.0 ** min(attempt - 1, 5) * random.uniform(0.5, 1) if asked is None else asked

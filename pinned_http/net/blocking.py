@@ -1,40 +1,40 @@
 """The blocking `Network`, on `socket`. It moves bytes and decides nothing."""
 
+import _thread
 import os
 import selectors
 import socket
 from collections.abc import Sequence
 from contextlib import suppress
-from queue import Empty, SimpleQueue
 
 from ..deadline import Deadline
-from .race import STAGGER, in_order, new_socket, scratch, unreachable, write_failed
-from .resolver import Answer, addresses_of, lookups
+from .race import Race, scratch, write_failed
+from .resolver import Question, lookups
 from .seam import Stream, Tls
 from .tls import Channel
 
 # poll needs no descriptor of its own, and unlike select takes any descriptor number.
-_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+_Selector = selectors.SelectSelector if os.name == "nt" else selectors.PollSelector
 
 
 class SystemNetwork:
     """The system's resolver and sockets."""
 
     def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
-        box: SimpleQueue[Answer] = SimpleQueue()
-        lookups.ask(host, box.put)
+        answered = _thread.allocate_lock()
+        answered.acquire()
+        question = Question(host, answered.release)
         try:
-            answer = box.get(timeout=deadline.remaining())
-        except BaseException as error:
-            lookups.withdraw(host, box.put)
-            if isinstance(error, Empty):
-                raise deadline.expired() from None
-            raise
-        return addresses_of(answer)
+            lookups.ask(question)
+            if not answered.acquire(timeout=deadline.remaining()):
+                raise deadline.expired()
+        finally:
+            question.wanted = False
+        return question.addresses()
 
     def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> Stream:
         channel = Channel(tls)
-        sock, address = _race(in_order(addresses), port, deadline)
+        sock, address = _race(addresses, port, deadline)
         try:
             return _SocketStream(sock, address, channel, deadline)
         except BaseException:
@@ -42,41 +42,26 @@ class SystemNetwork:
             raise
 
 
-def _race(waiting: list[str], port: int, deadline: Deadline) -> tuple[socket.socket, str]:
-    failure: OSError | None = None
-    started: dict[socket.socket, str] = {}
+def _race(addresses: Sequence[str], port: int, deadline: Deadline) -> tuple[socket.socket, str]:
     selector = _Selector()
-    try:
-        while waiting or started:
-            if waiting:
-                address, sock = waiting.pop(0), None
-                try:
-                    sock = new_socket(address)
-                    started[sock] = address
-                    with suppress(BlockingIOError):
-                        sock.connect((address, port))
-                except OSError as error:
-                    failure = error
-                    if sock is not None:
-                        del started[sock]
-                        sock.close()
-                    continue
-                selector.register(sock, selectors.EVENT_WRITE, sock)
-            ready = selector.select(min(STAGGER, deadline.remaining()) if waiting else deadline.remaining())
-            if not ready and not waiting:
-                raise deadline.expired()
-            for key, _ in ready:
-                code = key.data.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
-                address = started.pop(key.data)
-                if not code:
-                    return key.data, address
-                failure = OSError(code, os.strerror(code))
-                selector.unregister(key.data)
-                key.data.close()
-        raise unreachable(failure)
-    finally:
-        for loser in started:
-            loser.close()
+
+    def start(sock: socket.socket, address: str) -> None:
+        with suppress(BlockingIOError):
+            sock.connect((address, port))
+        selector.register(sock, selectors.EVENT_WRITE, sock)
+
+    def drop(sock: socket.socket) -> None:
+        selector.unregister(sock)
+        sock.close()
+
+    def outcome(sock: socket.socket) -> tuple[socket.socket, OSError | None]:
+        code = sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
+        return sock, OSError(code, os.strerror(code)) if code else None
+
+    with Race(addresses, deadline, start, drop) as race:
+        while not (winner := race.settle(outcome(key.data) for key, _ in selector.select(race.advance()))):
+            pass
+        return winner
 
 
 class _SocketStream:

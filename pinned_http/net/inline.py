@@ -4,8 +4,7 @@ The logic is written as coroutines that await nothing but the seam. Given a bloc
 so `run_inline` takes them from start to finish with no event loop.
 """
 
-import time
-from collections.abc import Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import Any, TypeVar
 
 from ..deadline import Deadline
@@ -13,6 +12,7 @@ from ..errors import ConfigError
 from .seam import Facts, Network, Stream, Tls
 
 T = TypeVar("T")
+Pause = Callable[[Stream, Deadline], Awaitable[None]]
 
 
 def run_inline(coroutine: Coroutine[Any, Any, T]) -> T:
@@ -24,14 +24,11 @@ def run_inline(coroutine: Coroutine[Any, Any, T]) -> T:
     raise ConfigError("a blocking call was given something that needs an event loop; use the asyncio class")
 
 
-async def sleep_inline(seconds: float) -> None:
-    if seconds:
-        time.sleep(seconds)
-
-
 class InlineNetwork:
-    def __init__(self, network: Network) -> None:
-        self._network = network
+    """A `Network` as an `AsyncNetwork`. One that only pretends to wait can do so on an event loop, in `before_read`."""
+
+    def __init__(self, network: Network, before_read: Pause | None = None) -> None:
+        self._network, self._before_read = network, before_read
 
     async def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
         return self._network.resolve(host, deadline)
@@ -39,25 +36,22 @@ class InlineNetwork:
     async def connect(
         self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline
     ) -> "_InlineStream":
-        return _InlineStream(self._network.connect(addresses, port, tls, deadline))
+        return _InlineStream(self._network.connect(addresses, port, tls, deadline), self._before_read)
 
 
 class _InlineStream:
-    def __init__(self, stream: Stream) -> None:
-        self._stream = stream
+    def __init__(self, stream: Stream, before_read: Pause | None) -> None:
+        self._stream, self._before_read = stream, before_read
+        self.usable, self.close = stream.usable, stream.close
 
     @property
     def facts(self) -> Facts:
         return self._stream.facts
 
     async def read(self, deadline: Deadline) -> bytes:
+        if self._before_read is not None:
+            await self._before_read(self._stream, deadline)
         return self._stream.read(deadline)
 
     async def write(self, data: bytes, deadline: Deadline) -> bool:
         return self._stream.write(data, deadline)
-
-    def usable(self) -> bool:
-        return self._stream.usable()
-
-    def close(self) -> None:
-        self._stream.close()

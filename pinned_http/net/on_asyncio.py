@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import cast
 
 from ..deadline import Deadline
-from .race import STAGGER, in_order, new_socket, scratch, unreachable, write_failed
-from .resolver import Answer, addresses_of, lookups
+from .race import Race, scratch, unreachable, write_failed
+from .resolver import Question, lookups
 from .seam import AsyncStream, Facts, Tls
 from .tls import Channel
 
@@ -20,24 +20,24 @@ class AsyncSystemNetwork:
 
     async def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
         loop = asyncio.get_running_loop()
-        signal, answers = _Signal(loop), []
+        signal = _Signal(loop)
 
-        def deliver(answer: Answer) -> None:
-            answers.append(answer)
+        def wake() -> None:
             with suppress(RuntimeError):  # the loop has closed
                 loop.call_soon_threadsafe(signal.wake)
 
-        lookups.ask(host, deliver)
+        question = Question(host, wake)
         try:
+            lookups.ask(question)
             await signal.wait(deadline)
         finally:
-            lookups.withdraw(host, deliver)
-        return addresses_of(answers[0])
+            question.wanted = False
+        return question.addresses()
 
     async def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> AsyncStream:
         loop = asyncio.get_running_loop()
         stream = _TransportStream(loop, Channel(tls))
-        sock, address = await _race(in_order(addresses), port, deadline)
+        sock, address = await _race(addresses, port, deadline)
         try:
             await loop.create_connection(lambda: stream, sock=sock)
             await stream.start(address, deadline)
@@ -50,44 +50,30 @@ class AsyncSystemNetwork:
         return stream
 
 
-async def _race(waiting: list[str], port: int, deadline: Deadline) -> tuple[socket.socket, str]:
+async def _race(addresses: Sequence[str], port: int, deadline: Deadline) -> tuple[socket.socket, str]:
     loop = asyncio.get_running_loop()
-    failure: OSError | None = None
-    started: dict[asyncio.Task[None], tuple[socket.socket, str]] = {}
-    try:
-        while waiting or started:
-            if waiting:
-                address = waiting.pop(0)
-                try:
-                    sock = new_socket(address)
-                except OSError as error:
-                    failure = error
-                    continue
-                started[loop.create_task(loop.sock_connect(sock, (address, port)))] = sock, address
-            patience = min(STAGGER, deadline.remaining()) if waiting else deadline.remaining()
-            done, _ = await asyncio.wait(started, timeout=patience, return_when=asyncio.FIRST_COMPLETED)
-            if not done and not waiting:
-                raise deadline.expired()
-            for attempt in done:
-                if attempt.exception() is None:
-                    return started.pop(attempt)
-                failure = cast(OSError, attempt.exception())
-                started.pop(attempt)[0].close()
-        raise unreachable(failure)
-    finally:
-        for attempt, (sock, _address) in started.items():
-            _abandon(attempt, sock)
+    attempts: dict[socket.socket, asyncio.Task[None]] = {}
 
+    def start(sock: socket.socket, address: str) -> None:
+        attempts[sock] = loop.create_task(loop.sock_connect(sock, (address, port)))
 
-def _abandon(attempt: asyncio.Task[None], sock: socket.socket) -> None:
-    # The socket closes only once the loop has let go of its descriptor, which another socket may get next.
-    def close(_: object) -> None:
-        if not attempt.cancelled():
-            attempt.exception()
-        sock.close()
+    def drop(sock: socket.socket) -> None:
+        # The socket closes only once the loop has let go of its descriptor, which another socket may get next.
+        def close(attempt: asyncio.Task[None]) -> None:
+            if not attempt.cancelled():
+                attempt.exception()
+            sock.close()
 
-    attempt.cancel()
-    attempt.add_done_callback(close)
+        attempts[sock].cancel()
+        attempts.pop(sock).add_done_callback(close)
+
+    with Race(addresses, deadline, start, drop) as race:
+        while True:
+            patience = race.advance()
+            await asyncio.wait(attempts.values(), timeout=patience, return_when=asyncio.FIRST_COMPLETED)
+            ended = [(sock, cast(OSError, task.exception())) for sock, task in attempts.items() if task.done()]
+            if winner := race.settle(ended):
+                return winner
 
 
 class _Signal:

@@ -1,79 +1,110 @@
-"""`getaddrinfo` under a deadline. It cannot be interrupted, so it runs on a bounded number of daemon threads."""
+"""`getaddrinfo` under a deadline. It cannot be interrupted, so it runs on a bounded number of threads.
 
+The caller only starts a thread, and all the counting is done there, where no signal handler can cut it short. Nothing
+waits between look-ups, and `_thread` is consulted at each use, so a fork or gevent's patch may come at any time.
+"""
+
+import _thread
 import os
 import socket
-import threading
+from collections import Counter
 from collections.abc import Callable
-from queue import SimpleQueue
 
 from ..errors import ResolveError
 
-MAX_THREADS = 64
-MAX_QUEUED = 4096
-
-Answer = list[str] | OSError | ValueError
-Waiter = Callable[[Answer], object]
+MAX_THREADS, MAX_QUEUED = 256, 4096
+MAX_PER_DOMAIN = 32  # so that the names under one slow domain leave threads for the others
 
 
-class _Lookups:
-    """Callers who ask for a name while it is being looked up share that look-up, so one slow name holds one thread."""
+class Question:
+    """`wake` is called from another thread, once `answer` is set. Set `wanted` to false on giving up."""
+
+    __slots__ = ("answer", "host", "wake", "wanted")
+
+    def __init__(self, host: str, wake: Callable[[], object]) -> None:
+        self.host, self.wake, self.wanted = host, wake, True
+        self.answer: list[str] | Exception = []
+
+    def addresses(self) -> list[str]:
+        if isinstance(answer := self.answer, list):
+            return answer
+        if isinstance(answer, ResolveError):
+            raise answer
+        cause = answer.strerror if isinstance(answer, OSError) else None
+        temporary = isinstance(answer, OSError) and answer.errno == socket.EAI_AGAIN
+        raise ResolveError(f"the name was not resolved: {cause or answer}", retryable=temporary)
+
+
+class Lookups:
+    """Callers share a look-up for as long as it runs, even after all have given up. One slow name holds one thread."""
 
     def __init__(self) -> None:
         self.reset()
 
     def reset(self) -> None:
-        self._lock = threading.Lock()
-        self._queue: SimpleQueue[tuple[str, list[Waiter]]] = SimpleQueue()
-        self._waiting: dict[str, list[Waiter]] = {}
-        self._threads = self._jobs = 0
+        self._lock = _thread.allocate_lock()
+        self._running: dict[str, list[Question]] = {}
+        self._queued: dict[str, list[Question]] = {}
+        self._by_domain: Counter[str] = Counter()
 
-    def ask(self, host: str, waiter: Waiter) -> None:
+    def ask(self, question: Question) -> None:
+        try:
+            _thread.start_new_thread(self._work, (question,))
+        except RuntimeError:
+            raise _busy() from None
+
+    def _work(self, question: Question) -> None:
         with self._lock:
-            if host in self._waiting:
-                self._waiting[host].append(waiter)
-                return
-            if self._jobs >= MAX_QUEUED:
-                raise ResolveError("too many look-ups are hanging", reason="resolver_busy", retryable=True)
-            if self._threads <= self._jobs and self._threads < MAX_THREADS:
-                threading.Thread(target=self._work, name="pinned-http-resolver", daemon=True).start()
-                self._threads += 1
-            self._jobs += 1
-            waiters = self._waiting[host] = [waiter]
-        self._queue.put((host, waiters))
-
-    def withdraw(self, host: str, waiter: Waiter) -> None:
-        with self._lock:
-            if waiter in (waiters := self._waiting.get(host, [])):
-                waiters.remove(waiter)
-                if not waiters:
-                    del self._waiting[host]
-
-    def _work(self) -> None:
-        while True:
-            host, waiters = self._queue.get()
-            answer = _look_up(host) if waiters else []
+            admitted, host = self._admit(question), self._next()
+        if not admitted:
+            question.answer = _busy()
+            question.wake()
+        while host is not None:
+            answer = _look_up(host)
             with self._lock:
-                self._jobs -= 1
-                if self._waiting.get(host) is waiters:
-                    del self._waiting[host]
-            for waiter in waiters:
-                waiter(answer)
+                questions = self._running.pop(host)
+                self._by_domain -= Counter([_domain(host)])
+                host = self._next()
+            for each in questions:
+                each.answer = answer
+                each.wake()
+
+    def _admit(self, question: Question) -> bool:
+        table = self._running if question.host in self._running else self._queued
+        if question.host not in table and len(table) >= MAX_QUEUED:
+            return False
+        table[question.host] = [*(each for each in table.get(question.host, ()) if each.wanted), question]
+        return True
+
+    def _next(self) -> str | None:
+        """A name that nobody wants any more is never sent."""
+        for host, questions in list(self._queued.items()):
+            if not any(each.wanted for each in questions):
+                del self._queued[host]
+            elif len(self._running) < MAX_THREADS and self._by_domain[_domain(host)] < MAX_PER_DOMAIN:
+                self._running[host] = self._queued.pop(host)
+                self._by_domain[_domain(host)] += 1
+                return host
+        return None
 
 
-def _look_up(host: str) -> Answer:
+def _domain(host: str) -> str:
+    """Roughly the part that someone registered: `example.com`, or `example.co.uk`."""
+    labels = host.removesuffix(".").split(".")
+    return ".".join(labels[-3 if len(labels) > 2 and len(labels[-1]) == 2 and len(labels[-2]) <= 3 else -2 :])
+
+
+def _look_up(host: str) -> list[str] | Exception:
     try:
         return [str(info[4][0]) for info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
-    except (OSError, ValueError) as error:
+    except Exception as error:
         return error
 
 
-def addresses_of(answer: Answer) -> list[str]:
-    if isinstance(answer, list):
-        return answer
-    temporary = getattr(answer, "errno", None) == socket.EAI_AGAIN
-    raise ResolveError(f"the name was not resolved: {getattr(answer, 'strerror', None) or answer}", retryable=temporary)
+def _busy() -> ResolveError:
+    return ResolveError("too many look-ups are hanging", reason="resolver_busy", retryable=True)
 
 
-lookups = _Lookups()
+lookups = Lookups()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lookups.reset)

@@ -1,8 +1,8 @@
 """The seam between deciding and moving bytes. Replay and tests swap a `Network` and nothing else."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from ..deadline import Deadline
 
@@ -67,3 +67,34 @@ class AsyncNetwork(Protocol):
     async def connect(
         self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline
     ) -> AsyncStream: ...
+
+
+@runtime_checkable
+class HasTwin(Protocol):
+    """A `Network` that also serves the asyncio classes."""
+
+    def as_async(self) -> AsyncNetwork: ...
+
+
+@runtime_checkable
+class Interposes(Protocol):
+    """A network that records or plays back. It has to see HTTP, so the proxy and the resolver go beneath it."""
+
+    def routed(self, route: Callable[[Network | AsyncNetwork | None], AsyncNetwork]) -> AsyncNetwork: ...
+
+
+@runtime_checkable
+class HalfCloses(Protocol):
+    """A stream that can tell its peer that no more will be written, and still be read."""
+
+    def end_writing(self) -> None: ...
+
+
+class Relabelled:
+    """A stream that leads to `address` by way of somewhere else."""
+
+    def __init__(self, stream: AsyncStream, address: str) -> None:
+        self.facts = replace(stream.facts, address=address)
+        self.read, self.write, self.usable, self.close = stream.read, stream.write, stream.usable, stream.close
+        if isinstance(stream, HalfCloses):
+            self.end_writing = stream.end_writing

@@ -1,62 +1,34 @@
-"""TLS settings, and the record layer that both socket drivers share.
+"""The TLS record layer, which both socket drivers and the upstream proxy's tunnel share.
 
 TLS runs over memory buffers because that is how a clean end is told from a cut: asyncio's own TLS hides the difference.
 """
 
 import hashlib
-import os
 import ssl
-from collections.abc import Callable
-from functools import cache
 
-from ..errors import ConfigError, Failed, TlsError, Truncated
+from ..errors import NO_CLOSE_NOTIFY, RESET, Failed, TlsError, Truncated
 from .seam import Facts, Tls
 
-Path = str | os.PathLike[str]
-ClientCert = Path | tuple[Path, Path]
 _RECORD = 16 * 1024
 
-
-def context_source(ca_file: Path | None, client_cert: ClientCert | None) -> Callable[[], ssl.SSLContext]:
-    """Files that a caller names are read now, so that a bad one is reported now."""
-    if ca_file is None and client_cert is None:
-        return _default_context
-    context = _context(ca_file, client_cert)
-    return lambda: context
-
-
-@cache
-def _default_context() -> ssl.SSLContext:
-    return _context(None, None)
-
-
-def _context(ca_file: Path | None, client_cert: ClientCert | None) -> ssl.SSLContext:
-    # Not `create_default_context`: it reads roots and a key log from the environment.
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.minimum_version = ssl.TLSVersion.TLSv1_2
-    context.hostname_checks_common_name = False
-    context.options |= ssl.OP_NO_RENEGOTIATION
-    context.set_alpn_protocols(["http/1.1"])
-    if ca_file is None:
-        import certifi
-
-        ca_file = certifi.where()
-    try:
-        context.load_verify_locations(ca_file)
-    except (OSError, ValueError) as error:
-        raise _unreadable("CA file", ca_file, error) from None
-    if client_cert is not None:
-        cert, key = client_cert if isinstance(client_cert, tuple | list) else (client_cert, None)
-        try:
-            context.load_cert_chain(cert, key, password="")  # or OpenSSL would prompt on the terminal
-        except (OSError, ValueError) as error:
-            raise _unreadable("client certificate", cert, error) from None
-    return context
-
-
-def _unreadable(what: str, path: Path, error: Exception) -> ConfigError:
-    cause = "it is not unencrypted PEM" if isinstance(error, ssl.SSLError) else getattr(error, "strerror", error)
-    return ConfigError(f"cannot use the {what} {os.fspath(path)}: {cause}", reason="unreadable_certificate")
+_NEEDS_TRUST = "if it is yours, or that of a proxy which inspects TLS, add it with trust="
+_UNKNOWN_ISSUER = f"the server sends an incomplete chain, or its CA is not trusted; {_NEEDS_TRUST}"
+_BY_VERIFY_CODE = {
+    2: _UNKNOWN_ISSUER, 20: _UNKNOWN_ISSUER, 21: _UNKNOWN_ISSUER,
+    18: f"nobody vouches for it; {_NEEDS_TRUST}", 19: f"its CA is not trusted; {_NEEDS_TRUST}",
+    9: "check this machine's clock",
+}  # fmt: skip
+_BY_REASON = {
+    "HANDSHAKE_FAILURE": "the likely cause is no shared cipher, or that the server wants a client certificate",
+    "INSUFFICIENT_SECURITY": "there is no shared cipher",
+    "PROTOCOL_VERSION": "the server does not speak TLS 1.2 or later",
+    "UNSUPPORTED_PROTOCOL": "the server does not speak TLS 1.2 or later",
+    "WRONG_VERSION_NUMBER": "this port may serve plain http",
+    "RECORD_LAYER_FAILURE": "this port may serve plain http",
+    "CERTIFICATE_REQUIRED": "the server wants a client certificate; give one with client_cert=",
+    "UNKNOWN_CA": "the server does not trust the client certificate",
+    "UNRECOGNIZED_NAME": "the server has no certificate for this name",
+}
 
 
 class Channel:
@@ -67,7 +39,7 @@ class Channel:
         self._end: Failed | bool = False  # True is a clean end
         self._tls: ssl.SSLObject | None = None
         self.size = 0
-        self.ready = tls is None
+        self.ready = self.plain = tls is None
         if tls is not None:
             self._in, self._out = ssl.MemoryBIO(), ssl.MemoryBIO()
             context = tls.context()
@@ -104,9 +76,9 @@ class Channel:
         if not self.ready:
             self._end = TlsError("the connection closed during the TLS handshake", retryable=True)
         elif reset:
-            self._end = Truncated("the connection was reset")
+            self._end = Truncated(RESET)
         else:
-            self._end = True if self._tls is None else Truncated("the connection closed with no TLS close_notify")
+            self._end = True if self._tls is None else Truncated(NO_CLOSE_NOTIFY)
 
     def take(self) -> bytes:
         """Call when `pending`. What arrived comes first, and then how it ended."""
@@ -155,5 +127,10 @@ class Channel:
 
 def _tls_error(error: ssl.SSLError) -> TlsError:
     if isinstance(error, ssl.SSLCertVerificationError):
-        return TlsError(f"the certificate was not accepted: {error.verify_message}", reason="certificate_rejected")
-    return TlsError(f"TLS failed: {(error.reason or 'unknown').lower().replace('_', ' ')}")
+        what = f"the certificate was not accepted: {error.verify_message}"
+        return TlsError(
+            "; ".join(filter(None, [what, _BY_VERIFY_CODE.get(error.verify_code)])), reason="certificate_rejected"
+        )
+    reason = error.reason or "unknown"
+    causes = [cause for ending, cause in _BY_REASON.items() if reason.endswith(ending)]
+    return TlsError("; ".join([f"TLS failed: {reason.lower().replace('_', ' ')}", *causes]))

@@ -1,22 +1,17 @@
 """One URL of a batch, from start to outcome. Nothing that goes wrong with it stops the others."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from msgspec.structs import replace
+from pinned_http import URL, Error, Refused
+from pinned_http.http1.retries import RETRY_STATUSES
 
-from pinned_http import Error, Failed, Refused
-
-from ..fetch.chain import Fetcher
 from ..pages.page import Page
-from ..reader.retrieval import Extractor, fetch_body, page_with_receipt, require_2xx, require_content
-from ..reader.robots import Robots
+from ..rules.secrets import Secrets
 
-
-@dataclass(frozen=True, slots=True, repr=False)
-class Job:
-    index: int
-    url: str
+_PASSING_KINDS = ("ResolveError", "ConnectError", "Timeout", "Truncated")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,36 +36,25 @@ class BatchItem:
         }  # fmt: skip
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
-    robots: bool
-    timeout: float | None
-    max_bytes: int | None
-
-
-def shown(fetcher: Fetcher, url: str) -> str:
-    """As it was given, less any credential. It need not be a valid URL."""
-    before, slashes, rest = url.partition("//") if "//" in url else ("", "", url)
-    authority, slash, path = rest.partition("/")
-    text = before + slashes + authority.rpartition("@")[2] + slash + path
-    return fetcher.scrubber.text(text.encode(errors="replace").decode())
-
-
-def failed(fetcher: Fetcher, job: Job, error: Exception) -> BatchItem:
-    if not isinstance(error, Error):
-        error = Failed(f"reading the page raised {type(error).__name__}", reason="internal_error")
-    return BatchItem(job.index, shown(fetcher, str(job.url)), error=error.with_traceback(None))
-
-
-async def read_one(fetcher: Fetcher, robots: Robots, job: Job, how: Reading, extractor: Extractor | None) -> BatchItem:
+def shown(secrets: Secrets, given: str) -> str:
+    """As it was given, less any credential. Where that is no URL, whatever stands before an @ may be one."""
     try:
-        with fetcher.call(how.timeout) as call:
-            leave = robots.require_leave if how.robots else None
-            step = fetcher.step(call, "GET", job.url)
-            body = await fetch_body(fetcher, call, step, max_bytes=how.max_bytes, before_hop=leave)
-            page = await page_with_receipt(fetcher, call, body, extractor)
-            require_2xx(page)
-            require_content(page)
-    except Exception as error:
-        return failed(fetcher, job, error)
-    return BatchItem(job.index, shown(fetcher, job.url), replace(page, trace=call.trace()))
+        url = URL.parse(given)
+        text = str(url) if "@" in given else given
+    except Refused:
+        text = re.sub(r"(?s)^(\w+://)?.*@", r"\1", given)
+    return secrets.url(text.encode(errors="replace").decode())
+
+
+def failed_in_passing(line: Mapping[str, Any]) -> bool:
+    """Whether the URL of a stored item may do better on another try."""
+    problem = line.get("error") or line.get("refusal") or {}
+    detail = problem.get("detail", {})
+    status = detail.get("status_code", 0)
+    return bool(
+        problem.get("kind") in _PASSING_KINDS
+        or status in RETRY_STATUSES
+        or status >= 500
+        or detail.get("reason") in ("rate_limited", "tls_failed", "extraction_failed", "internal_error")
+        or re.search(r"robots\.txt (answered (5..|429)|was cut off)", problem.get("message", ""))
+    )

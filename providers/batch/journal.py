@@ -1,57 +1,82 @@
-"""A batch's output file, which is also its record of what is done. The URLs are indexed on disk, not in memory."""
+"""A batch's output file, which is also its record of what is done. It never has two lines for one URL."""
 
 import json
 import os
-import sqlite3
-from collections.abc import Iterable, Iterator
-from typing import BinaryIO
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
+from typing import Any, BinaryIO, Self
 
 from pinned_http import ConfigError
+
+from ..files import replacing
+from .item import failed_in_passing
+
+Line = Mapping[str, Any]
 
 _LINE_START = b'{"format": 1, "url": '
 
 
-class Backlog:
-    """The URLs still to read, once each and in their order."""
+class Journal:
+    """One process at a time has it. Each line is whole on disk before the next is begun."""
 
-    def __init__(self) -> None:
-        self._db = sqlite3.connect("")  # a temporary file that SQLite removes
-        self._db.execute("CREATE TABLE urls (url TEXT UNIQUE, shown TEXT)")
-        self._db.execute("CREATE TABLE done (shown TEXT PRIMARY KEY)")
+    def __init__(self, path: str) -> None:
+        self._path, self._held = path, ExitStack()
+        self._regular = os.path.isfile(path) or not os.path.exists(path)
+        self._file = self._locked()
 
-    def add(self, urls_and_shown: Iterable[tuple[str, str]]) -> None:
-        self._db.executemany("INSERT OR IGNORE INTO urls VALUES (?, ?)", urls_and_shown)
+    def lines(self) -> Iterator[Line]:
+        """A line that a kill cut short is taken off."""
+        return (line for line, _ in self._lines())
 
-    def mark_done(self, shown: Iterable[str]) -> None:
-        self._db.executemany("INSERT OR IGNORE INTO done VALUES (?)", ((url,) for url in shown))
+    def drop(self, unwanted: Callable[[int, Line], bool]) -> None:
+        """`unwanted` is given each line with its number, from 0."""
+        if any(unwanted(number, line) for number, line in enumerate(self.lines())):
+            with replacing(self._path) as file:
+                file.writelines(raw for number, (line, raw) in enumerate(self._lines()) if not unwanted(number, line))
+            self._file = self._locked()
 
-    def counts(self) -> tuple[int, int]:
-        """How many are listed, and how many of those are done."""
-        listed, done = self._db.execute("SELECT count(*), total(shown IN done) FROM urls").fetchone()
-        return listed, int(done)
+    def append(self, line: Line) -> None:
+        self._file.write(json.dumps(line).encode() + b"\n")
+        self._file.flush()
 
-    def __iter__(self) -> Iterator[str]:
-        return (url for (url,) in self._db.execute("SELECT url FROM urls WHERE shown NOT IN done ORDER BY rowid"))
+    def __enter__(self) -> Self:
+        return self
 
-    def close(self) -> None:
-        self._db.close()
+    def __exit__(self, *exc: object) -> None:
+        self._held.close()
 
+    def _locked(self) -> BinaryIO:
+        file: BinaryIO = self._held.enter_context(open(self._path, "a+b" if self._regular else "ab"))  # noqa: SIM115
+        if sys.platform != "win32":
+            import fcntl
 
-def finished_in(file: BinaryIO, name: str) -> Iterator[str]:
-    """The URLs that the file has whole lines for. Afterwards it is ready to be appended to."""
-    file.seek(0)
-    for number, line in enumerate(iter(file.readline, b""), 1):
-        try:
-            if line.strip():
-                entry = json.loads(line)
-                if entry["status"] not in ("ok", "refused", "error"):
-                    raise KeyError
-                yield str(entry["url"])
-        except (ValueError, LookupError, TypeError):
-            if line.endswith(b"\n") or not _LINE_START.startswith(line[: len(_LINE_START)]):
-                message = f"{name}, line {number}, is not batch output, so the file was left alone; name another"
-                raise ConfigError(message) from None
-            file.truncate(file.seek(-len(line), os.SEEK_END))  # the run ended in the middle of this line
-            return
-        if not line.endswith(b"\n"):
-            file.write(b"\n")
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                self._held.close()
+                raise ConfigError(f"another run is writing to {self._path}") from None
+        return file
+
+    def _lines(self) -> Iterator[tuple[Line, bytes]]:
+        file = self._file
+        if self._regular:
+            file.seek(0)
+        for number, raw in enumerate(iter(file.readline, b"") if self._regular else (), 1):
+            try:
+                line = json.loads(raw) if raw.strip() else None
+                if line is not None:
+                    failed_in_passing(line)
+                    if line["status"] not in ("ok", "refused", "error") or not isinstance(line["url"], str):
+                        raise KeyError
+            except (ValueError, LookupError, TypeError, AttributeError):
+                if raw.endswith(b"\n") or not _LINE_START.startswith(raw[: len(_LINE_START)]):
+                    why = "is not batch output, so the file was left alone; name another"
+                    raise ConfigError(f"{self._path}, line {number}, {why}") from None
+                file.truncate(file.seek(-len(raw), os.SEEK_END))
+                return
+            if not raw.endswith(b"\n"):
+                raw += b"\n"
+                file.write(b"\n")
+            if line is not None:
+                yield line, raw

@@ -1,32 +1,31 @@
-"""Which URL may start now. No I/O, and no more than a window of the input is held."""
+"""Which job may start now. No I/O, and no more than a window of the jobs is held."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
-from typing import TypedDict
 
-from pinned_http import URL, ConfigError, Deadline, Refused
+from pinned_http import URL, ConfigError, Refused
 
-from ..fetch.settings import Settings
-from .item import Job, Reading
+from ..fetch.calls import CallOptions
+from .jobs import Job
 
-WINDOW = 10_000  # how far it looks ahead for a host that is free
+CONCURRENCY, PER_HOST, PACE = 16, 2, 0.5
 
 
-class BatchOptions(TypedDict, total=False):
+class BatchOptions(CallOptions, total=False):
     concurrency: int
     per_host: int
     pace: float
     ignore_robots: bool
-    timeout: float | None
     max_bytes: int | None
     executor: Executor | None
 
 
 @dataclass(slots=True)
 class _Host:
+    pace: float
     waiting: deque[Job] = field(default_factory=deque)
     running: int = 0
     free_at: float = 0
@@ -35,71 +34,58 @@ class _Host:
 
 
 class Plan:
-    def __init__(
-        self,
-        settings: Settings,
-        urls: Iterable[str],
-        *,
-        concurrency: int = 16,
-        per_host: int = 2,
-        pace: float = 0.5,
-        ignore_robots: bool | None = None,
-        timeout: float | None = None,
-        max_bytes: int | None = None,
-        executor: Executor | None = None,
-    ) -> None:
-        if isinstance(urls, str) or not (concurrency >= 1 and per_host >= 1 and 0 <= pace < 86_400):
-            raise ConfigError("read_many takes an iterable of URLs, concurrency and per_host from 1, and a pace from 0")
-        Deadline.of(timeout)
-        self.concurrency, self.executor, self._pace = concurrency, executor, pace
-        self.reading = Reading(
-            not (settings.ignore_robots if ignore_robots is None else ignore_robots), timeout, max_bytes
-        )
-        self._per_host = 1 if executor else per_host
-        self._input = (Job(index, url if isinstance(url, str) else str(url)) for index, url in enumerate(urls))
+    """`more` gives the next job, or None if there is none for now. `window` is how far to look for a free host."""
+
+    def __init__(self, more: Callable[[], Job | None], window: int, options: BatchOptions) -> None:
+        self._concurrency, self._pace = options.get("concurrency", CONCURRENCY), options.get("pace", PACE)
+        per_host = options.get("per_host", PER_HOST)
+        if not (self._concurrency >= 1 and per_host >= 1 and 0 <= self._pace < 86_400):
+            raise ConfigError("concurrency and per_host must be 1 or more, and pace a number of seconds from 0")
+        self._more, self._window, self._per_host = more, window, 1 if options.get("executor") else per_host
         self._hosts: dict[str, _Host] = {}
         self._due: list[tuple[float, int, str]] = []  # a heap of the hosts to look at, by when
-        self._names: dict[int, str] = {}  # of the jobs that are running
-        self._waiting = self._turn = 0
+        self._running = self._waiting = self._turn = 0
 
     def starts(self, now: float) -> Iterator[Job]:
-        while len(self._names) < self.concurrency:
+        while self._running < self._concurrency:
             if self._due and self._due[0][0] <= now:
                 name = heappop(self._due)[2]
                 host = self._hosts[name]
                 host.queued = False
-                if host.waiting:
-                    job = host.waiting.popleft()
-                    self._names[job.index] = name
-                    self._waiting -= 1
-                    host.running += 1
-                    host.free_at = now + (self._pace if name else 0)
+                if host.free_at > now:  # it was told to wait after it was queued
                     self._queue(name)
-                    yield job
+                elif host.waiting:
+                    self._waiting -= 1
+                    self._running += 1
+                    host.running += 1
+                    host.free_at = now + host.pace
+                    self._queue(name)
+                    yield host.waiting.popleft()
                 elif not host.running:
                     del self._hosts[name]
-            elif self._waiting < WINDOW and (found := next(self._input, None)):
+            elif self._waiting < self._window and (found := self._more()):
                 name = _host_of(found.url)
-                self._hosts.setdefault(name, _Host()).waiting.append(found)
+                self._hosts.setdefault(name, _Host(self._pace if name else 0)).waiting.append(found)
                 self._waiting += 1
                 self._queue(name)
             else:
                 return
 
     def finished(self, job: Job) -> None:
-        name = self._names.pop(job.index)
-        self._hosts[name].running -= 1
-        self._hosts[name].answered = True
+        host = self._hosts[name := _host_of(job.url)]
+        self._running -= 1
+        host.running -= 1
+        host.answered = True
         self._queue(name)
 
     @property
     def done(self) -> bool:
         """Ask only after `starts` has been run through."""
-        return not self._waiting and not self._names
+        return not self._waiting and not self._running
 
     def patience(self, now: float) -> float | None:
         """How long to wait for a job to finish before calling `starts` again; None for as long as it takes."""
-        can_start = self._waiting and self._due and len(self._names) < self.concurrency
+        can_start = self._waiting and self._due and self._running < self._concurrency
         return max(0.0, self._due[0][0] - now) if can_start else None
 
     def _queue(self, name: str) -> None:

@@ -7,51 +7,54 @@ from concurrent.futures import Executor, Future
 from dataclasses import replace
 from functools import lru_cache
 
-from pinned_http import ConfigError, Hop, run_inline
+from pinned_http import ConfigError, run_inline
+from pinned_http.net.drivers import BLOCKING
 
-from ..fetch.chain import Fetcher
-from ..fetch.drivers import BlockingDriver
+from ..fetch.calls import Runtime
+from ..fetch.events import Event
 from ..fetch.settings import Settings
-from ..reader.robots import KnownRules, Robots
-from .item import BatchItem, Job, Reading, failed, read_one
+from ..reader.reader import Reader
+from ..reader.workers import shared_workers
+from .jobs import Job, Outcome, Reading, failed, outcome_of
 
-Outcome = tuple[BatchItem, list[Hop]]
+Report = tuple[Outcome, list[Event]]
 
 
-def submitter(fetcher: Fetcher, executor: Executor, how: Reading) -> Callable[[Job], "Future[Outcome]"]:
+class Remote:
+    def __init__(self, runtime: Runtime, executor: Executor, how: Reading) -> None:
+        self._runtime, self._executor, self._how = runtime, executor, how
+        settings = replace(runtime.settings, on_egress=None, on_event=None, audit_file=None)
+        try:
+            # The id keeps batches apart, on a worker and for an executor that merges equal calls.
+            self._packed = pickle.dumps((uuid.uuid4(), settings))
+        except (pickle.PicklingError, TypeError, AttributeError) as error:
+            raise ConfigError(f"the session's network cannot be sent to an executor: {error}") from None
+
+    def submit(self, job: Job) -> Future[Report]:
+        return self._executor.submit(_work, self._packed, job, self._how)
+
+    def collect(self, report: Callable[[], Report]) -> Outcome:
+        """What a worker sent or refused goes into this session's own record."""
+        try:
+            outcome, events = report()
+        except Exception as error:
+            return failed(error)
+        for event in events:
+            self._runtime.events.emit(event)
+        return outcome
+
+
+def _work(packed: bytes, job: Job, how: Reading) -> Report:
+    events: list[Event] = []
+    settings, reader = _shared(packed)
+    runtime = Runtime(BLOCKING, replace(settings, on_event=events.append))
     try:
-        # The id keeps batches apart, on a worker and for an executor that merges equal calls.
-        packed = pickle.dumps((uuid.uuid4(), replace(fetcher.settings, on_egress=None, audit_file=None)))
-    except (pickle.PicklingError, TypeError, AttributeError) as error:
-        raise ConfigError(f"the session's network cannot be sent to an executor: {error}") from None
-    return lambda job: executor.submit(_work, packed, job, how)
-
-
-def collect(fetcher: Fetcher, job: Job, outcome: Callable[[], Outcome]) -> BatchItem:
-    """What a worker sent or refused goes into this session's own record."""
-    try:
-        item, hops = outcome()
-    except Exception as error:
-        return failed(fetcher, job, error)
-    call = fetcher.call()
-    for hop in hops:
-        call.add(hop)
-    if item.error is not None:
-        call.report(item.error)
-    return item
-
-
-def _work(packed: bytes, job: Job, how: Reading) -> Outcome:
-    hops: list[Hop] = []
-    settings, known = _shared(packed)
-    fetcher = Fetcher(BlockingDriver(), replace(settings, on_egress=hops.append))
-    try:
-        return run_inline(read_one(fetcher, Robots(fetcher, known=known), job, how, None)), hops
+        return run_inline(outcome_of(job, runtime, reader, how)), events
     finally:
-        run_inline(fetcher.aclose())
+        run_inline(runtime.aclose())
 
 
 @lru_cache(maxsize=4)
-def _shared(packed: bytes) -> tuple[Settings, KnownRules]:
-    """Between jobs a worker keeps the robots.txt rules, and no connection: it is never told that a batch has ended."""
-    return pickle.loads(packed)[1], {}
+def _shared(packed: bytes) -> tuple[Settings, Reader]:
+    """Between jobs a worker keeps robots.txt files, and no connection: it is never told that a batch has ended."""
+    return pickle.loads(packed)[1], Reader(shared_workers())

@@ -1,6 +1,7 @@
 """The `pinned-http` command. Data goes to stdout, and all else to stderr."""
 
 import os
+import signal
 import sys
 
 import click
@@ -34,8 +35,22 @@ for _subcommand in (
     command.add_command(_subcommand)
 
 
+class _Terminated(BaseException):
+    """SIGTERM, raised so that what is half written is cleaned up as it is after Ctrl-C."""
+
+
 def main() -> None:
-    sys.exit(_status())
+    def terminate(number: int, _frame: object) -> None:
+        raise _Terminated(number)
+
+    for number in signal.valid_signals():
+        if number in (signal.SIGTERM, 1) and signal.getsignal(number) is signal.SIG_DFL:  # 1 is SIGHUP, where it exists
+            signal.signal(number, terminate)
+    try:
+        sys.exit(_status())
+    except _Terminated as stop:
+        signal.signal(stop.args[0], signal.SIG_DFL)
+        signal.raise_signal(stop.args[0])
 
 
 def _status() -> int:

@@ -1,78 +1,53 @@
 """batch."""
 
-import json
-import os
-import sys
 from collections import Counter
 from contextlib import ExitStack, closing
-from typing import Any, BinaryIO
+from typing import BinaryIO, Unpack
 
 import click
 
-from pinned_http import ConfigError
-
 from . import options
-from .output import ProgressLine, say
+from .output import FAILED, REFUSED, ProgressLine, emit_json, say
 
 
 @click.command()
 @click.argument("file", type=click.File("rb"))
-@click.option("-o", "--output", metavar="FILE", help="Append here, and skip the URLs that it already has.")
-@click.option("--concurrency", type=click.IntRange(1, 1000), default=16, show_default=True, help="Fetches at once.")
-@click.option("--per-host", type=click.IntRange(1), default=2, show_default=True, help="Fetches at once from one host.")
-@click.option("--pace", type=float, default=0.5, show_default=True, help="Seconds between fetches from one host.")
+@click.option("-o", "--output", metavar="FILE", help="Write here, and skip the URLs that it already has.")
+@options.pacing
 @options.ignore_robots
 @options.max_bytes
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 @options.session_options
 def batch(
-    file: BinaryIO,
-    output: str | None,
-    concurrency: int,
-    per_host: int,
-    pace: float,
-    max_bytes: int | None,
-    **flags: Any,
-) -> None:
+    file: BinaryIO, output: str | None, concurrency: int, per_host: int, pace: float, max_bytes: int | None,
+    **flags: Unpack[options.Flags],
+) -> None:  # fmt: skip
     """Read the URLs in FILE, one a line, and print a JSON line for each.
 
-    A bad URL gets its line and stops nothing. To resume, run it again with the same -o.
+    A bad URL gets its line and stops nothing. Run it again with the same -o to resume, and to retry what failed for a
+    passing reason.
     """
-    from ..batch.item import shown
-    from ..batch.journal import Backlog, finished_in
+    from ..batch.backlog import Backlog
+    from ..batch.journal import Journal
     from ..batch.lists import urls_in
 
     counts: Counter[str] = Counter()
     with ExitStack() as stack:
-        session = stack.enter_context(options.session_from(**flags))
-        backlog = stack.enter_context(closing(Backlog()))
-        backlog.add((url, shown(session._fetcher, url)) for url in urls_in(file, file.name))
-        out = sys.stdout.buffer
-        if output not in (None, "-"):
-            out = stack.enter_context(_locked(output))
-            backlog.mark_done(finished_in(out, output) if os.path.isfile(output) else ())
-        listed, before = backlog.counts()
+        session = stack.enter_context(options.session_from(flags))
+        backlog = stack.enter_context(closing(Backlog(urls_in(file, file.name), session.runtime.secrets)))
+        journal = None if output in (None, "-") else stack.enter_context(Journal(str(output)))
+        if journal is not None:
+            backlog.resume(journal)
+        listed, before, ok_before = backlog.counts()
         with ProgressLine(log_every=10) as line:
             items = session.read_many(
                 backlog, concurrency=concurrency, per_host=per_host, pace=pace, max_bytes=max_bytes
             )
             for item in stack.enter_context(closing(items)):
-                out.write(json.dumps(item.to_dict()).encode() + b"\n")
-                out.flush()
+                (journal.append if journal else emit_json)(item.to_dict())
                 counts[item.status] += 1
                 line.show(f"{before + counts.total()} of {listed}")
     earlier = f", {before} done before" if before else ""
     say(f"{listed} URLs: {counts['ok']} ok, {counts['refused']} refused, {counts['error']} failed{earlier}")
-
-
-def _locked(path: str) -> BinaryIO:
-    file = open(path, "a+b" if os.path.isfile(path) or not os.path.exists(path) else "ab")  # noqa: SIM115
-    if sys.platform != "win32":
-        import fcntl
-
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            file.close()
-            raise ConfigError(f"another batch is writing to {path}") from None
-    return file
+    if not (counts["ok"] if counts else ok_before or not listed):
+        raise click.exceptions.Exit(REFUSED if counts["refused"] and not counts["error"] else FAILED)

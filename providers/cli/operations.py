@@ -2,7 +2,7 @@
 
 import json
 import sys
-from typing import Any, BinaryIO
+from typing import BinaryIO, Unpack
 
 import click
 
@@ -25,7 +25,7 @@ _STATUS = {"ok": DONE, "error": FAILED, "refused": REFUSED}
 @options.session_options
 def search(
     words: tuple[str, ...], limit: int, max_age_hours: float | None, language: str, backend: str | None,
-    instance_url: str | None, as_json: bool, **flags: Any,
+    instance_url: str | None, as_json: bool, **flags: Unpack[options.Flags],
 ) -> None:  # fmt: skip
     """Search the web, through the configured backend.
 
@@ -36,7 +36,7 @@ def search(
     from ..session.blocking import Session
 
     fields = {"query": " ".join(words), "limit": limit, "max_age_hours": max_age_hours, "language": language}
-    with options.settings_from(**flags) as settings:
+    with options.options_from(flags) as settings:
         if backend or instance_url:
             # One backend's configured address must not get another's key.
             kept = settings.get("search") or {}
@@ -65,7 +65,7 @@ def search(
 @options.max_bytes
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 @options.session_options
-def run(operation: str, capture: bool, max_bytes: int | None, **flags: Any) -> None:
+def run(operation: str, capture: bool, max_bytes: int | None, **flags: Unpack[options.Flags]) -> None:
     """Run an operation: input JSON on stdin, Result JSON on stdout.
 
     \b
@@ -83,7 +83,7 @@ def run(operation: str, capture: bool, max_bytes: int | None, **flags: Any) -> N
         raise ConfigError(f"the input is not valid JSON: {error}") from None
     if max_bytes is not None and isinstance(fields, dict):
         fields["max_bytes"] = max_bytes
-    with options.session_from(**flags) as session:
+    with options.session_from(flags) as session:
         result = session.run(operation, fields)
     emit_json(result.capture() if capture and result.status == "ok" else result.to_dict())
     raise click.exceptions.Exit(_STATUS[result.status])

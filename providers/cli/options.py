@@ -3,29 +3,68 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import reduce
-from typing import Any, TypeVar
+from typing import Any, TypedDict, TypeVar
 
 import click
 
 from pinned_http import ConfigError, Policy
+from pinned_http.guard.patterns import texts
 
+from ..batch.plan import CONCURRENCY, PACE, PER_HOST
 from ..fetch.config import credentials_from_environment, from_environment, load_config
 from ..fetch.settings import SessionOptions
-from ..session.blocking import Session
+from ..session.blocking import ExposedSession
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Flags(TypedDict, total=False):
+    """The flags that set up a session. Each subcommand has some of them."""
+
+    config: str | None
+    allow_host: tuple[str, ...]
+    https_only: bool
+    internal: tuple[str, ...]
+    proxy: str | None
+    proxy_by_name: bool
+    resolver: str | None
+    trust: tuple[str, ...]
+    lenient_close: bool
+    ca_file: str | None
+    audit: str | None
+    timeout: float | None
+    secret: tuple[str, ...]
+    record: str | None
+    replay: str | None
+    ignore_robots: bool
+    user_agent: str | None
+
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, also for a refusal or a failure.")
 max_bytes = click.option("--max-bytes", type=click.IntRange(0), metavar="N", help="The most bytes of body to take.")
 ignore_robots = click.option("--ignore-robots", "--ignore-robots-txt", is_flag=True, help="Do not honour robots.txt.")
 
+_AS_THEY_ARE = {"audit": "audit_file"} | {
+    name: name for name in "proxy proxy_by_name resolver trust ca_file lenient_close timeout ignore_robots".split()
+}
 _GUARD = (
     click.option("--config", metavar="FILE", help="A TOML configuration."),
     click.option(
         "--allow-host", multiple=True, metavar="PATTERN", help="Reach only these hosts, such as *.example.com."
     ),
+    click.option("--https-only", is_flag=True, help="Refuse http URLs, and redirects to them."),
+    click.option(
+        "--internal", multiple=True, metavar="PATTERN=NETWORK", help="Let these hosts be in this private network."
+    ),
+    click.option("--proxy", metavar="URL", help="Go out through this HTTP proxy."),
+    click.option("--proxy-by-name", is_flag=True, help="Let the proxy look names up. Needs --allow-host."),
+    click.option("--resolver", metavar="URL", help="Look names up at this DNS over HTTPS server."),
+    click.option(
+        "--trust", multiple=True, metavar="ROOTS", help="Trust only these: certifi, system, a file or a folder."
+    ),
+    click.option("--lenient-close", is_flag=True, help="Accept a TLS body that ends with no close_notify."),
     click.option("--ca-file", metavar="FILE", help="Trust these roots in place of certifi's."),
-    click.option("--audit", metavar="FILE", help="Append a JSON line for each hop and each refusal."),
+    click.option("--audit", metavar="FILE", help="Append a JSON line for each hop, refusal and failure."),
 )
 _SESSION = (
     click.option("--timeout", type=float, metavar="SECONDS", help="One deadline for the whole call."),
@@ -35,39 +74,46 @@ _SESSION = (
 )
 
 
-def guard_options(function: F) -> F:
-    return reduce(lambda wrapped, option: option(wrapped), reversed(_GUARD), function)
+def _all_of(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    return lambda function: reduce(lambda wrapped, option: option(wrapped), reversed(decorators), function)
 
 
-def session_options(function: F) -> F:
-    return guard_options(reduce(lambda wrapped, option: option(wrapped), reversed(_SESSION), function))
+guard_options, session_options = _all_of(*_GUARD), _all_of(*_GUARD, *_SESSION)
+pacing = _all_of(
+    click.option(
+        "--concurrency", type=click.IntRange(1, 1000), default=CONCURRENCY, show_default=True, help="Fetches at once."
+    ),
+    click.option(
+        "--per-host", type=click.IntRange(1), default=PER_HOST, show_default=True, help="Fetches at once from one host."
+    ),
+    click.option("--pace", type=float, default=PACE, show_default=True, help="Seconds between fetches from one host."),
+    click.option("--user-agent", metavar="TEXT", help="The User-Agent to send, and to look for in robots.txt."),
+)
 
 
 @contextmanager
-def settings_from(
-    *,
-    config: str | None,
-    allow_host: tuple[str, ...],
-    ca_file: str | None,
-    audit: str | None,
-    timeout: float | None = None,
-    secret: tuple[str, ...] = (),
-    record: str | None = None,
-    replay: str | None = None,
-    ignore_robots: bool = False,
-) -> Iterator[SessionOptions]:
+def options_from(flags: Flags) -> Iterator[SessionOptions]:
     """A recording is saved when the block ends, however it does."""
-    options = load_config(config) if config is not None else SessionOptions()
-    if allow_host:
-        policy = options.get("policy") or Policy()
-        options["policy"] = Policy([*(policy.allow_hosts or ()), *allow_host], policy.deny_hosts, policy.deny_networks)
-    if any("=" not in pair for pair in secret):
-        raise ConfigError("--secret takes REF=ENV_NAME: a name for the secret, and the variable that holds it")
-    named = {ref: from_environment(name) for ref, _, name in (pair.partition("=") for pair in secret)}
-    options["secrets"] = {**(options.get("secrets") or {}), **named}
+    options = SessionOptions() if (config := flags.get("config")) is None else load_config(config)
+    policy, allowed = options.get("policy") or Policy(), flags.get("allow_host")
+    options["policy"] = Policy(
+        [*(policy.allow_hosts or ()), *allowed] if allowed else policy.allow_hosts, policy.deny_hosts,
+        policy.deny_networks, https_only=policy.https_only or flags.get("https_only", False),
+    )  # fmt: skip
+    options["internal"] = internal = {name: texts(each) for name, each in (options.get("internal") or {}).items()}
+    for name, networks in _pairs(flags.get("internal", ()), "--internal takes PATTERN=NETWORK, as in wiki=10.0.0.0/8"):
+        internal[name] = (*internal.get(name, ()), *networks.split(","))
+    if flags.get("trust") or flags.get("ca_file"):
+        options["trust"] = options["ca_file"] = None
+    secrets = _pairs(flags.get("secret", ()), "--secret takes REF=ENV_NAME: a name for the secret, and its variable")
+    options["secrets"] = {**(options.get("secrets") or {}), **{ref: from_environment(name) for ref, name in secrets}}
     options["credentials"] = {**(options.get("credentials") or {}), **credentials_from_environment()}
-    flags = {"ca_file": ca_file, "audit_file": audit, "timeout": timeout, "ignore_robots": ignore_robots or None}
-    options.update({name: value for name, value in flags.items() if value is not None})  # type: ignore[typeddict-item]
+    if agent := flags.get("user_agent"):
+        others = {name: value for name, value in (options.get("headers") or {}).items() if name.lower() != "user-agent"}
+        options["headers"] = {**others, "User-Agent": agent}
+    given = {name: value for name, value in flags.items() if value is not None and value is not False and value != ()}
+    options.update({option: given[flag] for flag, option in _AS_THEY_ARE.items() if flag in given})  # type: ignore[typeddict-item]
+    record, replay = flags.get("record"), flags.get("replay")
     with ExitStack() as stack:
         if record is not None and replay is not None:
             raise ConfigError("give --record or --replay, not both")
@@ -80,6 +126,12 @@ def settings_from(
 
 
 @contextmanager
-def session_from(more: SessionOptions | None = None, /, **flags: Any) -> Iterator[Session]:
-    with settings_from(**flags) as options, Session(**options | (more or {})) as session:
+def session_from(flags: Flags) -> Iterator[ExposedSession]:
+    with options_from(flags) as options, ExposedSession(**options) as session:
         yield session
+
+
+def _pairs(texts: tuple[str, ...], usage: str) -> list[tuple[str, str]]:
+    if any("=" not in text for text in texts):
+        raise ConfigError(usage)
+    return [(left, right) for left, _, right in (text.partition("=") for text in texts)]

@@ -1,7 +1,7 @@
 """mcp and proxy."""
 
 from importlib.util import find_spec
-from typing import Any
+from typing import Unpack
 
 import click
 
@@ -19,7 +19,7 @@ def require_extra(extra: str, module: str) -> None:
 @options.ignore_robots
 @click.option("--user-agent", metavar="TEXT", help="The User-Agent to send.")
 @options.session_options
-def mcp(user_agent: str | None, **flags: Any) -> None:
+def mcp(**flags: Unpack[options.Flags]) -> None:
     """Serve the agent tools over MCP, on stdio.
 
     The request tool is offered only with an allowlist. Host credentials come from --config or WEB_FETCH_HEADERS.
@@ -28,14 +28,12 @@ def mcp(user_agent: str | None, **flags: Any) -> None:
     import asyncio
 
     from ..integrations.mcp.server import build
-    from ..session.on_asyncio import AsyncSession
+    from ..session.on_asyncio import ExposedAsyncSession
 
     async def serve() -> None:
-        with options.settings_from(**flags) as settings:
-            if user_agent:
-                settings["headers"] = {**(settings.get("headers") or {}), "User-Agent": user_agent}
-            async with AsyncSession(**settings) as session:
-                await build(session, has_allowlist=session._fetcher.settings.policy.has_allowlist).run_stdio_async()
+        with options.options_from(flags) as settings:
+            async with ExposedAsyncSession(**settings) as session:
+                await build(session, session.runtime.settings).run_stdio_async()
 
     asyncio.run(serve())
 
@@ -57,19 +55,17 @@ def mcp(user_agent: str | None, **flags: Any) -> None:
 @options.guard_options
 def proxy(
     program: tuple[str, ...], listen: str, placeholder: tuple[str, ...], bypass: tuple[str, ...], max_connections: int,
-    idle: float, **flags: Any,
+    idle: float, **flags: Unpack[options.Flags],
 ) -> None:  # fmt: skip
     """Run an egress proxy under the guard, alone or around a command.
 
     Alone, it prints the variables that a client needs. Its token is random, or PINNED_HTTP_PROXY_TOKEN.
     Only a firewall makes this containment: a program can ignore proxy variables.
     """
-    from .proxy import run_proxy
+    from .proxy import ProxyFlags, run_proxy
 
     if placeholder:
         require_extra("proxy", "cryptography")
-    with options.settings_from(**flags) as settings:
-        status = run_proxy(
-            settings, program, listen, placeholder, bypass=bypass, max_connections=max_connections, idle=idle
-        )
+    with options.options_from(flags) as settings:
+        status = run_proxy(settings, program, ProxyFlags(listen, placeholder, bypass, max_connections, idle))
     raise click.exceptions.Exit(status)

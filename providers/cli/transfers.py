@@ -3,17 +3,20 @@
 import os
 import sys
 from base64 import b64encode
-from typing import Any
+from typing import Any, Unpack
 
 import click
 
 from pinned_http import ConfigError, Error, Refused, run_inline
+from pinned_http.client.transaction import byte_limit
+from pinned_http.deadline import TIMEOUT
 
 from ..batch.lists import typed_url
-from ..fetch import transfers
-from ..fetch.chain import MAX_BYTES
-from ..fetch.responses import StreamResponse, origin_of, require_success
+from ..fetch.responses import StreamResponse
+from ..fetch.steps import RequestOptions
+from ..fetch.transfers import stream
 from ..pages.media import text_of
+from ..rules.secrets import Secrets
 from ..session.blocking import Session
 from . import options
 from .output import FAILED, REFUSED, ProgressLine, emit, emit_bytes, emit_json, problem_json, problems_as_json, say
@@ -32,13 +35,13 @@ from .output import FAILED, REFUSED, ProgressLine, emit, emit_bytes, emit_json, 
 @options.session_options
 def read(
     url: str, render: Any, try_variants: bool, success_selector: tuple[str, ...], max_bytes: int | None,
-    as_json: bool, **flags: Any,
+    as_json: bool, **flags: Unpack[options.Flags],
 ) -> None:  # fmt: skip
     """Print a page as Markdown, and its receipt on stderr.
 
     A bare host means https. It fails if the reply is a challenge, or anything else but the page.
     """
-    with problems_as_json(as_json), options.session_from(**flags) as session:
+    with problems_as_json(as_json), options.session_from(flags) as session:
         page = session.read(
             typed_url(url),
             max_bytes=max_bytes,
@@ -78,7 +81,7 @@ def read(
 @options.session_options
 def get(
     url: str, method: str | None, headers: tuple[str, ...], data: tuple[str, ...], output: str | None, head: bool,
-    sha256: str | None, max_bytes: int | None, as_json: bool, **flags: Any,
+    sha256: str | None, max_bytes: int | None, as_json: bool, **flags: Unpack[options.Flags],
 ) -> None:  # fmt: skip
     """Print or save a body as served, following redirects.
 
@@ -94,17 +97,18 @@ def get(
         pairs.append(("Content-Type", "application/x-www-form-urlencoded"))
     method, url = method or ("HEAD" if head else "POST" if data else "GET"), typed_url(url)
     body = b"&".join(map(_data, data)) if data else None
-    with problems_as_json(as_json), options.session_from(**flags) as session:
-        timeout = session._fetcher.settings.timeout
-        request: transfers.RequestOptions = {"headers": pairs, "data": body, "max_bytes": max_bytes, "timeout": timeout}
+    with problems_as_json(as_json), options.session_from(flags) as session:
+        timeout = session.runtime.settings.timeout
+        request: RequestOptions = {"headers": pairs, "data": body, "max_bytes": max_bytes, "timeout": timeout}
         if output is not None:
             _save(session, method, url, output, sha256, request, as_json)
             return
         if as_json or sys.stdout.isatty():  # the body is held whole, so the limits for that apply
-            request |= {"max_bytes": MAX_BYTES if max_bytes is None else max_bytes, "timeout": timeout or 30}
-        with session.stream(method, url, **request) as response:
-            _show(response, head, as_json)
-    require_success(response.status_code, origin_of(response._call.scrubber.text(response.url)))
+            request |= {"max_bytes": byte_limit(max_bytes), "timeout": timeout or TIMEOUT}
+        call, arrival = run_inline(stream(session.runtime, method, url, request))
+        with StreamResponse(call, arrival) as response:
+            _show(response, call.secrets, head, as_json)
+    response.raise_for_status()
 
 
 def _data(text: str) -> bytes:
@@ -123,7 +127,7 @@ def _save(
     url: str,
     path: str,
     sha256: str | None,
-    request: transfers.RequestOptions,
+    request: RequestOptions,
     as_json: bool,
 ) -> None:
     with ProgressLine() as line:
@@ -131,29 +135,24 @@ def _save(
         def progress(done: int, total: int | None) -> None:
             line.show(f"{done / 1e6:.1f} MB" + (f" of {total / 1e6:.1f} MB ({done * 100 // total}%)" if total else ""))
 
-        saved = run_inline(
-            transfers.download(session._fetcher, url, path, sha256=sha256, progress=progress, method=method, **request)
-        )
+        saved = session.download(url, path, sha256=sha256, progress=progress, method=method, **request)
     if as_json:
-        emit_json(
-            {name: getattr(saved, name) for name in ("url", "status_code", "path", "byte_count", "sha256", "taint")}
-        )
+        facts = {"url": saved.url, "status_code": saved.status_code, "path": saved.path, "byte_count": saved.byte_count}
+        emit_json({**facts, "sha256": saved.sha256, "taint": saved.taint})
     else:
         say(f"saved {saved.path}: {saved.byte_count} bytes, {saved.sha256}")
 
 
-def _show(response: StreamResponse, head: bool, as_json: bool) -> None:
-    scrubber = response._call.scrubber
+def _show(response: StreamResponse, secrets: Secrets, head: bool, as_json: bool) -> None:
     if as_json:
         body = response.read()
-        facts = scrubber.json(
-            {"url": response.url, "status_code": response.status_code, "headers": dict(response.headers)}
-        )
+        headers = secrets.json(dict(response.headers))
+        facts = {"url": secrets.url(response.url), "status_code": response.status_code, "headers": headers}
         receipt = {"byte_count": len(body), "sha256": response.sha256, "body_base64": b64encode(body).decode()}
         emit_json({**facts, **receipt, "taint": response.taint})
     elif head:
         lines = [f"HTTP/1.1 {response.status_code}", *(f"{name}: {value}" for name, value in response.headers.pairs)]
-        emit(scrubber.text("\n".join(lines)))
+        emit(secrets.text("\n".join(lines)))
     elif sys.stdout.isatty():
         emit(text_of(response.headers.get("content-type", ""), response.read()).removesuffix("\n"))
     else:
@@ -165,14 +164,14 @@ def _show(response: StreamResponse, head: bool, as_json: bool) -> None:
 @click.argument("urls", nargs=-1, required=True, metavar="URL...")
 @options.as_json
 @options.session_options
-def check(urls: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+def check(urls: tuple[str, ...], as_json: bool, **flags: Unpack[options.Flags]) -> None:
     """Say whether the guard would let each URL through. Connects to nothing."""
     from ..batch.item import shown
 
     status = 0
-    with options.session_from(**flags) as session:
+    with options.session_from(flags) as session:
         for url in map(typed_url, urls):
-            name = shown(session._fetcher, url)
+            name = shown(session.runtime.secrets, url)
             cell = name if name.isprintable() else ascii(name)
             try:
                 addresses = session.check(url)

@@ -9,8 +9,12 @@ from typing import cast
 import msgspec
 
 from pinned_http import ConfigError, Policy
+from pinned_http.net.trust import CERTIFI, SYSTEM
 
-from .settings import SearchSettings, SessionOptions
+from ..rules.credentials import is_secret
+from .settings import SessionOptions
+
+_IN_CODE_ONLY = {"network", "on_egress", "on_event", "extract_backend"}  # the last is `backend` under [extract]
 
 
 class _Table(msgspec.Struct, forbid_unknown_fields=True):
@@ -29,35 +33,36 @@ class _Policy(_Table):
     allow_hosts: list[str] | None = None
     deny_hosts: list[str] = []
     deny_networks: list[str] = []
+    https_only: bool = False
 
 
 class _Extract(_Table):
     backend: str = "local"
 
 
-class _File(_Table):
-    timeout: float | None = None
-    max_redirects: int | None = None
-    resolve_ttl: float | None = None
-    retries: int | None = None
-    endpoint: str | None = None
+class _File(msgspec.Struct):
+    """The keys that a file spells differently from code. The rest go to `Settings` as they are."""
+
     ca_file: str | None = None
-    client_cert: str | tuple[str, str] | None = None
+    trust: list[str] | None = None
+    client_cert: str | list[_Secret] | None = None
+    proxy: _Secret | None = None
+    internal: dict[str, list[str] | str] | None = None
     audit_file: str | None = None
-    ignore_robots: bool | None = None
-    forward_headers: list[str] | None = None
+    conceal: list[_Secret] = []
     headers: dict[str, _Secret] = {}
     policy: _Policy = msgspec.field(default_factory=_Policy)
     credentials: dict[str, dict[str, _Secret]] = {}
     secrets: dict[str, _Secret] = {}
-    search: SearchSettings = msgspec.field(default_factory=SearchSettings)
+
     extract: _Extract = msgspec.field(default_factory=_Extract)
 
 
 def load_config(path: str | os.PathLike[str]) -> SessionOptions:
     """Paths in the file count from its folder."""
     try:
-        file = msgspec.convert(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")), _File)
+        options = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        file = msgspec.convert(options, _File)
     except OSError as error:
         raise ConfigError(f"cannot read the configuration {path}: {error.strerror}") from None
     except UnicodeError:
@@ -65,25 +70,39 @@ def load_config(path: str | os.PathLike[str]) -> SessionOptions:
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(f"{path} is not valid TOML: {error}") from None
     except msgspec.ValidationError as error:
-        dotted = "$.credentials" in str(error) or "$.secrets" in str(error)
+        dotted = any(f"$.{table}" in str(error) for table in ("credentials", "secrets", "internal"))
         hint = '; a name with dots needs quotes, as in [credentials."api.example.com"]' if dotted else ""
         raise ConfigError(f"{path}: {error}{hint}") from None
 
-    def beside(name: str) -> Path:
-        return Path(path).absolute().parent / os.path.expanduser(name)
+    def beside(name: _Secret) -> Path:
+        return Path(path).absolute().parent / os.path.expanduser(_value(name))
 
-    options = msgspec.structs.asdict(file)
+    options.pop("extract", None)
+    if unknown := set(options) - (SessionOptions.__optional_keys__ - _IN_CODE_ONLY):
+        raise ConfigError(f"{path} has an unknown key, `{min(unknown)}`")
     cert = file.client_cert
+    # A variable's value is a secret without its prefix, too.
+    given = [*file.secrets.values(), *file.conceal]
+    given += [
+        text for each in (file.headers, *file.credentials.values()) for name, text in each.items() if is_secret(name)
+    ]
+    conceal = [from_environment(text.env) for text in given if isinstance(text, _FromEnvironment) and text.prefix]
     options.update(
+        conceal=[*conceal, *map(_value, file.conceal)],
         policy=Policy(**msgspec.structs.asdict(file.policy)),
         headers=_resolved(file.headers),
         credentials={host: _resolved(headers) for host, headers in file.credentials.items()},
         secrets=_resolved(file.secrets),
-        search=msgspec.structs.asdict(file.search),
-        extract_backend=options.pop("extract").backend,
+        extract_backend=file.extract.backend,
         ca_file=beside(file.ca_file) if file.ca_file else None,
         audit_file=beside(file.audit_file) if file.audit_file else None,
-        client_cert=tuple(map(beside, cert)) if isinstance(cert, tuple) else beside(cert) if cert else None,
+        client_cert=beside(cert)
+        if isinstance(cert, str)
+        else cert and (*map(beside, cert[:2]), *map(_value, cert[2:])),
+        trust=None
+        if file.trust is None
+        else [root if root in (CERTIFI, SYSTEM) else beside(root) for root in file.trust],
+        proxy=file.proxy and _value(file.proxy),
     )
     return cast(SessionOptions, {name: value for name, value in options.items() if value is not None})
 
@@ -108,7 +127,8 @@ def credentials_from_environment() -> dict[str, dict[str, str]]:
 
 
 def _resolved(table: Mapping[str, _Secret]) -> dict[str, str]:
-    return {
-        name: value if isinstance(value, str) else value.prefix + from_environment(value.env)
-        for name, value in table.items()
-    }
+    return {name: _value(given) for name, given in table.items()}
+
+
+def _value(given: _Secret) -> str:
+    return given if isinstance(given, str) else given.prefix + from_environment(given.env)

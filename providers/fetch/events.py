@@ -1,100 +1,146 @@
-"""The record of what was sent: per session, and per call. No credential gets into it."""
+"""The one owner of "every decision is on record". Whatever reports on a session reads this stream.
 
-import json
-import os
+An event has been scrubbed before it gets here.
+"""
+
+import sys
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, NotRequired, Self, TypedDict
+from enum import StrEnum
+from inspect import isawaitable
+from typing import TYPE_CHECKING
 
-from pinned_http import ConfigError, Deadline, Error, Hop, Refused
+from pinned_http import Error, Hop
 
-from ..rules.secrets import Scrubber
+if TYPE_CHECKING:
+    from asyncio import Task
+
 
 MAX_EGRESS = 1000
+LOGGER = "pinned_http"
+_INFO = 20
 
 
-class Attempt(TypedDict):
-    url: str
-    backend: str
-    outcome: str
+class EventKind(StrEnum):
+    HOP = "hop"
+    REFUSAL = "refusal"
+    FAILURE = "failure"
 
 
-class Trace(TypedDict):
-    endpoints_contacted: list[str]
-    hops: list[dict[str, Any]]
-    attempts: NotRequired[list[Attempt]]
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Event:
+    """`reason` is None for a hop that went well. `origin` is None if the URL had none."""
+
+    kind: EventKind
+    time: datetime = field(default_factory=lambda: datetime.now(UTC))
+    call_id: str
+    origin: str | None
+    reason: str | None = None
+    hop: Hop | None = None
+    tags: Mapping[str, object] = field(default_factory=dict)
+    error: Error | None = None
 
 
-def utc_now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+def spelled(time: datetime) -> str:
+    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-class AuditFile:
-    """One JSON line an event. Each is a single append, so threads and processes can share the file."""
+class Events:
+    """A callback that raises is logged, and changes nothing: the request that it was told of has been sent."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._path = os.path.abspath(path)
-        self._append(b"")
-
-    def write(self, event: str, fields: Mapping[str, object]) -> None:
-        self._append(json.dumps({"time": utc_now(), "event": event, **fields}).encode() + b"\n")
-
-    def _append(self, line: bytes) -> None:
-        try:
-            with open(self._path, "ab", buffering=0, opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                file.write(line)
-        except OSError as error:
-            raise ConfigError(f"cannot write the audit file {self._path}: {error.strerror}") from None
-
-
-class Egress:
-    def __init__(self, callback: Callable[[Hop], object] | None, audit: AuditFile | None) -> None:
+    def __init__(
+        self,
+        on_event: Callable[[Event], object] | None,
+        on_egress: Callable[[Hop], object] | None,
+        audit: Callable[[Event], None] | None,
+    ) -> None:
         self.hops: deque[Hop] = deque(maxlen=MAX_EGRESS)
-        self.callback, self.audit = callback, audit
+        self._on_event, self._on_egress, self._audit = on_event, on_egress, audit
+        self._running: dict[str, Task[None]] = {}  # for each call, the last of its async callbacks
+        self._unstarted: list[Awaitable[object]] = []
 
-    def add(self, hop: Hop) -> None:
-        self.hops.append(hop)
-        if self.audit is not None:
-            self.audit.write("hop", hop.to_dict())
-        if self.callback is not None:
-            self.callback(hop)
+    @property
+    def heard(self) -> bool:
+        """Whether anything but `hops` would read an event."""
+        return bool(self._on_event or self._on_egress or self._audit) or _logs()
+
+    def emit(self, event: Event) -> None:
+        if event.hop is not None:
+            self.hops.append(event.hop)
+        if _logs():
+            _log(event)
+        try:
+            if self._audit is not None:
+                self._audit(event)
+        finally:
+            if self._on_event is not None:
+                self._tell(event.call_id, self._on_event, event)
+            if self._on_egress is not None and event.hop is not None:
+                self._tell(event.call_id, self._on_egress, event.hop)
+
+    async def settle(self, call_id: str, patience: float) -> None:
+        """Wait for a call's async callbacks. Those that take longer go on by themselves."""
+        if task := self._running.get(call_id):
+            import asyncio
+
+            await asyncio.wait([task], timeout=patience)
+
+    async def drain(self) -> None:
+        while self._unstarted:
+            await _awaited(None, self._unstarted.pop(0))
+        while self._running:
+            await self._running.popitem()[1]
+
+    def _tell(self, call_id: str, callback: Callable[..., object], news: object) -> None:
+        try:
+            result = callback(news)
+        except Exception:
+            _log_failed_callback()
+            return
+        if result is not None and isawaitable(result):
+            import asyncio
+
+            try:
+                loop = asyncio.get_running_loop()
+            except RuntimeError:  # a response was collected as garbage outside the loop
+                self._unstarted.append(result)
+                return
+            task = self._running[call_id] = loop.create_task(_awaited(self._running.get(call_id), result))
+            task.add_done_callback(lambda _: self._forget(call_id, task))
+
+    def _forget(self, call_id: str, task: object) -> None:
+        if self._running.get(call_id) is task:
+            del self._running[call_id]
 
 
-class Call:
-    """One call's deadline, hops and secrets. An error that leaves its `with` block is scrubbed, and audited once."""
+async def _awaited(earlier: Awaitable[None] | None, result: Awaitable[object]) -> None:
+    if earlier is not None:
+        await earlier
+    try:
+        await result
+    except Exception:
+        _log_failed_callback()
 
-    __slots__ = ("_egress", "_reported", "attempts", "deadline", "hops", "scrubber")
 
-    def __init__(self, egress: Egress, scrubber: Scrubber, deadline: Deadline) -> None:
-        self._egress, self.scrubber, self.deadline = egress, scrubber, deadline
-        self.hops: list[Hop] = []
-        self.attempts: list[Attempt] = []
-        self._reported: tuple[Error, ...] = ()
+def _logs() -> bool:
+    # A program that has not imported logging has not asked for a log, and need not pay for the import.
+    logging = sys.modules.get("logging")
+    return logging is not None and bool(logging.getLogger(LOGGER).isEnabledFor(_INFO))
 
-    def add(self, hop: Hop) -> None:
-        if self.scrubber.values:
-            hop = hop._replace(origin=self.scrubber.text(hop.origin))
-        self.hops.append(hop)
-        self._egress.add(hop)
 
-    def trace(self) -> Trace:
-        origins = list(dict.fromkeys(hop.origin for hop in self.hops))
-        trace: Trace = {"endpoints_contacted": origins, "hops": [hop.to_dict() for hop in self.hops]}
-        if self.attempts:
-            trace["attempts"] = self.scrubber.json(list(self.attempts))
-        return trace
+def _log(event: Event) -> None:
+    import logging
 
-    def report(self, error: Error) -> None:
-        if error not in self._reported:
-            self._reported += (error,)
-            self.scrubber.error(error)
-            if isinstance(error, Refused) and self._egress.audit is not None:
-                self._egress.audit.write("refusal", error.to_dict())
+    hop = event.hop
+    what = f"{hop.method} {hop.address} {hop.status or 'no reply'} {event.reason or ''}" if hop else event.reason
+    logging.getLogger(LOGGER).info(
+        "%s %s %s", event.kind.value, event.origin or "-", (what or "").strip(), extra={"event": event}
+    )
 
-    def __enter__(self) -> Self:
-        return self
 
-    def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        if isinstance(error, Error):
-            self.report(error)
+def _log_failed_callback() -> None:
+    import logging
+
+    logging.getLogger(LOGGER).exception("an on_event or on_egress callback raised; the call went on")

@@ -11,7 +11,7 @@ from pinned_http import Refused
 from ..pages.media import text_of
 from ..pages.page import Metadata
 from ..rules.digests import digest
-from ..rules.secrets import Scrubber
+from ..rules.secrets import Secrets
 
 _KEPT_HEADERS = ("content-type", "content-length", "content-encoding", "last-modified", "etag")
 
@@ -44,11 +44,11 @@ class Derived(msgspec.Struct, frozen=True):
     metadata: Metadata = Metadata()
 
 
-def refuse_echo(scrubber: Scrubber, origin: str, content_type: str, *bodies: bytes, derived: str = "") -> None:
+def refuse_echo(secrets: Secrets, origin: str, content_type: str, *bodies: bytes, derived: str = "") -> None:
     """A receipt cannot alter a body, so one that holds a credential is not given at all."""
-    if not scrubber.values:
+    if not secrets:
         return
     texts = [derived, text_of(content_type, bodies[-1]), *(body.decode("latin-1") for body in set(bodies))]
-    if any(map(scrubber.finds, texts)):
+    if any(map(secrets.finds, texts)):
         remedy = "use read, which scrubs the text; or, if the header is no secret, name it in forward_headers"
         raise Refused(f"the reply repeats a credential; {remedy}", reason="credential_echoed", remedy=remedy).at(origin)

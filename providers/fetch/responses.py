@@ -1,21 +1,19 @@
 """What `get`, `request` and `stream` return."""
 
 import hashlib
-import json
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
-from http import HTTPStatus
 from io import BytesIO
 from typing import Any, Self
 
-from pinned_http import Headers, Hop, HttpStatus, ResponseFormat, run_inline
+from pinned_http import Headers, Hop, ResponseFormat, run_inline
+from pinned_http.client.response import OpenStream
 
 from ..pages.media import media_type, text_of
+from ..rules.statuses import require_success
 from ..rules.taint import Taint, external
+from .calls import Call
 from .chain import Arrival, Redirect
-from .events import Call
-
-_PHRASES = {status.value: f" {status.phrase}" for status in HTTPStatus}
 
 
 def origin_of(url: str) -> str:
@@ -23,19 +21,15 @@ def origin_of(url: str) -> str:
     return "/".join(url.split("/")[:3])
 
 
-def require_success(status: int, url: str, *, note: str = "", **detail: object) -> None:
-    if not 200 <= status < 300:
-        message = f"the server answered {status}{_PHRASES.get(status, '')}{note}"
-        retryable = status in (408, 429, 502, 503, 504)
-        error = HttpStatus(message, retryable=retryable, status_code=status)
-        error.detail.update(detail)
-        raise error.at(origin_of(url))
-
-
 class _Head:
     __slots__ = ()
+    headers: Headers
     status_code: int
-    url: str
+
+    @property
+    def _origin(self) -> str:
+        """As the record has it, and so fit for an error."""
+        raise NotImplementedError
 
     @property
     def taint(self) -> Taint:
@@ -43,7 +37,7 @@ class _Head:
 
     def raise_for_status(self) -> Self:
         """Raises `HttpStatus` for anything outside 2xx."""
-        require_success(self.status_code, self.url)
+        require_success(self.status_code, self._origin, self.headers)
         return self
 
     def __repr__(self) -> str:
@@ -61,23 +55,28 @@ class Response(_Head):
     hop: Hop
 
     @property
+    def _origin(self) -> str:
+        return self.hop.origin
+
+    @property
     def text(self) -> str:
         return text_of(self.headers.get("content-type", ""), self.content)
 
     def json(self) -> Any:
+        import json
+
         try:
             return json.loads(text_of("application/json", self.content))
         except (ValueError, RecursionError) as error:
             served = media_type(self.headers.get("content-type", "")) or "no type"
             message = f"the body ({served}) is not JSON: {error}"
-            raise ResponseFormat(message, reason="invalid_json").at(origin_of(self.url)) from None
+            raise ResponseFormat(message, reason="invalid_json").at(self._origin) from None
 
 
-class Streaming(_Head):
+class Streaming(_Head, OpenStream):
     def __init__(self, call: Call, arrival: Arrival) -> None:
-        self._call, self._reply = call, arrival.reply
-        self.status_code, self.headers = arrival.reply.status_code, arrival.reply.headers
-        self.url, self.history = str(arrival.url), arrival.history
+        super().__init__(arrival.reply, call.runtime.streams)
+        self._call, self.url, self.history = call, str(arrival.step.url), arrival.history
         # The client digests the bytes as sent, which will do unless they are then decoded.
         self._digest = hashlib.sha256() if "content-encoding" in self.headers else None
         self._whole = False
@@ -89,11 +88,12 @@ class Streaming(_Head):
             return None
         return f"sha256:{self._digest.hexdigest()}" if self._digest else self._call.hops[-1].body_sha256
 
-    def close(self) -> None:
-        self._reply.close()
+    @property
+    def _origin(self) -> str:
+        return self._call.secrets.origin(origin_of(self.url))
 
     async def _next(self) -> bytes:
-        with self._call:
+        async with self._call:
             piece = await self._reply.read_chunk()
         if self._digest is not None:
             self._digest.update(piece)
@@ -125,6 +125,11 @@ class StreamResponse(Streaming):
 
 
 class AsyncStreamResponse(Streaming):
+    async def aclose(self) -> None:
+        """`close`, and then wait for the async callbacks that it sets off."""
+        async with self._call:
+            self.close()
+
     async def iter_bytes(self) -> AsyncIterator[bytes]:
         while piece := await self._next():
             yield piece

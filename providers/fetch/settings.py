@@ -1,14 +1,21 @@
-"""A session's options, checked once. They pickle, so that a worker elsewhere can build the same session."""
+"""A session's options as one checked value, from keywords, TOML or flags alike.
+
+It pickles, so that a worker elsewhere can build the same session.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, fields
 from datetime import datetime
-from typing import Any, TypedDict
+from typing import Any
 
-import msgspec
+from pinned_http import AsyncNetwork, Deadline, Headers, Hop, Network
+from pinned_http.client.settings import ClientOptions, ClientSettings, count, flag, instance_of, option, path
+from pinned_http.http1.headers import basic_for
 
-from pinned_http import URL, AsyncNetwork, ConfigError, Deadline, Headers, Hop, Network, Policy, Refused
+from ..rules.credentials import HostCredentials, Pairs, secrets_in
+from ..rules.secrets import Secrets
+from .events import Event
 
 Path = str | os.PathLike[str]
 
@@ -17,21 +24,13 @@ INSTANCE_CREDENTIAL = "search.web.instance_credential"
 BACKEND_KEYS = ("BRAVE_API_KEY", "TAVILY_API_KEY")
 
 
-class SearchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """With no `backend`, an `instance_url` means SearXNG. With no `as_of`, ages count from the time of the search."""
+class SessionOptions(ClientOptions, total=False):
+    """The keywords that make a `Settings`."""
 
-    backend: str | None = None
-    instance_url: str | None = None
-    as_of: datetime | None = None
-
-    def __repr__(self) -> str:
-        return f"<SearchSettings {self.backend}>"  # the URL may have userinfo
-
-
-class SessionOptions(TypedDict, total=False):
-    policy: Policy | None
+    network: Network | AsyncNetwork | None
     credentials: Mapping[str, Mapping[str, str]] | None
     secrets: Mapping[str, str] | None
+    conceal: Iterable[str]
     headers: Mapping[str, str] | None
     forward_headers: Iterable[str]
     max_redirects: int
@@ -39,47 +38,30 @@ class SessionOptions(TypedDict, total=False):
     search: Mapping[str, Any] | None
     extract_backend: str
     ignore_robots: bool
+    isolate: bool
     on_egress: Callable[[Hop], object] | None
+    on_event: Callable[[Event], object] | None
     audit_file: Path | None
-    network: Network | AsyncNetwork | None
-    endpoint: str | URL | None
-    ca_file: Path | None
-    client_cert: Path | tuple[Path, Path] | None
-    resolve_ttl: float
-    retries: int
 
 
-@dataclass(frozen=True, slots=True, repr=False, kw_only=True)
-class Settings:
-    policy: Policy = field(default_factory=Policy)
-    credentials: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    secrets: Mapping[str, str] = field(default_factory=dict)
-    headers: tuple[tuple[str, str], ...] = ()
-    forward_headers: frozenset[str] = frozenset()
-    max_redirects: int = 20
-    timeout: float | None = None
-    search: SearchSettings = field(default_factory=SearchSettings)
-    extract_backend: str = "local"
-    ignore_robots: bool = False
-    on_egress: Callable[[Hop], object] | None = None
-    audit_file: Path | None = None
-    network: Network | AsyncNetwork | None = None
-    endpoint: URL | None = None
-    ca_file: Path | None = None
-    client_cert: Path | tuple[Path, Path] | None = None
-    resolve_ttl: float = 0
-    retries: int = 0
+@dataclass(frozen=True, slots=True, repr=False)
+class SearchSettings:
+    """With no `backend`, an `instance_url` means SearXNG. With no `as_of`, ages count from the time of the search."""
 
-    @classmethod
-    def of(cls, options: SessionOptions) -> "Settings":
-        given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-        for name, check in _CHECKS.items():
-            if name in given:
-                try:
-                    given[name] = check(given[name])
-                except (Refused, msgspec.ValidationError) as error:
-                    raise ConfigError(f"{name}: {error}") from None
-        return cls(**given)
+    backend: str | None = None
+    instance_url: str | None = None
+    as_of: datetime | None = None
+
+
+def _search(given: Mapping[str, object]) -> SearchSettings:
+    import msgspec
+
+    if unknown := set(given) - {each.name for each in fields(SearchSettings)}:
+        raise ValueError(f"it has an unknown key, {min(unknown)}")
+    try:
+        return msgspec.convert(given, SearchSettings)
+    except msgspec.ValidationError as error:
+        raise ValueError(error) from None
 
 
 def _timeout(seconds: float) -> float:
@@ -87,22 +69,44 @@ def _timeout(seconds: float) -> float:
     return seconds
 
 
-def _count(value: object) -> int:
-    if not isinstance(value, int) or value < 0:
-        raise ConfigError(f"max_redirects must be a whole number, 0 or more, not {value!r}")
-    return value
+_text = instance_of(str, "text")
+_callback = instance_of(Callable, "a function")
+
+
+def _texts(given: Iterable[str]) -> frozenset[str]:
+    return frozenset(map(_text, [given] if isinstance(given, str) else given))
 
 
 def _names(names: Iterable[str]) -> frozenset[str]:
-    return frozenset(name.lower() for name in ([names] if isinstance(names, str) else names))
+    return frozenset(map(str.lower, _texts(names)))
 
 
-_CHECKS: dict[str, Callable[[Any], object]] = {
-    "secrets": lambda given: {ref: text.strip() for ref, text in msgspec.convert(dict(given), dict[str, str]).items()},
-    "headers": lambda given: Headers.checked(given).pairs,
-    "forward_headers": _names,
-    "max_redirects": _count,
-    "timeout": _timeout,
-    "search": lambda given: msgspec.convert(given, SearchSettings),
-    "endpoint": URL.parse,
-}
+@dataclass(frozen=True, slots=True, repr=False, kw_only=True)
+class Settings(ClientSettings):
+    credentials: HostCredentials = option(HostCredentials({}), HostCredentials)
+    secrets: Mapping[str, str] = option(
+        {}, lambda given: {ref: _text(text).strip() for ref, text in dict(given).items()}
+    )
+    conceal: frozenset[str] = option(frozenset(), _texts)
+    headers: Pairs = option((), lambda given: Headers.checked(given).pairs)
+    forward_headers: frozenset[str] = option(frozenset(), _names)
+    max_redirects: int = option(20, count)
+    timeout: float | None = option(None, _timeout)
+    search: SearchSettings = option(SearchSettings(), _search)
+    extract_backend: str = option("local", _text)
+    ignore_robots: bool = option(False, flag)
+    isolate: bool = option(True, flag)
+    on_egress: Callable[[Hop], object] | None = option(None, _callback)
+    on_event: Callable[[Event], object] | None = option(None, _callback)
+    audit_file: Path | None = option(None, path)
+
+    def backend_secret(self, ref: str) -> str:
+        """From the session's secrets, else from the environment; empty if neither has it."""
+        return self.secrets.get(ref) or os.environ.get(ref, "").strip()
+
+    def all_secrets(self) -> Secrets:
+        named = [*self.secrets.values(), *self.conceal, *(os.environ.get(ref, "").strip() for ref in BACKEND_KEYS)]
+        if self.proxy is not None and (self.proxy.username or self.proxy.password):
+            named.append(basic_for(self.proxy))
+        named += map(str, self.client_cert[2:]) if isinstance(self.client_cert, tuple) else ()
+        return Secrets([*named, *self.credentials.secret_values(), *secrets_in(self.headers, self.forward_headers)])

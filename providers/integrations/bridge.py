@@ -1,78 +1,105 @@
 """What the adapters for other HTTP libraries share: one hop of theirs becomes one hop of ours."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from pinned_http import URL, Deadline, Error, Headers
+from pinned_http.client.transaction import Phases
+from pinned_http.guard.scope import Reach, Scope
+from pinned_http.http1.codings import can_decode
 
-from ..fetch.transfers import RequestOptions
+from ..fetch.calls import Call, Runtime
+from ..fetch.chain import Arrival, open_chain
+from ..fetch.steps import anonymous_headers, first_step
+from ..rules import redirects
+from ..rules.credentials import Pairs, overlay
 
 MAX_BYTES, TIMEOUT = 100 * 1024 * 1024, 600.0
+TRAIL = "pinned_http"  # the key under which a request carries its `Trail`
 
-HostErrors = Mapping[type[Error], type[Exception]]  # the most specific first
+HostErrors = Callable[[Error], tuple[type[Exception], ...]]
 
-# We frame and decode the body ourselves. A proxy's password must not reach the origin that we go to instead.
-_DROPPED = ("content-length", "transfer-encoding", "connection", "proxy-authorization", "proxy-connection")
+# We frame the body ourselves. A proxy's password must not reach the origin that we go to instead.
+_DROPPED = ("content-length", "transfer-encoding", "proxy-authorization", "proxy-connection")
 
 
-def hop_options(
-    url: str,
-    fields: Iterable[tuple[str, str]],
-    body: Any,
-    *,
-    total: float,
-    waits: Iterable[float | None],
-    max_bytes: int,
-) -> RequestOptions:
-    """`waits` are the host library's timeouts. The longest is the silence allowed; `total` bounds the whole hop."""
-    given, parsed, waits = Headers(fields), URL.parse(url), list(waits)
-    own_host = (parsed.authority, f"{parsed.authority}:{parsed.port}")
-    headers = [
+class Waits(NamedTuple):
+    """The host library's timeouts. Each limits one wait of its kind."""
+
+    connect: float | None
+    write: float | None
+    read: float | None
+
+
+class Trail(NamedTuple):
+    """Where a chain has been. The host library follows redirects, and copies this from each request to the next."""
+
+    home: URL | None  # where the session's own credentials go; None once the chain has left it
+    reach: Reach
+
+
+class HostRequest(NamedTuple):
+    method: str
+    url: str
+    fields: Iterable[tuple[str, str]]
+    body: Any
+    waits: Waits
+    trail: Trail | None
+
+
+async def send(runtime: Runtime, given: HostRequest, max_bytes: int) -> tuple[Call, Arrival, Trail | None]:
+    """With the reply comes the trail for the next request, if it is a redirect."""
+    whole, trail = Deadline(runtime.settings.timeout or TIMEOUT), given.trail
+    async with runtime.call({"timeout": whole.with_silence(given.waits.read)}) as call:
+        call.phases = Phases(whole.with_silence(given.waits.connect), whole.with_silence(given.waits.write))
+        fields = Headers(given.fields)
+        length = int(text) if (text := fields.get("content-length", "")).isdecimal() else None
+        step = first_step(call, given.method, given.url, {"data": given.body, "body_length": length})
+        headers = Headers.checked(_passed_on(fields, step.url)).pairs
+        call.keep_secret(call.secrets.plus_relayed(headers, call.settings.forward_headers))
+        at_home = trail is None or (trail.home is not None and redirects.keeps_credentials(trail.home, step.url))
+        step = step._replace(headers=overlay(step.headers if at_home else anonymous_headers(call), headers))
+        step = step._replace(scope=Scope(None, trail.reach)) if trail else step
+        arrival = await open_chain(call, step, max_bytes, follow=False)
+    if arrival.reply.status in redirects.STATUSES:
+        trail = Trail(step.url if at_home else None, step.scope.after(arrival.reply.connection.route.internal).reach)
+    return call, arrival, trail
+
+
+def _passed_on(given: Headers, url: URL) -> Pairs:
+    own_host = (url.authority, f"{url.authority}:{url.port}")
+    return tuple(
         (name, value)
         for name, value in given.pairs
         if name.lower() not in _DROPPED
         and not (name.lower() == "host" and value.lower() in own_host)  # any other Host is refused by the client
-        and not (name.lower() == "accept-encoding" and value != "identity")
-    ]
-    length = given.get("content-length", "")
-    silence = max(filter(None, waits)) if waits and all(waits) else total
-    return {
-        "headers": headers, "data": body, "body_length": int(length) if length.isdecimal() else None,
-        "timeout": Deadline(total, silence=silence), "max_bytes": max_bytes, "follow_redirects": False,
-    }  # fmt: skip
-
-
-def delivered(method: str, headers: Headers) -> list[tuple[str, str]]:
-    """The headers of the body as handed over. We decode it, because the host library would do so with no bound."""
-    stale = ("content-encoding", "content-length") if "content-encoding" in headers and method != "HEAD" else ()
-    return [pair for pair in headers.pairs if pair[0].lower() not in (*stale, "transfer-encoding")]
+        and not (name.lower() == "accept-encoding" and not can_decode(value))
+    )
 
 
 @contextmanager
-def raising_as(table: HostErrors, **attributes: object) -> Iterator[None]:
+def raising_as(classes_for: HostErrors, **attributes: object) -> Iterator[None]:
     """Our errors leave the block as instances of the host library's, too."""
     try:
         yield
     except Error as error:
-        theirs = next(kind for ours, kind in table.items() if isinstance(error, ours))
-        both = _rebuild(type(error), theirs, error.args, vars(error))
-        vars(both).update(attributes)
-        raise both from None
+        raise _rebuild(type(error), classes_for(error), error.args, vars(error) | attributes) from None
 
 
-def _rebuild(ours: type[Error], theirs: type[Exception], args: tuple[object, ...], state: dict[str, object]) -> Error:
-    kind = _joined(ours, theirs)  # type: ignore[arg-type]
-    error = kind.__new__(kind)
+def _rebuild(
+    ours: type[Error], theirs: tuple[type[Exception], ...], args: tuple[object, ...], state: dict[str, object]
+) -> Exception:
+    error = theirs[0].__new__(_joined(ours, theirs))  # type: ignore[arg-type]
     error.args = args
     vars(error).update(state)
     return error
 
 
 @cache
-def _joined(ours: type[Error], theirs: type[Exception]) -> type[Error]:
+def _joined(ours: type[Error], theirs: tuple[type[Exception], ...]) -> type[Error]:
     def reduce(self: Error) -> object:
         return _rebuild, (ours, theirs, self.args, vars(self))
 
-    return type(ours.__name__, (ours, theirs), {"__module__": ours.__module__, "__reduce__": reduce})
+    return type(ours.__name__, (ours, *theirs), {"__module__": ours.__module__, "__reduce__": reduce})

@@ -1,55 +1,82 @@
-"""The transports for httpx and httpx2, which have one interface. It imports neither, so either works alone."""
+"""The transports and clients for httpx and httpx2, which have one interface. It imports neither of them."""
 
+import asyncio
+import os
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar, Unpack
 
 import pinned_http as ours
+from pinned_http import ConfigError, Error, run_inline
+from pinned_http.errors import RESET
 
-from ..fetch.responses import AsyncStreamResponse, Streaming, StreamResponse
+from ..fetch.chain import Arrival
+from ..fetch.responses import AsyncStreamResponse, StreamResponse
 from ..fetch.settings import SessionOptions
-from ..fetch.transfers import RequestOptions
-from ..session.blocking import Session
-from ..session.on_asyncio import AsyncSession
-from .bridge import MAX_BYTES, TIMEOUT, HostErrors, delivered, hop_options, raising_as
+from ..session.base import known
+from ..session.blocking import ExposedSession
+from ..session.on_asyncio import ExposedAsyncSession
+from .bridge import MAX_BYTES, TRAIL, HostRequest, Trail, Waits, raising_as, send
+
+
+def _stock_error(error: Error) -> list[str]:
+    """The classes that httpx's own transport raises. Callers resend after a `ConnectError`, so that means unsent."""
+    if isinstance(error, ours.Timeout):
+        return ["WriteTimeout" if error.uploading else "ReadTimeout" if error.sent else "ConnectTimeout"]
+    if error.reason in ("invalid_header", "reserved_header", "invalid_method", "invalid_body"):
+        return ["LocalProtocolError"] + ["ConnectError"] * (not error.sent)
+    if error.reason == "unsupported_scheme":
+        return ["UnsupportedProtocol", "ConnectError"]
+    if not error.sent:
+        return ["ProxyError", "ConnectError"] if error.reason.startswith("proxy_") else ["ConnectError"]
+    if isinstance(error, ours.DecodingError):
+        return ["DecodingError"]
+    cut = isinstance(error, ours.ProtocolError | ours.Truncated | ours.ConnectError)
+    return ["RemoteProtocolError" if cut and RESET not in error.message else "ReadError"]
 
 
 class Library:
     def __init__(self, httpx: Any) -> None:
         self._httpx = httpx
-        self._errors: HostErrors = {
-            ours.Timeout: httpx.ReadTimeout,
-            ours.DecodingError: httpx.DecodingError,
-            ours.ProtocolError: httpx.RemoteProtocolError,
-            ours.Truncated: httpx.RemoteProtocolError,
-            ours.Error: httpx.ConnectError,
-        }
         self.blocking_body = type("Body", (_BlockingBody, httpx.SyncByteStream), {})
         self.async_body = type("AsyncBody", (_AsyncBody, httpx.AsyncByteStream), {})
 
     def raising(self, request: Any) -> AbstractContextManager[None]:
-        return raising_as(self._errors, _request=request)
+        return raising_as(
+            lambda error: tuple(vars(self._httpx)[name] for name in _stock_error(error)), _request=request
+        )
 
-    def options(self, request: Any, total: float, max_bytes: int, pieces: object) -> RequestOptions:
+    def request(self, request: Any, pieces: object) -> HostRequest:
         body = request.read() or None if isinstance(request.stream, self._httpx.ByteStream) else pieces
         fields = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in request.headers.raw]
-        waits = [request.extensions.get("timeout", {}).get("read")]
-        return hop_options(str(request.url), fields, body, total=total, waits=waits, max_bytes=max_bytes)
+        waits = request.extensions.get("timeout", {})
+        return HostRequest(
+            request.method, str(request.url), fields, body,
+            Waits(waits.get("connect"), waits.get("write"), waits.get("read")), request.extensions.get(TRAIL),
+        )  # fmt: skip
 
-    def response(self, request: Any, response: Streaming, body: type) -> Any:
+    def response(self, request: Any, arrival: Arrival, trail: Trail | None, stream: object) -> Any:
+        if trail is not None:
+            request.extensions = {**request.extensions, TRAIL: trail}
+        reply = arrival.reply
+        # We decode the body, because httpx would do so with no bound.
+        decoded = "content-encoding" in reply.headers and request.method != "HEAD"
         headers = [
-            (name.encode(), value.encode("latin-1")) for name, value in delivered(request.method, response.headers)
+            (name.encode(), value.encode("latin-1"))
+            for name, value in reply.headers.pairs
+            if not (decoded and name.lower() in ("content-encoding", "content-length"))
         ]
-        stream = body(response, self.raising(request))
-        return self._httpx.Response(response.status_code, headers=headers, stream=stream)
+        version, phrase = reply.exchange.version_and_phrase()
+        extensions = {"http_version": version.encode("latin-1"), "reason_phrase": phrase.encode("latin-1")}
+        return self._httpx.Response(reply.status, headers=headers, stream=stream, extensions=extensions)
 
 
 class _BlockingBody:
-    def __init__(self, response: StreamResponse, raising: AbstractContextManager[None]) -> None:
-        self._response, self._raising = response, raising
+    def __init__(self, response: StreamResponse, library: Library, request: Any) -> None:
+        self._response, self._library, self._request = response, library, request
 
     def __iter__(self) -> Iterator[bytes]:
-        with self._raising:
+        with self._library.raising(self._request):
             yield from self._response.iter_bytes()
 
     def close(self) -> None:
@@ -57,16 +84,16 @@ class _BlockingBody:
 
 
 class _AsyncBody:
-    def __init__(self, response: AsyncStreamResponse, raising: AbstractContextManager[None]) -> None:
-        self._response, self._raising = response, raising
+    def __init__(self, response: AsyncStreamResponse, library: Library, request: Any) -> None:
+        self._response, self._library, self._request = response, library, request
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        with self._raising:
+        with self._library.raising(self._request):
             async for piece in self._response.iter_bytes():
                 yield piece
 
     async def aclose(self) -> None:
-        self._response.close()
+        await self._response.aclose()
 
 
 class BlockingTransport:
@@ -75,34 +102,69 @@ class BlockingTransport:
     _library: ClassVar[Library]
 
     def __init__(self, *, max_bytes: int = MAX_BYTES, **options: Unpack[SessionOptions]) -> None:
-        self.session = Session(**options)
-        self._bounds = options.get("timeout") or TIMEOUT, max_bytes
+        self.session = ExposedSession(**known(options, SessionOptions, type(self).__name__))
+        self._max_bytes = max_bytes
 
     def handle_request(self, request: Any) -> Any:
-        with self._library.raising(request):
-            options = self._library.options(request, *self._bounds, _pieces(request.stream))
-            response = self.session.stream(request.method, str(request.url), **options)
-        return self._library.response(request, response, self._library.blocking_body)
+        library = self._library
+        with library.raising(request):
+            given = library.request(request, _pieces(request.stream))
+            call, arrival, trail = run_inline(send(self.session.runtime, given, self._max_bytes))
+        body = library.blocking_body(StreamResponse(call, arrival), library, request)
+        return library.response(request, arrival, trail, body)
 
     def close(self) -> None:
-        self.session.close()
+        """As with httpx's own, another client may use it afterwards."""
+        run_inline(self.session.runtime.release())
 
 
 class AsyncTransport:
     _library: ClassVar[Library]
 
     def __init__(self, *, max_bytes: int = MAX_BYTES, **options: Unpack[SessionOptions]) -> None:
-        self.session = AsyncSession(**options)
-        self._bounds = options.get("timeout") or TIMEOUT, max_bytes
+        self.session = ExposedAsyncSession(**known(options, SessionOptions, type(self).__name__))
+        self._max_bytes = max_bytes
 
     async def handle_async_request(self, request: Any) -> Any:
-        with self._library.raising(request):
-            options = self._library.options(request, *self._bounds, request.stream)
-            response = await self.session.stream(request.method, str(request.url), **options)
-        return self._library.response(request, response, self._library.async_body)
+        if not _on_asyncio():
+            raise ConfigError("this transport runs on asyncio, not Trio; use PinnedTransport in a thread")
+        library = self._library
+        with library.raising(request):
+            given = library.request(request, request.stream)
+            call, arrival, trail = await send(self.session.runtime, given, self._max_bytes)
+        body = library.async_body(AsyncStreamResponse(call, arrival), library, request)
+        return library.response(request, arrival, trail, body)
 
     async def aclose(self) -> None:
-        await self.session.aclose()
+        if _on_asyncio():
+            await self.session.runtime.release()
+
+
+class ReadyClient:
+    """The options of `Session` go to the transport, `proxy` among them. `headers` and `timeout` are httpx's."""
+
+    _transport_class: ClassVar[type[BlockingTransport | AsyncTransport]]
+
+    def __init__(self, **options: Any) -> None:
+        for name in ("transport", "mounts", "app", "proxies"):
+            if options.pop(name, None) is not None:
+                raise ConfigError(f"{name}= would send requests round the guard; for a proxy, pass its URL as proxy=")
+        if (verify := options.pop("verify", True)) is not True:
+            if not isinstance(verify, str | os.PathLike):
+                raise ConfigError("certificates are always verified; name your own roots with trust=[...]")
+            options.setdefault("ca_file", verify)
+        options.setdefault("client_cert", options.pop("cert", None))
+        names = (SessionOptions.__optional_keys__ | {"max_bytes"}) - {"headers", "timeout"}
+        transport = self._transport_class(**{name: options.pop(name) for name in names & set(options)})
+        self.session = transport.session
+        super().__init__(transport=transport, **options)  # type: ignore[call-arg]
+
+
+def _on_asyncio() -> bool:
+    try:
+        return asyncio.current_task() is not None
+    except RuntimeError:
+        return False
 
 
 def _pieces(stream: Any) -> Iterator[bytes]:

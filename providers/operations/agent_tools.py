@@ -6,18 +6,19 @@ import msgspec
 
 from pinned_http import Refused
 
-from ..fetch.chain import Fetcher
-from ..fetch.events import Call
-from ..fetch.responses import require_success
+from ..fetch.calls import Call
+from ..fetch.steps import first_step
 from ..pages.bodies import Body, describe
 from ..pages.media import Kind, kind_of, text_of
 from ..pages.page import Link, Verdict
+from ..reader.reader import Reader
 from ..reader.retrieval import fetch_body, page_with_receipt, require_2xx, require_content
 from ..reader.robots import Robots
+from ..rules.statuses import require_success
 from ..search.pagination import SearchInput
 from ..search.pagination import search as search_web
 from ..search.types import SearchResult
-from .inputs import Input, closed, public_url
+from .inputs import Input, closed
 
 MAX_CHARACTERS = 100_000
 _MAX_URL = 2000
@@ -86,28 +87,28 @@ class HostsOutput(msgspec.Struct):
     denied: tuple[str, ...]
 
 
-async def get(fetcher: Fetcher, call: Call, given: UrlInput) -> BodyOutput:
-    return await request(fetcher, call, RequestInput(**msgspec.structs.asdict(given), method="GET"))
+async def get(reader: Reader, call: Call, given: UrlInput) -> BodyOutput:
+    return await request(reader, call, RequestInput(**msgspec.structs.asdict(given), method="GET"))
 
 
-async def request(fetcher: Fetcher, call: Call, given: RequestInput) -> BodyOutput:
+async def request(reader: Reader, call: Call, given: RequestInput) -> BodyOutput:
     if given.start_index and given.method not in ("GET", "OPTIONS"):
         raise Refused(
             f"start_index would send the {given.method} again; get the resource instead", reason="invalid_input"
         )
     headers = {"Content-Type": given.content_type} if given.content_type else None
-    step = fetcher.step(call, given.method, public_url(fetcher, given.url), headers=headers, data=given.body)
-    body = await fetch_body(fetcher, call, step)
-    text, following = _slice(await fetcher.driver.offload(_plain_text, call, body), given)
+    step = first_step(call, given.method, given.url, {"headers": headers, "data": given.body})
+    body = await fetch_body(call, step)
+    text, following = _slice(await call.runtime.driver.offload(_plain_text, call, body), given)
     return BodyOutput(
         url=_shown(call, body), status=body.status, content_type=_type(call, body), body=text,
         truncated=body.truncated or following is not None, next_start_index=following,
     )  # fmt: skip
 
 
-async def read_page(fetcher: Fetcher, call: Call, given: UrlInput) -> PageOutput:
-    body = await fetch_body(fetcher, call, fetcher.step(call, "GET", public_url(fetcher, given.url)))
-    page = await page_with_receipt(fetcher, call, body)
+async def read_page(reader: Reader, call: Call, given: UrlInput) -> PageOutput:
+    body = await fetch_body(call, first_step(call, "GET", given.url))
+    page = await page_with_receipt(reader, call, body)
     text, following = _slice(page.markdown, given)
     # Links are in the text too, so the list takes only the room that the text leaves.
     links, room = [], MAX_CHARACTERS - len(text)
@@ -120,19 +121,19 @@ async def read_page(fetcher: Fetcher, call: Call, given: UrlInput) -> PageOutput
     )  # fmt: skip
 
 
-async def fetch(fetcher: Fetcher, call: Call, given: FetchInput) -> FetchOutput:
-    step = fetcher.step(call, "GET", public_url(fetcher, given.url))
-    leave = None if fetcher.settings.ignore_robots else Robots(fetcher, strict=True).require_leave
-    body = await fetch_body(fetcher, call, step, before_hop=leave)
+async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
+    step = first_step(call, "GET", given.url)
+    leave = None if call.settings.ignore_robots else Robots(reader, strict=True).require_leave
+    body = await fetch_body(call, step, before_hop=leave)
     converted = not given.raw and kind_of(body.headers.get("content-type", ""), body.content) is Kind.HTML
     if converted:
-        page = await page_with_receipt(fetcher, call, body)
+        page = await page_with_receipt(reader, call, body)
         require_2xx(page)
         require_content(page)
         whole, cut = page.markdown, page.truncated
     else:
-        require_success(body.status, str(body.url))
-        whole, cut = await fetcher.driver.offload(_plain_text, call, body), body.truncated
+        require_success(body.status, body.url.origin)
+        whole, cut = await call.runtime.driver.offload(_plain_text, call, body), body.truncated
     text, following = _slice(whole, given)
     return FetchOutput(
         url=_shown(call, body), status=body.status, content_type=_type(call, body), converted=converted, text=text,
@@ -140,24 +141,25 @@ async def fetch(fetcher: Fetcher, call: Call, given: FetchInput) -> FetchOutput:
     )  # fmt: skip
 
 
-async def search(fetcher: Fetcher, call: Call, given: QueryInput) -> ResultsOutput:
-    found = (await search_web(fetcher, call, closed(msgspec.structs.asdict(given), SearchInput))).derived
+async def search(reader: Reader, call: Call, given: QueryInput) -> ResultsOutput:
+    found = (await search_web(call, closed(msgspec.structs.asdict(given), SearchInput))).derived
     room = MAX_CHARACTERS
     results = [hit for hit in found if (room := room - len(hit.url) - len(hit.title) - len(hit.snippet) - 150) >= 0]
     return ResultsOutput(results, found.warnings)
 
 
-async def allowed_hosts(fetcher: Fetcher, call: Call, given: Input) -> HostsOutput:
-    policy = fetcher.settings.policy
-    return HostsOutput(("*:*",) if policy.allow_hosts is None else policy.allow_hosts, policy.deny_hosts)
+async def allowed_hosts(reader: Reader, call: Call, given: Input) -> HostsOutput:
+    policies = list(filter(None, (call.scope.policy, call.settings.policy)))
+    allowed = next((policy.allow_hosts for policy in policies if policy.allow_hosts is not None), ("*:*",))
+    return HostsOutput(allowed, tuple(host for policy in policies for host in policy.deny_hosts))
 
 
 def _plain_text(call: Call, body: Body) -> str:
     content_type = body.headers.get("content-type", "")
     kind = kind_of(content_type, body.content)
     if kind in (Kind.PDF, Kind.BINARY) and body.content:
-        return call.scrubber.text(describe(kind, content_type, len(body.content), body.truncated))
-    return call.scrubber.text(text_of(content_type, body.content))
+        return call.secrets.text(describe(kind, content_type, len(body.content), body.truncated))
+    return call.secrets.text(text_of(content_type, body.content))
 
 
 def _slice(text: str, given: UrlInput) -> tuple[str, int | None]:
@@ -166,8 +168,8 @@ def _slice(text: str, given: UrlInput) -> tuple[str, int | None]:
 
 
 def _shown(call: Call, body: Body) -> str:
-    return call.scrubber.text(str(body.url))[:_MAX_URL]
+    return call.secrets.url(str(body.url))[:_MAX_URL]
 
 
 def _type(call: Call, body: Body) -> str:
-    return call.scrubber.text(body.headers.get("content-type", ""))[:200]
+    return call.secrets.text(body.headers.get("content-type", ""))[:200]

@@ -4,9 +4,7 @@ from typing import TypeVar
 
 import msgspec
 
-from pinned_http import URL, Refused
-
-from ..fetch.chain import Fetcher
+from pinned_http import Refused
 
 T = TypeVar("T")
 
@@ -22,10 +20,3 @@ def closed(given: object, shape: type[T]) -> T:
     except (msgspec.MsgspecError, UnicodeError, TypeError, RecursionError, OverflowError) as error:
         fields = ", ".join(field.name for field in msgspec.structs.fields(shape)) or "none"  # type: ignore[arg-type]
         raise Refused(f"invalid input: {str(error)[:300]}; the fields are: {fields}", reason="invalid_input") from None
-
-
-def public_url(fetcher: Fetcher, text: str) -> URL:
-    if fetcher.settings.endpoint is not None:
-        remedy = "run operations on a session with no endpoint"
-        raise Refused(f"run input never reaches an endpoint; {remedy}", reason="endpoint_session", remedy=remedy)
-    return URL.parse(text)

@@ -3,13 +3,15 @@
 import json
 from base64 import b64encode
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 from pinned_http import ConfigError
 
-from ..fetch.events import Trace, utc_now
+from ..fetch.events import spelled
 from ..rules.digests import canonical_json, digest
 from ..rules.taint import Taint, external
+from ..rules.trace import Trace
 
 FORMAT = 1
 ENVELOPE_TAG = "playbill-provider-result-to-external-capture-v1"
@@ -27,7 +29,7 @@ class Result:
     refusal: Json | None = None
     error: Json | None = None
     source_identity: str | None = None  # None for an operation whose output is no capture
-    observed_at: str = field(default_factory=utc_now)
+    observed_at: str = field(default_factory=lambda: spelled(datetime.now(UTC)))
 
     @property
     def status(self) -> Literal["ok", "refused", "error"]:

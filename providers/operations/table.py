@@ -5,20 +5,20 @@ from typing import Any
 
 import msgspec
 
-from pinned_http import Deadline, Error, Refused
+from pinned_http import Error, Refused
 
-from ..fetch.chain import Fetcher
-from ..fetch.events import Call
-from ..search import pagination as searching
+from ..fetch.calls import Call, CallOptions, Runtime
+from ..reader.reader import Reader
+from ..search import pagination
 from ..search.types import SearchResults
 from . import agent_tools, web_extract, web_fetch
 from .inputs import Input, closed
 from .results import Result
 
-OPERATIONS: dict[str, tuple[type[msgspec.Struct], Callable[[Fetcher, Call, Any], Awaitable[msgspec.Struct]]]] = {
+OPERATIONS: dict[str, tuple[type[msgspec.Struct], Callable[[Reader, Call, Any], Awaitable[msgspec.Struct]]]] = {
     "web.fetch": (web_fetch.FetchInput, web_fetch.fetch),
     "web.extract": (web_extract.ExtractInput, web_extract.extract),
-    "search.web": (searching.SearchInput, searching.search),
+    "search.web": (pagination.SearchInput, lambda _, call, given: pagination.search(call, given)),
     "get": (agent_tools.UrlInput, agent_tools.get),
     "request": (agent_tools.RequestInput, agent_tools.request),
     "read_page": (agent_tools.UrlInput, agent_tools.read_page),
@@ -28,28 +28,41 @@ OPERATIONS: dict[str, tuple[type[msgspec.Struct], Callable[[Fetcher, Call, Any],
 }
 
 
-async def run(fetcher: Fetcher, operation: str, fields: object, timeout: float | Deadline | None) -> Result:
-    call = fetcher.call(timeout)
+async def run(runtime: Runtime, reader: Reader, operation: str, fields: object, options: CallOptions) -> Result:
+    call = runtime.call(options)
     try:
-        with call:
-            if operation not in OPERATIONS:
+        async with call:
+            if not isinstance(operation, str) or operation not in OPERATIONS:
                 raise Refused(f"no such operation; there are {', '.join(OPERATIONS)}", reason="unknown_operation")
             shape, perform = OPERATIONS[operation]
             given = closed({} if fields is None else fields, shape)
-            output = _plain(await perform(fetcher, call, given))
+            _require_unbound(runtime)
+            output = _plain(await perform(reader, call, given))
     except Refused as error:
         return Result(operation=operation, trace=call.trace(), refusal=_plain(error.to_dict()))
     except Error as error:
         return Result(operation=operation, trace=call.trace(), error=_plain(error.to_dict()))
-    identity = "search.response" if operation == "search.web" else getattr(given, "logical_source", None)
+    identity = "search.response" if operation == "search.web" else None
+    identity = given.logical_source if isinstance(given, web_fetch.FetchInput) else identity
     return Result(operation=operation, trace=call.trace(), output=output, source_identity=identity)
 
 
-async def search(fetcher: Fetcher, timeout: float | Deadline | None, /, **fields: object) -> SearchResults:
-    with fetcher.call(timeout) as call:
-        return (await searching.search(fetcher, call, closed(fields, searching.SearchInput))).derived
+async def search(
+    runtime: Runtime, query: str, limit: int, max_age_hours: float | None, language: str, options: CallOptions
+) -> SearchResults:
+    async with runtime.call(options) as call:
+        _require_unbound(runtime)
+        fields = {"query": query, "limit": limit, "max_age_hours": max_age_hours, "language": language}
+        return (await pagination.search(call, closed(fields, pagination.SearchInput))).derived
+
+
+def _require_unbound(runtime: Runtime) -> None:
+    if runtime.settings.endpoint is not None:
+        remedy = "run operations and searches on a session with no endpoint"
+        message = f"a session that is bound to an endpoint takes no run input, and reaches no other origin; {remedy}"
+        raise Refused(message, reason="endpoint_session", remedy=remedy)
 
 
 def _plain(value: object) -> Any:
     """As it would be after a trip through JSON: lists, dictionaries and plain strings."""
-    return msgspec.json.decode(msgspec.json.encode(value))
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=str))

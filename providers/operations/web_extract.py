@@ -2,12 +2,13 @@
 
 import msgspec
 
-from ..fetch.chain import Fetcher
-from ..fetch.events import Call
+from ..fetch.calls import Call
+from ..fetch.steps import first_step
 from ..pages.page import Link, Metadata, Method, Verdict, Wish
 from ..reader.backends import choose, dispatch
+from ..reader.reader import Reader
 from ..reader.retrieval import require_2xx, require_content
-from .inputs import Input, public_url
+from .inputs import Input
 
 
 class ExtractInput(Input):
@@ -40,13 +41,13 @@ class ExtractOutput(msgspec.Struct):
     derived: _Derived
 
 
-async def extract(fetcher: Fetcher, call: Call, given: ExtractInput) -> ExtractOutput:
-    step = fetcher.step(call, "GET", public_url(fetcher, given.url))
-    backend = choose(fetcher, frozenset(), fetcher.settings.extract_backend)
-    page = await dispatch(backend, fetcher, call, step, Wish())
+async def extract(reader: Reader, call: Call, given: ExtractInput) -> ExtractOutput:
+    step = first_step(call, "GET", given.url)
+    backend = choose(call.settings, frozenset(), call.settings.extract_backend)
+    page = await dispatch(backend, reader, call, step, Wish())
     require_2xx(page)
     require_content(page)
-    url = call.scrubber.text(str(step.url))
+    url = call.secrets.url(str(step.url))
     return ExtractOutput(
         backend.name,
         _Receipt(url, page.url, page.status_code, page.byte_count, page.body_sha256, page.source),

@@ -6,19 +6,22 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec.structs import replace
 
-from pinned_http import URL, Refused, ResponseFormat, decode_body
+from pinned_http import URL, Deadline, Refused, ResponseFormat, decode_body
+from pinned_http.guard.scope import Reach
 
-from ..fetch.chain import Fetcher
-from ..fetch.events import Call
+from ..fetch.calls import Call
+from ..fetch.chain import open_chain
 from ..fetch.receipts import Derived, Retrieved, refuse_echo
-from ..fetch.settings import BACKEND_KEYS, INSTANCE_CREDENTIAL
+from ..fetch.settings import BACKEND_KEYS, INSTANCE_CREDENTIAL, Settings
+from ..fetch.steps import first_step
 from ..pages.bodies import Body, page_of_body
 from ..pages.media import Kind, kind_of, media_type, text_of
 from ..pages.page import Method, Page
+from ..reader.reader import Reader, unscrubbed
 from ..reader.retrieval import require_2xx, require_content
 from ..search.registry import backend_named, configured
 from .admission import LIGHT, bucket_of
-from .inputs import Input, public_url
+from .inputs import Input
 
 MOST_BYTES = 32 * 1024 * 1024
 
@@ -49,8 +52,8 @@ class FetchOutput(msgspec.Struct):
     derived: Derived
 
 
-async def fetch(fetcher: Fetcher, call: Call, given: FetchInput) -> FetchOutput:
-    url = public_url(fetcher, given.url)
+async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
+    url, offload = URL.parse(given.url), call.runtime.driver.offload
     credentialed = given.credential_ref is not None or bool(url.username or url.password)
     bucket = bucket_of(
         url, expected_format=given.expected_format, render=given.render,
@@ -59,39 +62,36 @@ async def fetch(fetcher: Fetcher, call: Call, given: FetchInput) -> FetchOutput:
     bucket.admit()
     headers = {"Accept-Encoding": "identity"}
     if given.credential_ref is not None:
-        headers[given.credential_header] = _secret(fetcher, given.credential_ref)
-    step = fetcher.step(call, "GET", url, headers=headers)
-    step = step._replace(credentialed=step.credentialed or credentialed)
-    final, reply, _ = await fetcher.open(call, step, given.max_bytes, decode=False)
-    success = 200 <= reply.status_code < 300
+        headers[given.credential_header] = _secret(call.settings, given.credential_ref)
+    step = first_step(call, "GET", url, {"headers": headers})
+    step = step._replace(
+        credentialed=step.credentialed or credentialed, scope=step.scope._replace(reach=Reach.PUBLIC_ONLY)
+    )
+    last, reply, _ = await open_chain(call, step, given.max_bytes, decode=False)
+    final, coding = last.url, reply.headers.get("content-encoding", "")
     try:
         sent = await reply.read()
-        content = await fetcher.driver.offload(
-            _decoded, sent, reply.headers.get("content-encoding", ""), given.max_bytes
-        )
+        content = await offload(_decoded, sent, coding, given.max_bytes, call.deadline)
     except Refused as error:
-        if success:
+        if 200 <= reply.status < 300:
             raise error.at(final.origin) from None
         sent = content = b""  # an error page's size is not the news
-    body = Body(final, content, reply.status_code, reply.headers, read_pdf=False)
-    page = replace(await fetcher.driver.offload(page_of_body, body), status_code=reply.status_code)
+    body = Body(final, content, reply.status, reply.headers, read_pdf=False)
+    page = replace(await reader.page_of(call, body), url=str(final), status_code=reply.status)
     require_2xx(page)
     require_content(page)
-    await fetcher.driver.offload(_check, call, body, sent, page, given.expected_format)
-    scrub = call.scrubber.text
+    await offload(_check, call, body, sent, page, given.expected_format)
     retrieved = Retrieved.of(
-        scrub(str(step.url)), scrub(str(final)), reply.status_code,
-        call.scrubber.json(dict(reply.headers)), sent, call.hops[-1].source,
+        call.secrets.url(str(step.url)), call.secrets.url(str(final)), reply.status,
+        call.secrets.json(dict(reply.headers)), sent, call.hops[-1].source,
     )  # fmt: skip
-    if retrieved.final_url != str(final):  # its links would carry the credential too
-        page = await fetcher.driver.offload(page_from, retrieved)
     return FetchOutput(str(bucket), retrieved, derived_from(page) if given.extract else Derived("none"))
 
 
 def page_from(retrieved: Retrieved) -> Page:
     """The page again, from a receipt alone."""
-    content = _decoded(retrieved.body, retrieved.headers.get("content-encoding", ""), MOST_BYTES)
-    url = URL.parse(retrieved.final_url.replace("[redacted]", "redacted"))
+    content = _decoded(retrieved.body, retrieved.headers.get("content-encoding", ""), MOST_BYTES, None)
+    url = unscrubbed(retrieved.final_url)
     return page_of_body(Body(url, content, retrieved.status_code, retrieved.headers, read_pdf=False))
 
 
@@ -103,19 +103,19 @@ def derived_from(page: Page) -> Derived:
     )
 
 
-def _decoded(sent: bytes, coding: str, limit: int) -> bytes:
-    return decode_body(sent, coding, max_bytes=limit) if sent else sent
+def _decoded(sent: bytes, coding: str, limit: int, deadline: Deadline | None) -> bytes:
+    return decode_body(sent, coding, max_bytes=limit, deadline=deadline) if sent else sent
 
 
-def _secret(fetcher: Fetcher, ref: str) -> str:
-    name = configured(fetcher.settings.search)
+def _secret(settings: Settings, ref: str) -> str:
+    name = configured(settings.search)
     reserved = {INSTANCE_CREDENTIAL, *BACKEND_KEYS, backend_named(name).secret if name != "none" else None}
-    if ref in reserved or not fetcher.settings.secrets.get(ref):
+    if ref in reserved or not settings.secrets.get(ref):
         remedy = "give the session a secret of that name, as with --secret REF=ENV_NAME"
         why = "names a backend's own secret" if ref in reserved else "names no secret"
         # The ref is not repeated: a common mistake is to put the secret itself there.
         raise Refused(f"credential_ref {why}; {remedy}", reason="unresolved_secret_ref", remedy=remedy)
-    return fetcher.settings.secrets[ref]
+    return settings.secrets[ref]
 
 
 def _check(call: Call, body: Body, sent: bytes, page: Page, expected: str) -> None:
@@ -135,7 +135,5 @@ def _check(call: Call, body: Body, sent: bytes, page: Page, expected: str) -> No
         raise Refused(f"the page is too large to extract whole; {remedy}", reason="page_too_complex", remedy=remedy).at(
             origin
         )
-    shown = (
-        f"{page.markdown}\n{page.metadata}" if call.scrubber.values and not call.scrubber.finds(str(body.url)) else ""
-    )
-    refuse_echo(call.scrubber, origin, content_type, sent, body.content, derived=shown)
+    derived = f"{page.markdown}\n{page.metadata}" if call.secrets else ""
+    refuse_echo(call.secrets, origin, content_type, sent, body.content, derived=derived)

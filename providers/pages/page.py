@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
-from ..fetch.events import Trace
 from ..rules.taint import Taint, external
+from ..rules.trace import Trace
 
 
 class VerdictKind(StrEnum):

@@ -63,3 +63,6 @@ SIGNS = (
     Sign("Cloudflare", None, header=("cf-ray", "")),
     Sign("Cloudflare", None, header=("server", "cloudflare")),
 )
+
+# The only response headers that reading a page looks at.
+HEADERS_READ = frozenset({"content-type", "refresh", *(sign.header[0] for sign in SIGNS if sign.header)})

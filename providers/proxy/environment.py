@@ -1,8 +1,9 @@
 """The environment of a program behind the proxy: the way in, the placeholders, and none of the secrets."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from ..rules.secrets import WHOLE_WORD, Scrubber
+from ..rules.echoes import WHOLE_WORD
+from ..rules.secrets import Secrets
 from .placeholders import Binding
 
 _PROXY = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy")
@@ -20,17 +21,14 @@ def settings_for(proxy_url: str, roots: str | None, bindings: Sequence[Binding])
     }
 
 
-def without_secrets(
-    environment: Mapping[str, str], bindings: Sequence[Binding], others: Iterable[str]
-) -> dict[str, str]:
+def without_secrets(environment: Mapping[str, str], bindings: Sequence[Binding], secrets: Secrets) -> dict[str, str]:
     """A bound secret becomes its placeholder wherever it stands. A variable that holds any other secret goes."""
-    scrubber = Scrubber(
-        [*(other for other in others if len(other) >= WHOLE_WORD), *(bound.secret for bound in bindings)]
-    )
+    # A short secret is looked for only as a variable's whole value: PATH must not go for holding a word.
+    long = Secrets(value for value in secrets.own if len(value) >= WHOLE_WORD)
     kept = {}
     for name, value in environment.items():
         for binding in bindings:
             value = value.replace(binding.secret, binding.placeholder)
-        if name != "WEB_FETCH_HEADERS" and not scrubber.finds(value):
+        if name != "WEB_FETCH_HEADERS" and value.strip() not in secrets.own and not long.finds(value):
             kept[name] = value
     return kept

@@ -2,17 +2,39 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import contextmanager
 from http.client import responses
 
 import h11
 
 MAX_HEAD = 64 * 1024
 _READ = 16 * 1024
+_LINGER = 2  # seconds for which a peer that has stopped sending is still answered
+
+
+class Incoming(asyncio.StreamReader):
+    """Tells of the end of its stream, even when nobody is reading."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.ended = asyncio.get_running_loop().create_future()
+
+    def feed_eof(self) -> None:
+        super().feed_eof()
+        self._end()
+
+    def set_exception(self, error: Exception) -> None:
+        super().set_exception(error)
+        self._end()
+
+    def _end(self) -> None:
+        if not self.ended.done():
+            self.ended.set_result(None)
 
 
 class Peer:
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, idle: float) -> None:
+    def __init__(self, reader: Incoming, writer: asyncio.StreamWriter, idle: float) -> None:
         self.reader, self.writer, self.idle = reader, writer, idle
         self.start_over()
 
@@ -32,6 +54,23 @@ class Peer:
         if len(event.target) + sum(len(name) + len(value) + 4 for name, value in event.headers) > MAX_HEAD:
             raise h11.RemoteProtocolError("the head is too large", error_status_hint=431)
         return event
+
+    @contextmanager
+    def unless_gone(self) -> Iterator[None]:
+        """Cancels the work in the block if the peer hangs up, so that its slot is free for another."""
+        task, loop, timers = asyncio.current_task(), asyncio.get_running_loop(), []
+        assert task is not None
+
+        def gone(_: object) -> None:
+            timers.append(loop.call_later(_LINGER, task.cancel))
+
+        self.reader.ended.add_done_callback(gone)
+        try:
+            yield
+        finally:
+            self.reader.ended.remove_done_callback(gone)
+            for timer in timers:
+                timer.cancel()
 
     async def body(self) -> AsyncIterator[bytes]:
         if self.http.they_are_waiting_for_100_continue:

@@ -2,12 +2,15 @@
 
 import asyncio
 import math
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
+from contextlib import closing, suppress
 
 import h11
 
-from pinned_http import URL, AsyncClient, AsyncStream, Deadline, Error, Headers, Hop
+from pinned_http import URL, AsyncStream, Deadline, Error, Headers
+from pinned_http.client.reply import Reply
+from pinned_http.client.transaction import Transaction
+from pinned_http.http1.request import Request
 
 from .peer import Peer
 from .placeholders import Swap
@@ -24,7 +27,7 @@ def fields_of(request: h11.Request) -> Headers:
 
 
 async def forward(
-    client: AsyncClient, peer: Peer, request: h11.Request, url: URL, swap: Swap | None, on_hop: Callable[[Hop], object]
+    peer: Peer, request: h11.Request, url: URL, swap: Swap | None, send: Callable[[Transaction], Awaitable[Reply]]
 ) -> None:
     given, method = fields_of(request), request.method.decode()
     headers = [(name, swap.outward(name, value) if swap else value) for name, value in _end_to_end(given)]
@@ -33,10 +36,9 @@ async def forward(
     length = None if "transfer-encoding" in given else int(given.get("content-length", 0))
     if length == 0:
         await peer.skip_body()
-    async with client.stream(
-        method, url, headers=headers, body=None if length == 0 else peer.body(), body_length=length,
-        timeout=Deadline(math.inf, silence=peer.idle), max_bytes=_NO_LIMIT, decode=swap is not None, on_hop=on_hop,
-    ) as response:  # fmt: skip
+    outward = Request(method, url, headers, None if length == 0 else peer.body(), length)
+    call = Transaction(outward, Deadline(math.inf, silence=peer.idle), _NO_LIMIT, swap is not None)
+    with peer.unless_gone(), closing(await send(call)) as response:
         headers = _end_to_end(response.headers)
         if swap:
             headers = [
@@ -44,14 +46,14 @@ async def forward(
             ]
         if "content-length" in response.headers and "transfer-encoding" not in response.headers:
             headers += [("Content-Length", response.headers["content-length"])] if method == "HEAD" or not swap else []
-        await peer.respond(response.status_code, headers)
+        await peer.respond(response.status, headers)
         while True:
             piece = await response.read_chunk()
             if data := swap.feed(piece) if swap else piece:
                 await peer.send(h11.Data(data=data))
             if not piece:
                 break
-        await peer.send(h11.EndOfMessage())
+    await peer.send(h11.EndOfMessage())
 
 
 async def splice(peer: Peer, upstream: AsyncStream) -> None:

@@ -7,17 +7,25 @@ import re
 import secrets
 from base64 import b64decode
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from contextlib import asynccontextmanager, closing, suppress
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 import h11
 
-from pinned_http import URL, AsyncClient, ConfigError, Error, Failed, Hop, Policy, Refused, Timeout
+from pinned_http import URL, ConfigError, Deadline, Error, Failed, Hop, Policy, Refused, Timeout
+from pinned_http.client.engine import Engine
+from pinned_http.client.hop import Route
+from pinned_http.client.reply import Reply
+from pinned_http.client.transaction import Transaction
+from pinned_http.guard.scope import ANYWHERE, Scope
+from pinned_http.net.drivers import ASYNCIO
 
 from ..fetch.settings import Settings
-from .peer import Peer
+from ..rules import redirects
+from .decisions import Action, Decision
+from .peer import Incoming, Peer
 from .placeholders import Binding, Swap
 from .relay import fields_of, forward, splice
 
@@ -25,16 +33,6 @@ if TYPE_CHECKING:
     from .authority import Authority
 
 _FIRST_HEAD_SECONDS, _GRACE_SECONDS = 10, 2
-
-
-class Decision(NamedTuple):
-    """What became of one request. `hop` is there if it was sent, and `error` if it did not go well."""
-
-    action: str  # tunnelled, intercepted, forwarded, refused or failed
-    method: str | None = None
-    origin: str | None = None
-    hop: Hop | None = None
-    error: Error | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -49,6 +47,8 @@ class ProxyOptions:
     bypass: Sequence[str] = ()
     authority: "Authority | None" = None
     intercept_all: bool = False
+    scope: Scope = ANYWHERE
+    one_chain: bool = False  # all requests come from one page, so none goes inside once one has been public
 
 
 @asynccontextmanager
@@ -56,13 +56,12 @@ async def serving(settings: Settings, options: ProxyOptions) -> AsyncIterator[st
     """Yields the proxy's URL, token included. On leaving, open connections get a moment to finish."""
     if settings.endpoint is not None:
         raise ConfigError("the proxy carries requests from others, so it cannot be bound to an endpoint")
-    async with AsyncClient(
-        network=settings.network, policy=settings.policy, ca_file=settings.ca_file,
-        client_cert=settings.client_cert, resolve_ttl=settings.resolve_ttl,
-    ) as client:  # fmt: skip
-        proxy = _Proxy(client, options)
+    with closing(Engine(ASYNCIO, replace(settings, retries=0))) as engine:
+        proxy = _Proxy(engine, options, bool(settings.internal))
         try:
-            server = await asyncio.start_server(proxy.accept, options.host, options.port, backlog=1024)
+            server = await asyncio.get_running_loop().create_server(
+                proxy.protocol, options.host, options.port, backlog=1024
+            )
         except OSError as error:
             why = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
             raise ConfigError(f"cannot listen on {options.host}:{options.port}: {why}") from None
@@ -73,15 +72,23 @@ async def serving(settings: Settings, options: ProxyOptions) -> AsyncIterator[st
         finally:
             server.close()
             await proxy.wind_down()
+    await asyncio.sleep(0)  # transports close their sockets on the loop's next turn
 
 
 class _Proxy:
-    def __init__(self, client: AsyncClient, options: ProxyOptions) -> None:
-        self._client, self._options, self._note = client, options, options.on_decision
+    def __init__(self, engine: Engine, options: ProxyOptions, has_internal: bool) -> None:
+        self._has_internal = has_internal
+        self._engine, self._options, self._note = engine, options, options.on_decision
         self._bypass = Policy(deny_hosts=options.bypass)
+        self._scope = options.scope
+        self._inside: set[asyncio.Task[object] | None] = set()
         self._open: set[asyncio.Task[None]] = set()
 
-    def accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    def protocol(self) -> asyncio.StreamReaderProtocol:
+        reader = Incoming()
+        return asyncio.StreamReaderProtocol(reader, lambda _, writer: self._accept(reader, writer))
+
+    def _accept(self, reader: Incoming, writer: asyncio.StreamWriter) -> None:
         if len(self._open) >= self._options.max_connections + 64:  # there is not even room to say no
             writer.transport.abort()
             return
@@ -142,6 +149,19 @@ class _Proxy:
             return False
         return scheme.lower() == "basic" and hmac.compare_digest(password or user, self._options.token.encode())
 
+    def _arrived(self, route: Route) -> None:
+        """Called before a peer is given any byte from a server."""
+        if not self._options.one_chain:
+            return
+        if route.internal:
+            self._inside.add(asyncio.current_task())
+        else:
+            self._inside.discard(asyncio.current_task())
+        self._scope = self._scope.after(route.internal)
+        while self._scope.reach and self._inside:  # or a public page could use what is open already
+            if task := self._inside.pop():
+                task.cancel()
+
     def _bindings(self, url: URL) -> list[Binding]:
         return [binding for binding in self._options.bindings if url.name in binding.hosts]
 
@@ -151,9 +171,9 @@ class _Proxy:
 
     async def _intercept(self, peer: Peer, url: URL) -> URL:
         assert self._options.authority is not None
-        await self._client.check(url)
+        await self._engine.vet(url, Deadline.of(None), self._scope)
         await peer.skip_body()
-        self._note(Decision("intercepted", "CONNECT", url.origin))
+        self._note(Decision(Action.INTERCEPTED, "CONNECT", url.origin))
         context = self._options.authority.context_for(url.name)
         await peer.respond(200, [])
         await peer.writer.start_tls(context, ssl_handshake_timeout=_FIRST_HEAD_SECONDS)
@@ -162,15 +182,16 @@ class _Proxy:
 
     async def _tunnel(self, peer: Peer, url: URL) -> None:
         await peer.skip_body()
-        upstream = await self._client.tunnel(url.host, url.port)
+        with peer.unless_gone():
+            upstream, route = await self._engine.tunnel(url, Deadline.of(None), self._scope)
         try:
+            self._arrived(route)
             facts = upstream.facts
             hop = Hop(
-                method="CONNECT", origin=url.origin, address=facts.address, status=None, tls_version=None,
-                certificate_sha256=None, coding=None, body_sha256=None, byte_count=0, source=facts.source,
-                reused=False, error=None, resolve_ms=0, connect_ms=0, first_byte_ms=None, total_ms=0,
+                "CONNECT", url.origin, "" if route.by_name else facts.address, None, None, None, None, None, 0,
+                facts.source, False, None, 0, 0, None, 0, *route,
             )  # fmt: skip
-            self._note(Decision("tunnelled", "CONNECT", url.origin, hop))
+            self._note(Decision(Action.TUNNELLED, "CONNECT", url.origin, hop))
             await peer.respond(200, [])
             await splice(peer, upstream)
         finally:
@@ -178,19 +199,42 @@ class _Proxy:
 
     async def _forward(self, peer: Peer, request: h11.Request, url: URL, bindings: list[Binding]) -> None:
         def sent(hop: Hop) -> None:
-            self._note(Decision("forwarded", hop.method, url.origin, hop))
+            self._note(Decision(Action.FORWARDED, hop.method, url.origin, hop))
+
+        async def send(call: Transaction) -> Reply:
+            reply = await self._engine.open(replace(call, on_hop=sent, scope=self._scope))
+            try:
+                self._arrived(reply.connection.route)
+                await self._check_redirect(url, reply)
+            except BaseException:
+                reply.close()
+                raise
+            return reply
 
         try:
-            await forward(self._client, peer, request, url, Swap(bindings) if bindings else None, sent)
+            await forward(peer, request, url, Swap(bindings) if bindings else None, send)
         except h11.LocalProtocolError:
             raise Failed("the server's reply cannot be passed on as valid HTTP", reason="malformed_response") from None
+
+    async def _check_redirect(self, url: URL, reply: Reply) -> None:
+        """The peer follows redirects itself, so it is not shown one from a public server to an internal one."""
+        if self._has_internal and reply.status in redirects.STATUSES and not reply.connection.route.internal:
+            try:
+                if target := redirects.target_of(url, reply.headers):
+                    await self._engine.vet(target, Deadline.of(None), self._scope.after(internal=False))
+            except Error as error:
+                if error.reason in ("redirect_to_internal", "ambiguous_location"):
+                    raise
 
     async def _decline(
         self, peer: Peer, status: int, error: Error, method: str | None = None, url: URL | None = None
     ) -> None:
         self._note(
             Decision(
-                "refused" if isinstance(error, Refused) else "failed", method, url.origin if url else None, error=error
+                Action.REFUSED if isinstance(error, Refused) else Action.FAILED,
+                method,
+                url.origin if url else None,
+                error=error,
             )
         )
         more = [("Proxy-Authenticate", 'Basic realm="pinned-http"')] if status == 407 else []

@@ -1,28 +1,29 @@
 """`read`: one attempt, or several if the caller opts in. Each is vetted like any other request, and traced."""
 
 from collections.abc import Iterable, Mapping
-from typing import Literal, TypedDict
+from typing import Literal
 
 from msgspec.structs import replace
 
-from pinned_http import URL, ConfigError, Deadline, Error, Failed
+from pinned_http import URL, ConfigError, Error, Failed
 
-from ..fetch.chain import Fetcher
-from ..fetch.events import Attempt, Call
+from ..fetch.calls import Call, CallOptions, Runtime
+from ..fetch.steps import anonymous_step, first_step
 from ..pages.bodies import checked
 from ..pages.page import Page, VerdictKind, Wish
 from ..rules.forms import Params
 from ..rules.redirects import Step
+from ..rules.trace import Attempt
 from .backends import Capability, capabilities, choose, dispatch
+from .reader import Reader
 from .retrieval import require_2xx
 
 Render = Literal["never", "always", "auto"]
 
 
-class ReadOptions(TypedDict, total=False):
+class ReadOptions(CallOptions, total=False):
     params: Params | None
     headers: Mapping[str, str] | None
-    timeout: float | Deadline | None
     max_bytes: int | None
     success_selectors: Iterable[str]
     render: Render
@@ -30,32 +31,17 @@ class ReadOptions(TypedDict, total=False):
     try_variants: bool
 
 
-async def read(
-    fetcher: Fetcher,
-    url: str | URL,
-    /,
-    *,
-    params: Params | None = None,
-    headers: Mapping[str, str] | None = None,
-    timeout: float | Deadline | None = None,
-    max_bytes: int | None = None,
-    success_selectors: Iterable[str] = (),
-    render: Render = "never",
-    requires: Iterable[str] = (),
-    try_variants: bool = False,
-) -> Page:
-    if render not in ("never", "always", "auto"):
-        raise ConfigError(f'render must be "never", "always" or "auto", not {render!r}')
-    needs = capabilities(requires) | ({Capability.JAVASCRIPT} if render == "always" else set())
-    wish = Wish(max_bytes, checked(success_selectors), Capability.SCREENSHOT in needs)
-    with fetcher.call(timeout) as call:
-        step = fetcher.step(call, "GET", url, params=params, headers=headers)
-        reader = _Reader(fetcher, call, wish, needs, escalate=render == "auto")
-        outcome = await reader.read(step)
+async def read(runtime: Runtime, reader: Reader, url: str | URL, options: ReadOptions) -> Page:
+    needs = capabilities(options.get("requires", ()))
+    wish = Wish(options.get("max_bytes"), checked(options.get("success_selectors", ())), Capability.SCREENSHOT in needs)
+    async with runtime.call(options) as call:
+        attempts = Attempts(reader, call, wish, needs, options.get("render", "never"))
+        step = first_step(call, "GET", url, {"params": options.get("params"), "headers": options.get("headers")})
+        outcome = await attempts.read(step)
         # A refusal is final. So is being turned away: another name for the site would be a way round that.
-        if try_variants and _worth_a_variant(outcome):
+        if options.get("try_variants") and _worth_a_variant(outcome):
             for variant in variants_of(step.url):
-                if isinstance(other := await reader.read(fetcher.anonymous(variant)), Page) and other.verdict.ok:
+                if isinstance(other := await attempts.read(anonymous_step(call, variant)), Page) and other.verdict.ok:
                     outcome = other
                     break
         if isinstance(outcome, Error):
@@ -80,9 +66,13 @@ def _worth_a_variant(outcome: Page | Error) -> bool:
     return isinstance(outcome, Failed) and "verdict" not in outcome.detail
 
 
-class _Reader:
-    def __init__(self, fetcher: Fetcher, call: Call, wish: Wish, needs: frozenset[Capability], *, escalate: bool):
-        self._fetcher, self._call, self._wish, self._needs, self._escalate = fetcher, call, wish, needs, escalate
+class Attempts:
+    def __init__(self, reader: Reader, call: Call, wish: Wish, needs: frozenset[Capability], render: Render) -> None:
+        if render not in ("never", "always", "auto"):
+            raise ConfigError(f'render must be "never", "always" or "auto", not {render!r}')
+        self._reader = Reader(reader.workers, insists=True) if Capability.OUT_OF_PROCESS in needs else reader
+        self._needs = needs | {Capability.JAVASCRIPT} if render == "always" else needs
+        self._call, self._wish, self._escalate = call, wish, render == "auto"
 
     async def read(self, step: Step) -> Page | Error:
         first = await self._attempt(step, self._needs)
@@ -95,9 +85,9 @@ class _Reader:
         attempt = Attempt(url=step.url.origin, backend="none", outcome="")
         self._call.attempts.append(attempt)
         try:
-            backend = choose(self._fetcher, needs)
+            backend = choose(self._call.settings, needs)
             attempt["backend"] = backend.name
-            page = await dispatch(backend, self._fetcher, self._call, step, self._wish)
+            page = await dispatch(backend, self._reader, self._call, step, self._wish)
             require_2xx(page)
         except Error as error:
             attempt["outcome"] = error.reason

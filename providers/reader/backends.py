@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from pinned_http import ConfigError, Refused
+from pinned_http.guard.scope import Reach
 
-from ..fetch.chain import Fetcher
-from ..fetch.events import Call
+from ..fetch.calls import Call
+from ..fetch.chain import check
+from ..fetch.settings import Settings
 from ..pages.page import Page, Wish
 from ..rules.redirects import Step
-from ..search import tavily
-from . import browser
-from .retrieval import fetch_body, page_with_receipt
+from . import browser, hosted
+from .reader import Reader
+from .retrieval import fetch_page
 
 
 class Capability(StrEnum):
@@ -21,10 +23,6 @@ class Capability(StrEnum):
     SCREENSHOT = "screenshot"
     MARKDOWN = "markdown"
     LINKS = "links"
-
-
-class Runs(StrEnum):
-    IN_PROCESS = "in_process"
     OUT_OF_PROCESS = "out_of_process"
 
 
@@ -32,22 +30,17 @@ class Runs(StrEnum):
 class Backend:
     name: str
     can: frozenset[Capability]
-    runs: Runs
-    missing: Callable[[Fetcher], str | None]  # the probe: what to install or set, or None if it is ready
-    read: Callable[[Fetcher, Call, Step, Wish], Awaitable[Page]]
+    missing: Callable[[Settings], str | None]  # the probe: what to install or set, or None if it is ready
+    read: Callable[[Reader, Call, Step, Wish], Awaitable[Page]]
+    fetches_itself: bool = False  # it is handed the URL, where the local one is handed the bytes
     only_by_name: bool = False  # it hands the URL to someone else, so it is never picked unasked
 
 
-async def _read_locally(fetcher: Fetcher, call: Call, step: Step, wish: Wish) -> Page:
-    body = await fetch_body(fetcher, call, step, max_bytes=wish.max_bytes, selectors=wish.selectors)
-    return await page_with_receipt(fetcher, call, body)
-
-
-_BASIC = frozenset({Capability.STATIC, Capability.MARKDOWN})
+_BASIC = frozenset({Capability.STATIC, Capability.MARKDOWN, Capability.OUT_OF_PROCESS})
 BACKENDS = [
-    Backend("local", _BASIC | {Capability.LINKS}, Runs.IN_PROCESS, lambda _: None, _read_locally),
-    Backend("browser", frozenset(Capability), Runs.OUT_OF_PROCESS, browser.missing, browser.read),
-    Backend("tavily", _BASIC, Runs.OUT_OF_PROCESS, tavily.missing, tavily.read, only_by_name=True),
+    Backend("local", _BASIC | {Capability.LINKS}, lambda _: None, fetch_page),
+    Backend("browser", frozenset(Capability), browser.missing, browser.read, fetches_itself=True),
+    Backend("tavily", _BASIC, hosted.missing, hosted.read, fetches_itself=True, only_by_name=True),
 ]
 
 
@@ -58,7 +51,7 @@ def capabilities(names: Iterable[str]) -> frozenset[Capability]:
         raise ConfigError(f"requires: {error}; choose from {', '.join(Capability)}") from None
 
 
-def choose(fetcher: Fetcher, requires: frozenset[Capability], name: str | None = None) -> Backend:
+def choose(settings: Settings, requires: frozenset[Capability], name: str | None = None) -> Backend:
     """The first that fits and is ready."""
     named = [backend for backend in BACKENDS if backend.name == name or (name is None and not backend.only_by_name)]
     if not named:
@@ -67,7 +60,7 @@ def choose(fetcher: Fetcher, requires: frozenset[Capability], name: str | None =
     remedies = []
     for backend in named:
         if requires <= backend.can:
-            if (missing := backend.missing(fetcher)) is None:
+            if (missing := backend.missing(settings)) is None:
                 return backend
             remedies.append(missing)
     remedy = "; or ".join(remedies) or "require less"
@@ -75,12 +68,15 @@ def choose(fetcher: Fetcher, requires: frozenset[Capability], name: str | None =
     raise Refused(f"no page backend is ready for {wanted}; {remedy}", reason="backend_unavailable", remedy=remedy)
 
 
-async def dispatch(backend: Backend, fetcher: Fetcher, call: Call, step: Step, wish: Wish) -> Page:
-    if backend.runs is Runs.OUT_OF_PROCESS:
-        await fetcher.check(call, step.url)
-        if step.credentialed or call.scrubber.finds(str(step.url)):
+async def dispatch(backend: Backend, reader: Reader, call: Call, step: Step, wish: Wish) -> Page:
+    if backend.fetches_itself:
+        # A service elsewhere could not reach an internal host, and should not learn of it.
+        await check(
+            call, step.url, step.scope._replace(reach=Reach.PUBLIC_ONLY) if backend.only_by_name else step.scope
+        )
+        if step.credentialed or call.secrets.finds(str(step.url)):
             remedy = "leave the credential out, or name a harmless header in forward_headers"
             message = f"a request that carries a credential is not handed to the {backend.name} backend; {remedy}"
             raise Refused(message, reason="credentialed_hand_off", remedy=remedy).at(step.url.origin)
-    # In process, the client vets each hop itself. A look-up here would be a second one, which nothing is pinned to.
-    return await backend.read(fetcher, call, step, wish)
+    # Otherwise the client vets each hop itself. A look-up here would be a second one, which nothing is pinned to.
+    return await backend.read(reader, call, step, wish)

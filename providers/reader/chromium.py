@@ -10,13 +10,14 @@ from tempfile import TemporaryDirectory
 
 from playwright import async_api as playwright
 
-from pinned_http import URL, Error, Failed, Refused, TlsError
+from pinned_http import URL, Deadline, Error, Failed, Refused, TlsError
 
-from ..fetch.events import Call
 from ..fetch.settings import Settings
 from ..pages.page import Wish
 from ..proxy.authority import Authority
-from ..proxy.server import Decision, ProxyOptions, serving
+from ..proxy.decisions import Decision
+from ..proxy.server import ProxyOptions, serving
+from ..rules.redirects import Step
 
 _SETTLE_SECONDS = 5
 _FLAGS = (
@@ -39,22 +40,29 @@ class Visit:
     screenshot: bytes | None
 
 
-async def visit(executable: str, settings: Settings, call: Call, url: URL, wish: Wish) -> Visit:
+async def visit(
+    executable: str, settings: Settings, deadline: Deadline, step: Step, wish: Wish, decisions: list[Decision]
+) -> Visit:
+    url = step.url
     problems: dict[str | None, Error] = {}  # by origin
 
     def note(decision: Decision) -> None:
-        if decision.hop is not None:
-            call.add(decision.hop)
-        if decision.error is not None and decision.origin is not None:
-            problems[decision.origin] = decision.error
-            call.report(decision.error)
+        if decision.origin is not None:  # those with none are between the browser and its proxy
+            decisions.append(decision)
+            if decision.error is not None:
+                problems[decision.origin] = decision.error
 
     with TemporaryDirectory() as folder:
         # Chromium cannot take our roots or certificate. With either, the proxy ends TLS and the client verifies.
-        authority = Authority(Path(folder)) if settings.ca_file or settings.client_cert else None
+        authority = Authority(Path(folder)) if settings.roots or settings.client_cert else None
         flags = [*_FLAGS, *([f"--ignore-certificate-errors-spki-list={authority.host_key_pin}"] if authority else [])]
         options = ProxyOptions(
-            on_decision=note, authority=authority, intercept_all=authority is not None, max_connections=256
+            on_decision=note,
+            authority=authority,
+            intercept_all=authority is not None,
+            max_connections=256,
+            scope=step.scope,
+            one_chain=True,
         )
         async with serving(settings, options) as address, playwright.async_playwright() as driver:
             proxy = URL.parse(address)
@@ -71,25 +79,25 @@ async def visit(executable: str, settings: Settings, call: Call, url: URL, wish:
                     },
                     chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),  # root cannot have one
                     env={name: os.environ[name] for name in _ENVIRONMENT if name in os.environ},
-                    timeout=call.deadline.remaining() * 1000,
+                    timeout=deadline.remaining() * 1000,
                 )
             except playwright.TimeoutError:
-                raise call.deadline.expired() from None
+                raise deadline.expired() from None
             except playwright.Error:
                 raise Failed(
                     f"{executable} did not start; check that it runs, with its sandbox", reason="browser_failed"
                 ) from None
             try:
-                async with asyncio.timeout(call.deadline.remaining()):
-                    return await _look(browser, call, url, wish, problems)
+                async with asyncio.timeout(deadline.remaining()):
+                    return await _look(browser, deadline, url, wish, problems)
             except TimeoutError:
-                raise call.deadline.expired().at(url.origin) from None
+                raise deadline.expired().at(url.origin) from None
             finally:
                 await browser.close()
 
 
 async def _look(
-    browser: playwright.Browser, call: Call, url: URL, wish: Wish, problems: dict[str | None, Error]
+    browser: playwright.Browser, deadline: Deadline, url: URL, wish: Wish, problems: dict[str | None, Error]
 ) -> Visit:
     page = await browser.new_page(accept_downloads=False, service_workers="block")
     asked: list[playwright.Request] = []
@@ -106,9 +114,7 @@ async def _look(
     try:
         await page.goto(str(url), wait_until="domcontentloaded", timeout=0)
         with suppress(playwright.TimeoutError):  # some pages never fall quiet
-            await page.wait_for_load_state(
-                "networkidle", timeout=min(_SETTLE_SECONDS, call.deadline.remaining() / 2) * 1000
-            )
+            await page.wait_for_load_state("networkidle", timeout=min(_SETTLE_SECONDS, deadline.remaining() / 2) * 1000)
         response = await asked[-1].response()
         if response is None or (response.status in (403, 502, 504) and problem()):
             raise problem() or Failed(

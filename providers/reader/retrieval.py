@@ -1,21 +1,22 @@
 """From a request to a `Page` with its receipt. The text is scrubbed, since it is meant for an agent."""
 
-from collections.abc import Awaitable, Callable
+from dataclasses import replace as with_fields
 
 import msgspec
 from msgspec.structs import replace
 
 from pinned_http import Failed
+from pinned_http.client.transaction import byte_limit
 
-from ..fetch.chain import MAX_BYTES, BeforeHop, Fetcher
-from ..fetch.events import Call
-from ..fetch.responses import origin_of, require_success
-from ..pages.bodies import Body, page_of_body
-from ..pages.page import Page
+from ..fetch.calls import Call
+from ..fetch.chain import BeforeHop, open_chain
+from ..fetch.responses import origin_of
+from ..pages.bodies import Body
+from ..pages.page import Page, Wish
 from ..rules.digests import digest
 from ..rules.redirects import Step
-
-Extractor = Callable[[Body], Awaitable[Page]]
+from ..rules.statuses import require_success
+from .reader import Reader
 
 
 class TurnedAway(Failed):
@@ -23,45 +24,45 @@ class TurnedAway(Failed):
 
 
 async def fetch_body(
-    fetcher: Fetcher,
-    call: Call,
-    step: Step,
-    *,
-    max_bytes: int | None = None,
-    selectors: tuple[str, ...] = (),
+    call: Call, step: Step, *, max_bytes: int | None = None, max_redirects: int | None = None,
     before_hop: BeforeHop | None = None,
-) -> Body:
+) -> Body:  # fmt: skip
     """As much of the body as comes within `max_bytes`."""
-    url, reply, _ = await fetcher.open(call, step, MAX_BYTES if max_bytes is None else max_bytes, before_hop=before_hop)
+    last, reply, _ = await open_chain(
+        call, step, byte_limit(max_bytes), max_redirects=max_redirects, before_hop=before_hop
+    )
     content, truncated = await reply.read_part()
-    return Body(url, content, reply.status_code, reply.headers, truncated, selectors)
+    return Body(last.url, content, reply.status, reply.headers, truncated)
 
 
-async def page_with_receipt(fetcher: Fetcher, call: Call, body: Body, extractor: Extractor | None = None) -> Page:
-    source = call.hops[-1].source
-    page = await (extractor(body) if extractor else fetcher.driver.offload(page_of_body, body))
+async def fetch_page(reader: Reader, call: Call, step: Step, wish: Wish, before_hop: BeforeHop | None = None) -> Page:
+    body = await fetch_body(call, step, max_bytes=wish.max_bytes, before_hop=before_hop)
+    return await page_with_receipt(reader, call, with_fields(body, selectors=wish.selectors))
+
+
+async def page_with_receipt(reader: Reader, call: Call, body: Body) -> Page:
     page = replace(
-        page, status_code=body.status, content_type=body.headers.get("content-type"),
-        byte_count=len(body.content), body_sha256=digest(body.content), source=source,
+        await reader.page_of(call, body), url=str(body.url), status_code=body.status, source=call.hops[-1].source,
+        content_type=body.headers.get("content-type"), byte_count=len(body.content), body_sha256=digest(body.content),
     )  # fmt: skip
-    return await scrubbed(fetcher, call, page)
+    return await scrubbed(call, page)
 
 
-async def scrubbed(fetcher: Fetcher, call: Call, page: Page) -> Page:
-    if not call.scrubber.values:
+async def scrubbed(call: Call, page: Page) -> Page:
+    if not call.secrets:
         return page
-    names = ("url", "markdown", "title", "links", "metadata", "content_type")
+    names = ("markdown", "title", "links", "metadata", "content_type")
     remote = msgspec.to_builtins({name: getattr(page, name) for name in names})
-    clean = await fetcher.driver.offload(call.scrubber.json, remote)
-    typed = msgspec.convert({**clean, "method": page.method, "engine": page.engine}, Page)
-    return replace(page, **{name: getattr(typed, name) for name in names})
+    clean = await call.runtime.driver.offload(call.secrets.json, remote, call.deadline)
+    typed = msgspec.convert({**clean, "url": "", "method": page.method, "engine": page.engine}, Page)
+    return replace(page, url=call.secrets.url(page.url), **{name: getattr(typed, name) for name in names})
 
 
 def require_2xx(page: Page) -> None:
     if page.status_code is not None:
         note = f": {page.verdict.explain()}" if page.verdict.product else ""
         detail = {"verdict": msgspec.to_builtins(page.verdict)} if page.verdict.turned_away else {}
-        require_success(page.status_code, page.url, note=note, **detail)
+        require_success(page.status_code, origin_of(page.url), note=note, **detail)
 
 
 def require_content(page: Page) -> None:

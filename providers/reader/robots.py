@@ -1,65 +1,78 @@
-"""robots.txt, as RFC 9309 has it. It is asked before every hop, and fetched through the same guard."""
+"""Asking robots.txt before every hop. The file comes through the same guard, and is kept for a while."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from time import monotonic
 
-from pinned_http import URL, Refused
+from pinned_http import URL, Headers, Refused
 
-from ..fetch.chain import Fetcher
-from ..fetch.events import Call
+from ..fetch.calls import Call
+from ..fetch.steps import anonymous_headers
+from ..pages.robots import MAX_BYTES, OUR_NAME, Leave, Question, agent_of, whole_lines
+from ..rules.credentials import overlay
+from ..rules.redirects import Step
+from .reader import Reader
 from .retrieval import fetch_body
 
-AGENT = "pinned-http"
-MAX_BYTES, MAX_ORIGINS = 512 * 1024, 256
-_KEEP, _KEEP_FAILURE = 3600, 60
+_KEEP, _KEEP_FAILURE = 600, 10
+_MAX_REDIRECTS = 5  # RFC 9309, 2.3.1.2, whatever the session's own limit
 
 
 @dataclass(frozen=True, slots=True)
-class _Rules:
-    allows: Callable[[str], bool]
-    why_not: str
-    until: float
+class _File:
+    status: int
+    content: bytes = b""
+    cut_off: bool = False
 
-
-KnownRules = dict[str, _Rules]  # by origin, least recently used first
+    @property
+    def unreachable(self) -> bool:
+        return self.cut_off or self.status >= 500 or self.status == 429
 
 
 class Robots:
     """With `strict`, a 401 or 403 for the file also means no, as it does in mcp-server-fetch."""
 
-    def __init__(self, fetcher: Fetcher, *, strict: bool = False, known: KnownRules | None = None) -> None:
-        self._fetcher = fetcher
-        self._closed_statuses = (401, 403, 429) if strict else (429,)
-        self._known = {} if known is None else known
+    def __init__(self, reader: Reader, *, strict: bool = False) -> None:
+        self._reader, self._strict = reader, strict
 
-    async def require_leave(self, url: URL, call: Call) -> None:
-        rules = self._known.get(url.origin)
-        if rules is None or rules.until < monotonic():
-            rules = await self._fetch(url, call)
-        self._known.pop(url.origin, None)
-        self._known[url.origin] = rules
-        for oldest in list(self._known)[:-MAX_ORIGINS] if len(self._known) > MAX_ORIGINS else ():
-            self._known.pop(oldest, None)
-        if not rules.allows(url.origin + url.target):
-            remedy = "if you have the site's leave, set ignore_robots"
-            raise Refused(f"{rules.why_not}; {remedy}", reason="robots_disallowed", remedy=remedy).at(url.origin)
+    async def require_leave(self, call: Call, step: Step) -> None:
+        if not (await self.ask(call, step)).allowed:
+            raise _refusal("robots.txt disallows this URL", step.url)
 
-    async def _fetch(self, url: URL, call: Call) -> _Rules:
-        from protego import Protego
-
-        step, text = self._fetcher.anonymous(URL.parse("/robots.txt", url)), ""
-        try:
-            body = await fetch_body(self._fetcher, call, step, max_bytes=MAX_BYTES)
-        except Refused as error:
-            if error.reason != "redirect_limit":  # which counts as no file (2.3.1.2)
-                raise
-        else:
-            if body.status >= 500 or body.status in self._closed_statuses:
-                why = f"robots.txt answered {body.status}, which means that nothing may be fetched"
-                return _Rules(lambda _: False, why, monotonic() + _KEEP_FAILURE)
-            text = body.content.decode("utf-8-sig", "replace") if body.status < 300 else ""
-        parsed = Protego.parse(text)
-        return _Rules(
-            lambda target: parsed.can_fetch(target, AGENT), "robots.txt disallows this URL", monotonic() + _KEEP
+    async def ask(self, call: Call, step: Step) -> Leave:
+        url, key = step.url, ("robots.txt", step.url.origin)
+        if not isinstance(file := self._reader.kept.get(key, monotonic()), _File):
+            file = await _fetch(call, step)
+            until = monotonic() + (_KEEP_FAILURE if file.unreachable else _KEEP)
+            self._reader.kept.put(key, file, len(file.content), until)
+        if file.unreachable or (self._strict and file.status in (401, 403)):
+            what = "was cut off" if file.cut_off else f"answered {file.status}"
+            raise _refusal(f"robots.txt {what}, which means that nothing may be fetched", url, file.unreachable)
+        if not file.content:
+            return Leave(True)
+        sent = Headers(overlay(call.settings.credentials.for_url(url), step.headers))
+        target = "http://host" + call.secrets.origin(url.target)
+        return await self._reader.leave(
+            call, Question(file.content, agent_of(sent.get("user-agent", OUR_NAME)), target)
         )
+
+
+async def _fetch(call: Call, step: Step) -> _File:
+    asking, sent = Step("GET", URL.parse("/robots.txt", step.url), anonymous_headers(call), scope=step.scope), call.sent
+    try:
+        body = await fetch_body(call, asking, max_bytes=MAX_BYTES, max_redirects=_MAX_REDIRECTS)
+    except Refused as error:
+        if error.reason != "redirect_limit":  # which counts as no file
+            raise
+        return _File(404)
+    finally:
+        call.sent = sent
+    if body.status >= 300:
+        return _File(body.status)
+    if body.truncated and len(body.content) < MAX_BYTES:
+        return _File(body.status, cut_off=True)
+    return _File(body.status, whole_lines(body.content) if body.truncated else body.content)
+
+
+def _refusal(why: str, url: URL, temporary: bool = False) -> Refused:
+    remedy = "try again later" if temporary else "if you have the site's leave, set ignore_robots"
+    return Refused(f"{why}; {remedy}", reason="robots_disallowed", retryable=temporary, remedy=remedy).at(url.origin)

@@ -1,84 +1,217 @@
-"""Extraction on every core.
+"""The worker processes, from the outside. A task that outlives its call, for whatever reason, takes its worker with it.
 
-The workers are plain subprocesses. multiprocessing would fork a process that has threads, or run the caller's script
-again, and one crash would break its whole pool.
+They are plain subprocesses. The pool libraries fork a process that has threads or run the caller's script again, pass
+pickles and the whole environment, and cannot kill one task.
 """
 
 import os
-import pickle
+import re
 import subprocess
 import sys
+import threading
+import weakref
 from contextlib import suppress
-from queue import LifoQueue
+from functools import cache
+from time import monotonic
+from typing import TypeVar
 
-from pinned_http import Error, Failed
+import msgspec
 
-from ..pages.bodies import Body, page_of_body
-from ..pages.page import Page
+from pinned_http import ConfigError, Deadline, Error, Failed, ResponseFormat
+from pinned_http.net.drivers import Driver
 
-_START = f"import pickle, sys; sys.path = pickle.load(sys.stdin.buffer); from {__name__} import serve; serve()"
+from . import worker
+from .worker import LENGTH, Problem, Task, framed
+
+A = TypeVar("A")
+R = TypeVar("R")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# A task that has run for this long is heavy, and no longer keeps others from its core.
+HEAVY_SECONDS, MOST = 0.5, CORES + 14
+_START = f"import sys; sys.path = sys.argv[2:]; from {worker.__name__} import serve; serve(int(sys.argv[1]))"
+_KINDS: dict[str, type[Error]] = {kind.__name__: kind for kind in (ConfigError, ResponseFormat)}
 
 
-class Extractors:
-    """Each worker starts on first need. `extract` may be called from any thread."""
+class CannotStart(Exception):
+    """No interpreter can be started here."""
+
+
+class _Worker:
+    def __init__(self) -> None:
+        if (
+            os.name != "posix"
+            or hasattr(sys, "frozen")
+            or not re.search(r"(?i)(python|pypy)[^/]*$", sys.executable or "")
+        ):
+            raise OSError("there is no Python to start")
+        self.ready, self.busy_since = False, 0.0
+        self._ours: list[int] = []
+        theirs = []
+        try:
+            for we_write in (True, False, True):  # requests, replies, and the lifeline
+                reading, writing = os.pipe()
+                self._ours.append(writing if we_write else reading)
+                theirs.append(reading if we_write else writing)
+                os.set_blocking(self._ours[-1], False)
+            # In a session of its own, so that Ctrl-C reaches only the parent.
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _START, str(theirs[2]), *map(os.path.abspath, sys.path)],
+                stdin=theirs[0], stdout=theirs[1], stderr=subprocess.DEVNULL, pass_fds=theirs[2:],
+                env={}, cwd="/", start_new_session=True,
+            )  # fmt: skip
+        except BaseException:
+            self._close()
+            raise
+        finally:
+            for descriptor in theirs:
+                os.close(descriptor)
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    async def send(self, data: bytes, driver: Driver, deadline: Deadline) -> None:
+        left = memoryview(data)
+        while left:
+            try:
+                left = left[os.write(self._ours[0], left) :]
+            except BlockingIOError:
+                await driver.ready(self._ours[0], True, deadline.remaining())
+
+    async def receive(self, driver: Driver, deadline: Deadline) -> bytes:
+        data = bytearray()
+        while len(data) < LENGTH + min(int.from_bytes(data[:LENGTH]), worker.MAX_MEMORY):
+            try:
+                if not (piece := os.read(self._ours[1], 1 << 16)):
+                    raise EOFError
+                data += piece
+            except BlockingIOError:
+                await driver.ready(self._ours[1], False, deadline.remaining())
+        return bytes(data[LENGTH:])
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def stop(self) -> None:
+        self.kill()
+        self._close()
+
+    def disown(self) -> None:
+        self._process.returncode = 0
+        self._close()
+
+    def _close(self) -> None:
+        while self._ours:
+            os.close(self._ours.pop())
+
+
+class Workers:
+    """Any thread or event loop may ask. There is one for each core, and more while heavy tasks hold those."""
 
     def __init__(self) -> None:
-        self._all: set[subprocess.Popen[bytes]] = set()
-        self._idle: LifoQueue[subprocess.Popen[bytes] | None] = LifoQueue()
-        self._closed = False
-        for _ in range(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1):
-            self._idle.put(None)
+        self._lock = threading.Lock()
+        self._idle: list[_Worker] = []
+        self._busy: set[_Worker] = set()
+        self._queue: list[object] = []
+        self._closed = self._proven = False
+        weakref.finalize(self, _stop_all, self._idle)
+        _all.add(self)
 
-    def extract(self, body: Body) -> Page:
-        worker = self._idle.get()
+    async def run(self, task: Task[A, R], given: A, driver: Driver, deadline: Deadline) -> R:
+        request, chosen, clean = framed(task.name, given), None, True
         try:
-            worker = worker or self._start()
-            assert worker.stdin and worker.stdout
-            pickle.dump(body, worker.stdin)
-            worker.stdin.flush()
-            outcome: Page | Error = pickle.load(worker.stdout)
-        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
-            if worker is not None:
-                self._stop(worker)
-            worker = None
-            raise Failed("the extraction process ended on this page", reason="extraction_failed") from None
+            chosen = await self._acquire(driver, deadline)
+            if not chosen.ready:  # if the call ends first, the worker goes on starting, for the next call
+                await chosen.receive(driver, deadline)
+                chosen.ready = self._proven = True
+            clean, chosen.busy_since = False, monotonic()
+            await chosen.send(request, driver, deadline)
+            reply = await chosen.receive(driver, deadline)
+            value, problem = msgspec.msgpack.decode(reply, type=tuple[msgspec.Raw, Problem | None])
+            clean = problem is None or problem.kind in _KINDS
+            if problem is not None:
+                raise _KINDS.get(problem.kind, Failed)(problem.message, reason=problem.reason)
+            return msgspec.msgpack.decode(value, type=task.gives)
+        except (OSError, EOFError, msgspec.DecodeError) as error:
+            clean = False
+            if not self._proven and not self._closed:
+                raise CannotStart(str(error) or "it ended as it started") from None
+            why = f"it was killed, crashed, or needed more than {worker.MAX_MEMORY >> 20} MiB"
+            raise Failed(f"the worker process ended on this page: {why}", reason="extraction_failed") from None
         finally:
-            self._idle.put(worker)
-        if isinstance(outcome, Error):
-            raise outcome
-        return outcome
+            if chosen is not None:
+                self._release(chosen, clean)
 
     def close(self) -> None:
-        self._closed = True
-        for worker in list(self._all):
-            self._stop(worker)
+        with self._lock:
+            self._closed = True
+            _stop_all(self._idle)
+            for each in self._busy:
+                each.kill()  # its pipes are closed by whoever is waiting on them
 
-    def _start(self) -> "subprocess.Popen[bytes]":
-        if self._closed:
-            raise EOFError
-        # In a session of its own, so that Ctrl-C reaches only the parent. It ends when its input does.
-        worker = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START],
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True,
-        )  # fmt: skip
-        self._all.add(worker)
-        assert worker.stdin
-        pickle.dump(sys.path, worker.stdin)
-        return worker
+    def after_fork(self) -> None:
+        for each in (*self._idle, *self._busy):
+            each.disown()
+        self._lock = threading.Lock()
+        self._idle.clear()
+        self._busy.clear()
+        self._queue.clear()
 
-    def _stop(self, worker: "subprocess.Popen[bytes]") -> None:
-        self._all.discard(worker)
-        with suppress(OSError), worker:
-            worker.kill()
+    async def _acquire(self, driver: Driver, deadline: Deadline) -> _Worker:
+        """First come, first served. Waiters poll, which serves threads, greenlets and event loops alike."""
+        self._queue.append(ticket := object())
+        try:
+            while (place := self._queue.index(ticket)) or not (chosen := self._take()):
+                await driver.sleep(min(0.002 * (place + 1), deadline.remaining()))
+            return chosen
+        finally:
+            self._queue.remove(ticket)
+
+    def _take(self) -> _Worker | None:
+        with self._lock:
+            if self._closed:
+                raise ConfigError("the session is closed", reason="closed")
+            while self._idle and not self._idle[-1].alive:
+                self._idle.pop().stop()
+            long_ago = monotonic() - HEAVY_SECONDS
+            light = sum(not each.ready or each.busy_since > long_ago for each in self._busy)
+            if not self._idle and (light >= CORES or len(self._busy) >= MOST):
+                return None
+            chosen = self._idle.pop() if self._idle else _Worker()
+            chosen.busy_since = monotonic()
+            self._busy.add(chosen)
+            return chosen
+
+    def _release(self, done: _Worker, clean: bool) -> None:
+        with self._lock:
+            self._busy.discard(done)
+            if clean and not self._closed and len(self._idle) < CORES:
+                self._idle.append(done)
+                return
+        done.stop()
 
 
-def serve() -> None:
-    pipe, sys.stdout = sys.stdout.buffer, sys.stderr
-    with suppress(EOFError):
-        while True:
-            try:
-                outcome: Page | Error = page_of_body(pickle.load(sys.stdin.buffer))
-            except Error as error:
-                outcome = error
-            pickle.dump(outcome, pipe)
-            pipe.flush()
+def _stop_all(idle: list[_Worker]) -> None:
+    while idle:
+        with suppress(OSError):
+            idle.pop().stop()
+
+
+@cache
+def shared_workers() -> Workers:
+    """For sessions that last one call. These end with the process."""
+    return Workers()
+
+
+_all: weakref.WeakSet[Workers] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    for workers in _all:
+        workers.after_fork()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

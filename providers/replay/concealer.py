@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from pinned_http import Client, Error
 
 from ..rules.credentials import is_credential
-from ..rules.secrets import WHOLE_WORD, Scrubber
+from ..rules.echoes import WHOLE_WORD
+from ..rules.secrets import Secrets
 from .player import Player
 from .recording import FORMAT, Blob, Exchange, Recording, Request, from_blob, to_blob
 
@@ -25,26 +26,27 @@ class Concealer:
     def __init__(self, exchanges: list[Exchange], told: Iterable[str], harmless_headers: Collection[str]) -> None:
         self._harmless = harmless_headers
         self._numbers: dict[str, int] = {}
-        secrets = set(told)
-        for exchange in exchanges:
-            fields = (line.partition(": ") for line in exchange.request.headers)
-            secrets.update(value for name, _, value in fields if is_credential(name, harmless_headers))
-            # A short cookie value is hidden where it is set and sent. In a page it is just a word.
-            cookies = (value.strip('" \t') for _, value in _SET_COOKIE.findall(_text(exchange.head)))
-            secrets.update(value for value in cookies if len(value) >= WHOLE_WORD)
-        self._scrubber = Scrubber(secrets)
+        sent = [(name, value) for each in exchanges for name, value in map(_field, each.request.headers)]
+        # A short cookie value is hidden where it is set and sent. In a page it is just a word.
+        cookies = (value.strip('" \t') for each in exchanges for _, value in _SET_COOKIE.findall(_text(each.head)))
+        self._secrets = Secrets(told, (value for value in cookies if len(value) >= WHOLE_WORD)).plus_relayed(
+            sent, harmless_headers
+        )
 
     def text(self, text: str) -> str:
-        return self._scrubber.text(text, self._placeholder)
+        return self._secrets.text(text, self._placeholder)
+
+    def host(self, text: str) -> str:
+        return self._secrets.origin(text, self._placeholder)
 
     def exchange(self, exchange: Exchange) -> Exchange:
         request = self._request(exchange.request)
         head = self.text(_SET_COOKIE.sub(lambda found: found[1] + self._placeholder(found[2]), _text(exchange.head)))
         concealed = replace(exchange, request=request, head=_blob(head))
-        if not self._scrubber.values:
+        if not self._secrets:
             return concealed
         decoded, whole, unchecked = _decoded(exchange)
-        if not (unchecked or self._scrubber.finds(decoded) or self._scrubber.finds(_text(exchange.body))):
+        if not (unchecked or self._secrets.finds(decoded) or self._secrets.finds(_text(exchange.body))):
             return concealed
         body = self.text(decoded)
         length = f"Content-Length: {len(body) + (not whole)}\r\n"  # a reply that was cut stays cut
@@ -54,9 +56,10 @@ class Concealer:
     def _request(self, request: Request) -> Request:
         headers = [
             f"{name}: {self._placeholder(value) if is_credential(name, self._harmless) else self.text(value)}"
-            for name, _, value in (line.partition(": ") for line in request.headers)
+            for name, value in map(_field, request.headers)
         ]
-        return replace(request, url=self.text(request.url), headers=headers, body=_blob(self.text(_text(request.body))))
+        url = self._secrets.url(request.url, self._placeholder)
+        return replace(request, url=url, headers=headers, body=_blob(self.text(_text(request.body))))
 
     def _placeholder(self, value: str) -> str:
         return f"__secret_{self._numbers.setdefault(value, len(self._numbers) + 1)}__" if value else ""
@@ -75,6 +78,11 @@ def _decoded(exchange: Exchange) -> tuple[str, bool, bool]:
                     return body.decode("latin-1"), False, True
         whole = True
     return body.decode("latin-1"), whole, False
+
+
+def _field(line: str) -> tuple[str, str]:
+    name, _, value = line.partition(": ")
+    return name, value
 
 
 def _text(blob: Blob) -> str:

@@ -3,13 +3,14 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
 from itertools import count
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from pinned_http import Deadline, Facts, Failed, ResolveError, Tls
+from pinned_http import AsyncNetwork, Deadline, Facts, Failed, ResolveError, Tls
+from pinned_http.net.inline import InlineNetwork
 
 from .recording import PLACEHOLDER, Exchange, Fault, Recording, Request, from_blob, load
 from .wire import destination, request_of, require_http
@@ -48,14 +49,18 @@ class Player:
         key = destination(addresses, port, tls)
         if fault := self._next(key, self._recording.connections.get(key, [None])):
             raise fault.error()
-        return _Playback(self, addresses, tls)
+        return _Playback(self._answer, self.source, addresses, tls)
 
     def now(self) -> datetime:
         """The time that a search used when it was recorded."""
         return self._next("the clock", self._recording.clock or [datetime.now(UTC)])
 
-    def as_async(self) -> Any:
-        return _AsyncReplay(self)
+    def as_async(self) -> AsyncNetwork:
+        return _AsyncPlayer(self)
+
+    def routed(self, route: object) -> AsyncNetwork:
+        """The proxy and the resolver had their say when the recording was made."""
+        return InlineNetwork(self)
 
     def _answer(self, request: Request) -> Exchange:
         exchanges = self._recording.exchanges
@@ -116,11 +121,13 @@ def _likeness(one: str, other: str) -> float:
 class _Playback:
     """One exchange. The client sends all of a request before it reads, so the first read picks the answer."""
 
-    def __init__(self, network: Player, addresses: Sequence[str], tls: Tls | None) -> None:
-        self._network, self._addresses, self._tls = network, addresses, tls
+    def __init__(
+        self, answer: Callable[[Request], Exchange], source: str, addresses: Sequence[str], tls: Tls | None
+    ) -> None:
+        self._answer, self._addresses, self._tls = answer, addresses, tls
         self._sent = bytearray()
         self._exchange: Exchange | None = None
-        self.facts = Facts(addresses[0], source=network.source)
+        self.facts = Facts(addresses[0], source=source)
 
     def write(self, data: bytes, deadline: Deadline) -> bool:
         if not self._sent:
@@ -131,7 +138,7 @@ class _Playback:
     def read(self, deadline: Deadline) -> bytes:
         if self._exchange is None:
             require_http(bytes(self._sent[: 1 << 17]))
-            found = self._exchange = self._network._answer(request_of(bytes(self._sent), self._tls))
+            found = self._exchange = self._answer(request_of(bytes(self._sent), self._tls))
             address = found.address if found.address in self._addresses else self.facts.address
             self.facts = Facts(address, found.tls_version, found.certificate_sha256, self.facts.source)
             if data := from_blob(found.head) + from_blob(found.body):
@@ -149,29 +156,7 @@ class _Playback:
         pass
 
 
-class _AsyncReplay:
-    def __init__(self, network: Player) -> None:
-        self._network = network
-
-    async def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
-        return self._network.resolve(host, deadline)
-
-    async def connect(
-        self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline
-    ) -> "_AsyncPlayback":
-        return _AsyncPlayback(self._network.connect(addresses, port, tls, deadline))
-
-
-class _AsyncPlayback:
-    def __init__(self, playback: _Playback) -> None:
-        self._playback, self.usable, self.close = playback, playback.usable, playback.close
-
-    @property
-    def facts(self) -> Facts:
-        return self._playback.facts
-
-    async def write(self, data: bytes, deadline: Deadline) -> bool:
-        return self._playback.write(data, deadline)
-
-    async def read(self, deadline: Deadline) -> bytes:
-        return self._playback.read(deadline)
+class _AsyncPlayer(InlineNetwork):
+    def __init__(self, player: Player) -> None:
+        super().__init__(player)
+        self.now, self.routed = player.now, player.routed

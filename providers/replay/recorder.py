@@ -2,15 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal, Self, TypeVar
 
-import pinned_http
-from pinned_http import AsyncNetwork, AsyncStream, ConfigError, Deadline, Error, Facts, Network, Stream, Tls
+from pinned_http import AsyncNetwork, AsyncStream, ConfigError, Deadline, Error, Facts, Network, Tls
 
 from .concealer import Concealer
+from .layer import Layer
 from .recording import FORMAT, Exchange, Fault, Recording, save, to_blob
 from .wire import destination, request_of, require_http
 
@@ -19,17 +20,21 @@ T = TypeVar("T")
 _HEAD_END = re.compile(rb"\n\r?\n")
 
 
-class RecordingNetwork:
+@dataclass(slots=True)
+class _Notes:
+    answers: dict[str, list[list[str] | Fault]] = field(default_factory=dict)
+    attempts: dict[str, list[Fault | None]] = field(default_factory=dict)
+    captures: list["_Capture"] = field(default_factory=list)
+
+
+class RecordingNetwork(Layer):
     """Use it in `with`, or call `save`. `network` is what it records; by default the system's."""
 
     def __init__(self, path: str | os.PathLike[str], network: Network | AsyncNetwork | None = None) -> None:
         if os.path.isdir(path) or not os.path.isdir(os.path.dirname(os.path.abspath(path))):
             raise ConfigError(f"cannot record to {path}: it is a folder, or its folder does not exist")
-        self._path, self._given = os.path.abspath(path), network
-        self._inner: Any = network or pinned_http.SystemNetwork()
-        self._answers: dict[str, list[list[str] | Fault]] = {}
-        self._attempts: dict[str, list[Fault | None]] = {}
-        self._captures: list[_Capture] = []
+        super().__init__(network)
+        self._path, self._notes = os.path.abspath(path), _Notes()
         self._clock: list[datetime] = []
         self._secrets: set[str] = set()
         self._harmless: set[str] = set()
@@ -43,34 +48,16 @@ class RecordingNetwork:
         self._clock.append(now := datetime.now(UTC).replace(microsecond=0))
         return now
 
-    def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
-        with _noting(self._answers.setdefault(host, [])):
-            answer = list(self._inner.resolve(host, deadline))
-        self._answers[host].append(answer)
-        return answer
-
-    def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> Stream:
-        with _noting(attempts := self._attempts.setdefault(destination(addresses, port, tls), [])):
-            stream = _Recorded(self._inner.connect(addresses, port, tls, deadline), tls)
-        attempts.append(None)
-        self._captures.append(stream)
-        return stream
-
-    def as_async(self) -> AsyncNetwork:
-        inner: Any = self._given or pinned_http.AsyncSystemNetwork()
-        return _AsyncRecorder(self, inner.as_async() if hasattr(inner, "as_async") else inner)
-
     def save(self) -> None:
-        captured = [capture.exchange() for capture in list(self._captures) if capture.sent]
+        answers, attempts = sorted(self._notes.answers.items()), sorted(self._notes.attempts.items())
+        captured = [capture.exchange() for capture in list(self._notes.captures) if capture.sent]
         captured.sort(key=lambda exchange: (exchange.request.url, exchange.request.method))
         concealer = Concealer(captured, self._secrets, self._harmless)
         recording = Recording(
             format=FORMAT,
             exchanges=[concealer.exchange(exchange) for exchange in captured],
-            resolver={concealer.text(host): _settled(seen) for host, seen in sorted(self._answers.items()) if seen},
-            connections={
-                concealer.text(key): _settled(seen) for key, seen in sorted(self._attempts.items()) if any(seen)
-            },
+            resolver={concealer.host(host): _settled(seen) for host, seen in answers if seen},
+            connections={concealer.host(key): _settled(seen) for key, seen in attempts if any(seen)},
             clock=self._clock,
         )
         save(recording, self._path)
@@ -80,6 +67,12 @@ class RecordingNetwork:
 
     def __exit__(self, *exc: object) -> None:
         self.save()
+
+    def routed(self, route: Callable[[Network | AsyncNetwork | None], AsyncNetwork]) -> AsyncNetwork:
+        return self._over(route(self._inner))
+
+    def _over(self, inner: AsyncNetwork) -> AsyncNetwork:
+        return _Recorder(self, self._notes, inner)
 
     def __reduce__(self) -> str:
         raise ConfigError("a run cannot be recorded across processes; leave out the executor")
@@ -102,7 +95,7 @@ def _noting(outcomes: list[Any]) -> Iterator[None]:
 
 
 class _Capture:
-    def __init__(self, stream: Any, tls: Tls | None) -> None:
+    def __init__(self, stream: AsyncStream, tls: Tls | None) -> None:
         self._stream, self._tls = stream, tls
         self.facts: Facts = stream.facts
         self.sent, self._received = bytearray(), bytearray()
@@ -136,16 +129,17 @@ class _Capture:
             end=ends[0] if ends else "open",
         )  # fmt: skip
 
-    def _sending(self, data: bytes) -> None:
+    async def write(self, data: bytes, deadline: Deadline) -> bool:
         if not self.sent:
             require_http(data)
         self.sent += data
+        with _noting(self._write_faults):
+            self._interrupted = await self._stream.write(data, deadline)
+        return self._interrupted
 
-    def _wrote(self, interrupted: bool) -> bool:
-        self._interrupted = interrupted
-        return interrupted
-
-    def _got(self, data: bytes, deadline: Deadline) -> bytes:
+    async def read(self, deadline: Deadline) -> bytes:
+        with _noting(self._ends):
+            data = await self._stream.read(deadline)
         self._received += data
         self._deadline = deadline
         if not data:
@@ -153,41 +147,20 @@ class _Capture:
         return data
 
 
-class _Recorded(_Capture):
-    def write(self, data: bytes, deadline: Deadline) -> bool:
-        self._sending(data)
-        with _noting(self._write_faults):
-            return self._wrote(self._stream.write(data, deadline))
-
-    def read(self, deadline: Deadline) -> bytes:
-        with _noting(self._ends):
-            return self._got(self._stream.read(deadline), deadline)
-
-
-class _AsyncRecorded(_Capture):
-    async def write(self, data: bytes, deadline: Deadline) -> bool:
-        self._sending(data)
-        with _noting(self._write_faults):
-            return self._wrote(await self._stream.write(data, deadline))
-
-    async def read(self, deadline: Deadline) -> bytes:
-        with _noting(self._ends):
-            return self._got(await self._stream.read(deadline), deadline)
-
-
-class _AsyncRecorder:
-    def __init__(self, recorder: RecordingNetwork, inner: AsyncNetwork) -> None:
-        self._recorder, self._inner = recorder, inner
+class _Recorder:
+    def __init__(self, owner: RecordingNetwork, notes: _Notes, inner: AsyncNetwork) -> None:
+        self._notes, self._inner, self.conceal, self.now = notes, inner, owner.conceal, owner.now
+        self.routed = owner.routed
 
     async def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
-        with _noting(answers := self._recorder._answers.setdefault(host, [])):
+        with _noting(answers := self._notes.answers.setdefault(host, [])):
             answer = list(await self._inner.resolve(host, deadline))
         answers.append(answer)
         return answer
 
     async def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> AsyncStream:
-        with _noting(attempts := self._recorder._attempts.setdefault(destination(addresses, port, tls), [])):
-            stream = _AsyncRecorded(await self._inner.connect(addresses, port, tls, deadline), tls)
+        with _noting(attempts := self._notes.attempts.setdefault(destination(addresses, port, tls), [])):
+            stream = _Capture(await self._inner.connect(addresses, port, tls, deadline), tls)
         attempts.append(None)
-        self._recorder._captures.append(stream)
+        self._notes.captures.append(stream)
         return stream

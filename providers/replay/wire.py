@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 from pinned_http import ConfigError, Tls
 
+from ..rules.uploads import BOUNDARY_START
 from .recording import Request, to_blob
 
 _REQUEST_LINE = re.compile(rb"[!-~]+ /[!-~]* HTTP/1\.1\r\n")
+_BOUNDARY = re.compile(BOUNDARY_START + b"[0-9a-f]{32}")  # it is random, and differs in every run
 # They follow from the URL, the body, the release or the extras installed, so they are neither stored nor matched.
 _IGNORED = ("host", "content-length", "transfer-encoding", "user-agent", "accept-encoding")
 
@@ -18,7 +20,7 @@ def require_http(first_write: bytes) -> None:
 
 
 def request_of(sent: bytes, tls: Tls | None) -> Request:
-    head, _, body = sent.partition(b"\r\n\r\n")
+    head, _, body = _BOUNDARY.sub(BOUNDARY_START + b"0" * 32, sent).partition(b"\r\n\r\n")
     line, *fields = head.decode("latin-1").split("\r\n")
     method, target, _ = line.split(" ")
     pairs = [(name.lower(), value) for name, _, value in (field.partition(": ") for field in fields)]

@@ -1,11 +1,12 @@
-"""The cookies of one redirect chain. Each goes back to the host that set it, and to no other, whatever its `Domain`."""
+"""The cookies of one redirect chain. Each goes back to the host that set it, and to no other."""
 
 import re
 import time
 from dataclasses import dataclass
-from email.utils import mktime_tz, parsedate_tz
 
 from pinned_http import URL
+
+from .credentials import Pairs, overlay
 
 MAX_COOKIES, MAX_COOKIE_BYTES, MAX_TOTAL_BYTES = 50, 4096, 16_384
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
@@ -28,6 +29,9 @@ class ChainCookies:
         cookie = _Cookie(f"{name}={value}", "secure" in attributes)
         if not (name and equals) or _CONTROL.search(first) or (cookie.secure and url.scheme != "https"):
             return
+        domain = attributes.get("domain", "").lower().strip(".")
+        if domain and not f".{url.name}".endswith(f".{domain}"):  # RFC 6265, 5.3, step 6
+            return
         path = attributes.get("path", "")
         key = url.name, path if path.startswith("/") else url.path.rpartition("/")[0] or "/", name
         self._jar.pop(key, None)
@@ -37,7 +41,16 @@ class ChainCookies:
         if len(held) < MAX_COOKIES and len(cookie.pair) <= room and not _expired(attributes):
             self._jar[key] = cookie
 
-    def for_url(self, url: URL) -> list[str]:
+    def added_to(self, headers: Pairs, url: URL) -> Pairs:
+        """The chain's cookies join the caller's, and replace those of the same name."""
+        if not (cookies := self._for_url(url)):
+            return headers
+        names = {cookie.partition("=")[0] for cookie in cookies}
+        given = [part.strip() for name, value in headers if name.lower() == "cookie" for part in value.split(";")]
+        kept = [part for part in given if part and part.partition("=")[0] not in names]
+        return overlay(headers, (("Cookie", "; ".join(kept + cookies)),))
+
+    def _for_url(self, url: URL) -> list[str]:
         """Longer paths first (RFC 6265, 5.4)."""
         return [
             cookie.pair
@@ -49,6 +62,8 @@ class ChainCookies:
 
 
 def _expired(attributes: dict[str, str]) -> bool:
+    from email.utils import mktime_tz, parsedate_tz
+
     if re.fullmatch(r"-?[0-9]+", age := attributes.get("max-age", "")):
         return age.startswith("-") or not age.strip("0")
     try:

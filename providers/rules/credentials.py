@@ -1,15 +1,21 @@
-"""Which headers are credentials, and where each may go."""
+"""Which headers stay with their origin, which of those are secrets, and where each may go."""
 
 import re
-from base64 import b64encode
 from collections.abc import Collection, Mapping
-from urllib.parse import unquote_to_bytes
 
 from pinned_http import URL, ConfigError, Headers, Refused
+from pinned_http.http1.headers import basic
 
 Pairs = tuple[tuple[str, str], ...]
 
 _HARMLESS = re.compile(r"accept.*|user-agent|content-.*|range|if-.*|cache-control")
+# The protocol's own words, and the names of requests and traces. They say who is asking, and open no door.
+_NO_SECRET = (
+    r"connection|keep-alive|te|trailer|expect|pragma|priority|prefer|date|via|from|max-forwards|origin|referer|dnt|"
+    r"upgrade-insecure-requests|sec-(fetch-.*|ch-.*|gpc)|access-control-request-.*|forwarded|x-forwarded-(for|host|proto)|"
+    r"x-requested-with|x-http-method-override|(repr-)?digest|.*-version|idempotency-key|(x-)?(request|correlation)-id|"
+    r"traceparent|tracestate|b3|x-b3-.*|x-amzn-trace-id|sentry-trace|x-stainless-.*"
+)
 
 
 def is_credential(name: str, forwarded: Collection[str] = ()) -> bool:
@@ -18,9 +24,19 @@ def is_credential(name: str, forwarded: Collection[str] = ()) -> bool:
     return name not in forwarded and not _HARMLESS.fullmatch(name)
 
 
-def basic(url: URL) -> str:
-    """The `Authorization` value that a URL's userinfo stands for."""
-    return "Basic " + b64encode(unquote_to_bytes(f"{url.username}:{url.password}")).decode()
+def is_secret(name: str, forwarded: Collection[str] = ()) -> bool:
+    """Whether a header's value is taken out of what is shown. Only a credential can be a secret."""
+    return is_credential(name, forwarded) and not re.fullmatch(_NO_SECRET, name.lower())
+
+
+def secrets_in(headers: Pairs, forwarded: Collection[str] = ()) -> list[str]:
+    return [value for name, value in headers if is_secret(name, forwarded)]
+
+
+def basic_of(auth: object) -> str:
+    if not (isinstance(auth, tuple | list) and list(map(type, auth)) == [str, str] and ":" not in auth[0]):
+        raise Refused("auth must be a user name with no colon in it, and a password", reason="invalid_header")
+    return basic(*(part.encode(errors="replace") for part in auth))
 
 
 def overlay(under: Pairs, over: Pairs) -> Pairs:
@@ -47,6 +63,8 @@ class HostCredentials:
 
     def __init__(self, by_host: Mapping[str, Mapping[str, str]]) -> None:
         self._by_host: dict[str, Pairs] = {}
+        if not isinstance(by_host, Mapping):
+            raise ConfigError("credentials must map each host to a table of headers")
         for host, headers in by_host.items():
             name = bare_host(host)
             if name in self._by_host or not isinstance(headers, Mapping):
@@ -60,5 +78,4 @@ class HostCredentials:
         return self._by_host.get(url.name, ()) if url.scheme == "https" else ()
 
     def secret_values(self) -> list[str]:
-        """Left out are a `User-Agent`, `Accept` and the like, which are often set per host too."""
-        return [value for pairs in self._by_host.values() for name, value in pairs if is_credential(name)]
+        return [value for pairs in self._by_host.values() for value in secrets_in(pairs)]

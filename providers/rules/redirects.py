@@ -1,13 +1,17 @@
 """What follows a redirect: the next request, or the reason why there is none."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from pinned_http import URL, Headers, ProtocolError, Refused
+from pinned_http.guard.scope import ANYWHERE, Scope
+from pinned_http.http1.request import Rewinds
 
-from .credentials import Pairs
+from .credentials import Pairs, is_credential
 
 STATUSES = frozenset({301, 302, 303, 307, 308})
+_ABOUT_THE_BODY = ("content-", "digest", "repr-digest", "last-modified", "expect")  # RFC 9110, 15.4
 _ASCII = bytes(range(128))
 
 
@@ -20,6 +24,8 @@ class Step(NamedTuple):
     body: Any = None
     body_length: int | None = None
     credentialed: bool = False
+    idempotent: bool = False
+    scope: Scope = ANYWHERE
 
     def __repr__(self) -> str:
         return f"<Step {self.method} {self.url.origin}>"
@@ -40,16 +46,20 @@ def target_of(url: URL, headers: Headers) -> URL | None:
     return URL.parse(f"#{url.fragment}", target) if target.fragment is None and url.fragment else target
 
 
-def follow(step: Step, status: int, target: URL, *, followed: int, limit: int, has_allowlist: bool) -> Step:
+def follow(
+    step: Step, status: int, target: URL, *, followed: int, limit: int, has_allowlist: bool, forwarded: Collection[str]
+) -> Step:
     url = step.url
     if followed >= limit:
         raise _refusal(url, target, "redirect_limit", f"and that is more than {limit} redirects", "raise max_redirects")
     if target.name != url.name and f".{target.name}".endswith(".invalid"):
         raise _refusal(url, target, "redirect_to_invalid", "which is kept for recordings", "report it to the site")
     if (status == 303 and step.method != "HEAD") or (status in (301, 302) and step.method == "POST"):
-        kept = tuple(pair for pair in step.headers if not pair[0].lower().startswith("content-"))
+        kept = tuple(pair for pair in step.headers if not pair[0].lower().startswith(_ABOUT_THE_BODY))
+        if kept != step.headers:
+            step = step._replace(credentialed=any(is_credential(name, forwarded) for name, _ in kept))
         step = step._replace(method="GET", headers=kept, body=None, body_length=None)
-    if not (url.same_origin(target) or _is_upgrade(url, target)):
+    if not keeps_credentials(url, target):
         if step.credentialed:
             remedy = "request that origin itself, use host credentials, or name a harmless header in forward_headers"
             why = "another origin, and the request carries a credential"
@@ -57,14 +67,16 @@ def follow(step: Step, status: int, target: URL, *, followed: int, limit: int, h
         if step.body and not has_allowlist:
             remedy = "send it to that origin yourself, or set allow_hosts"
             raise _refusal(url, target, "cross_origin_body_redirect", "which would get the request's body", remedy)
-    if not isinstance(step.body, bytes | None) and not hasattr(step.body, "rewind"):
+    if not isinstance(step.body, bytes | Rewinds | None):
         remedy = "pass bytes or a file that can seek"
         raise _refusal(url, target, "unrepeatable_body", "and a streamed body cannot be sent twice", remedy)
     return step._replace(url=target)
 
 
-def _is_upgrade(url: URL, target: URL) -> bool:
-    return (url.scheme, url.port, target.scheme, target.port) == ("http", 80, "https", 443) and url.name == target.name
+def keeps_credentials(url: URL, target: URL) -> bool:
+    """Within an origin, and on an upgrade of the same host to https."""
+    upgrade = (url.scheme, url.port, target.scheme, target.port) == ("http", 80, "https", 443)
+    return url.same_origin(target) or (upgrade and url.name == target.name)
 
 
 def _refusal(url: URL, target: URL, reason: str, why: str, remedy: str) -> Refused:

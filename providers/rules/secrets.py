@@ -1,90 +1,117 @@
-"""Finding a credential in text, as an origin might echo it: in any case, and escaped for JSON, URLs, HTML or Markdown.
+"""The one owner of "no secret is shown". Results, errors, events, recordings and the proxy all ask a `Secrets`.
 
-This stops an accident. An origin that holds a credential and wants to leak it can always disguise it.
+The operator's values are matched first, in the original text. Values that a stranger may have chosen, such as a URL's
+password, are looked for only in what is left. So they cannot break up a match, nor reveal a secret by overlapping it,
+and they never touch an origin or an error.
+
+This stops an accident. A server that holds a secret and wants to leak it can always disguise it.
 """
 
 import re
-from base64 import b64decode, b64encode
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from pinned_http import Error
+from pinned_http import Deadline, Error
+
+from .credentials import is_secret
+from .echoes import Echoes, Span
 
 T = TypeVar("T")
+StandIn = Callable[[str], str]
 
 REDACTED = "[redacted]"
-# Anything shorter would match ordinary text all the time. Below WHOLE_WORD, only a word on its own counts.
-SHORTEST, WHOLE_WORD = 4, 8
-_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;"}
 
 
-class Scrubber:
-    __slots__ = ("values",)
+def _redacted(_value: str) -> str:
+    return REDACTED
 
-    def __init__(self, values: Iterable[str] = ()) -> None:
-        self.values = frozenset(values)
 
-    def plus(self, values: Iterable[str]) -> "Scrubber":
-        return Scrubber(self.values.union(values))
+class Secrets:
+    __slots__ = ("foreign", "own")
+
+    def __init__(self, own: Iterable[str] = (), foreign: Iterable[str] = ()) -> None:
+        self.own, self.foreign = frozenset(filter(None, own)), frozenset(filter(None, foreign))
+
+    def plus(self, own: Iterable[str] = (), foreign: Iterable[str] = ()) -> "Secrets":
+        return Secrets(self.own.union(own), self.foreign.union(foreign))
+
+    def plus_relayed(self, headers: Iterable[tuple[str, str]], harmless: Collection[str] = ()) -> "Secrets":
+        """For headers that other code built. It makes Basic from a URL's userinfo, and Cookie from what servers set."""
+        values = {(name.lower(), value) for name, value in headers if is_secret(name, harmless)}
+        foreign = {value for name, value in values if name == "cookie" or value[:6].lower() == "basic "}
+        return self.plus({value for _, value in values} - foreign, foreign)
 
     def finds(self, text: str) -> bool:
-        return bool(self.values) and _pattern(self.values).search(text) is not None
+        return bool(self._spans(text))
 
-    def text(self, text: str, stand_in: Callable[[str], str] = lambda _: REDACTED) -> str:
-        return _pattern(self.values).sub(lambda match: stand_in(match[0]), text) if self.values else text
+    def text(self, text: str, stand_in: StandIn = _redacted) -> str:
+        """`stand_in` is given the secret that was found."""
+        return _replaced(text, self._spans(text), stand_in)
 
-    def json(self, value: T) -> T:
+    def origin(self, text: str, stand_in: StandIn = _redacted) -> str:
+        """For text that says where a request went."""
+        return _replaced(text, _echoes(self.own).spans(text), stand_in) if self.own else text
+
+    def url(self, text: str, stand_in: StandIn = _redacted) -> str:
+        origin = re.match(r"(?:[^/]*//)?[^/?#]*", text)
+        return _replaced(text, self._spans(text, origin.end() if origin else 0), stand_in)
+
+    def json(self, value: T, deadline: Deadline | None = None) -> T:
         """Scrub every string in lists and dictionaries."""
-        return self._walk(value) if self.values else value
+
+        def in_time(text: str) -> str:
+            if deadline is not None:
+                deadline.remaining()
+            return self.text(text)
+
+        return _walk(value, in_time) if self else value
 
     def error(self, error: Error) -> None:
-        error.args = (self.text(error.message),)
-        error.detail = {**self.json(error.detail), "reason": error.reason}
+        if self.own:
+            error.args = (self.origin(error.message),)
+            error.detail = {**_walk(error.detail, self.origin), "reason": error.reason}
 
-    def _walk(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: self._walk(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [self._walk(item) for item in value]
-        return self.text(value) if isinstance(value, str) else value
+    def split_settled(self, text: str) -> tuple[str, str]:
+        """For a stream: the part that can be scrubbed now, and the end that must wait for what follows it."""
+        echoes = _echoes(self.own | self.foreign)
+        cut = echoes.undecided(text)
+        if cut < len(text):
+            cut = min([cut, *(span.start for span in echoes.spans(text) if span.end > cut)])
+        return text[:cut], text[cut:]
+
+    def _spans(self, text: str, foreign_from: int = 0) -> list[Span]:
+        own = _echoes(self.own).spans(text) if self.own else []
+        if not self.foreign:
+            return own
+        spans, at = [], foreign_from
+        for span in [*own, Span(len(text), len(text), "")]:
+            between = _echoes(self.foreign).spans(text[at : span.start])
+            spans += [*(Span(at + start, at + end, value) for start, end, value in between), span]
+            at = max(at, span.end)
+        return spans[:-1]
+
+    def __bool__(self) -> bool:
+        return bool(self.own or self.foreign)
 
     def __repr__(self) -> str:
-        return f"<Scrubber of {len(self.values)} values>"
+        return f"<Secrets of {len(self.own) + len(self.foreign)} values>"
 
 
-def _parts(value: str) -> Iterator[str]:
-    """The value, and each part of it that is as good as the whole."""
-    yield value
-    if match := re.fullmatch(r"([A-Za-z-]+) +(\S+)", value):
-        yield match[2]
-        if match[1].lower() == "basic":
-            try:
-                user, _, password = b64decode(match[2]).decode("latin-1").partition(":")
-            except ValueError:
-                return
-            # Many services take the key as the user name, with a filler such as "X" for a password.
-            yield from (f"{user}:{password}", password if len(password) >= SHORTEST else user)
-    yield from re.findall(rf'=\s*"?([^\s;,"]{{{WHOLE_WORD},}})', value)
+_echoes = lru_cache(maxsize=64)(Echoes)
 
 
-def _spellings(char: str) -> str:
-    if char.isascii() and char.isalnum():
-        return char
-    utf8, code = char.encode(errors="replace"), ord(char)
-    forms = [char, f"\\{char}", utf8.decode("latin-1"), "".join(f"%{byte:02x}" for byte in utf8), f"\\u{code:04x}"]
-    forms += [_ENTITIES.get(char, char), "+" if char == " " else char]
-    return f"(?:{'|'.join(map(re.escape, sorted(set(forms), key=len, reverse=True)))}|&#0*{code};|&#x0*{code:x};)"
+def _replaced(text: str, spans: list[Span], stand_in: StandIn) -> str:
+    pieces, at = [], 0
+    for start, end, value in spans:
+        pieces += [text[at:start], stand_in(value)]
+        at = end
+    return "".join([*pieces, text[at:]])
 
 
-@lru_cache(maxsize=64)
-def _pattern(values: frozenset[str]) -> re.Pattern[str]:
-    parts = {part for value in values for part in _parts(value) if len(part) >= SHORTEST}
-    parts |= {
-        b64encode(part.encode(errors="replace")).decode().rstrip("=") for part in parts if len(part) >= WHOLE_WORD
-    }
-    choices = []
-    for part in sorted(parts, key=lambda part: (-len(part), part)):
-        spelled = "".join(map(_spellings, part))
-        choices.append(spelled if len(part) >= WHOLE_WORD else f"(?<![a-z0-9]){spelled}(?![a-z0-9])")
-    return re.compile("|".join(choices) or "(?!)", re.IGNORECASE)
+def _walk(value: Any, scrub: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _walk(item, scrub) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_walk(item, scrub) for item in value]
+    return scrub(value) if isinstance(value, str) else value

@@ -1,18 +1,17 @@
 """Sending a backend's request. It goes to the service's own origin and no other, and no redirect is followed."""
 
-from pinned_http import URL, Refused
+from pinned_http import URL, Headers, Refused
+from pinned_http.http1.headers import basic_for
 
-from ..fetch.chain import Fetcher
-from ..fetch.events import Call
-from ..rules.credentials import basic, overlay
+from ..fetch.calls import Call
+from ..fetch.chain import ask_service
+from ..rules.credentials import overlay, secrets_in
 from ..rules.forms import body_of, with_params
 from ..rules.redirects import Step
 from .types import BackendReply, BackendRequest
 
 
-async def ask(
-    fetcher: Fetcher, call: Call, base: URL, request: BackendRequest, *, bound: bool
-) -> tuple[URL, BackendReply]:
+async def ask(call: Call, base: URL, request: BackendRequest, *, bound: bool) -> tuple[URL, BackendReply]:
     # The base may be given with or without a slash, or as the search address itself.
     folder = base.path.removesuffix("/").removesuffix(f"/{request.path}")
     url = with_params(URL.parse(request.path, f"{base.origin}{folder}/"), request.params).without_userinfo()
@@ -20,7 +19,8 @@ async def ask(
         raise Refused(f"the backend asked for {url.origin}, not its own {base.origin}", reason="outside_endpoint")
     body, _, headers = body_of(None, request.json, None)
     if base.username or base.password:
-        headers += (("Authorization", basic(base)),)
-    step = Step("GET" if body is None else "POST", url, overlay(headers, tuple(request.headers.items())), body)
-    reply, content = await fetcher.ask_backend(call, step, bound=bound)
-    return url, BackendReply(reply.status_code, reply.headers, content)
+        headers += (("Authorization", basic_for(base)),)
+    headers = overlay(headers, Headers.checked(request.headers).pairs)
+    call.keep_secret(call.secrets.plus(secrets_in(headers)))
+    reply, content = await ask_service(call, Step("GET" if body is None else "POST", url, headers, body), bound=bound)
+    return url, BackendReply(reply.status, reply.headers, content)

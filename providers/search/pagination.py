@@ -1,16 +1,14 @@
 """One search, page after page, for both sessions."""
 
-import time
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Protocol, runtime_checkable
 
 import msgspec
 from msgspec.structs import replace
 
 from pinned_http import URL, ConfigError, Error, Failed, Refused
 
-from ..fetch.chain import Fetcher
-from ..fetch.events import Call
+from ..fetch.calls import Call
 from ..fetch.receipts import Retrieved, refuse_echo
 from .exchange import ask
 from .ranking import SearchRetrieved, rank, spelled
@@ -32,8 +30,16 @@ class SearchOutput(msgspec.Struct):
     derived: SearchResults
 
 
-async def search(fetcher: Fetcher, call: Call, given: SearchInput) -> SearchOutput:
-    settings, name = fetcher.settings.search, configured(fetcher.settings.search)
+@runtime_checkable
+class Clock(Protocol):
+    """A recording keeps the time, so that its replay ranks the same."""
+
+    def now(self) -> datetime: ...
+
+
+async def search(call: Call, given: SearchInput) -> SearchOutput:
+
+    settings, name = call.settings.search, configured(call.settings.search)
     backend = backend_named(name)
     try:
         base = URL.parse(settings.instance_url or backend.base_url or "")
@@ -41,30 +47,29 @@ async def search(fetcher: Fetcher, call: Call, given: SearchInput) -> SearchOutp
         raise ConfigError(
             f"the {name} backend needs an instance_url under [search], such as http://127.0.0.1:8888"
         ) from None
-    secret = fetcher.backend_secret(backend.secret) if backend.secret else ""
-    # A recording keeps the time, so that its replay ranks the same.
-    clock = getattr(fetcher.network_for(base), "now", None) or (lambda: datetime.now(UTC))
+    secret = call.settings.backend_secret(backend.secret) if backend.secret else ""
+    call.keep_secret(call.secrets.plus([secret]))
+    network = call.runtime.clients.network_for(base)
+    as_of = settings.as_of or (network.now() if isinstance(network, Clock) else datetime.now(UTC))
     text, language = " ".join(given.query.split()), given.language.replace("_", "-")
     hint = None if settings.as_of else given.max_age_hours
-    shown = call.scrubber.text(text)
-    retrieved = SearchRetrieved(
-        name, shown, language, given.limit, given.max_age_hours, spelled(settings.as_of or clock()), ()
-    )
+    shown = call.secrets.text(text)
+    retrieved = SearchRetrieved(name, shown, language, given.limit, given.max_age_hours, spelled(as_of), ())
     counted = 0
     for number in range(1, MAX_PAGES + 1):
         request = backend.request(Query(text, given.limit, language, number, hint), secret)
         try:
-            url, reply = await ask(fetcher, call, base, request, bound=settings.instance_url is not None)
+            url, reply = await ask(call, base, request, bound=settings.instance_url is not None)
             page = backend.parse(reply)
         except Error as error:
             if number == 1 or not isinstance(error, Failed):
                 raise error.at(base.origin) from None
             retrieved = replace(retrieved, stopped_by=error.reason)
             break
-        refuse_echo(call.scrubber, base.origin, "application/json", reply.body)
+        refuse_echo(call.secrets, base.origin, "application/json", reply.body)
         # The body is kept decoded, so the headers that describe its coding are left out.
-        kept = {"content-type": call.scrubber.text(reply.headers.get("content-type", ""))}
-        shown = call.scrubber.text(str(url))
+        kept = {"content-type": call.secrets.text(reply.headers.get("content-type", ""))}
+        shown = call.secrets.url(str(url))
         response = Retrieved.of(shown, shown, reply.status_code, kept, reply.body, call.hops[-1].source)
         retrieved = replace(retrieved, responses=(*retrieved.responses, response))
         so_far = rank(backend, retrieved)
@@ -74,5 +79,5 @@ async def search(fetcher: Fetcher, call: Call, given: SearchInput) -> SearchOutp
         if page.pause > _LONGEST_PAUSE or not call.deadline.allows(page.pause):
             retrieved = replace(retrieved, stopped_by="rate_limited")
             break
-        await fetcher.driver.offload(time.sleep, page.pause)
+        await call.runtime.driver.sleep(page.pause)
     return SearchOutput(retrieved, rank(backend, retrieved))

@@ -63,6 +63,6 @@ def spelled(date: datetime) -> str:
 
 def _date(text: str | None) -> datetime | None:
     for parse in (datetime.fromisoformat, parsedate_to_datetime):
-        with suppress(ValueError, OverflowError):
+        with suppress(ValueError, OverflowError, TypeError, AttributeError):
             return datetime.fromisoformat(spelled(parse(text or "")))
     return None

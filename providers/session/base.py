@@ -1,31 +1,69 @@
 """What `Session` and `AsyncSession` share."""
 
-from typing import ClassVar, Self, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, Unpack
 
-from pinned_http import URL, Deadline, Hop
+from pinned_http import URL, Hop
+from pinned_http.client.settings import require_known
+from pinned_http.net.drivers import Driver
 
-from ..fetch.chain import Fetcher
-from ..fetch.drivers import Driver
+from ..fetch.calls import CallOptions, Runtime
+from ..fetch.chain import check
 from ..fetch.settings import Path, SessionOptions, Settings
+
+if TYPE_CHECKING:
+    from ..reader.reader import Reader
+
+T = TypeVar("T")
+
+
+def known(options: T, shape: Any, caller: str) -> T:
+    """`shape` is the TypedDict that lists the keywords of `caller`."""
+    if options:
+        require_known(options, shape.__optional_keys__, caller)  # type: ignore[arg-type]
+    return options
 
 
 class BaseSession:
     _driver: ClassVar[Driver]
+    _name: ClassVar[str]
 
     def __init__(self, **options: Unpack[SessionOptions]) -> None:
-        self._fetcher = Fetcher(self._driver, Settings.of(options))
+        self._runtime = Runtime(self._driver, Settings.of(options, self._name))
+        self._readers: list[Reader] = []  # the first is the one in use
 
     @classmethod
     def from_config(cls, path: Path, **overrides: Unpack[SessionOptions]) -> Self:
         from ..fetch.config import load_config
 
-        return cls(**load_config(path) | overrides)
+        return cls(**load_config(path) | known(overrides, SessionOptions, f"{cls._name}.from_config"))
 
     @property
     def egress(self) -> list[Hop]:
-        """The last 1000 requests sent, oldest first. `on_egress` is told of every one."""
-        return list(self._fetcher.egress.hops.copy())
+        """The last 1000 requests sent, oldest first. `on_event` is told of every one."""
+        return list(self._runtime.events.hops.copy())
 
-    async def _check(self, url: str | URL, timeout: float | Deadline | None) -> tuple[str, ...]:
-        with self._fetcher.call(timeout) as call:
-            return await self._fetcher.check(call, self._fetcher.parse(url))
+    @property
+    def _reader(self) -> "Reader":
+        if not self._readers:
+            from ..reader.reader import Reader
+            from ..reader.workers import Workers
+
+            self._readers.append(Reader(Workers()))
+        return self._readers[0]
+
+    async def _check(self, url: str | URL, options: CallOptions) -> tuple[str, ...]:
+        async with self._runtime.call(known(options, CallOptions, f"{self._name}.check")) as call:
+            return await check(call, call.parse(url), call.scope)
+
+    async def _close(self) -> None:
+        for reader in self._readers:
+            reader.workers.close()
+        await self._runtime.aclose()
+
+
+class Exposed(BaseSession):
+    """A session for the command and the adapters, which work below its methods too."""
+
+    @property
+    def runtime(self) -> Runtime:
+        return self._runtime

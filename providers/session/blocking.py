@@ -1,16 +1,18 @@
 """The blocking session. It decides nothing: each method runs the coroutine that `AsyncSession` awaits."""
 
 from collections.abc import Generator, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
-from pinned_http import URL, Deadline, run_inline
+from pinned_http import URL, run_inline
+from pinned_http.net.drivers import BLOCKING
 
 from ..fetch import transfers
-from ..fetch.drivers import BlockingDriver
+from ..fetch.calls import CallOptions, Runtime
 from ..fetch.responses import Response, StreamResponse
-from ..fetch.settings import Path
-from ..fetch.transfers import Download, GetOptions, Progress, RequestOptions
-from .base import BaseSession
+from ..fetch.settings import Path, Settings
+from ..fetch.steps import GetOptions, RequestOptions
+from ..fetch.transfers import Download, Progress
+from .base import BaseSession, Exposed, known
 
 if TYPE_CHECKING:
     from ..batch.item import BatchItem
@@ -24,63 +26,80 @@ if TYPE_CHECKING:
 class Session(BaseSession):
     """Follows redirects, keeps credentials to their origin, and digests what came back. Threads may share one."""
 
-    _driver = BlockingDriver()
+    _driver, _name = BLOCKING, "Session"
 
     def request(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
-        return run_inline(transfers.request(self._fetcher, method, url, **options))
+        known(options, RequestOptions, "Session.request")
+        return run_inline(transfers.request(self._runtime, method, url, options))
 
     def get(self, url: str | URL, **options: Unpack[GetOptions]) -> Response:
-        return run_inline(transfers.request(self._fetcher, "GET", url, **options))
+        known(options, RequestOptions, "Session.get")
+        return run_inline(transfers.request(self._runtime, "GET", url, cast(RequestOptions, options)))
+
+    def head(self, url: str | URL, **options: Unpack[GetOptions]) -> Response:
+        return self.request("HEAD", url, **known(options, RequestOptions, "Session.head"))
 
     def post(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
-        return self.request("POST", url, **options)
+        return self.request("POST", url, **known(options, RequestOptions, "Session.post"))
+
+    def put(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
+        return self.request("PUT", url, **known(options, RequestOptions, "Session.put"))
+
+    def patch(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
+        return self.request("PATCH", url, **known(options, RequestOptions, "Session.patch"))
+
+    def delete(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
+        return self.request("DELETE", url, **known(options, RequestOptions, "Session.delete"))
 
     def stream(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> StreamResponse:
-        return StreamResponse(*run_inline(transfers.stream(self._fetcher, method, url, **options)))
+        known(options, RequestOptions, "Session.stream")
+        return StreamResponse(*run_inline(transfers.stream(self._runtime, method, url, options)))
 
     def download(
         self, url: str | URL, path: Path, *, sha256: str | None = None, progress: Progress | None = None,
-        **options: Unpack[GetOptions],
+        method: str = "GET", **options: Unpack[RequestOptions],
     ) -> Download:  # fmt: skip
         """Save a 2xx body. `path` is replaced only once all of it has come, and has the digest if one is given."""
-        return run_inline(transfers.download(self._fetcher, url, path, sha256=sha256, progress=progress, **options))
+        known(options, RequestOptions, "Session.download")
+        return run_inline(transfers.download(self._runtime, method, url, path, options, sha256, progress))
 
-    def check(self, url: str | URL, *, timeout: float | Deadline | None = None) -> tuple[str, ...]:
+    def check(self, url: str | URL, **options: Unpack[CallOptions]) -> tuple[str, ...]:
         """The vetted addresses, or `Refused`. Connects to nothing."""
-        return run_inline(self._check(url, timeout))
+        return run_inline(self._check(url, options))
 
     def read(self, url: str | URL, **options: "Unpack[ReadOptions]") -> "Page":
         """The page as Markdown. Anything but a 2xx raises; look at `verdict` for the rest."""
-        from ..reader.attempts import read
+        from ..reader.attempts import ReadOptions, read
 
-        return run_inline(read(self._fetcher, url, **options))
+        return run_inline(read(self._runtime, self._reader, url, known(options, ReadOptions, "Session.read")))
 
     def read_many(self, urls: Iterable[str], **options: "Unpack[BatchOptions]") -> Generator["BatchItem", None, None]:
         """One item for each URL, as each finishes. A bad URL is an item too."""
-        from ..batch.blocking import read_many
+        from ..batch.batch import ListBatch
+        from ..batch.blocking import items_of
+        from ..batch.plan import BatchOptions
 
-        return read_many(self._fetcher, urls, options)
+        return items_of(ListBatch(self._runtime, self._reader, urls, known(options, BatchOptions, "Session.read_many")))
 
     def search(
         self, query: str, *, limit: int = 10, max_age_hours: float | None = None, language: str = "en",
-        timeout: float | Deadline | None = None,
+        **options: Unpack[CallOptions],
     ) -> "SearchResults":  # fmt: skip
         from ..operations.table import search
 
-        return run_inline(
-            search(self._fetcher, timeout, query=query, limit=limit, max_age_hours=max_age_hours, language=language)
-        )
+        known(options, CallOptions, "Session.search")
+        return run_inline(search(self._runtime, query, limit, max_age_hours, language, options))
 
-    def run(
-        self, operation: str, input: Mapping[str, Any] | None = None, *, timeout: float | Deadline | None = None
-    ) -> "Result":
+    def run(self, operation: str, input: Mapping[str, Any] | None = None, **options: Unpack[CallOptions]) -> "Result":
         """Never raises for a refusal or a failure."""
         from ..operations.table import run
 
-        return run_inline(run(self._fetcher, operation, input, timeout))
+        return run_inline(
+            run(self._runtime, self._reader, operation, input, known(options, CallOptions, "Session.run"))
+        )
 
     def close(self) -> None:
-        run_inline(self._fetcher.aclose())
+        run_inline(self._close())
 
     def __enter__(self) -> Self:
         return self
@@ -89,11 +108,22 @@ class Session(BaseSession):
         self.close()
 
 
+class ExposedSession(Exposed, Session):
+    pass
+
+
 def get(url: str | URL, **options: Unpack[GetOptions]) -> Response:
     with Session() as session:
-        return session.get(url, **options)
+        return session.get(url, **known(options, RequestOptions, "get"))
 
 
 def read(url: str | URL, **options: "Unpack[ReadOptions]") -> "Page":
-    with Session() as session:
-        return session.read(url, **options)
+    from ..reader.attempts import ReadOptions, read
+    from ..reader.reader import Reader
+    from ..reader.workers import shared_workers
+
+    runtime = Runtime(BLOCKING, Settings())
+    try:
+        return run_inline(read(runtime, Reader(shared_workers()), url, known(options, ReadOptions, "read")))
+    finally:
+        run_inline(runtime.aclose())

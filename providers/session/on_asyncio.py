@@ -1,76 +1,100 @@
-"""`Session` on asyncio. Extraction runs in a thread, so it never holds up the event loop."""
+"""`Session` on asyncio."""
 
-from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Iterable, Mapping
-from typing import Any, Self, Unpack
+from collections.abc import AsyncIterator, Iterable, Mapping
+from typing import Any, Self, Unpack, cast
 
-from pinned_http import URL, Deadline
+from pinned_http import URL
+from pinned_http.client.response import Opening
+from pinned_http.net.drivers import ASYNCIO
 
-from ..batch import on_asyncio
+from ..batch.batch import ListBatch
 from ..batch.item import BatchItem
+from ..batch.on_asyncio import items_of
 from ..batch.plan import BatchOptions
 from ..fetch import transfers
-from ..fetch.chain import Arrival
-from ..fetch.drivers import AsyncDriver
-from ..fetch.events import Call
+from ..fetch.calls import CallOptions
 from ..fetch.responses import AsyncStreamResponse, Response
 from ..fetch.settings import Path
-from ..fetch.transfers import Download, GetOptions, Progress, RequestOptions
-from ..operations import table as running
+from ..fetch.steps import GetOptions, RequestOptions
+from ..fetch.transfers import Download, Progress
+from ..operations import table
 from ..operations.results import Result
 from ..pages.page import Page
-from ..reader import attempts as reading
+from ..reader.attempts import ReadOptions, read
 from ..search.types import SearchResults
-from .base import BaseSession
+from .base import BaseSession, Exposed, known
 
 
 class AsyncSession(BaseSession):
     """For one event loop. Its methods are those of `Session`."""
 
-    _driver = AsyncDriver()
+    _driver, _name = ASYNCIO, "AsyncSession"
 
     async def request(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
-        return await transfers.request(self._fetcher, method, url, **options)
+        return await transfers.request(
+            self._runtime, method, url, known(options, RequestOptions, "AsyncSession.request")
+        )
 
     async def get(self, url: str | URL, **options: Unpack[GetOptions]) -> Response:
-        return await transfers.request(self._fetcher, "GET", url, **options)
+        known(options, RequestOptions, "AsyncSession.get")
+        return await transfers.request(self._runtime, "GET", url, cast(RequestOptions, options))
+
+    async def head(self, url: str | URL, **options: Unpack[GetOptions]) -> Response:
+        return await self.request("HEAD", url, **known(options, RequestOptions, "AsyncSession.head"))
 
     async def post(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
-        return await self.request("POST", url, **options)
+        return await self.request("POST", url, **known(options, RequestOptions, "AsyncSession.post"))
 
-    def stream(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> "_Opening":
+    async def put(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
+        return await self.request("PUT", url, **known(options, RequestOptions, "AsyncSession.put"))
+
+    async def patch(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
+        return await self.request("PATCH", url, **known(options, RequestOptions, "AsyncSession.patch"))
+
+    async def delete(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
+        return await self.request("DELETE", url, **known(options, RequestOptions, "AsyncSession.delete"))
+
+    def stream(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> Opening[AsyncStreamResponse]:
         """Use it in `async with`; or await it, and close the response yourself."""
-        return _Opening(lambda: transfers.stream(self._fetcher, method, url, **options))
+        known(options, RequestOptions, "AsyncSession.stream")
+
+        async def start() -> AsyncStreamResponse:
+            return AsyncStreamResponse(*await transfers.stream(self._runtime, method, url, options))
+
+        return Opening(start)
 
     async def download(
         self, url: str | URL, path: Path, *, sha256: str | None = None, progress: Progress | None = None,
-        **options: Unpack[GetOptions],
+        method: str = "GET", **options: Unpack[RequestOptions],
     ) -> Download:  # fmt: skip
-        return await transfers.download(self._fetcher, url, path, sha256=sha256, progress=progress, **options)
+        known(options, RequestOptions, "AsyncSession.download")
+        return await transfers.download(self._runtime, method, url, path, options, sha256, progress)
 
-    async def check(self, url: str | URL, *, timeout: float | Deadline | None = None) -> tuple[str, ...]:
-        return await self._check(url, timeout)
+    async def check(self, url: str | URL, **options: Unpack[CallOptions]) -> tuple[str, ...]:
+        return await self._check(url, options)
 
-    async def read(self, url: str | URL, **options: Unpack[reading.ReadOptions]) -> Page:
-        return await reading.read(self._fetcher, url, **options)
+    async def read(self, url: str | URL, **options: Unpack[ReadOptions]) -> Page:
+        return await read(self._runtime, self._reader, url, known(options, ReadOptions, "AsyncSession.read"))
 
     def read_many(self, urls: Iterable[str], **options: Unpack[BatchOptions]) -> AsyncIterator[BatchItem]:
-        return on_asyncio.read_many(self._fetcher, urls, options)
+        known(options, BatchOptions, "AsyncSession.read_many")
+        return items_of(ListBatch(self._runtime, self._reader, urls, options))
 
     async def search(
         self, query: str, *, limit: int = 10, max_age_hours: float | None = None, language: str = "en",
-        timeout: float | Deadline | None = None,
+        **options: Unpack[CallOptions],
     ) -> SearchResults:  # fmt: skip
-        return await running.search(
-            self._fetcher, timeout, query=query, limit=limit, max_age_hours=max_age_hours, language=language
-        )
+        known(options, CallOptions, "AsyncSession.search")
+        return await table.search(self._runtime, query, limit, max_age_hours, language, options)
 
     async def run(
-        self, operation: str, input: Mapping[str, Any] | None = None, *, timeout: float | Deadline | None = None
+        self, operation: str, input: Mapping[str, Any] | None = None, **options: Unpack[CallOptions]
     ) -> Result:
-        return await running.run(self._fetcher, operation, input, timeout)
+        known(options, CallOptions, "AsyncSession.run")
+        return await table.run(self._runtime, self._reader, operation, input, options)
 
     async def aclose(self) -> None:
-        await self._fetcher.aclose()
+        await self._close()
 
     async def __aenter__(self) -> Self:
         return self
@@ -79,16 +103,5 @@ class AsyncSession(BaseSession):
         await self.aclose()
 
 
-class _Opening:
-    def __init__(self, start: Callable[[], Coroutine[Any, Any, tuple[Call, Arrival]]]) -> None:
-        self._start = start
-
-    def __await__(self) -> Generator[Any, None, AsyncStreamResponse]:
-        return self.__aenter__().__await__()
-
-    async def __aenter__(self) -> AsyncStreamResponse:
-        self._response = AsyncStreamResponse(*await self._start())
-        return self._response
-
-    async def __aexit__(self, *exc: object) -> None:
-        self._response.close()
+class ExposedAsyncSession(Exposed, AsyncSession):
+    pass

@@ -2,12 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Self
 
 import h11
 
-from pinned_http import URL, AsyncNetwork, Deadline, Error, Facts, Headers, ResolveError, Tls, Truncated
+from pinned_http import URL, AsyncNetwork, Deadline, Error, Facts, Headers, ResolveError, Stream, Tls, Truncated
+from pinned_http.errors import RESET
+from pinned_http.net.inline import InlineNetwork
 
 from .script import CLOSE, Delay, End, Handler, SentRequest, Step, reply
 
@@ -59,11 +61,11 @@ class FakeNetwork:
         working = [address for address in addresses if address not in self._faults]
         if not working:
             raise _fresh(self._faults[addresses[-1]])
-        self.connections.append(connection := FakeConnection(self, working[0], port, tls))
+        self.connections.append(connection := FakeConnection(self._steps, working[0], port, tls))
         return connection
 
     def as_async(self) -> AsyncNetwork:
-        return _AsyncFake(self)
+        return InlineNetwork(self, _wait_on_the_loop)
 
     def _steps(self, request: SentRequest) -> Iterator[Step]:
         self.requests.append(request)
@@ -84,10 +86,12 @@ def _fresh(error: Error) -> Error:
 class FakeConnection:
     """After its last step, a server keeps the connection open and says no more."""
 
-    def __init__(self, network: FakeNetwork, address: str, port: int, tls: Tls | None) -> None:
+    def __init__(
+        self, script: Callable[[SentRequest], Iterator[Step]], address: str, port: int, tls: Tls | None
+    ) -> None:
         self.address, self.port, self.server_name, self.closed = address, port, tls and tls.server_name, False
         self.facts = Facts(address, "TLSv1.3" if tls else None)
-        self._network, self._unread = network, bytearray()
+        self._script, self._unread = script, bytearray()
         self._steps: Iterator[Step] = iter(())
         self._ahead: Step | None = None
 
@@ -96,9 +100,15 @@ class FakeConnection:
         return False
 
     def read(self, deadline: Deadline) -> bytes:
-        while isinstance(step := self._next(deadline), float):
-            time.sleep(step)
-        return step
+        while (seconds := self.delay(deadline)) is not None:
+            time.sleep(seconds)
+        step = self._ahead
+        if isinstance(step, bytes):
+            self._ahead = None
+            return step
+        if step is not CLOSE:
+            raise Truncated(RESET)
+        return b""
 
     def usable(self) -> bool:
         self._ahead = self._ahead or next(self._steps, None)
@@ -107,10 +117,10 @@ class FakeConnection:
     def close(self) -> None:
         self.closed = True
 
-    def _next(self, deadline: Deadline) -> bytes | float:
-        """The next bytes, or the seconds to wait before asking again."""
+    def delay(self, deadline: Deadline) -> float | None:
+        """The seconds to wait before asking again; None once `read` would not wait."""
         if self._unread:
-            self._steps = filter(None, self._network._steps(self._request()))
+            self._steps = filter(None, self._script(self._request()))
         step, self._ahead = self._ahead or next(self._steps, None) or Delay(float("inf")), None
         if step is _TOO_LATE:
             raise deadline.expired()
@@ -118,12 +128,8 @@ class FakeConnection:
             if step.seconds >= (left := deadline.remaining()):
                 self._ahead = _TOO_LATE
             return float(min(step.seconds, left))
-        if isinstance(step, End):
-            self._ahead = step
-            if step is not CLOSE:
-                raise Truncated("the connection was reset")
-            return b""
-        return step
+        self._ahead = step
+        return None
 
     def _request(self) -> SentRequest:
         parser = h11.Connection(h11.SERVER, max_incomplete_event_size=1 << 20)
@@ -141,36 +147,7 @@ class FakeConnection:
 _TOO_LATE = Delay(0)
 
 
-class _AsyncFake:
-    def __init__(self, network: FakeNetwork) -> None:
-        self._network = network
-
-    async def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
-        await asyncio.sleep(0)
-        return self._network.resolve(host, deadline)
-
-    async def connect(
-        self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline
-    ) -> "_AsyncConnection":
-        await asyncio.sleep(0)
-        return _AsyncConnection(self._network.connect(addresses, port, tls, deadline))
-
-
-class _AsyncConnection:
-    def __init__(self, connection: FakeConnection) -> None:
-        self._connection, self.facts = connection, connection.facts
-
-    async def write(self, data: bytes, deadline: Deadline) -> bool:
-        return self._connection.write(data, deadline)
-
-    async def read(self, deadline: Deadline) -> bytes:
-        await asyncio.sleep(0)
-        while isinstance(step := self._connection._next(deadline), float):
-            await asyncio.sleep(step)
-        return step
-
-    def usable(self) -> bool:
-        return self._connection.usable()
-
-    def close(self) -> None:
-        self._connection.close()
+async def _wait_on_the_loop(stream: Stream, deadline: Deadline) -> None:
+    await asyncio.sleep(0)
+    while isinstance(stream, FakeConnection) and (seconds := stream.delay(deadline)) is not None:
+        await asyncio.sleep(seconds)

@@ -1,19 +1,20 @@
 """Public-looking names that lead to a test's own servers, over real sockets and TLS."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
 
-import pinned_http
-from pinned_http import URL, AsyncNetwork, AsyncStream, ConnectError, Deadline, ResolveError, Stream, SystemNetwork, Tls
+from pinned_http import URL, AsyncNetwork, AsyncStream, ConnectError, Deadline, ResolveError, Tls
+from pinned_http.net.seam import Relabelled
+
+from ..replay.layer import Layer
 
 _LOOPBACK = ["127.0.0.1"]
 
 
-class LoopbackNetwork:
+class LoopbackNetwork(Layer):
     """`routes` maps a name, or a name and port such as `"example.com:80"`, to a port on 127.0.0.1."""
 
     def __init__(self, routes: Mapping[str, int]) -> None:
+        super().__init__(None)
         self._addresses: dict[str, str] = {}
         self._ports: dict[tuple[str, int | None], int] = {}
         for key, port in routes.items():
@@ -26,13 +27,8 @@ class LoopbackNetwork:
             return [address]
         raise ResolveError("the loopback network has no route for this name")
 
-    def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> Stream:
-        stream = SystemNetwork().connect(_LOOPBACK, self._route(addresses[0], port), tls, deadline)
-        _disguise(stream, addresses[0])
-        return stream
-
-    def as_async(self) -> AsyncNetwork:
-        return _AsyncLoopback(self)
+    def _over(self, inner: AsyncNetwork) -> AsyncNetwork:
+        return _Rerouted(self, self._route, inner)
 
     def _route(self, address: str, port: int) -> int:
         if found := self._ports.get((address, port)) or self._ports.get((address, None)):
@@ -40,19 +36,13 @@ class LoopbackNetwork:
         raise ConnectError("the loopback network has no route for this address and port")
 
 
-def _disguise(stream: Any, address: str) -> None:
-    stream.facts = replace(stream.facts, address=address)
-
-
-class _AsyncLoopback:
-    def __init__(self, network: LoopbackNetwork) -> None:
-        self._network = network
+class _Rerouted:
+    def __init__(self, names: LoopbackNetwork, route: Callable[[str, int], int], inner: AsyncNetwork) -> None:
+        self._names, self._route, self._inner = names, route, inner
 
     async def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
-        return self._network.resolve(host, deadline)
+        return self._names.resolve(host, deadline)
 
     async def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> AsyncStream:
-        port = self._network._route(addresses[0], port)
-        stream = await pinned_http.AsyncSystemNetwork().connect(_LOOPBACK, port, tls, deadline)
-        _disguise(stream, addresses[0])
-        return stream
+        stream = await self._inner.connect(_LOOPBACK, self._route(addresses[0], port), tls, deadline)
+        return Relabelled(stream, addresses[0])

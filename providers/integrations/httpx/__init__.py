@@ -1,8 +1,8 @@
-"""`httpx.Client(transport=PinnedTransport())` sends every hop through the guard."""
+"""`PinnedClient()`, or `httpx.Client(transport=PinnedTransport())`, sends every hop through the guard."""
 
 import httpx
 
-from ..transports import AsyncTransport, BlockingTransport, Library
+from ..transports import AsyncTransport, BlockingTransport, Library, ReadyClient
 
 _LIBRARY = Library(httpx)
 
@@ -15,4 +15,12 @@ class AsyncPinnedTransport(AsyncTransport, httpx.AsyncBaseTransport):
     _library = _LIBRARY
 
 
-__all__ = ["AsyncPinnedTransport", "PinnedTransport"]
+class PinnedClient(ReadyClient, httpx.Client):
+    _transport_class = PinnedTransport
+
+
+class AsyncPinnedClient(ReadyClient, httpx.AsyncClient):
+    _transport_class = AsyncPinnedTransport
+
+
+__all__ = ["AsyncPinnedClient", "AsyncPinnedTransport", "PinnedClient", "PinnedTransport"]

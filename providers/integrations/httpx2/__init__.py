@@ -1,8 +1,8 @@
-"""`httpx2.Client(transport=PinnedTransport())` sends every hop through the guard."""
+"""`PinnedClient()`, or `httpx2.Client(transport=PinnedTransport())`, sends every hop through the guard."""
 
 import httpx2
 
-from ..transports import AsyncTransport, BlockingTransport, Library
+from ..transports import AsyncTransport, BlockingTransport, Library, ReadyClient
 
 _LIBRARY = Library(httpx2)
 
@@ -15,4 +15,12 @@ class AsyncPinnedTransport(AsyncTransport, httpx2.AsyncBaseTransport):
     _library = _LIBRARY
 
 
-__all__ = ["AsyncPinnedTransport", "PinnedTransport"]
+class PinnedClient(ReadyClient, httpx2.Client):
+    _transport_class = PinnedTransport
+
+
+class AsyncPinnedClient(ReadyClient, httpx2.AsyncClient):
+    _transport_class = AsyncPinnedTransport
+
+
+__all__ = ["AsyncPinnedClient", "AsyncPinnedTransport", "PinnedClient", "PinnedTransport"]

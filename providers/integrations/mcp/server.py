@@ -9,6 +9,7 @@ from pydantic import Field
 
 from pinned_http import __version__
 
+from ...fetch.settings import Settings
 from ...operations.agent_tools import MAX_CHARACTERS, HttpMethod
 from ...operations.results import Json
 from ...session.on_asyncio import AsyncSession
@@ -19,7 +20,7 @@ Start = Annotated[int, Field(ge=0, description="The character to start from, to 
 Length = Annotated[int, Field(ge=1, le=999_999, description="The most characters to return; 100,000 is the cap.")]
 
 
-def build(session: AsyncSession, *, has_allowlist: bool) -> MCPServer:
+def build(session: AsyncSession, settings: Settings) -> MCPServer:
     app = MCPServer("pinned-http", version=__version__, log_level="WARNING")
     reads = app.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=True), structured_output=False)
 
@@ -57,7 +58,7 @@ def build(session: AsyncSession, *, has_allowlist: bool) -> MCPServer:
         """List the host patterns that these tools may reach. "*:*" is any public host. Private addresses never are."""
         return await run("allowed_hosts")
 
-    if has_allowlist:
+    if settings.policy.has_allowlist:
 
         @app.tool(annotations=ToolAnnotations(read_only_hint=False, open_world_hint=True), structured_output=False)
         async def request(

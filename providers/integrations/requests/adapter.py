@@ -1,126 +1,163 @@
-"""A requests adapter. It ignores `proxies`, and it verifies certificates whatever `verify` says."""
+"""A requests adapter. It verifies certificates whatever `verify` says, and never goes round the guard in silence."""
 
-import io
-from collections.abc import Iterator
-from email.message import Message
-from http.client import responses
-from types import SimpleNamespace
+import os
+from collections import OrderedDict
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Unpack
+from urllib.request import getproxies
 
 import requests
-from requests import exceptions as theirs
-from requests.adapters import BaseAdapter
-from requests.cookies import extract_cookies_to_jar
-from requests.structures import CaseInsensitiveDict
-from requests.utils import get_encoding_from_headers
+import urllib3
+from requests.adapters import BaseAdapter, HTTPAdapter
+from requests.exceptions import RetryError
+from requests.utils import rewind_body, select_proxy
+from urllib3.exceptions import ConnectTimeoutError, HTTPError, MaxRetryError, ProtocolError
 
-import pinned_http as ours
+from pinned_http import ConfigError, Failed, run_inline
 
-from ...fetch.responses import StreamResponse
-from ...fetch.settings import SessionOptions
-from ...session.blocking import Session
-from ..bridge import MAX_BYTES, TIMEOUT, HostErrors, delivered, hop_options, raising_as
-
-_ERRORS: HostErrors = {
-    ours.Timeout: theirs.ReadTimeout,
-    ours.TlsError: theirs.SSLError,
-    ours.DecodingError: theirs.ContentDecodingError,
-    ours.Truncated: theirs.ChunkedEncodingError,
-    ours.Error: theirs.ConnectionError,
-}
+from ...fetch.calls import Runtime
+from ...fetch.settings import SessionOptions, Settings
+from ...session.base import known
+from ...session.blocking import ExposedSession
+from ..bridge import MAX_BYTES, TRAIL, HostRequest, Waits, raising_as, send
+from .errors import before_the_body
+from .raw import Raw
 
 
-class PinnedAdapter(BaseAdapter):
+class PinnedAdapter(HTTPAdapter):
     """Takes the options of `Session`. `timeout` and `max_bytes` bound each hop; `session.egress` lists them."""
 
-    def __init__(self, *, max_bytes: int = MAX_BYTES, **options: Unpack[SessionOptions]) -> None:
+    def __init__(
+        self, *, max_bytes: int = MAX_BYTES, max_retries: int | urllib3.Retry = 0, **options: Unpack[SessionOptions]
+    ) -> None:
+        super().__init__(max_retries=max_retries)
         self._options, self._max_bytes = options, max_bytes
-        self.session = Session(**options)
-        self._by_tls = {(options.get("ca_file"), options.get("client_cert")): self.session}
+        self.session = ExposedSession(**known(options, SessionOptions, "PinnedAdapter"))
+        self._by_tls: dict[object, Runtime] = {}
 
     def send(
         self, request: requests.PreparedRequest, stream: bool = False, timeout: Any = None,
-        verify: bool | str = True, cert: Any = None, proxies: object = None,
+        verify: bool | str = True, cert: Any = None, proxies: Mapping[str, str] | None = None,
     ) -> requests.Response:  # fmt: skip
-        method, url = str(request.method), str(request.url)
-        fields = [(_text(name), _text(value)) for name, value in request.headers.items()]
-        wait = timeout[1] if isinstance(timeout, tuple) else getattr(timeout, "read_timeout", timeout)
-        total = self._options.get("timeout") or TIMEOUT
-        with raising_as(_ERRORS, request=request, response=None):
-            options = hop_options(url, fields, request.body, total=total, waits=[wait], max_bytes=self._max_bytes)
-            reply = self._session_for(verify, cert).stream(method, url, **options)
-        response, headers = requests.Response(), ours.Headers(delivered(method, reply.headers))
-        response.status_code, response.reason = reply.status_code, responses.get(reply.status_code, "")
-        response.headers = CaseInsensitiveDict({name: headers[name] for name, _ in headers.pairs})
-        response.encoding = get_encoding_from_headers(response.headers)
-        response.url, response.request, response.raw = url, request, _Raw(reply, request)
-        response.connection = self  # type: ignore[assignment]
-        extract_cookies_to_jar(response.cookies, request, response.raw)  # type: ignore[no-untyped-call]
-        return response
+        waits = _waits(timeout)
+        with raising_as(before_the_body, request=request, response=None):
+            self._require_no_proxy(str(request.url), proxies)
+            runtime = self._runtime_for(verify, cert) if str(request.url).lower().startswith("https:") else None
+            raw = self._with_retries(runtime or self.session.runtime, request, waits)
+        return self.build_response(request, raw)
 
     def close(self) -> None:
-        """A requests session may be used again after it is closed, so this one starts afresh."""
-        for session in self._by_tls.values():
-            session.close()
-        egress = self.session._fetcher.egress
-        PinnedAdapter.__init__(self, max_bytes=self._max_bytes, **self._options)
-        self.session._fetcher.egress = egress
+        """As with requests' own, it may be used afterwards, and so may a response that is still open."""
+        for runtime in (self.session.runtime, *self._by_tls.values()):
+            runtime.clients.renew()
 
-    def _session_for(self, verify: object, cert: Any) -> Session:
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self._options, "max_bytes": self._max_bytes, "max_retries": self.max_retries}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        PinnedAdapter.__init__(self, **state)
+
+    def _with_retries(self, runtime: Runtime, request: requests.PreparedRequest, waits: Waits) -> Raw:
+        retry, method = self.max_retries, str(request.method)
+        repeatable = isinstance(request.body, bytes | str | None) or isinstance(
+            vars(request).get("_body_position"), int
+        )
+        while True:
+            raw = None
+            try:
+                raw = self._once(runtime, request, waits)
+                if not (repeatable and retry.is_retry(method, raw.status, "retry-after" in raw.headers)):
+                    return raw
+                retry = retry.increment(method, raw.url, response=raw)
+                raw.close()
+            except Failed as error:
+                try:
+                    retry = retry.increment(method, error=ProtocolError() if error.sent else ConnectTimeoutError())
+                except HTTPError:
+                    raise error from None
+                if error.sent and not repeatable:
+                    raise
+            except MaxRetryError as error:
+                assert raw is not None
+                if not retry.raise_on_status:
+                    return raw
+                raw.close()
+                raise RetryError(error, request=request) from None
+            retry.sleep(raw)
+            if repeatable and not isinstance(request.body, bytes | str | None):
+                rewind_body(request)
+
+    def _once(self, runtime: Runtime, request: requests.PreparedRequest, waits: Waits) -> Raw:
+        fields = [(_text(name), _text(value)) for name, value in request.headers.items()]
+        hooks: dict[str, Any] = request.hooks  # the one attribute that requests hands on to the next request as it is
+        given = HostRequest(str(request.method), str(request.url), fields, request.body, waits, hooks.get(TRAIL))
+        call, arrival, trail = run_inline(send(runtime, given, self._max_bytes))
+        if trail is not None:
+            request.hooks = {**hooks, TRAIL: trail}
+        return Raw(call, arrival, request)
+
+    def _require_no_proxy(self, url: str, proxies: Mapping[str, str] | None) -> None:
+        """requests adds the environment's proxies to the caller's. Those are ignored, as they are everywhere."""
+        chosen = select_proxy(url, proxies) if proxies else None
+        if chosen and chosen not in getproxies().values() and chosen != self._options.get("proxy"):
+            raise ConfigError("proxies= is not used under the guard; pass the proxy's URL to protect() as proxy=")
+
+    def _runtime_for(self, verify: object, cert: Any) -> Runtime:
         """A caller's own roots or certificate are honoured, unless the adapter was given some."""
-        ca_file = self._options.get("ca_file") or (verify if isinstance(verify, str) else None)
-        key = ca_file, self._options.get("client_cert") or cert
+        main, own = self.session.runtime, self.session.runtime.settings
+        roots = verify if isinstance(verify, str | os.PathLike) and not own.roots else None
+        key = roots, None if own.client_cert else tuple(cert) if isinstance(cert, list) else cert or None
+        if key == (None, None):
+            return main
         if key not in self._by_tls:
-            session = self._by_tls[key] = Session(**self._options | {"ca_file": key[0], "client_cert": key[1]})
-            session._fetcher.egress = self.session._fetcher.egress
+            given = Settings.of({"ca_file": key[0], "client_cert": key[1]}, "send")
+            settings = replace(
+                own,
+                ca_file=own.ca_file or given.ca_file,
+                client_cert=own.client_cert or given.client_cert,
+                audit_file=None,
+            )
+            self._by_tls[key] = Runtime(main.driver, settings, main.events)
         return self._by_tls[key]
 
 
+class _GuardedAdapters(OrderedDict[str, BaseAdapter]):
+    def __setitem__(self, prefix: str, adapter: BaseAdapter) -> None:
+        web = any(start.startswith(prefix.lower()[: len(start)]) for start in ("http://", "https://"))
+        if web and not isinstance(adapter, PinnedAdapter):
+            message = f"mounting {type(adapter).__name__} would take the guard off; mount a PinnedAdapter, which takes"
+            raise ConfigError(f"{message} max_retries too")
+        super().__setitem__(prefix, adapter)
+
+
 def protect(
-    session: requests.Session, *, max_bytes: int = MAX_BYTES, **options: Unpack[SessionOptions]
-) -> requests.Session:
-    """Replace all of the session's adapters: one mounted on a longer prefix would win over ours."""
+    session: requests.Session, *, max_bytes: int = MAX_BYTES, max_retries: int | urllib3.Retry = 0,
+    **options: Unpack[SessionOptions],
+) -> requests.Session:  # fmt: skip
+    """Replace all of the session's adapters, and refuse any later one that would win over ours."""
+    adapter = PinnedAdapter(max_bytes=max_bytes, max_retries=max_retries, **known(options, SessionOptions, "protect"))
     session.close()
-    session.adapters.clear()
-    adapter = PinnedAdapter(max_bytes=max_bytes, **options)
-    for prefix in ("http://", "https://"):
+    session.adapters = _GuardedAdapters()
+    for prefix in ("https://", "http://"):
         session.mount(prefix, adapter)
     return session
 
 
+def _waits(timeout: Any) -> Waits:
+    """urllib3 checks the values, and gives the connect timeout to writing as well."""
+    if isinstance(timeout, tuple) and len(timeout) != 2:
+        raise ValueError(f"Invalid timeout {timeout}: give one number, or (connect, read)")
+    if not isinstance(timeout, urllib3.Timeout):
+        connect, read = timeout if isinstance(timeout, tuple) else (timeout, timeout)
+        timeout = urllib3.Timeout(connect=connect, read=read)
+    timeout = timeout.clone()
+    timeout.start_connect()
+    connect, read = (
+        wait if isinstance(wait, int | float) else None for wait in (timeout.connect_timeout, timeout.read_timeout)
+    )
+    return Waits(connect, connect, read)
+
+
 def _text(value: str | bytes) -> str:
     return value.decode("latin-1") if isinstance(value, bytes) else value
-
-
-class _Raw(io.BufferedIOBase):
-    """As much of urllib3's response as requests uses."""
-
-    def __init__(self, reply: StreamResponse, request: requests.PreparedRequest) -> None:
-        self._reply, self._request, self._pieces = reply, request, reply.iter_bytes()
-        self._held = io.BytesIO()
-        self._original_response = SimpleNamespace(msg=Message())
-        for line in reply.headers.get_all("set-cookie"):
-            self._original_response.msg["Set-Cookie"] = line
-
-    def read1(self, size: int = -1, /) -> bytes:
-        if data := self._held.read(size):
-            return data
-        with raising_as(_ERRORS, request=self._request, response=None):
-            self._held = io.BytesIO(next(self._pieces, b"") if size else b"")
-        return self._held.read(size)
-
-    def read(self, size: int | None = -1, /, decode_content: bool = True) -> bytes:
-        whole, size = io.BytesIO(), -1 if size is None else size
-        while whole.tell() != size and (piece := self.read1(size - whole.tell() if size > 0 else -1)):
-            whole.write(piece)
-        return whole.getvalue()
-
-    def stream(self, size: int | None = None, decode_content: bool = True) -> Iterator[bytes]:
-        return iter(lambda: self.read1(size or -1), b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def close(self) -> None:
-        self._reply.close()
-        super().close()

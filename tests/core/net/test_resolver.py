@@ -1,13 +1,15 @@
 """The system resolver's threads, with `getaddrinfo` replaced."""
 
 import socket
+import sys
 import threading
+from itertools import count
 from queue import SimpleQueue
 from types import SimpleNamespace
 
 import pytest
 
-from pinned_http import ResolveError
+from pinned_http import Deadline, ResolveError, SystemNetwork
 from pinned_http.net import resolver
 from tests.support.helpers import raises
 
@@ -40,34 +42,63 @@ def test_errors(client, monkeypatch, code, retryable):
     assert caught.value.retryable is retryable
 
 
-def test_a_name_that_hung_is_asked_for_afresh(client, slow):
+def test_calls_that_time_out_on_one_name_share_one_thread(client, slow):
     http = client(network=None)
-    with raises("timeout"):
-        http.check("https://hung.example/", timeout=0.2)
-    assert slow.asked.get(timeout=10) == "hung.example"
+    for _ in range(70):
+        with raises("timeout"):
+            http.check("https://hung.example/", timeout=0.005)
+    assert slow.asked.get(timeout=10) == "hung.example" and slow.asked.empty()
     slow.release.set()
     assert http.check("https://hung.example/") == (PUBLIC,)
-    assert slow.asked.get_nowait() == "hung.example"
 
 
-def test_callers_share_a_look_up_and_one_may_leave(slow):
-    lookups, stays, leaves = resolver._Lookups(), SimpleQueue(), SimpleQueue()
-    lookups.ask("a.example", leaves.put)
-    lookups.ask("a.example", stays.put)
-    lookups.withdraw("a.example", leaves.put)
+def ask(host, answers, how):
+    how(question := resolver.Question(host, lambda: answers.put(question)))
+    return question
+
+
+def test_one_slow_domain_leaves_threads_for_the_others(slow, monkeypatch):
+    monkeypatch.setattr(resolver, "MAX_PER_DOMAIN", 2)
+    lookups = resolver.Lookups()
+    hosts = [*(f"n{number}.slow.co.uk" for number in range(20)), "other.co.uk"]
+    answers = SimpleQueue()
+    for host in hosts:
+        ask(host, answers, lookups.ask)
+    assert "other.co.uk" in [slow.asked.get(timeout=10) for _ in range(3)] and slow.asked.empty()
     slow.release.set()
-    assert stays.get(timeout=10) == [PUBLIC] and leaves.empty() and slow.asked.qsize() == 1
+    assert all(answers.get(timeout=10).addresses() for _ in hosts)
 
 
 def test_threads_and_queue_are_bounded_and_an_abandoned_name_is_never_sent(slow, monkeypatch):
     monkeypatch.setattr(resolver, "MAX_THREADS", 1)
-    monkeypatch.setattr(resolver, "MAX_QUEUED", 3)
-    lookups, answers = resolver._Lookups(), SimpleQueue()
-    for host in ("a.example", "abandoned.example", "c.example"):
-        lookups.ask(host, answers.put)
+    monkeypatch.setattr(resolver, "MAX_QUEUED", 2)
+    lookups, answers = resolver.Lookups(), SimpleQueue()
+    ask("a.example", answers, lookups.ask)
+    assert slow.asked.get(timeout=10) == "a.example"
+    abandoned, *_ = [ask(host, answers, lookups._work) for host in ("abandoned.example", "c.example", "d.example")]
     with raises("resolver_busy"):
-        lookups.ask("d.example", answers.put)
-    lookups.withdraw("abandoned.example", answers.put)
+        answers.get(timeout=10).addresses()
+    abandoned.wanted = False
     slow.release.set()
-    assert [answers.get(timeout=10) for _ in range(2)] == [[PUBLIC]] * 2
-    assert [slow.asked.get_nowait() for _ in range(slow.asked.qsize())] == ["a.example", "c.example"]
+    assert [answers.get(timeout=10).addresses() for _ in range(2)] == [[PUBLIC]] * 2
+    assert [slow.asked.get_nowait() for _ in range(slow.asked.qsize())] == ["c.example"]
+
+
+@pytest.mark.parametrize("line", range(1, 12))
+def test_an_interrupt_at_any_line_leaves_the_name_usable(slow, line):
+    slow.release.set()
+    lines = count(1)
+
+    def trace(frame, event, _arg):
+        if event == "line" and "pinned_http/net" in frame.f_code.co_filename and next(lines) == line:
+            raise KeyboardInterrupt
+        return trace
+
+    before = sys.gettrace()
+    with pytest.raises(KeyboardInterrupt):
+        sys.settrace(trace)
+        try:
+            SystemNetwork().resolve("a.example", Deadline(5))
+        finally:
+            sys.settrace(before)
+    assert SystemNetwork().resolve("a.example", Deadline(5)) == [PUBLIC]

@@ -1,4 +1,6 @@
 import io
+import json
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice, pairwise
@@ -7,13 +9,11 @@ import pytest
 
 from pinned_http import ConfigError
 from pinned_providers import Session
+from pinned_providers.batch.jobs import PageJob
 from pinned_providers.batch.lists import urls_in
-from pinned_providers.batch.plan import WINDOW, Plan
-from pinned_providers.fetch.settings import Settings
-from pinned_providers.pages.bodies import Body
-from pinned_providers.reader.workers import Extractors
+from pinned_providers.batch.plan import Plan
 from pinned_providers.testing import LoopbackNetwork, reply
-from tests.support.helpers import raises, typed
+from tests.support.helpers import typed
 from tests.support.servers import answering, path_of
 
 A, B = "https://a.example/", "https://b.example/"
@@ -46,9 +46,14 @@ def test_stopping_early_and_bad_options(session, net):
             session().read_many(urls, **options)
 
 
+def plan_of(urls, **options):
+    jobs = map(PageJob, urls)
+    return Plan(lambda: next(jobs, None), 100, options)
+
+
 def test_the_plan_keeps_its_caps_and_pace():
     urls = [f"https://h{n // 20}.example/{n}" for n in range(100)]
-    plan, now, running, starts = Plan(Settings(), urls, concurrency=7, per_host=2, pace=1), 0, [], {}
+    plan, now, running, starts = plan_of(urls, concurrency=7, per_host=2, pace=1), 0, [], {}
     while True:
         for job in plan.starts(now):
             running.append((now + 2.5, job))
@@ -66,25 +71,27 @@ def test_the_plan_keeps_its_caps_and_pace():
 
 def test_the_plan_reads_only_a_window_ahead():
     numbers = count()
-    assert len(list(Plan(Settings(), (f"{A}{n}" for n in numbers)).starts(0))) == 1
-    assert next(numbers) <= WINDOW + 1
+    assert len(list(plan_of(f"{A}{n}" for n in numbers).starts(0))) == 1
+    assert next(numbers) <= 101
 
 
-class Fatal:
-    """Ends the process that unpickles it."""
+def test_urls_that_differ_in_their_fragment_are_one_fetch(session, net):
+    urls = [A + "a.html", A + "a.html#x", A + "b", "HTTPS://a.example/a.html#y"]
+    items = session(network=net.serve(A + "*", reply("<p>x"))).read_many(urls, pace=0, ignore_robots=True)
+    assert [item.url for item in sorted(items, key=lambda item: item.index)] == urls and len(net.requests) == 2
 
-    def __reduce__(self):
-        return int, ("not a number",)
 
-
-def test_a_worker_that_dies_costs_one_page():
-    extractors = Extractors()
-    try:
-        with raises("extraction_failed"):
-            extractors.extract(Fatal())
-        assert extractors.extract(Body(A, b"text")).markdown == "text"
-    finally:
-        extractors.close()
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https:/bob:hunter2@a.example/", "https:bob:hunter2@a.example/", "https:\\\\bob:hunter2@a.example\\",
+        "ftp://bob:hunter2@a.example/", "bob:hunter2@a.example", "https://bob:hunter2/x@a.example/",
+        "https://bob:hunter2#@a.example/", "https://bob:hunter2@[/", " https:///bob:hun\tter2@a.example",
+    ],
+)  # fmt: skip
+def test_a_password_is_in_no_line_however_the_url_is_spelled(session, net, url):
+    [item] = session(network=net.serve(A, reply("<p>x"))).read_many([url])
+    assert not re.search("ter2|bob", json.dumps(item.to_dict()))
 
 
 def exclusive_site(serve):
@@ -140,6 +147,13 @@ LIST = "https://a.example/é,x\nb.example:8443/y\n"
         LIST.replace("\n", "\r").rstrip(),
         "# mine\n\n" + LIST.replace("\n", " \t\u00a0\n \n  "),
         'URL\n"https://a.example/é,x"\nb.example:8443/y',
+        "My links\nexported today\n\n" + LIST,
+        LIST.replace("\n", "  # a note, with http://c.example\n"),
+        LIST.replace("\n", "\tTide pools\n"),
+        LIST.replace("\n", ";;\n") + ";;\n",
+        'Reading list,,\n,,\nid,Page URL,title\n1,"https://a.example/é,x","Tides, again"\n2,b.example:8443/y,\n',
+        "title;url\nhttp://c.example;https://a.example/é,x\nB;b.example:8443/y\n",
+        '1,"https://a.example/é,x"\n"b.example:8443/y","Tide pools"\n',
     ],
 )
 def test_lists_as_people_save_them(text):
@@ -150,3 +164,12 @@ def test_lists_as_people_save_them(text):
 def test_a_list_in_another_encoding_is_named(encoding):
     with pytest.raises(ConfigError, match="line 1, is not UTF-8"):
         list(urls_in(io.BytesIO(LIST.encode(encoding)), "list"))
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["https://a.example/x Tide pools", "https://a.example/x,Tide pools", "https://a.example/;https://b.example/"],
+)
+def test_a_line_that_can_be_read_two_ways_is_named(line):
+    with pytest.raises(ConfigError, match=r"line 2, has more than a URL.*head the columns"):
+        list(urls_in(io.BytesIO(f"{A}\n{line}".encode()), "list"))

@@ -33,7 +33,7 @@ def proxy(net):
             state, ready = SimpleNamespace(decisions=[]), threading.Event()
 
             async def run():
-                settings = Settings.of({"network": net, **(session or {})})
+                settings = Settings.of({"network": net, **(session or {})}, "proxy")
                 given = ProxyOptions(on_decision=state.decisions.append, token="token", **options)
                 async with serving(settings, given) as url:
                     stop, loop = asyncio.Event(), asyncio.get_running_loop()

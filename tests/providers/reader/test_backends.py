@@ -20,7 +20,7 @@ def rendered(monkeypatch):
     """Puts a stand-in for the browser behind one that is not installed, and lists what it is given."""
     urls = []
 
-    async def read(fetcher, call, step, wish):
+    async def read(reader, call, step, wish):
         urls.append(str(step.url))
         return extract("<p>Built", step.url)
 

@@ -1,0 +1,146 @@
+"""A client's options as one checked value. Each option is declared once, with its default and its check."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from importlib.util import find_spec
+from typing import Any, Self, TypedDict, TypeVar
+
+from ..errors import ConfigError, Refused
+from ..guard.internal import Internal
+from ..guard.policy import Policy
+from ..guard.url import URL
+from ..net.seam import AsyncNetwork, Network
+from ..net.trust import CERTIFI, SYSTEM, ClientCert, Path
+
+T = TypeVar("T")
+
+
+class ClientOptions(TypedDict, total=False):
+    """The keywords that make a `ClientSettings`. None is the default."""
+
+    policy: Policy | None
+    endpoint: str | URL | None
+    internal: Mapping[str, Iterable[str]] | None
+    proxy: str | URL | None
+    proxy_by_name: bool
+    resolver: str | URL | None
+    trust: Iterable[Path] | None
+    ca_file: Path | None
+    client_cert: ClientCert | None
+    lenient_close: bool
+    resolve_ttl: float
+    retries: int
+
+
+def option(default: T, check: Callable[[Any], T]) -> T:
+    """`check` gives the value as it is kept, or raises a `ValueError` that says what is wanted."""
+    return field(default_factory=lambda: default, metadata={"check": check})
+
+
+def instance_of(kind: Any, wanted: str) -> Callable[[Any], Any]:
+    def check(value: object) -> object:
+        if not isinstance(value, kind):
+            raise ValueError(f"it must be {wanted}, not {type(value).__name__}")
+        return value
+
+    return check
+
+
+def seconds(value: object) -> float:
+    if not isinstance(value, int | float) or not value >= 0:
+        raise ValueError(f"it must be a number of seconds, 0 or more, not {value!r}")
+    return value
+
+
+def count(value: object) -> int:
+    if not isinstance(value, int) or value < 0:
+        raise ValueError(f"it must be a whole number, 0 or more, not {value!r}")
+    return value
+
+
+flag, path = instance_of(int, "true or false"), instance_of(str | os.PathLike, "a path")
+
+
+def _client_cert(value: object) -> Any:
+    if not isinstance(value, tuple | list):
+        return path(value)
+    if len(value) not in (2, 3) or not all(isinstance(password, str) for password in value[2:]):
+        raise ValueError("it must be one PEM file, or a certificate, its key and perhaps the key's password")
+    return path(value[0]), value[1] and path(value[1]), *value[2:]
+
+
+def _trust(value: Any) -> tuple[Path, ...]:
+    if not (roots := tuple(map(path, [value] if isinstance(value, str | os.PathLike) else value))):
+        raise ValueError(f'it is empty; name "{CERTIFI}", "{SYSTEM}", files or folders')
+    return roots
+
+
+def _as_file(name: Path) -> Path:
+    return os.path.join(os.curdir, name) if name in (CERTIFI, SYSTEM) else name
+
+
+def _proxy(value: Any) -> URL:
+    usage = "write it like http://user:password@proxy.example:3128, with any / ? # or @ in the password percent-encoded"
+    try:
+        url = URL.parse(f"http://{value}" if isinstance(value, str) and "://" not in value else value)
+    except Refused:  # its message could quote part of a password
+        raise ValueError(f"it is not an http or https URL; {usage}") from None
+    if url.target != "/" or url.fragment:
+        raise ValueError(f"it has more than a host and a port; {usage}")
+    return url
+
+
+def _resolver(value: Any) -> URL:
+    if (url := URL.parse(value)).scheme != "https" or url.username or url.password:
+        raise ValueError("it must be an https URL with no userinfo, such as https://dns.example.com/dns-query")
+    if find_spec("dns") is None:
+        raise ConfigError("resolver needs an extra; install pinned-http[dns]", reason="missing_extra")
+    return url
+
+
+def require_known(given: Iterable[str], known: Collection[str], caller: str) -> None:
+    for name in given:
+        if name not in known:
+            raise TypeError(f"{caller}() got an unexpected keyword argument {name!r}")
+
+
+@dataclass(frozen=True, slots=True, repr=False, kw_only=True)
+class ClientSettings:
+    policy: Policy = option(Policy(), instance_of(Policy, "a Policy"))
+    network: Network | AsyncNetwork | None = option(None, lambda network: network)
+    endpoint: URL | None = option(None, URL.parse)
+    internal: Internal = option(Internal({}), Internal)
+    proxy: URL | None = option(None, _proxy)
+    proxy_by_name: bool = option(False, flag)
+    resolver: URL | None = option(None, _resolver)
+    trust: tuple[Path, ...] = option((), _trust)
+    ca_file: Path | None = option(None, path)
+    lenient_close: bool = option(False, flag)
+    client_cert: ClientCert | None = option(None, _client_cert)
+    resolve_ttl: float = option(0.0, seconds)
+    retries: int = option(0, count)
+
+    @classmethod
+    def of(cls, options: Mapping[str, object], caller: str) -> Self:
+        """`caller` is the public name that took the options."""
+        checks, checked = {each.name: each.metadata["check"] for each in fields(cls)}, {}
+        require_known(options, checks, caller)
+        for name, value in options.items():
+            if value is not None:
+                try:
+                    checked[name] = checks[name](value)
+                except ConfigError:
+                    raise
+                except (Refused, TypeError, ValueError) as error:
+                    raise ConfigError(f"{name}: {error}") from None
+        settings = cls(**checked)
+        if settings.proxy_by_name and not (settings.proxy and (settings.policy.has_allowlist or settings.endpoint)):
+            why = "the guard cannot see the address that a proxy resolves"
+            raise ConfigError(f"proxy_by_name needs proxy, and an allowlist in the policy with no bare *: {why}")
+        return settings
+
+    @property
+    def roots(self) -> tuple[Path, ...]:
+        """Empty for certifi's alone."""
+        return (*self.trust, _as_file(self.ca_file)) if self.ca_file else self.trust

@@ -1,0 +1,108 @@
+"""Whom TLS trusts, and who we say that we are. Verification cannot be turned off."""
+
+import os
+import re
+import ssl
+from collections.abc import Callable
+from functools import cache
+
+from ..errors import ConfigError
+
+Path = str | os.PathLike[str]
+ClientCert = (
+    Path | tuple[Path, Path | None] | tuple[Path, Path | None, str]
+)  # a certificate, its key, the key's password
+
+CERTIFI, SYSTEM = "certifi", "system"
+
+
+def context_source(trust: tuple[Path, ...], client_cert: ClientCert | None) -> Callable[[], ssl.SSLContext]:
+    """Files that a caller names are read now, so that a bad one is reported now."""
+    if not trust and client_cert is None:
+        return _default_context
+    context = _context(trust, client_cert)
+    return lambda: context
+
+
+def bundle(trust: tuple[Path, ...]) -> bytes:
+    """The trusted roots as one PEM file, for another program."""
+    return "".join(map(ssl.DER_cert_to_PEM_cert, _context(trust, None).get_ca_certs(binary_form=True))).encode()
+
+
+@cache
+def _default_context() -> ssl.SSLContext:
+    return _context((), None)
+
+
+def _context(trust: tuple[Path, ...], client_cert: ClientCert | None) -> ssl.SSLContext:
+    # Not `create_default_context`: it reads roots and a key log from the environment.
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.minimum_version = ssl.TLSVersion.TLSv1_2
+    context.hostname_checks_common_name = False
+    context.options |= ssl.OP_NO_RENEGOTIATION
+    context.set_alpn_protocols(["http/1.1"])
+    for root in trust or (CERTIFI,):
+        if root == SYSTEM:
+            context.load_default_certs()
+        elif root == CERTIFI:
+            import certifi
+
+            _load_roots(context, certifi.where())
+        elif os.path.isdir(root):
+            names = [
+                name for name in sorted(os.listdir(root)) if re.search(r"(?i)^[^.].*\.(pem|crt|cer|der|\d+)$", name)
+            ]
+            # Such a folder often holds keys and dead links too.
+            if not sum(_load_roots(context, os.path.join(root, name), must=False) for name in names):
+                raise _unreadable("CA folder", root, "it holds no certificate in a .pem, .crt or .cer file")
+        else:
+            _load_roots(context, root)
+    if client_cert is not None:
+        _load_identity(context, *(client_cert if isinstance(client_cert, tuple) else (client_cert,)))
+    return context
+
+
+def _load_roots(context: ssl.SSLContext, path: Path, *, must: bool = True) -> bool:
+    try:
+        with open(path, "rb") as file:
+            der = file.read() if file.peek(2).startswith(b"\x30\x82") else None  # as Windows exports them
+        context.load_verify_locations(None if der else path, cadata=der)
+    except (OSError, ValueError) as error:
+        if must:
+            raise _unreadable("CA file", path, _cause(error, "it holds no PEM or DER certificate")) from None
+        return False
+    return True
+
+
+def _load_identity(context: ssl.SSLContext, cert: Path, key: Path | None = None, password: str = "") -> None:
+    for what, path in (("client certificate", cert), ("client key", key or cert)):
+        try:
+            open(path, "rb").close()
+        except (OSError, ValueError) as error:
+            raise _unreadable(what, path, _cause(error, "")) from None
+    asked = []
+    try:
+        context.load_cert_chain(cert, key, lambda: asked.append(True) or password)  # type: ignore[func-returns-value]
+    except (OSError, ValueError) as error:
+        if isinstance(error, ssl.SSLError) and error.reason == "KEY_VALUES_MISMATCH":
+            raise _unreadable("client key", key or cert, "it is not the key of that certificate") from None
+        if asked:
+            why = (
+                "its password is wrong"
+                if password
+                else "it is encrypted; give client_cert=(certificate, key, password)"
+            )
+            raise _unreadable("client key", key or cert, why) from None
+        raise _unreadable("client certificate", cert, "it and its key must both be there, as PEM") from None
+
+
+def _cause(error: Exception, bad_content: str) -> str:
+    return (
+        error.strerror or bad_content
+        if isinstance(error, OSError) and not isinstance(error, ssl.SSLError)
+        else bad_content
+    )
+
+
+def _unreadable(what: str, path: Path, cause: str) -> ConfigError:
+    return ConfigError(f"cannot use the {what} {os.fspath(path)}: {cause}", reason="unreadable_certificate")

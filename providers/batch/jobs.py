@@ -1,0 +1,63 @@
+"""Reading one URL of a batch, here or on an executor's worker. Nothing that goes wrong with it stops the others."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from pinned_http import Error, Failed
+
+from ..fetch.calls import Call, CallOptions, Runtime
+from ..fetch.steps import first_step
+from ..pages.page import Page, Wish
+from ..reader.reader import Reader
+from ..reader.retrieval import fetch_page, require_2xx, require_content
+from ..reader.robots import Robots
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    robots: bool
+    max_bytes: int | None
+    call: CallOptions
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    page: Page | None = None
+    error: Error | None = None
+
+
+class Job(Protocol):
+    """It pickles, and so does its outcome."""
+
+    @property
+    def url(self) -> str: ...
+
+    async def perform(self, reader: Reader, call: Call, how: Reading) -> Outcome: ...
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class PageJob:
+    url: str
+
+    async def perform(self, reader: Reader, call: Call, how: Reading) -> Outcome:
+        leave = Robots(reader).require_leave if how.robots else None
+        page = await fetch_page(reader, call, first_step(call, "GET", self.url), Wish(how.max_bytes), leave)
+        require_2xx(page)
+        require_content(page)
+        return Outcome(replace(page, trace=call.trace()))
+
+
+async def outcome_of(job: Job, runtime: Runtime, reader: Reader, how: Reading) -> Outcome:
+    try:
+        async with runtime.call(how.call) as call:
+            return await job.perform(reader, call, how)
+    except Exception as error:
+        return failed(error)
+
+
+def failed(error: Exception) -> Outcome:
+    if not isinstance(error, Error):
+        error = Failed(f"reading the page raised {type(error).__name__}", reason="internal_error")
+    return Outcome(error=error.with_traceback(None))

@@ -1,0 +1,153 @@
+"""What one session holds, and one call on it: its deadline, its secrets and its part of the record."""
+
+import os
+from collections.abc import Iterable, Mapping
+from inspect import iscoroutinefunction
+from typing import Protocol, Self, TypedDict, runtime_checkable
+
+from pinned_http import URL, ConfigError, Deadline, Error, Failed, Headers, Hop, HttpStatus, Policy, Refused
+from pinned_http.client.response import OpenStreams
+from pinned_http.client.transaction import Phases
+from pinned_http.guard.scope import Scope
+from pinned_http.net.drivers import BLOCKING, Driver
+
+from ..rules.secrets import Secrets
+from ..rules.statuses import add_headers
+from ..rules.trace import Attempt, Trace
+from .clients import Clients
+from .events import Event, EventKind, Events
+from .settings import Settings
+
+Tags = Mapping[str, object]
+
+
+class CallOptions(TypedDict, total=False):
+    timeout: float | Deadline | None
+    tags: Tags | None
+    policy: Policy | None
+
+
+@runtime_checkable
+class Concealing(Protocol):
+    """A network that keeps a copy of what passes, and so has to be told the secrets."""
+
+    def conceal(self, values: Iterable[str], *, harmless_headers: Iterable[str] = ()) -> None: ...
+
+
+class Runtime:
+    def __init__(self, driver: Driver, settings: Settings, events: Events | None = None) -> None:
+        if driver is BLOCKING and any(map(iscoroutinefunction, (settings.on_event, settings.on_egress))):
+            raise ConfigError("an async on_event or on_egress needs an event loop; use AsyncSession")
+        audit = None
+        if settings.audit_file:
+            from .audit import AuditFile
+
+            audit = AuditFile(settings.audit_file)
+        self.driver, self.settings = driver, settings
+        self.events = events or Events(settings.on_event, settings.on_egress, audit)
+        self.clients, self.streams = Clients(driver, settings), OpenStreams()
+        self.secrets = settings.all_secrets()
+        self._recorder = settings.network if isinstance(settings.network, Concealing) else None
+        self.conceal(self.secrets)
+
+    def call(self, options: CallOptions, *, streaming: bool = False) -> "Call":
+        timeout, tags = options.get("timeout"), options.get("tags")
+        if tags is not None and not (isinstance(tags, Mapping) and all(isinstance(name, str) for name in tags)):
+            raise ConfigError("tags must be a mapping whose keys are text")
+        if timeout is None and not streaming:
+            timeout = self.settings.timeout
+        return Call(self, Deadline.of(timeout, streaming=streaming), tags, Scope.of(options.get("policy")))
+
+    def conceal(self, secrets: Secrets) -> None:
+        if self._recorder is not None:
+            self._recorder.conceal(secrets.own, harmless_headers=self.settings.forward_headers)
+
+    async def aclose(self) -> None:
+        self.clients.close()
+        await self.release()
+
+    async def release(self) -> None:
+        """Close every connection, and finish the record."""
+        self.clients.renew()
+        self.streams.close()
+        await self.events.drain()
+        await self.driver.sleep(0)  # asyncio closes its sockets on the loop's next turn
+
+
+class Call:
+    """An error that leaves its `async with` block is scrubbed, and put on record once."""
+
+    __slots__ = (
+        "_id", "_reported", "_tags", "attempts", "deadline", "hops", "last_headers", "phases", "runtime", "scope",
+        "secrets", "sent", "settings",
+    )  # fmt: skip
+
+    def __init__(self, runtime: Runtime, deadline: Deadline, tags: Tags | None, scope: Scope) -> None:
+        self.scope = scope
+        self.last_headers: Headers | None = None
+        self.runtime, self.settings, self.secrets, self.deadline = runtime, runtime.settings, runtime.secrets, deadline
+        self.phases: Phases | None = None
+        self.hops: list[Hop] = []
+        self.attempts: list[Attempt] = []
+        self.sent = False  # whether the caller's own request may have reached a server
+        self._tags, self._id = dict(tags) if tags else None, ""
+        self._reported: tuple[Error, ...] = ()
+
+    def parse(self, url: str | URL) -> URL:
+        return URL.parse(url, self.settings.endpoint)
+
+    def keep_secret(self, secrets: Secrets) -> None:
+        """`secrets` takes the place of `self.secrets`, which it extends."""
+        self.secrets = secrets
+        self.runtime.conceal(secrets)
+
+    def add(self, hop: Hop) -> None:
+        if self.secrets.own and (origin := self.secrets.origin(hop.origin)) != hop.origin:
+            hop = hop._replace(origin=origin)
+        self.hops.append(hop)
+        if self.runtime.events.heard:
+            self._emit(EventKind.HOP, hop.origin, hop.error, hop, None)
+        else:
+            self.runtime.events.hops.append(hop)
+
+    def report(self, error: Error) -> None:
+        if error in self._reported:
+            return
+        self._reported += (error,)
+        on_a_hop = isinstance(error, HttpStatus) or (error.sent and self.hops and self.hops[-1].error == error.reason)
+        error.sent = error.sent or self.sent
+        if isinstance(error, HttpStatus) and self.last_headers is not None:
+            add_headers(error, Headers((name, self.secrets.text(value)) for name, value in self.last_headers.pairs))
+        self.secrets.error(error)
+        if isinstance(error, Refused):
+            self._emit(EventKind.REFUSAL, error.detail.get("url"), error.reason, None, error)
+        elif isinstance(error, Failed) and not on_a_hop:
+            self._emit(EventKind.FAILURE, error.detail.get("url"), error.reason, None, error)
+
+    def trace(self) -> Trace:
+        origins = list(dict.fromkeys(hop.origin for hop in self.hops))
+        trace: Trace = {"endpoints_contacted": origins, "hops": [hop.to_dict() for hop in self.hops]}
+        if self.attempts:
+            trace["attempts"] = [{**attempt, "url": self.secrets.origin(attempt["url"])} for attempt in self.attempts]
+        return trace
+
+    def _emit(
+        self, kind: EventKind, origin: str | None, reason: str | None, hop: Hop | None, error: Error | None
+    ) -> None:
+        self._id = self._id or os.urandom(8).hex()
+        tags = self.secrets.json(self._tags or {})
+        event = Event(kind=kind, call_id=self._id, origin=origin, reason=reason, hop=hop, tags=tags, error=error)
+        try:
+            self.runtime.events.emit(event)
+        except ConfigError as unwritten:  # the audit file's
+            unwritten.sent = self.sent or bool(self.hops)
+            raise
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, kind: object, error: object, traceback: object) -> None:
+        if isinstance(error, Error):
+            self.report(error)
+        if self._id and (error is None or isinstance(error, Exception)):
+            await self.runtime.events.settle(self._id, self.deadline.remaining() if self.deadline.allows(1) else 1)

@@ -1,0 +1,37 @@
+"""The page backend that has Tavily fetch and extract the page."""
+
+from pinned_http import URL, Error, Failed
+
+from ..fetch.calls import Call
+from ..fetch.settings import Settings
+from ..pages.page import Method, Page, Wish
+from ..pages.verdicts import Seen, judge
+from ..rules.redirects import Step
+from ..search.exchange import ask
+from ..search.replies import one_line
+from ..search.tavily import Tavily, parsed, post
+from .reader import Reader
+from .retrieval import scrubbed
+
+
+def missing(settings: Settings) -> str | None:
+    return None if settings.backend_secret(Tavily.secret) else f"set the environment variable {Tavily.secret}"
+
+
+async def read(reader: Reader, call: Call, step: Step, wish: Wish) -> Page:
+    url, base = step.url.origin + step.url.target, URL.parse(Tavily.base_url)
+    request = post("extract", {"urls": [url], "format": "markdown"}, call.settings.backend_secret(Tavily.secret))
+    _, reply = await ask(call, base, request, bound=False)
+    try:
+        found = parsed(reply)
+    except Error as error:
+        raise error.at(base.origin) from None
+    if found.failed_results or not found.results:
+        why = one_line(found.failed_results[0].error, 200) if found.failed_results else "it gave no result"
+        raise Failed(f"Tavily could not extract the page: {why}", reason="extraction_failed").at(step.url.origin)
+    text = (found.results[0].raw_content or "").encode(errors="replace").decode()
+    page = Page(
+        url=url, markdown=text, method=Method.HOSTED, engine="tavily",
+        verdict=judge(200, {}, Seen(text)), source=call.hops[-1].source,
+    )  # fmt: skip
+    return await scrubbed(call, page)

@@ -1,0 +1,110 @@
+"""The worker process, from the inside. It turns a stranger's bytes into plain data, and can be killed at any moment.
+
+Each message is a length and then MessagePack. A request names a task; the reply is its value or an error.
+"""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import msgspec
+
+from pinned_http import Error, Failed
+
+from ..pages import robots
+from ..pages.bodies import Body, page_of_body
+from ..pages.page import Page
+
+A = TypeVar("A")
+R = TypeVar("R")
+
+MAX_MEMORY = 1024 * 1024 * 1024
+LENGTH = 4  # bytes
+_FORBIDDEN = ("subprocess.Popen", "os.exec", "os.fork", "os.posix_spawn", "os.spawn", "os.system", "socket.")
+
+
+class Task(NamedTuple, Generic[A, R]):
+    name: str
+    perform: Callable[[A], R]
+    given: type[A]
+    gives: type[R]
+
+
+PAGE = Task("page", page_of_body, Body, Page)
+ROBOTS = Task("robots", robots.answer, robots.Question, robots.Leave)
+_TASKS: dict[str, Task[Any, Any]] = {task.name: task for task in (PAGE, ROBOTS)}
+
+
+class Problem(msgspec.Struct):
+    kind: str
+    reason: str
+    message: str
+
+
+def framed(*parts: object) -> bytes:
+    data = msgspec.msgpack.encode(parts)
+    return len(data).to_bytes(LENGTH) + data
+
+
+def performed(task: Task[A, R], given: A) -> R:
+    """Whatever goes wrong with a page is an `Error`, in the worker and in process alike."""
+    try:
+        return task.perform(given)
+    except Error:
+        raise
+    except MemoryError:
+        raise Failed(f"reading this takes more than {MAX_MEMORY >> 20} MiB", reason="extraction_failed") from None
+    except Exception as error:
+        raise Failed(f"reading this raised {type(error).__name__}", reason="extraction_failed") from error
+
+
+def serve(lifeline: int) -> None:
+    _end_with(lifeline)
+    requests, replies, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
+    _confine()
+    replies.write(framed())
+    replies.flush()
+    while header := requests.read(LENGTH):
+        name, given = msgspec.msgpack.decode(requests.read(int.from_bytes(header)), type=tuple[str, msgspec.Raw])
+        task = _TASKS[name]
+        try:
+            reply = framed(performed(task, msgspec.msgpack.decode(given, type=task.given)), None)
+        except Error as error:
+            reply = framed(None, Problem(type(error).__name__, error.reason, error.message))
+        replies.write(reply)
+        replies.flush()
+
+
+def _end_with(lifeline: int) -> None:
+    """The parent holds the other end of this pipe. However the parent ends, the pipe closes and the kernel signals."""
+    import fcntl
+
+    signal.signal(signal.SIGIO, lambda *_: os._exit(1))
+    if sys.platform == "linux":  # a handler would have to wait for C code to return
+        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
+    with suppress(BlockingIOError):
+        os.read(lifeline, 1)
+        os._exit(1)  # it has ended already
+
+
+def _confine() -> None:
+    import resource
+    from importlib import import_module
+
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or numpy reserves memory for a thread on every core
+    import_module("..pages.html", __package__)
+    os.environ.clear()
+    for limit, most in ((resource.RLIMIT_AS, MAX_MEMORY), (resource.RLIMIT_CORE, 0)):
+        with suppress(ValueError):  # it is lower already, or this system has no such limit
+            resource.setrlimit(limit, (most, most))
+
+    def forbid(event: str, _arguments: object) -> None:
+        if event.startswith(_FORBIDDEN):
+            raise PermissionError("the worker starts no program and opens no socket")
+
+    sys.addaudithook(forbid)
