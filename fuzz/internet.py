@@ -1,9 +1,11 @@
 """A hostile internet. It answers any request with the next move that it was given, and notes all that it sees."""
 
 import gzip
+import html
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 from itertools import count
+from urllib.parse import quote, urlsplit
 
 from fuzz.oracle import class_of_v4, class_of_v6
 from fuzz.strategies import in_pieces
@@ -14,12 +16,27 @@ def is_public(address):
     return not (class_of_v6(int(ip_address(address))) if ":" in address else class_of_v4(address))
 
 
+def origin_of(url):
+    parts = urlsplit(url)
+    return parts.scheme, parts.hostname.removesuffix("."), parts.port or {"http": 80, "https": 443}[parts.scheme]
+
+
+ECHOES = {
+    "plain": lambda text: text,
+    "upper case": str.upper,
+    "in a URL": lambda text: quote(text, safe="").lower(),
+    "in JSON": lambda text: text.replace("/", "\\/").replace("+", "\\u002B"),
+    "in HTML": lambda text: html.escape(text).replace("/", "&#x2F;"),
+}
+
+
 @dataclass(frozen=True)
 class Move:
     """What a server does with one request."""
 
     redirect: tuple[int, str] | None = None
     cookie: str | None = None  # the attributes of a cookie to set
+    echo: str | None = None  # how it repeats the request's X- headers: in its body, its ETag and its redirect's {}
     framing: str = "length"
     gzipped: bool = False
     splits: tuple[int, ...] = ()
@@ -69,12 +86,16 @@ class Internet(FakeNetwork):
         move = seen.moves.pop(0) if seen.moves else Move()
         status, location = move.redirect or (200, None)
         lines = [f"HTTP/1.1 {status} X", "Content-Type: text/plain"]
+        said = ", ".join(f'"{name}": "{value}"' for name, value in request.headers.items() if name.startswith("x-"))
         if location:
-            lines.append(f"Location: {location}")
+            lines.append(f"Location: {location.format(quote(request.headers.get('x-host-key', 'none'), safe=''))}")
         if move.cookie is not None:
             seen.cookies[f"crumb{serial}x"] = request, move.cookie
             lines.append(f"Set-Cookie: c{serial % 3}=crumb{serial}x{move.cookie}")
         body = f"answer {serial};".encode() * 3
+        if move.echo:
+            lines.append(f"ETag: {ECHOES[move.echo](said)}")
+            body += ECHOES[move.echo](said).encode()
         seen.last_body = b"" if request.method == "HEAD" else body
         if move.gzipped:
             lines.append("Content-Encoding: gzip")

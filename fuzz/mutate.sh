@@ -16,13 +16,12 @@ pythonpath = ["."]
 
 [tool.mutmut]
 source_paths = [
-    "pinned_http/addresses.py", "pinned_http/url.py", "pinned_http/hosts.py", "pinned_http/guard.py",
-    "pinned_http/policy.py", "pinned_providers/redirects.py", "pinned_providers/credentials.py",
+    "pinned_http/guard", "pinned_providers/rules/redirects.py", "pinned_providers/rules/credentials.py",
 ]
 also_copy = ["pinned_http", "pinned_providers", "fuzz", "conftest.py"]
 pytest_add_cli_args_test_selection = [
-    "tests/core/test_addresses.py", "tests/core/test_url.py", "tests/core/test_guard.py",
-    "tests/providers/test_redirects.py", "tests/providers/test_credentials.py",
+    "tests/core/guard", "tests/core/net/test_upstream.py", "tests/providers/rules/test_redirects.py",
+    "tests/providers/rules/test_credentials.py", "tests/providers/rules/test_uploads.py",
 ]
 TOML
 mutmut run

@@ -12,7 +12,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from fuzz.internet import Internet, Move, Seen, is_public
+from fuzz.internet import Internet, Move, Seen, is_public, origin_of
 from fuzz.strategies import LONG
 from pinned_http import ConnectError, Error, Policy, Refused
 from pinned_providers import AsyncSession, Session
@@ -50,11 +50,6 @@ moves = st.builds(
     afterwards=st.sampled_from(["wait", "wait", "close", "poison"]),
 )
 answers = st.lists(st.sampled_from(PUBLIC * 3 + BLOCKED), min_size=1, max_size=3)
-
-
-def origin_of(url):
-    parts = urlsplit(url)
-    return parts.scheme, parts.hostname.removesuffix("."), parts.port or {"http": 80, "https": 443}[parts.scheme]
 
 
 def is_admitted(answer):

@@ -1,12 +1,15 @@
 """A file is replaced whole or not at all."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from pinned_http import Failed
+
+PART = re.compile(r"\.[0-9a-f]{16}\.part")  # what a killed process leaves behind
 
 
 @contextmanager

@@ -23,17 +23,18 @@ from .reply import Reply
 from .settings import ClientSettings
 from .transaction import Transaction
 
-_REMEMBERED = 1024
+_REMEMBERED, _MAX_ADDRESSES = 1024, 16
 _PROXY_VARIABLES = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy")
 
 
 class _Answers:
     """What the resolver has lately said about one origin."""
 
-    __slots__ = ("last",)
+    __slots__ = ("last", "reusable")
 
     def __init__(self, _key: Key) -> None:
         self.last: tuple[tuple[str, ...], float] | None = None  # the answer, and when it expires
+        self.reusable: dict[str, float] = {}  # until when an open connection to each vetted address needs no look-up
 
 
 class Engine:
@@ -49,7 +50,7 @@ class Engine:
         remembered = lru_cache(_REMEMBERED)
         self._before = remembered(lambda key, scope: guard.before_lookup(_root(key), scope))
         self._after = remembered(lambda key, answer, scope: guard.after_lookup(_root(key), answer, scope))
-        self._answers = remembered(_Answers)
+        self._answers, self._reuse_for = remembered(_Answers), settings.reuse_seconds
 
     def parse(self, url: str | URL) -> URL:
         return URL.parse(url, self._endpoint)
@@ -68,7 +69,11 @@ class Engine:
             vetted = self._after(key, answer, scope)
         except Error as error:
             raise self._explained(error, url) from None
-        answers.last = answer, monotonic() + self._settings.resolve_ttl
+        now = monotonic()
+        answers.last = answer, now + (self._settings.resolve_ttl or 0)
+        if self._reuse_for:
+            earlier = [(address, until) for address, until in answers.reusable.items() if now < until][-_MAX_ADDRESSES:]
+            answers.reusable = dict(earlier) | dict.fromkeys(vetted.addresses[:_MAX_ADDRESSES], now + self._reuse_for)
         return vetted
 
     async def tunnel(self, url: URL, deadline: Deadline, scope: Scope = ANYWHERE) -> tuple[AsyncStream, Route]:
@@ -107,9 +112,12 @@ class Engine:
     async def _attempt(self, call: Transaction) -> Reply:
         began, url, sleep = perf_counter(), call.request.url, self._driver.sleep
         deadline = call.phases.connecting if call.phases else call.deadline
-        vetted = await self.vet(url, deadline, call.scope)
-        times, key = (began, perf_counter()), (url.scheme, url.host, url.port)
-        if idle := self._pool.take(key, vetted.addresses):
+        key, vetted = (url.scheme, url.host, url.port), None
+        if not (self._reuse_for and (idle := self._pool.take(key, self._still_vetted(key, call.scope)))):
+            vetted = await self.vet(url, deadline, call.scope)
+            idle = self._pool.take(key, vetted.addresses)
+        times = began, perf_counter()
+        if idle:
             reply = Reply(call, idle, self._pool, sleep, times)
             try:
                 await reply.start()
@@ -118,11 +126,24 @@ class Engine:
                 # The server may have closed it just as we wrote. RFC 9112, 9.3.1 allows one more try.
                 if not call.request.repeatable or reply.exchange.received:
                     raise
+        vetted = vetted or await self.vet(url, deadline, call.scope)  # a new connection always follows a look-up
         tls = Tls(url.name, self._context) if url.scheme == "https" else None
         stream, route = await self._connect(url, vetted, tls, deadline)
         reply = Reply(call, Connection(key, stream, route, self._settings.lenient_close), self._pool, sleep, times)
         await reply.start()
         return reply
+
+    def _still_vetted(self, key: Key, scope: Scope) -> list[str]:
+        """The addresses that were in a vetted answer lately enough, and that the guard admits for this call too."""
+        found: list[str] = []
+        now = monotonic()
+        for address, until in self._answers(key).reusable.items():
+            try:
+                if now < until and self._before(key, scope) is None:
+                    found += self._after(key, (address,), scope).addresses
+            except Refused:
+                pass  # the look-up that follows will say so
+        return found
 
     async def _connect(
         self, url: URL, vetted: Vetted, tls: Tls | None, deadline: Deadline

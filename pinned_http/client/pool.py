@@ -3,6 +3,7 @@
 import os
 import threading
 import weakref
+from collections.abc import Container
 from dataclasses import dataclass, field
 from time import monotonic
 
@@ -33,8 +34,8 @@ class Pool:
         self.closed = False
         _pools.add(self)
 
-    def take(self, key: Key, vetted: tuple[str, ...]) -> Connection | None:
-        """An idle connection for this origin whose address is in this hop's vetted answer."""
+    def take(self, key: Key, vetted: Container[str]) -> Connection | None:
+        """An idle connection for this origin whose address is among the vetted ones."""
         while connection := self._pop(key, vetted):
             if monotonic() - (connection.idle_since or 0) < MAX_IDLE_SECONDS and connection.stream.usable():
                 return connection
@@ -55,7 +56,7 @@ class Pool:
             while self._idle:
                 self._idle.pop().stream.close()
 
-    def _pop(self, key: Key, vetted: tuple[str, ...]) -> Connection | None:
+    def _pop(self, key: Key, vetted: Container[str]) -> Connection | None:
         with self._lock:
             for connection in reversed(self._idle):
                 if connection.key == key and connection.stream.facts.address in vetted:

@@ -12,6 +12,7 @@ from ..errors import NO_CLOSE_NOTIFY, RESET, ConnectError, Error, Failed, Refuse
 from ..http1.codings import Decoder, codings_of, too_large
 from ..http1.exchange import MAX_HEAD, Exchange, no_reply
 from ..http1.headers import Headers
+from ..net.seam import AsyncStream
 from .hop import Hop
 from .pool import Connection, Pool
 from .transaction import Transaction
@@ -120,6 +121,11 @@ class Reply:
             pass
         self._end(None)
 
+    def switched(self) -> tuple[AsyncStream, bytes]:
+        """After a 101: the stream, which the caller must close, and what has come on it."""
+        self._report(None)
+        return self.connection.stream, self.exchange.after_head()
+
     async def _upload(self) -> bool:
         request, exchange = self.call.request, self.exchange
         data = exchange.send_head(request.head)
@@ -206,11 +212,14 @@ class Reply:
     def _end(self, error: str | None) -> None:
         if self.hop is not None:
             return
-        exchange, request, facts = self.exchange, self.call.request, self.connection.stream.facts
-        if error is None and self._uploaded and exchange.recycle():
+        if error is None and self._uploaded and self.exchange.recycle():
             self._pool.put(self.connection)
         else:
             self.connection.stream.close()
+        self._report(error)
+
+    def _report(self, error: str | None) -> None:
+        exchange, request, facts = self.exchange, self.call.request, self.connection.stream.facts
         self._pieces = iter(())
         coded = exchange.status and "content-encoding" in exchange.headers
         self.hop = Hop(

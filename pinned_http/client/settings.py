@@ -15,6 +15,8 @@ from ..net.trust import CERTIFI, SYSTEM, ClientCert, Path
 
 T = TypeVar("T")
 
+REUSE_FOR = 60
+
 
 class ClientOptions(TypedDict, total=False):
     """The keywords that make a `ClientSettings`. None is the default."""
@@ -30,6 +32,7 @@ class ClientOptions(TypedDict, total=False):
     client_cert: ClientCert | None
     lenient_close: bool
     resolve_ttl: float
+    reuse_for: float
     retries: int
 
 
@@ -118,7 +121,8 @@ class ClientSettings:
     ca_file: Path | None = option(None, path)
     lenient_close: bool = option(False, flag)
     client_cert: ClientCert | None = option(None, _client_cert)
-    resolve_ttl: float = option(0.0, seconds)
+    resolve_ttl: float | None = option(None, seconds)
+    reuse_for: float | None = option(None, seconds)
     retries: int = option(0, count)
 
     @classmethod
@@ -139,6 +143,13 @@ class ClientSettings:
             why = "the guard cannot see the address that a proxy resolves"
             raise ConfigError(f"proxy_by_name needs proxy, and an allowlist in the policy with no bare *: {why}")
         return settings
+
+    @property
+    def reuse_seconds(self) -> float:
+        """A caller who brings a network or a `resolve_ttl` has already said when names are looked up."""
+        if self.reuse_for is not None:
+            return self.reuse_for
+        return REUSE_FOR if self.network is None and self.resolve_ttl is None else 0
 
     @property
     def roots(self) -> tuple[Path, ...]:

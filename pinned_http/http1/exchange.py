@@ -92,7 +92,8 @@ class Exchange:
                     why = "the reply has a Content-Length that is no number, or two that differ"
                     raise ProtocolError(why, reason="ambiguous_framing") from None
                 raise ProtocolError("the reply switches to a protocol that was not asked for") from None
-            if type(event) is h11.Response:
+            # h11 has refused a 101 by now, unless the request asked for it.
+            if type(event) is h11.Response or (type(event) is h11.InformationalResponse and event.status_code == 101):
                 self._head, self.headers = head, _headers_of(clean)
                 self.status, self._chunked = event.status_code, "transfer-encoding" in self.headers
             elif (count := self._informational + 1) > MAX_INFORMATIONAL:
@@ -111,7 +112,7 @@ class Exchange:
         return self.send_head(head) + self.send_end()
 
     def after_head(self) -> bytes:
-        """What came behind the reply to a CONNECT, which belongs to the tunnel."""
+        """What came behind the reply to a CONNECT or an upgrade, which belongs to the tunnel."""
         return self._take(len(self._inbox))
 
     def read_body(self) -> bytes | None:

@@ -31,7 +31,7 @@ class Request:
 
     def __init__(
         self, method: str, url: URL, headers: HeaderInput | None, body: Body | None, length: int | None,
-        idempotent: bool = False,
+        idempotent: bool = False, upgrade: str | None = None,
     ) -> None:  # fmt: skip
         if not isinstance(method, str) or not TOKEN.fullmatch(method) or method.upper() == "CONNECT":
             raise Refused("the method is CONNECT, or is not one word", reason="invalid_method")
@@ -56,6 +56,8 @@ class Request:
             framing = (("Content-Length", str(length)),)
         elif self.content is None:
             framing = (("Transfer-Encoding", "chunked"),)
+        if upgrade is not None:
+            framing += (("Connection", "Upgrade"), ("Upgrade", upgrade))
         try:
             if headers or framing:
                 fields = _fields(url.authority, Headers.checked(headers), framing)

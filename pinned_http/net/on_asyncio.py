@@ -136,6 +136,11 @@ class _TransportStream(asyncio.BufferedProtocol):
             raise write_failed()
         return False
 
+    def end_writing(self) -> None:
+        if self._open:
+            with suppress(OSError):
+                self._transport.write_eof()
+
     def usable(self) -> bool:
         return self._open and not self._channel.pending and self._loop is asyncio.get_running_loop()
 
@@ -162,7 +167,7 @@ class _TransportStream(asyncio.BufferedProtocol):
     def eof_received(self) -> bool:
         self._channel.closed(reset=False)
         self._arrived()
-        return False
+        return self._channel.plain  # a tunnel's peer may still be listening
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._open = False

@@ -31,7 +31,7 @@ class Backlog:
     def resume(self, journal: Journal) -> None:
         """A listed URL that failed for a passing reason loses its line, and is read again."""
 
-        def again(_number: int, line: Line) -> bool:
+        def again(line: Line) -> bool:
             listed = self._db.execute("SELECT 1 FROM urls WHERE name = ?", [_name(line["url"])])
             return failed_in_passing(line) and listed.fetchone() is not None
 

@@ -23,12 +23,15 @@ class Batch(ABC):
         runtime.call(call)  # so that bad options raise now
         ignore_robots = options.get("ignore_robots")
         robots = not (runtime.settings.ignore_robots if ignore_robots is None else ignore_robots)
-        self.runtime, self._reader, self._how = runtime, reader, Reading(robots, options.get("max_bytes"), call)
+        self.runtime, self._reader, self.how = runtime, reader, Reading(robots, options.get("max_bytes"), call)
         self.plan = Plan(self.next_job, window, options)
-        self.remote = Remote(runtime, executor, self._how) if (executor := options.get("executor")) else None
+        self.remote = Remote(runtime, executor, self.how) if (executor := options.get("executor")) else None
 
     async def perform(self, job: Job) -> Outcome:
-        return await outcome_of(job, self.runtime, self._reader, self._how)
+        return await outcome_of(job, self.runtime, self._reader, self.how)
+
+    def close(self) -> None:  # noqa: B027
+        """Called when the items end, or are no longer wanted."""
 
     @abstractmethod
     def next_job(self) -> Job | None: ...

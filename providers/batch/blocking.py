@@ -46,3 +46,4 @@ def items_of(batch: Batch) -> Generator[BatchItem, None, None]:
     finally:
         for future in futures:
             future.cancel()
+        batch.close()

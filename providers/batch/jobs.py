@@ -6,6 +6,7 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from pinned_http import Error, Failed
+from pinned_http.guard.scope import Reach
 
 from ..fetch.calls import Call, CallOptions, Runtime
 from ..fetch.steps import first_step
@@ -26,6 +27,11 @@ class Reading:
 class Outcome:
     page: Page | None = None
     error: Error | None = None
+    # What a crawl goes on from.
+    links: tuple[str, ...] = ()
+    sitemaps: tuple[str, ...] = ()
+    reach: Reach = Reach.AFTER_PUBLIC
+    delay: float = 0
 
 
 class Job(Protocol):
@@ -43,7 +49,7 @@ class PageJob:
 
     async def perform(self, reader: Reader, call: Call, how: Reading) -> Outcome:
         leave = Robots(reader).require_leave if how.robots else None
-        page = await fetch_page(reader, call, first_step(call, "GET", self.url), Wish(how.max_bytes), leave)
+        page = (await fetch_page(reader, call, first_step(call, "GET", self.url), Wish(how.max_bytes), leave)).page
         require_2xx(page)
         require_content(page)
         return Outcome(replace(page, trace=call.trace()))

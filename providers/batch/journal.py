@@ -29,14 +29,22 @@ class Journal:
         """A line that a kill cut short is taken off."""
         return (line for line, _ in self._lines())
 
-    def drop(self, unwanted: Callable[[int, Line], bool]) -> None:
-        """`unwanted` is given each line with its number, from 0."""
-        if any(unwanted(number, line) for number, line in enumerate(self.lines())):
+    def placed_lines(self) -> Iterator[tuple[int, Line]]:
+        return ((self._file.tell() - len(raw), line) for line, raw in self._lines())
+
+    def line_at(self, place: int) -> Line:
+        self._file.seek(place)
+        return json.loads(self._file.readline())  # type: ignore[no-any-return]
+
+    def drop(self, unwanted: Callable[[Line], bool]) -> None:
+        if any(map(unwanted, self.lines())):
             with replacing(self._path) as file:
-                file.writelines(raw for number, (line, raw) in enumerate(self._lines()) if not unwanted(number, line))
+                file.writelines(raw for line, raw in self._lines() if not unwanted(line))
             self._file = self._locked()
 
     def append(self, line: Line) -> None:
+        if self._regular:
+            self._file.seek(0, os.SEEK_END)
         self._file.write(json.dumps(line).encode() + b"\n")
         self._file.flush()
 

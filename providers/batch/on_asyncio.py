@@ -32,4 +32,5 @@ async def items_of(batch: Batch) -> AsyncIterator[BatchItem]:
     finally:
         for task in running:
             task.cancel()
+        batch.close()
         await asyncio.gather(*running, return_exceptions=True)

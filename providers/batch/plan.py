@@ -12,6 +12,7 @@ from ..fetch.calls import CallOptions
 from .jobs import Job
 
 CONCURRENCY, PER_HOST, PACE = 16, 2, 0.5
+_SLOWEST = 3600
 
 
 class BatchOptions(CallOptions, total=False):
@@ -43,6 +44,7 @@ class Plan:
             raise ConfigError("concurrency and per_host must be 1 or more, and pace a number of seconds from 0")
         self._more, self._window, self._per_host = more, window, 1 if options.get("executor") else per_host
         self._hosts: dict[str, _Host] = {}
+        self._paces: dict[str, float] = {"": 0}  # what is no URL asks nothing of any host
         self._due: list[tuple[float, int, str]] = []  # a heap of the hosts to look at, by when
         self._running = self._waiting = self._turn = 0
 
@@ -65,7 +67,7 @@ class Plan:
                     del self._hosts[name]
             elif self._waiting < self._window and (found := self._more()):
                 name = _host_of(found.url)
-                self._hosts.setdefault(name, _Host(self._pace if name else 0)).waiting.append(found)
+                self._hosts.setdefault(name, _Host(self._paces.get(name, self._pace))).waiting.append(found)
                 self._waiting += 1
                 self._queue(name)
             else:
@@ -77,6 +79,14 @@ class Plan:
         host.running -= 1
         host.answered = True
         self._queue(name)
+
+    def slow_down(self, job: Job, now: float, pace: float, pause: float) -> None:
+        """For a job that has just finished, whose host has asked for a slower pace or a pause."""
+        host = self._hosts[name := _host_of(job.url)]
+        if pace > host.pace:
+            host.pace = self._paces[name] = min(pace, _SLOWEST)
+            pause = max(pause, host.pace)
+        host.free_at = max(host.free_at, now + pause) if pause else host.free_at
 
     @property
     def done(self) -> bool:

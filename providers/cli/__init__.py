@@ -8,17 +8,14 @@ import click
 
 from pinned_http import ConfigError, Error, Refused, __version__
 
-from . import batch
-from . import operations as operating
-from . import servers as serving
-from . import transfers as fetching
+from . import batch, crawl, operations, servers, transfers
 from .output import DONE, FAILED, REFUSED, USAGE, say
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="pinned-http")
 def command() -> None:
-    """Fetch URLs that come from someone you don't trust. Private and internal addresses are always refused.
+    """Fetch URLs that come from someone you don't trust. Private addresses are refused, unless you name them.
 
     \b
     Try it, with no network:
@@ -29,8 +26,8 @@ def command() -> None:
 
 
 for _subcommand in (
-    fetching.read, fetching.get, fetching.check, operating.search, operating.run, operating.verify,
-    operating.selftest, batch.batch, serving.mcp, serving.proxy,
+    transfers.read, transfers.get, transfers.check, operations.search, operations.run, operations.verify,
+    operations.selftest, batch.batch, crawl.crawl, servers.mcp, servers.proxy,
 ):  # fmt: skip
     command.add_command(_subcommand)
 

@@ -105,7 +105,7 @@ def verify(file: BinaryIO, as_json: bool) -> None:
     else:
         emit("\n".join(f"differs: {part}" for part in found.differences) or "consistent")
         if found.engine_changed:
-            emit("the engine has changed, from {} to {}".format(*found.engine_changed))
+            emit("the text was not derived again: the engine has changed, from {} to {}".format(*found.engine_changed))
     raise click.exceptions.Exit(DONE if found.ok else FAILED)
 
 

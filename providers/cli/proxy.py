@@ -1,4 +1,4 @@
-"""The proxy as a process: its flags, audit lines, signals and child."""
+"""The proxy as a process: its flags, and what it tells of each request."""
 
 import asyncio
 import os
@@ -8,37 +8,45 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from pinned_http import ConfigError
+from pinned_http import ConfigError, Error, Refused
 from pinned_http.net.trust import bundle
 
 from ..fetch.audit import AuditFile, line_of
 from ..fetch.config import from_environment
 from ..fetch.events import Event, Events
 from ..fetch.settings import SessionOptions, Settings
+from ..proxy.conversation import ProxyOptions
 from ..proxy.decisions import audit_fields
 from ..proxy.environment import settings_for, without_secrets
 from ..proxy.placeholders import Binding
-from ..proxy.server import ProxyOptions, serving
+from ..proxy.sandbox import ADDRESS, PORT, Sandbox
+from ..proxy.server import proxy_url, running
 from ..rules.secrets import Secrets
 from ..search.registry import backend_named, configured
+from .child import run_contained, run_plain
 from .output import emit, say
 
 
 class ProxyFlags(NamedTuple):
-    listen: str
+    listen: str | None
     placeholders: Sequence[str]
     bypass: Sequence[str]
     max_connections: int
     idle: float
+    contain: bool
+    config: str | None
 
 
 def run_proxy(given: SessionOptions, program: Sequence[str], flags: ProxyFlags) -> int:
     settings, bindings = Settings.of(given, "proxy"), _bindings(flags.placeholders)
-    host, _, port = flags.listen.rpartition(":")
+    if flags.contain and (flags.listen or not program):
+        raise ConfigError("--contain takes a command after --, and no --listen: it listens only inside the sandbox")
+    host, _, port = (flags.listen or "0").rpartition(":")
     if not (port.isdecimal() and int(port) < 65536):
         raise ConfigError("--listen takes HOST:PORT, or a port alone")
     secrets = settings.all_secrets().plus([_backend_key(settings), *(binding.secret for binding in bindings)])
@@ -51,15 +59,18 @@ def run_proxy(given: SessionOptions, program: Sequence[str], flags: ProxyFlags) 
         options = replace(options, token=from_environment("PINNED_HTTP_PROXY_TOKEN"))
     _make_room(2 * flags.max_connections + 256)
     with TemporaryDirectory(prefix="pinned-http-") as folder:
+        (keys := Path(folder, "keys")).mkdir(0o700)
         roots = None
         if bindings:
             from ..proxy.authority import Authority
 
-            authority, roots = Authority(Path(folder)), os.path.join(folder, "roots.pem")
+            authority, roots = Authority(keys), os.path.join(folder, "roots.pem")
             options = replace(options, authority=authority)
             Path(roots).write_bytes(authority.certificate + bundle(settings.roots))
             os.chmod(folder, 0o711)  # so that a client run as another user can read the roots
-        return asyncio.run(_run(settings, secrets, options, roots, program))
+        identity = settings.client_cert[:2] if isinstance(settings.client_cert, tuple) else [settings.client_cert]
+        hidden = list(filter(None, [flags.config, settings.audit_file, keys, *identity])) if flags.contain else None
+        return asyncio.run(_run(settings, secrets, options, roots, program, hidden))
 
 
 def _backend_key(settings: Settings) -> str:
@@ -89,43 +100,51 @@ def _make_room(descriptors: int) -> None:
 
 
 def _auditor(settings: Settings, *, quiet: bool) -> Callable[[Event], None]:
-    """To the audit file, or else stderr. Around a command, whose stderr that is too, only what went wrong."""
+    """To the audit file, or else stderr. Around a command, whose stderr that is too, it gets only plain problems."""
+    file = AuditFile(settings.audit_file, audit_fields) if settings.audit_file else None
+    say_once = lru_cache(maxsize=1000)(say)  # a program that retries would say it many times
 
-    def to_stderr(event: Event) -> None:
-        if not quiet or (event.error and event.reason != "proxy_token_required"):  # git always asks without it first
+    def audit(event: Event) -> None:
+        if file is not None:
+            file(event)
+        elif not quiet:
             say(line_of(event, audit_fields))
+        if quiet and event.error and event.reason != "proxy_token_required":  # git always asks without it first
+            say_once(_in_plain_words(event.error))
 
-    return AuditFile(settings.audit_file, audit_fields) if settings.audit_file else to_stderr
+    return audit
+
+
+def _in_plain_words(error: Error) -> str:
+    detail, message = error.detail, error.message
+    remedy = None
+    if "add" in detail:
+        remedy = f"to allow it, add --allow-host {shlex.quote(detail['add'])}"
+    elif error.reason == "private_or_internal_address" and "name it in internal" in detail["remedy"]:
+        host = detail["url"].partition("://")[2]
+        remedy = f"to allow it, add --internal {shlex.quote(host)}={detail['address'] or 'NETWORK'}"
+    if remedy:
+        message = message.replace(detail["remedy"], remedy)
+    return f"pinned-http: {'refused' if isinstance(error, Refused) else 'failed'} ({error.reason}): {message}"
 
 
 async def _run(
-    settings: Settings, secrets: Secrets, options: ProxyOptions, roots: str | None, program: Sequence[str]
-) -> int:
-    loop = asyncio.get_running_loop()
-    async with serving(settings, options) as url:
-        variables = settings_for(url, roots, options.bindings)
-        if not program:
-            stop = asyncio.Event()
-            for number in (signal.SIGINT, signal.SIGTERM):
-                loop.add_signal_handler(number, stop.set)
-            emit("\n".join(f"export {name}={shlex.quote(value)}" for name, value in variables.items()))
-            say(f"listening on {url.rpartition('@')[2]}")
-            await stop.wait()
-            return 0
-
-        try:
-            child = await asyncio.create_subprocess_exec(
-                *program, env=without_secrets(os.environ, options.bindings, secrets) | variables
-            )
-        except OSError as error:
-            raise ConfigError(f"cannot run {program[0]}: {error.strerror}") from None
-
-        def pass_on(number: int) -> None:
-            # Ctrl-C at a terminal has reached the child already.
-            if child.returncode is None and not (number == signal.SIGINT and sys.stdin.isatty()):
-                child.send_signal(number)
-
+    settings: Settings, secrets: Secrets, options: ProxyOptions, roots: str | None, program: Sequence[str],
+    hidden: list[str | os.PathLike[str]] | None,
+) -> int:  # fmt: skip
+    environment = without_secrets(os.environ, options.bindings, secrets)
+    async with running(settings, options) as proxy:
+        if hidden is not None:
+            variables = settings_for(proxy_url(options.token, ADDRESS, PORT), roots, options.bindings, contained=True)
+            with Sandbox(hidden) as sandbox:
+                return await run_contained(program, environment | variables, sandbox, proxy)
+        variables = settings_for(url := await proxy.listen(), roots, options.bindings, contained=False)
+        if program:
+            return await run_plain(program, environment | variables)
+        stop = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
-            loop.add_signal_handler(number, pass_on, number)
-        status = await child.wait()
-        return status if status >= 0 else 128 - status
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        emit("\n".join(f"export {name}={shlex.quote(value)}" for name, value in variables.items()))
+        say(f"listening on {url.rpartition('@')[2]}")
+        await stop.wait()
+        return 0

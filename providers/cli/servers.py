@@ -40,7 +40,10 @@ def mcp(**flags: Unpack[options.Flags]) -> None:
 
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.argument("program", nargs=-1, type=click.UNPROCESSED, metavar="[-- COMMAND...]")
-@click.option("--listen", default="127.0.0.1:0", show_default=True, metavar="HOST:PORT", help="Port 0 is any free one.")
+@click.option(
+    "--contain", is_flag=True, help="Let the command reach the proxy and nothing else. Linux, with bubblewrap."
+)
+@click.option("--listen", metavar="HOST:PORT", help="By default, a free port on 127.0.0.1.")
 @click.option(
     "--placeholder", multiple=True, metavar="ENV_NAME=HOST[,HOST]",
     help="Hide this variable behind a token, which becomes the secret only on the way to these hosts.",
@@ -54,18 +57,22 @@ def mcp(**flags: Unpack[options.Flags]) -> None:
 )
 @options.guard_options
 def proxy(
-    program: tuple[str, ...], listen: str, placeholder: tuple[str, ...], bypass: tuple[str, ...], max_connections: int,
-    idle: float, **flags: Unpack[options.Flags],
+    program: tuple[str, ...], contain: bool, listen: str | None, placeholder: tuple[str, ...], bypass: tuple[str, ...],
+    max_connections: int, idle: float, **flags: Unpack[options.Flags],
 ) -> None:  # fmt: skip
     """Run an egress proxy under the guard, alone or around a command.
 
     Alone, it prints the variables that a client needs. Its token is random, or PINNED_HTTP_PROXY_TOKEN.
-    Only a firewall makes this containment: a program can ignore proxy variables.
+    A program can ignore proxy variables, unless --contain leaves it no other way out.
     """
     from .proxy import ProxyFlags, run_proxy
 
     if placeholder:
         require_extra("proxy", "cryptography")
     with options.options_from(flags) as settings:
-        status = run_proxy(settings, program, ProxyFlags(listen, placeholder, bypass, max_connections, idle))
+        status = run_proxy(
+            settings,
+            program,
+            ProxyFlags(listen, placeholder, bypass, max_connections, idle, contain, flags.get("config")),
+        )
     raise click.exceptions.Exit(status)

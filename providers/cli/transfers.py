@@ -3,7 +3,7 @@
 import os
 import sys
 from base64 import b64encode
-from typing import Any, Unpack
+from typing import Unpack
 
 import click
 
@@ -16,6 +16,7 @@ from ..fetch.responses import StreamResponse
 from ..fetch.steps import RequestOptions
 from ..fetch.transfers import stream
 from ..pages.media import text_of
+from ..reader.attempts import Render
 from ..rules.secrets import Secrets
 from ..session.blocking import Session
 from . import options
@@ -30,12 +31,18 @@ from .output import FAILED, REFUSED, ProgressLine, emit, emit_bytes, emit_json, 
 )  # fmt: skip
 @click.option("--try-variants", is_flag=True, help="If it fails, try with or without www, and the mobile host.")
 @click.option("--success-selector", multiple=True, metavar="CSS", help="The page is ok only if one of these matches.")
+@click.option("--select", multiple=True, metavar="CSS", help="Read these elements, in place of the main content.")
+@click.option("--drop", multiple=True, metavar="CSS", help="Leave these elements out.")
+@click.option("--whole-page", is_flag=True, help="Read all of the page, menus too.")
+@click.option("--images/--no-images", default=False, help="Whether to keep images. They are left out by default.")
+@click.option("--links/--no-links", default=True, help="Whether to keep the links' URLs. They are kept by default.")
 @options.max_bytes
 @options.as_json
 @options.session_options
 def read(
-    url: str, render: Any, try_variants: bool, success_selector: tuple[str, ...], max_bytes: int | None,
-    as_json: bool, **flags: Unpack[options.Flags],
+    url: str, render: Render, try_variants: bool, success_selector: tuple[str, ...], select: tuple[str, ...],
+    drop: tuple[str, ...], whole_page: bool, images: bool, links: bool, max_bytes: int | None, as_json: bool,
+    **flags: Unpack[options.Flags],
 ) -> None:  # fmt: skip
     """Print a page as Markdown, and its receipt on stderr.
 
@@ -48,6 +55,11 @@ def read(
             render=render,
             try_variants=try_variants,
             success_selectors=success_selector,
+            select=select,
+            drop=drop,
+            whole_page=whole_page,
+            images=images,
+            links=links,
         )
     if as_json:
         emit_json(page.to_dict())

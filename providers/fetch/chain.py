@@ -35,11 +35,20 @@ class Arrival(NamedTuple):
     step: Step
     reply: Reply
     history: tuple[Redirect, ...]
+    cookies: ChainCookies | None
+
+
+class Departure(NamedTuple):
+    """The next request of a chain, and what the chain has gathered."""
+
+    step: Step
+    history: tuple[Redirect, ...] = ()
+    cookies: ChainCookies | None = None
 
 
 async def open_chain(
     call: Call,
-    step: Step,
+    start: Step | Departure,
     max_bytes: int,
     *,
     max_redirects: int | None = None,
@@ -47,38 +56,43 @@ async def open_chain(
     decode: bool = True,
     before_hop: BeforeHop | None = None,
 ) -> Arrival:
-    settings, engine = call.settings, call.runtime.clients.for_url(step.url)
-    history: tuple[Redirect, ...] = ()
-    cookies: ChainCookies | None = None
+    step, history, cookies = (start, (), None) if isinstance(start, Step) else start
+    engine = call.runtime.clients.for_url(step.url)
     while True:
-        url = step.url
         if before_hop is not None:
             await before_hop(call, step)
-        headers = overlay(settings.credentials.for_url(url), step.headers)
+        headers = overlay(call.settings.credentials.for_url(step.url), step.headers)
         if cookies is not None:
-            headers = cookies.added_to(headers, url)
+            headers = cookies.added_to(headers, step.url)
         reply = await _send(call, engine, step, headers, max_bytes, decode)
         call.sent, call.last_headers = True, reply.headers
+        arrival = Arrival(step, reply, history, cookies)
         if not follow or reply.status not in redirects.STATUSES:
-            return Arrival(step, reply, history)
+            return arrival
         try:
-            target = redirects.target_of(url, reply.headers)
+            target = redirects.target_of(step.url, reply.headers)
         except BaseException:
             reply.close()
             raise
         if target is None:
-            return Arrival(step, reply, history)
+            return arrival
         reply.close()
-        listed = settings.policy.has_allowlist or bool(step.scope.policy and step.scope.policy.has_allowlist)
-        step = redirects.follow(
-            step._replace(scope=step.scope.after(reply.connection.route.internal)), reply.status, target,
-            followed=len(history), limit=settings.max_redirects if max_redirects is None else max_redirects,
-            has_allowlist=listed, forwarded=settings.forward_headers,
-        )  # fmt: skip
-        history += (Redirect(reply.status, str(url), reply.headers),)
-        for line in reply.headers.get_all("set-cookie"):
-            cookies = cookies or ChainCookies()
-            cookies.take(url, line)
+        step, history, cookies = onward(call, arrival, target, max_redirects)
+
+
+def onward(call: Call, arrival: Arrival, target: URL, max_redirects: int | None = None) -> Departure:
+    """Under the redirect rules, whether it is a status or the page itself that sends us on."""
+    (step, reply, history, cookies), settings = arrival, call.settings
+    listed = settings.policy.has_allowlist or bool(step.scope.policy and step.scope.policy.has_allowlist)
+    following = redirects.follow(
+        step._replace(scope=step.scope.after(reply.connection.route.internal)), reply.status, target,
+        followed=len(history), limit=settings.max_redirects if max_redirects is None else max_redirects,
+        has_allowlist=listed, forwarded=settings.forward_headers,
+    )  # fmt: skip
+    for line in reply.headers.get_all("set-cookie"):
+        cookies = cookies or ChainCookies()
+        cookies.take(step.url, line)
+    return Departure(following, (*history, Redirect(reply.status, str(step.url), reply.headers)), cookies)
 
 
 async def ask_service(call: Call, step: Step, *, bound: bool) -> tuple[Reply, bytes]:

@@ -9,7 +9,6 @@ import msgspec
 from pinned_http import Refused
 
 from ..pages.media import text_of
-from ..pages.page import Metadata
 from ..rules.digests import digest
 from ..rules.secrets import Secrets
 
@@ -37,11 +36,21 @@ class Retrieved(msgspec.Struct, frozen=True):
         return b64decode(self.body_base64, validate=True)
 
 
+class FixedMetadata(msgspec.Struct, frozen=True):
+    """The five keys of web.fetch's contract."""
+
+    title: str | None = None
+    author: str | None = None
+    published: str | None = None
+    sitename: str | None = None
+    language: str | None = None
+
+
 class Derived(msgspec.Struct, frozen=True):
     kind: Literal["markdown", "verbatim", "none"]
     engine: str | None = None
     text: str | None = None
-    metadata: Metadata = Metadata()
+    metadata: FixedMetadata = FixedMetadata()
 
 
 def refuse_echo(secrets: Secrets, origin: str, content_type: str, *bodies: bytes, derived: str = "") -> None:

@@ -35,7 +35,7 @@ class Download:
 async def request(runtime: Runtime, method: str, url: str | URL, options: RequestOptions) -> Response:
     async with runtime.call(options) as call:
         step, limit = first_step(call, method, url, options), byte_limit(options.get("max_bytes"))
-        step, reply, history = await open_chain(call, step, limit, follow=options.get("follow_redirects", True))
+        step, reply, history, _ = await open_chain(call, step, limit, follow=options.get("follow_redirects", True))
         content = await reply.read()
     hop = call.hops[-1]
     sha256 = hop.body_sha256 if hop.coding is None and hop.body_sha256 else digest(content)

@@ -22,7 +22,7 @@ TRAIL = "pinned_http"  # the key under which a request carries its `Trail`
 HostErrors = Callable[[Error], tuple[type[Exception], ...]]
 
 # We frame the body ourselves. A proxy's password must not reach the origin that we go to instead.
-_DROPPED = ("content-length", "transfer-encoding", "proxy-authorization", "proxy-connection")
+_DROPPED = ("content-length", "transfer-encoding", "connection", "proxy-authorization", "proxy-connection")
 
 
 class Waits(NamedTuple):

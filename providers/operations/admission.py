@@ -8,29 +8,11 @@ from pinned_http import URL, Refused
 LIGHT, MEDIUM = 256 * 1024, 2 * 1024 * 1024
 
 _DATA = ("json", "xml", "atom", "rss", "csv")
-_BINARY = (
-    *("pdf", "doc", "docx", "xls", "xlsx", "ppt", "pptx", "odt", "ods", "odp", "rtf", "epub"),
-    *("png", "jpg", "jpeg", "gif", "webp", "avif", "bmp", "ico", "tif", "tiff", "svg", "heic"),
-    *(
-        "mp3",
-        "wav",
-        "ogg",
-        "oga",
-        "flac",
-        "m4a",
-        "aac",
-        "opus",
-        "mp4",
-        "m4v",
-        "mov",
-        "avi",
-        "mkv",
-        "webm",
-        "mpg",
-        "mpeg",
-    ),
-    *("zip", "gz", "tgz", "bz2", "xz", "zst", "tar", "7z", "rar", "jar", "whl", "iso", "dmg", "deb", "rpm", "exe"),
-)
+BINARY_SUFFIXES = (
+    "pdf doc docx xls xlsx ppt pptx odt ods odp rtf epub png jpg jpeg gif webp avif bmp ico tif tiff svg heic "
+    "mp3 wav ogg oga flac m4a aac opus mp4 m4v mov avi mkv webm mpg mpeg "
+    "zip gz tgz bz2 xz zst tar 7z rar jar whl iso dmg deb rpm exe"
+).split()
 _REMEDIES = {
     "js_rendered": 'use read with render="always"',
     "binary": "use download, or read for the text of a PDF",
@@ -65,7 +47,7 @@ def bucket_of(
     _, dot, suffix = path.rpartition("/")[2].rpartition(".")
     if render:
         kind = "js_rendered"
-    elif expected_format == "bytes" or (dot and suffix in _BINARY):
+    elif expected_format == "bytes" or (dot and suffix in BINARY_SUFFIXES):
         kind = "binary"
     elif expected_format in ("json", "csv") or (dot and suffix in _DATA) or "/api/" in path:
         kind = "api_json"

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 from pinned_http import ConfigError
 
-from ..fetch.events import spelled
 from ..rules.digests import canonical_json, digest
 from ..rules.taint import Taint, external
 from ..rules.trace import Trace
@@ -29,7 +28,7 @@ class Result:
     refusal: Json | None = None
     error: Json | None = None
     source_identity: str | None = None  # None for an operation whose output is no capture
-    observed_at: str = field(default_factory=lambda: spelled(datetime.now(UTC)))
+    observed_at: str = field(default_factory=lambda: _spelled(datetime.now(UTC)))
 
     @property
     def status(self) -> Literal["ok", "refused", "error"]:
@@ -51,14 +50,21 @@ class Result:
             raise ConfigError(
                 "only an ok result of web.fetch or search.web can be captured", reason="nothing_to_capture"
             )
-        return envelope(self.output, self.source_identity, self.observed_at)
+        return envelope(
+            canonical_json(self.output), self.source_identity, _spelled(datetime.fromisoformat(self.observed_at))
+        )
 
     def __repr__(self) -> str:
         return f"<Result {self.status} of {self.operation}>"
 
 
-def envelope(output: Json, source_identity: str, observed_at: str) -> Json:
-    content, retrieved = canonical_json(output), output["retrieved"]
+def _spelled(time: datetime) -> str:
+    """With six digits of fraction, or none. Cruxible takes no other spelling."""
+    return time.isoformat().replace("+00:00", "Z")
+
+
+def envelope(content: bytes, source_identity: str, observed_at: str) -> Json:
+    retrieved = json.loads(content)["retrieved"]
     first = retrieved["responses"][0] if "responses" in retrieved else retrieved
     return {
         "tag": ENVELOPE_TAG,

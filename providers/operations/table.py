@@ -11,20 +11,21 @@ from ..fetch.calls import Call, CallOptions, Runtime
 from ..reader.reader import Reader
 from ..search import pagination
 from ..search.types import SearchResults
-from . import agent_tools, web_extract, web_fetch
+from . import agent_tools, page_tools, web_extract, web_fetch
 from .inputs import Input, closed
+from .parts import UrlInput
 from .results import Result
 
 OPERATIONS: dict[str, tuple[type[msgspec.Struct], Callable[[Reader, Call, Any], Awaitable[msgspec.Struct]]]] = {
     "web.fetch": (web_fetch.FetchInput, web_fetch.fetch),
     "web.extract": (web_extract.ExtractInput, web_extract.extract),
     "search.web": (pagination.SearchInput, lambda _, call, given: pagination.search(call, given)),
-    "get": (agent_tools.UrlInput, agent_tools.get),
+    "get": (UrlInput, agent_tools.get),
     "request": (agent_tools.RequestInput, agent_tools.request),
-    "read_page": (agent_tools.UrlInput, agent_tools.read_page),
+    "read_page": (page_tools.PageInput, page_tools.read_page),
     "search": (agent_tools.QueryInput, agent_tools.search),
     "allowed_hosts": (Input, agent_tools.allowed_hosts),
-    "fetch": (agent_tools.FetchInput, agent_tools.fetch),
+    "fetch": (page_tools.FetchInput, page_tools.fetch),
 }
 
 

@@ -11,8 +11,9 @@ import msgspec
 from pinned_http import ConfigError, Error
 
 from ..fetch.receipts import Retrieved
-from ..rules.digests import digest
-from ..search.ranking import SearchRetrieved, rank
+from ..pages.bodies import ENGINE
+from ..rules.digests import canonical, digest
+from ..search.ranking import SearchRetrieved, engine_of, material, rank
 from ..search.registry import backend_named
 from .results import FORMAT, Json, Result, envelope
 from .web_fetch import derived_from, page_from
@@ -20,7 +21,10 @@ from .web_fetch import derived_from, page_from
 
 @dataclass(frozen=True, slots=True)
 class Verification:
-    """`differences` names each part that is not what the stored bytes give. `engine_changed` is (then, now)."""
+    """`differences` names each part that is not what the stored bytes give.
+
+    `engine_changed` is (then, now) if another engine derived the text. It was then not derived again, nor compared.
+    """
 
     differences: tuple[str, ...]
     engine_changed: tuple[str, str] | None = None
@@ -61,7 +65,7 @@ def _verify_envelope(stored: Mapping[str, Any]) -> Verification:
     found = list(_unequal({"bytes_digest": digest(content), "byte_length": len(content)}, stored, ""))
     try:
         output = json.loads(content)
-        expected = envelope(output, stored["source_identity"], stored["observed_at"])
+        expected = envelope(content, stored["source_identity"], stored["observed_at"])
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
         return Verification((*found, "content_base64"))
     inner = _verify_output(output)
@@ -73,25 +77,41 @@ def _verify_envelope(stored: Mapping[str, Any]) -> Verification:
 def _verify_output(output: Any) -> Verification:
     found: list[str] = []
     try:
-        stored = output["derived"]
-        if "responses" in output["retrieved"]:
-            search = msgspec.convert(output["retrieved"], SearchRetrieved)
-            for index, response in enumerate(search.responses):
-                found += _check_bytes(response, f"retrieved.responses.{index}.")
-            again: object = rank(backend_named(search.backend), search)
+        stored, retrieved = output["derived"], output["retrieved"]
+        searched = "responses" in retrieved
+        responses = msgspec.convert(retrieved["responses"] if searched else [retrieved], list[Retrieved])
+        for index, response in enumerate(responses):
+            found += _check_bytes(response, f"retrieved.responses.{index}." if searched else "retrieved.")
+        if not searched and stored["kind"] == "none" and stored["text"] is None:
+            return Verification(tuple(found))
+        then = stored["engine"]
+        now = engine_of(retrieved["backend"]) if searched else _engine_for(stored["kind"])
+        if then != now:
+            return Verification(tuple(found), (str(then), now))
+        if searched:
+            search = msgspec.convert(retrieved, SearchRetrieved, strict=False)
+            backend = backend_named(search.backend)
+            found += _unequal(_plain(material(backend, search)), canonical(retrieved), "retrieved.")
+            again: object = rank(backend, search)
         else:
-            retrieved = msgspec.convert(output["retrieved"], Retrieved)
-            found += _check_bytes(retrieved, "retrieved.")
-            if stored["kind"] == "none" and stored["text"] is None:
-                return Verification(tuple(found))
-            again = derived_from(page_from(retrieved))
-        derived: Json = msgspec.json.decode(msgspec.json.encode(again))
-        then, now = stored["engine"], derived.pop("engine")
-        return Verification((*found, *_unequal(derived, stored, "derived.")), None if then == now else (then, now))
+            again = derived_from(page_from(responses[0]))
+        return Verification((*found, *_unequal(_plain(again), canonical(stored), "derived.")))
     except ConfigError as error:  # the backend's name has changed, or it is not installed here
         return Verification((*found, f"derived ({error.message})"))
     except (LookupError, TypeError, ValueError, msgspec.ValidationError, Error):
         return Verification((*found, "derived (nothing can be derived from retrieved as it stands)"))
+
+
+def _engine_for(kind: str) -> str:
+    if kind != "markdown":
+        return ENGINE
+    from ..pages import engine
+
+    return engine.ENGINE
+
+
+def _plain(value: object) -> Json:
+    return canonical(msgspec.json.decode(msgspec.json.encode(value)))  # type: ignore[no-any-return]
 
 
 def _check_bytes(retrieved: Retrieved, prefix: str) -> Iterator[str]:

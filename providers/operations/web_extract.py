@@ -44,7 +44,7 @@ class ExtractOutput(msgspec.Struct):
 async def extract(reader: Reader, call: Call, given: ExtractInput) -> ExtractOutput:
     step = first_step(call, "GET", given.url)
     backend = choose(call.settings, frozenset(), call.settings.extract_backend)
-    page = await dispatch(backend, reader, call, step, Wish())
+    page = (await dispatch(backend, reader, call, step, Wish())).page
     require_2xx(page)
     require_content(page)
     url = call.secrets.url(str(step.url))

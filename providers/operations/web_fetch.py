@@ -1,5 +1,7 @@
 """`web.fetch`: the exact bytes with a receipt, and the text derived from them."""
 
+import csv
+import io
 import json
 from typing import Annotated, Literal
 
@@ -11,12 +13,12 @@ from pinned_http.guard.scope import Reach
 
 from ..fetch.calls import Call
 from ..fetch.chain import open_chain
-from ..fetch.receipts import Derived, Retrieved, refuse_echo
+from ..fetch.receipts import Derived, FixedMetadata, Retrieved, refuse_echo
 from ..fetch.settings import BACKEND_KEYS, INSTANCE_CREDENTIAL, Settings
 from ..fetch.steps import first_step
 from ..pages.bodies import Body, page_of_body
 from ..pages.media import Kind, kind_of, media_type, text_of
-from ..pages.page import Method, Page
+from ..pages.page import Method, Page, Wish
 from ..reader.reader import Reader, unscrubbed
 from ..reader.retrieval import require_2xx, require_content
 from ..search.registry import backend_named, configured
@@ -24,6 +26,7 @@ from .admission import LIGHT, bucket_of
 from .inputs import Input
 
 MOST_BYTES = 32 * 1024 * 1024
+_WISH = Wish(read_pdf=False)
 
 # Plain text contradicts neither JSON nor CSV: many hosts serve every file so.
 _FITS = {
@@ -43,7 +46,7 @@ class FetchInput(Input):
     credential_header: str = "authorization"
     render: bool = False
     paced: bool = False
-    logical_source: Annotated[str, msgspec.Meta(min_length=1, max_length=256)] = "web.response"
+    logical_source: Annotated[str, msgspec.Meta(pattern=r"\A[a-z][a-z0-9_.-]{0,255}\Z")] = "web.response"
 
 
 class FetchOutput(msgspec.Struct):
@@ -67,7 +70,7 @@ async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
     step = step._replace(
         credentialed=step.credentialed or credentialed, scope=step.scope._replace(reach=Reach.PUBLIC_ONLY)
     )
-    last, reply, _ = await open_chain(call, step, given.max_bytes, decode=False)
+    last, reply, *_ = await open_chain(call, step, given.max_bytes, decode=False)
     final, coding = last.url, reply.headers.get("content-encoding", "")
     try:
         sent = await reply.read()
@@ -76,8 +79,8 @@ async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
         if 200 <= reply.status < 300:
             raise error.at(final.origin) from None
         sent = content = b""  # an error page's size is not the news
-    body = Body(final, content, reply.status, reply.headers, read_pdf=False)
-    page = replace(await reader.page_of(call, body), url=str(final), status_code=reply.status)
+    body = Body(final, content, reply.status, reply.headers, wish=_WISH)
+    page = replace((await reader.page_of(call, body)).page, url=str(final), status_code=reply.status)
     require_2xx(page)
     require_content(page)
     await offload(_check, call, body, sent, page, given.expected_format)
@@ -92,15 +95,14 @@ def page_from(retrieved: Retrieved) -> Page:
     """The page again, from a receipt alone."""
     content = _decoded(retrieved.body, retrieved.headers.get("content-encoding", ""), MOST_BYTES, None)
     url = unscrubbed(retrieved.final_url)
-    return page_of_body(Body(url, content, retrieved.status_code, retrieved.headers, read_pdf=False))
+    return page_of_body(Body(url, content, retrieved.status_code, retrieved.headers, wish=_WISH)).page
 
 
 def derived_from(page: Page) -> Derived:
     if page.method is Method.DESCRIPTION:
         return Derived("none")
-    return Derived(
-        "verbatim" if page.method is Method.VERBATIM else "markdown", page.engine, page.markdown, page.metadata
-    )
+    facts = msgspec.convert(page.metadata, FixedMetadata, from_attributes=True)
+    return Derived("verbatim" if page.method is Method.VERBATIM else "markdown", page.engine, page.markdown, facts)
 
 
 def _decoded(sent: bytes, coding: str, limit: int, deadline: Deadline | None) -> bytes:
@@ -122,14 +124,17 @@ def _check(call: Call, body: Body, sent: bytes, page: Page, expected: str) -> No
     content_type, origin = body.headers.get("content-type", ""), body.url.origin
     kind = kind_of(content_type, body.content)
     fits = kind in _FITS.get(expected, Kind)
-    if fits and (expected, kind) == ("json", Kind.TEXT):
-        try:
-            json.loads(text_of("application/json", body.content))
-        except (ValueError, RecursionError):
-            fits = False
     if not fits or (expected == "csv" and "xml" in media_type(content_type)):
         message = f"{expected} was expected, but the reply is {media_type(content_type) or kind}"
         raise ResponseFormat(message, expected_format=expected).at(origin)
+    try:
+        if expected == "json":
+            json.loads(text_of("application/json", body.content), parse_constant=int)  # NaN is not JSON
+        elif expected == "csv":
+            _parse_csv(page.markdown)
+    except (ValueError, RecursionError, csv.Error) as error:
+        message = f"{expected} was expected, but the reply ({media_type(content_type) or kind}) does not parse: {error}"
+        raise ResponseFormat(message, expected_format=expected).at(origin) from None
     if page.truncated:
         remedy = "use read, which gives the part within the limits"
         raise Refused(f"the page is too large to extract whole; {remedy}", reason="page_too_complex", remedy=remedy).at(
@@ -137,3 +142,18 @@ def _check(call: Call, body: Body, sent: bytes, page: Page, expected: str) -> No
         )
     derived = f"{page.markdown}\n{page.metadata}" if call.secrets else ""
     refuse_echo(call.secrets, origin, content_type, sent, body.content, derived=derived)
+
+
+def _parse_csv(text: str) -> None:
+    """It parses if its quotes are in order under any usual delimiter."""
+    problems = []
+    for delimiter in ",;\t|":
+        try:
+            for _ in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True):
+                pass
+            return
+        except csv.Error as error:
+            if "field limit" in str(error):  # that is Python's limit, and no fault of the file
+                return
+            problems.append(error)
+    raise problems[0]

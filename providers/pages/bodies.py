@@ -1,18 +1,21 @@
-"""Any body to a `Page`, with no I/O. What goes in and comes out pickles, so another process can do the work."""
+"""Any body to a `Page`, with no I/O. What goes in and comes out is plain data, so another process can do the work."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib.util import find_spec
+from typing import TypedDict, Unpack
 
 from msgspec.structs import replace
 
 from pinned_http import URL, ConfigError, __version__
 
 from .media import Kind, kind_of, media_type, text_of
-from .page import Method, Page
+from .page import Extracted, Heading, Method, Page, Wish
 from .verdicts import Seen, judge
 
 ENGINE = f"pinned-http {__version__}"
+_MAX_HEADINGS = 10_000
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -22,39 +25,61 @@ class Body:
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
     truncated: bool = False
-    selectors: tuple[str, ...] = ()
-    read_pdf: bool = True
+    wish: Wish = field(default_factory=Wish)
 
 
-def extract(html: str | bytes, url: str | URL | None = None, *, success_selectors: Iterable[str] = ()) -> Page:
+class ShapeOptions(TypedDict, total=False):
+    select: str | Iterable[str] | None
+    drop: str | Iterable[str] | None
+    whole_page: bool
+    images: bool
+    links: bool
+
+
+def extract(
+    html: str | bytes, url: str | URL | None = None, *, success_selectors: Iterable[str] = (),
+    **shape: Unpack[ShapeOptions],
+) -> Page:  # fmt: skip
     """The page that this HTML makes. `url` is what its links are relative to."""
     from .html import page_of
 
+    if unknown := shape.keys() - ShapeOptions.__optional_keys__:
+        raise TypeError(f"extract() got an unexpected keyword argument {min(unknown)!r}")
     text = html if isinstance(html, str) else text_of("text/html", html)
-    return page_of(text, URL.parse(url).without_userinfo() if url else None, 200, {}, checked(success_selectors))
+    return page_of(
+        text, URL.parse(url).without_userinfo() if url else None, 200, {}, wish_of(shape, success_selectors)
+    ).page
 
 
-def checked(selectors: Iterable[str]) -> tuple[str, ...]:
-    given = (selectors,) if isinstance(selectors, str) else tuple(selectors)
+def wish_of(shape: ShapeOptions, success_selectors: Iterable[str] = ()) -> Wish:
+    return Wish(
+        selectors=_checked("success_selectors", success_selectors), select=_checked("select", shape.get("select")),
+        drop=_checked("drop", shape.get("drop")), whole_page=bool(shape.get("whole_page")),
+        images=bool(shape.get("images")), links=bool(shape.get("links", True)),
+    )  # fmt: skip
+
+
+def _checked(option: str, selectors: Iterable[str] | None) -> tuple[str, ...]:
+    given = (selectors,) if isinstance(selectors, str) else tuple(selectors or ())
     for selector in given:
         from cssselect import HTMLTranslator, SelectorError
 
         try:
             HTMLTranslator().css_to_xpath(selector)
-        except SelectorError as error:
-            raise ConfigError(f"success_selectors: {selector!r} is not a CSS selector: {error}") from None
+        except (SelectorError, RecursionError) as error:
+            raise ConfigError(f"{option}: {selector!r} is not a CSS selector: {error}") from None
     return given
 
 
-def page_of_body(body: Body) -> Page:
+def page_of_body(body: Body) -> Extracted:
     content_type, url = body.headers.get("content-type", ""), str(body.url)
     kind = kind_of(content_type, body.content)
     if kind is Kind.HTML:
         from .html import page_of
 
-        page = page_of(text_of(content_type, body.content), body.url, body.status, body.headers, body.selectors)
-        return replace(page, truncated=page.truncated or body.truncated)
-    if kind is Kind.PDF and body.read_pdf and not body.truncated and find_spec("pypdf"):
+        found = page_of(text_of(content_type, body.content), body.url, body.status, body.headers, body.wish)
+        return replace(found, page=replace(found.page, truncated=found.page.truncated or body.truncated))
+    if kind is Kind.PDF and body.wish.read_pdf and not body.truncated and find_spec("pypdf"):
         from . import pdf
 
         text, facts, cut = pdf.text_of_pdf(body.content)
@@ -67,8 +92,16 @@ def page_of_body(body: Body) -> Page:
         page = Page(url=url, markdown=text, method=Method.DESCRIPTION, engine=ENGINE, truncated=body.truncated)
     else:
         text = text_of(content_type, body.content)
-        page = Page(url=url, markdown=text, method=Method.VERBATIM, engine=ENGINE, truncated=body.truncated)
-    return replace(page, verdict=judge(body.status, body.headers, Seen(page.markdown)))
+        outline = (
+            _outline_of(text)
+            if kind is Kind.MARKDOWN or body.url.path.endswith((".md", "llms.txt", "llms-full.txt"))
+            else ()
+        )
+        page = Page(
+            url=url, markdown=text, method=Method.VERBATIM, engine=ENGINE, truncated=body.truncated, outline=outline
+        )
+    anchors = {heading.anchor or "": heading.offset for heading in reversed(page.outline)}
+    return Extracted(replace(page, verdict=judge(body.status, body.headers, Seen(page.markdown))), anchors)
 
 
 def describe(kind: Kind, content_type: str, size: int, truncated: bool) -> str:
@@ -77,3 +110,19 @@ def describe(kind: Kind, content_type: str, size: int, truncated: bool) -> str:
     if kind is Kind.PDF:
         remedy = "; read gives its text with pinned-http[pdf] installed and max_bytes above its size"
     return f"[binary content: {name}, {'more than ' if truncated else ''}{size} bytes{remedy}]"
+
+
+def _outline_of(markdown: str) -> tuple[Heading, ...]:
+    """Of a page that was served as Markdown."""
+    found, fence = [], ""
+    for _, line in zip(
+        range(4 * _MAX_HEADINGS), re.finditer(r"(?m)^(?:(```+|~~~+)|(#{1,6}) +(.{1,500}))", markdown), strict=False
+    ):
+        if line[1] and line[1].startswith(fence):
+            fence = "" if fence else line[1]
+        elif line[2] and not fence:
+            text = line[3].strip()
+            found.append(
+                Heading(len(line[2]), text, re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-"), line.start())
+            )
+    return tuple(found[:_MAX_HEADINGS])

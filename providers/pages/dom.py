@@ -15,7 +15,7 @@ _KEPT_DEPTH = 120
 BLOCKS = frozenset(
     "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure "
     "footer form h1 h2 h3 h4 h5 h6 header hgroup hr html legend li main menu nav ol p pre section summary table "
-    "tbody td tfoot th thead tr ul".split()
+    "search tbody td tfoot th thead tr ul".split()
 )
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _HEAD = frozenset({"title", "meta", "link", "base", "script", "style"})
@@ -23,9 +23,16 @@ _CONTAINERS = frozenset({"div", "span", "section", "font", "center", "b", "i", "
 # Those that we or trafilatura read. Each one kept costs time on every element.
 _ATTRIBUTES = frozenset(
     "id class role href rel name property itemprop itemtype content type lang title datetime http-equiv style hidden "
-    "aria-hidden aria-label colspan rowspan start data-lang data-language data-testid data-component".split()
+    "aria-hidden aria-label aria-controls aria-labelledby aria-checked colspan rowspan start reversed value max alt "
+    "src data-src checked encoding alttext display open close linethickness notation mathvariant data-latex data-lang "
+    "data-language data-title data-testid data-component".split()
 )
 _NAME = re.compile(r"[a-z_][a-z0-9_.-]*")
+_PREFIXED_MATH = re.compile("m:m[a-z]+")
+_RENAMED = {
+    "xmp": "pre", "listing": "pre", "plaintext": "pre", "tt": "code", "strike": "s", "dir": "ul", "menu": "ul",
+    **{tag: tag for tag in "a div span li p img path svg ul script meta link".split()},  # the commonest need no check
+}  # fmt: skip
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -41,6 +48,21 @@ class _Full(Exception):
 def words(element: HtmlElement) -> str:
     """Its text on one line."""
     return " ".join(element.text_content().split())
+
+
+def become(element: HtmlElement, tag: str, text: str | None) -> None:
+    """Put one plain element in its place."""
+    element.clear(keep_tail=True)
+    element.tag, element.text = tag, text
+
+
+def outermost(elements: Iterable[HtmlElement]) -> list[HtmlElement]:
+    """Of elements in document order, those that are inside none of the others."""
+    kept: dict[HtmlElement, None] = {}
+    for element in elements:
+        if kept.keys().isdisjoint(element.iterancestors()):
+            kept[element] = None
+    return list(kept)
 
 
 def parse(html: str, more_attributes: Iterable[str] = ()) -> Document:
@@ -98,7 +120,10 @@ class _Builder:
         if parent is self._body:
             self._started = self._started or tag not in _HEAD
             parent = parent if self._started else self._head
-        self._open.append(etree.SubElement(parent, tag if _NAME.fullmatch(tag) else "span", kept))
+        name = _RENAMED.get(tag) or (
+            tag if _NAME.fullmatch(tag) else tag[2:] if _PREFIXED_MATH.fullmatch(tag) else "span"
+        )
+        self._open.append(etree.SubElement(parent, name, kept))
         self._kept.append(True)
         self._last = None
 

@@ -1,39 +1,99 @@
 """HTML to a `Page`."""
 
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 
+from lxml import etree
 from lxml.cssselect import CSSSelector
+from lxml.html import HtmlElement
 
-from pinned_http import URL, Refused
+from pinned_http import URL
 
-from . import chrome, dom, metadata
+from . import dom, selection, visible
 from .engine import ENGINE
-from .markdown import to_markdown
-from .page import Method, Page
-from .selection import keep_main_content
+from .features import Floats, Measures, measure
+from .layout import lay_out
+from .markdown import Resolver, to_markdown
+from .metadata import Declared
+from .model import shipped
+from .page import Extracted, Method, Page, Verdict, VerdictKind, Wish
 from .verdicts import Seen, judge
 
+MAX_BLOCKS = 100_000  # the model's table takes over a kilobyte for each
+_STUB_TEXT, _STUB_SECONDS = 500, 30
+_REFRESH = re.compile(r"""(?is)\s*([0-9]{0,9})[0-9.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""")
 
-def page_of(html: str, url: URL | None, status: int, headers: Mapping[str, str], selectors: Sequence[str]) -> Page:
-    root, truncated = dom.parse(html, re.findall(r"\[\s*([\w-]+)", " ".join(selectors).lower()))
-    body, base = root[1], url
-    found = any(CSSSelector(selector, translator="html")(root) for selector in selectors) if selectors else None
-    for href in root.xpath("(//base/@href)[1]"):
-        with suppress(Refused):
-            base = URL.parse(str(href), url)
-    head = metadata.declarations(root)
-    title = metadata.title_of(head)
-    noscript = chrome.strip_scripts(body)
-    text = dom.words(body)
-    chrome.strip_chrome(body)
-    verdict = judge(status, headers, Seen(dom.words(body), text, title, html, noscript, found))
-    one_subject = metadata.declares_one_subject(head)
-    facts = metadata.metadata_of(head, body, str(url) if url else None, root.get("lang", "").strip())
-    method = Method.MAIN_CONTENT if keep_main_content(body, one_subject=one_subject) else Method.WHOLE_PAGE
-    markdown, links = to_markdown(body, base)
-    return Page(
-        url=str(url or ""), markdown=markdown, method=method, engine=ENGINE, title=facts.title,
-        links=links, metadata=facts, verdict=verdict, truncated=truncated,
+
+def page_of(
+    html: str, url: URL | None, status: int, headers: Mapping[str, str], wish: Wish,
+    chances: Callable[[Measures], Floats] | None = None,
+) -> Extracted:  # fmt: skip
+    """`chances` stands in for the shipped model, when another is being scored."""
+    selectors = " ".join([*wish.selectors, *wish.select, *wish.drop])
+    root, truncated = dom.parse(html, re.findall(r"\[\s*([\w-]+)", selectors.lower()))
+    body, declared = root[1], Declared(root, url)
+    found = bool(_matching(root, wish.selectors)) if wish.selectors else None
+    onward = _all_links(root, declared.base) if wish.all_links else ()
+    for element in _matching(body, wish.drop):
+        dom.become(element, element.tag if element.tag in ("body", "td", "th") else "span", None)
+    selected = _matching(body, wish.select)
+    for element in selected:
+        for outer in (element, *element.iterancestors()):
+            visible.show(outer)
+    noscript = visible.reveal(body)
+    layout, places = lay_out(body)
+    text, content, only_links, method = " ".join(layout.texts), "", False, Method.WHOLE_PAGE
+    whole = wish.whole_page or wish.select
+    if len(layout.texts) > MAX_BLOCKS:
+        content = text
+    elif layout.texts:
+        page = measure(layout, declared.about())
+        chrome = selection.chrome_of(page)
+        content = " ".join(block for block, left_out in zip(layout.texts, chrome.tolist(), strict=True) if not left_out)
+        only_links = bool((((page.own["linked"] > 0.8) & (page.size < 25) | (page.own["wordless"] > 0)) | chrome).all())
+        if not whole:
+            keep, method = selection.main_content(page, places, chrome, chances or shipped().chances)
+    verdict = judge(status, headers, Seen(content, text, declared.title, html, noscript, found, only_links))
+    facts = declared.metadata(body)
+    if wish.select:
+        body, method = _holding(selected, body), Method.SELECTED
+        if not selected and verdict.ok:
+            verdict = Verdict(VerdictKind.EMPTY, ("select matches nothing",))
+    elif not whole and 0 < len(layout.texts) <= MAX_BLOCKS:
+        selection.keep_only(page, places, keep)
+    written = to_markdown(body, declared.base, links=wish.links, images=wish.images)
+    result = Page(
+        url=str(url or ""), markdown=written.markdown, method=method, engine=ENGINE, title=facts.title,
+        links=written.links, metadata=facts, verdict=verdict, truncated=truncated or written.truncated,
+        outline=written.outline, structured=tuple(declared.structured),
     )  # fmt: skip
+    stub = len(text) < _STUB_TEXT and not verdict.turned_away
+    sends_to = _refresh_target(headers.get("refresh") or declared.refresh) if stub else None
+    return Extracted(result, written.anchors, onward, sends_to and (Resolver(declared.base)(sends_to) or sends_to))
+
+
+def _matching(root: HtmlElement, selectors: Sequence[str]) -> list[HtmlElement]:
+    return dom.outermost(CSSSelector(", ".join(selectors), translator="html")(root)) if selectors else []
+
+
+def _holding(elements: list[HtmlElement], body: HtmlElement) -> HtmlElement:
+    holder = body.makeelement("div")
+    for element in elements:
+        element.tail = None
+        etree.SubElement(holder, "div").append(element)
+    return holder
+
+
+def _all_links(root: HtmlElement, base: URL | None) -> tuple[str, ...]:
+    hrefs = root.xpath("//a/@href|//area/@href|//frame/@src|//link[@rel='next' or @rel='prev']/@href")
+    urls = map(Resolver(base), dict.fromkeys(str(href).partition("#")[0] for href in hrefs))
+    return tuple(dict.fromkeys(url for url in urls if url and url.startswith("http")))
+
+
+def _refresh_target(content: str) -> str | None:
+    match = _REFRESH.match(content)
+    return (
+        (match[2] or match[3] or match[4] or "").strip() or None
+        if match and int(match[1] or 0) <= _STUB_SECONDS
+        else None
+    )

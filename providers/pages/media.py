@@ -45,16 +45,19 @@ def is_unsaid(content_type: str) -> bool:
 
 def kind_of(content_type: str, body: bytes) -> Kind:
     name, start = media_type(content_type), body[:1024]
-    if start.startswith(b"%PDF-"):
+    kind = next((kind for kind, names in _KINDS if re.fullmatch(names, name)), Kind.BINARY)
+    if start.removeprefix(_BOMS[0]).lstrip().startswith(b"%PDF-") or (kind is Kind.PDF and b"%PDF-" in start):
         return Kind.PDF
+    # A link to a file often leads to a page of HTML, under the file's type.
+    if kind in (Kind.PDF, Kind.BINARY) and _HTML_START.match(text_of("", start)):
+        return Kind.HTML
     if not is_unsaid(content_type):
-        kind = next((kind for kind, names in _KINDS if re.fullmatch(names, name)), Kind.BINARY)
         # Mislabelled binary content is common; text in UTF-16 is not, and says so.
         wide = start.startswith(_BOMS) or re.search("utf-?(16|32)", content_type, re.I)
         return Kind.BINARY if b"\0" in start and not wide and len(_BINARY_BYTE.findall(start)) > 8 else kind
     if _BINARY_BYTE.search(start) and not start.startswith(_BOMS):
         return Kind.BINARY
-    return Kind.HTML if _HTML_START.match(text_of("", start)) else Kind.TEXT
+    return Kind.TEXT
 
 
 def text_of(content_type: str, body: bytes) -> str:

@@ -16,14 +16,16 @@ class VerdictKind(StrEnum):
     RATE_LIMITED = "rate_limited"
     NEEDS_JAVASCRIPT = "needs_javascript"
     EMPTY = "empty"
+    HTTP_ERROR = "http_error"
 
 
 class Verdict(msgspec.Struct, frozen=True):
-    """`evidence` is in our words, never the page's. `product` is the likeliest protection product."""
+    """`evidence` is in our words, never the page's. `products` are the protection products, likeliest first."""
 
     kind: VerdictKind = VerdictKind.OK
     evidence: tuple[str, ...] = ()
     product: str | None = None
+    products: tuple[str, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -44,6 +46,7 @@ class Verdict(msgspec.Struct, frozen=True):
 class Method(StrEnum):
     MAIN_CONTENT = "main_content"
     WHOLE_PAGE = "whole_page"
+    SELECTED = "selected"
     VERBATIM = "verbatim"
     PDF_TEXT = "pdf_text"
     DESCRIPTION = "description"
@@ -61,6 +64,19 @@ class Metadata(msgspec.Struct, frozen=True):
     published: str | None = None
     sitename: str | None = None
     language: str | None = None
+    description: str | None = None
+    image: str | None = None
+    icon: str | None = None
+    canonical: str | None = None
+
+
+class Heading(msgspec.Struct, frozen=True):
+    """`anchor` is the fragment that leads to it, if it has one. `offset` is where its line starts in `markdown`."""
+
+    level: int
+    text: str
+    anchor: str | None
+    offset: int
 
 
 class Page(msgspec.Struct, frozen=True, kw_only=True):
@@ -73,11 +89,15 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
     metadata: Metadata = Metadata()
     verdict: Verdict = Verdict()
     truncated: bool = False
+    outline: tuple[Heading, ...] = ()
+    structured: tuple[dict[str, Any], ...] = ()
     # The receipt. It is empty for `extract`, and for a page that a backend rendered or extracted elsewhere.
     status_code: int | None = None
     content_type: str | None = None
     byte_count: int | None = None
     body_sha256: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
     source: str | None = None
     renderer: str | None = None
     screenshot: bytes | None = None
@@ -97,3 +117,19 @@ class Wish(msgspec.Struct, frozen=True):
     max_bytes: int | None = None
     selectors: tuple[str, ...] = ()
     screenshot: bool = False
+    select: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+    whole_page: bool = False
+    images: bool = False
+    links: bool = True
+    all_links: bool = False  # for a crawl
+    read_pdf: bool = True
+
+
+class Extracted(msgspec.Struct, frozen=True):
+    """A page, and what the tools and the crawler need to know of it besides."""
+
+    page: Page
+    anchors: dict[str, int] = {}  # where in the Markdown each fragment leads
+    all_links: tuple[str, ...] = ()
+    sends_to: str | None = None  # if it is a stub that only sends the browser on

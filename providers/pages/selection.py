@@ -1,142 +1,140 @@
-"""Finding the main content. trafilatura says where it is; the page's own markup there is kept, so structure survives.
+"""Finding the main content. The model scores each block, and the rules here keep a page's structures whole.
 
-Each run of text gets a mark of its own in a copy of the page. The marks that come back give the span to keep.
+They are for what training cannot see: a lost heading, warning or code block costs few words and much meaning.
 """
 
-import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass, field
 
+import numpy as np
 from lxml.html import HtmlElement
+from numpy.typing import NDArray
 
-from .chrome import names_of
-from .dom import BLOCKS, HEADINGS
+from .dom import HEADINGS, become
 from .engine import Document, bare_extraction
+from .features import Floats, Measures
+from .layout import Places, Within
+from .page import Method
+from .tables import is_layout
 
-# trafilatura is not linear. Past these sizes the whole page is given.
-MAX_ELEMENTS, MAX_TEXT = 6000, 500_000
-_SHORT_PAGE = 1000
-# Main content is thin below this share of the text. A page about one thing is expected to carry much else.
-_THIN, _THIN_FOR_ONE_SUBJECT = 0.35, 0.12
+Mask = NDArray[np.bool_]
 
-_FIRST_MARK = 0x20000  # a block of 42,720 rare ideographs: they are printable, so no cleaning step drops them
-_MARK = re.compile("[\U00020000-\U0002a6df]")
-_STRUCTURE = HEADINGS | {"pre", "ul", "ol", "dl", "table"}
-_REMARKS = frozenset({"review", "reviews", "rating", "comments"})
-
-
-@dataclass(slots=True)
-class _Run:
-    """The text between two block boundaries. Each piece is an element's `text` or `tail`."""
-
-    block: HtmlElement
-    pieces: list[tuple[HtmlElement, str]] = field(default_factory=list)
-    length: int = 0
+SHORT_PAGE = 600  # characters outside the chrome. The model has seen few pages so short, and they are kept whole.
+_NEXT_TO_NOTHING = 100
+_FALLBACK_ELEMENTS, _FALLBACK_TEXT = 6000, 500_000  # trafilatura is not linear
+_PLAIN = frozenset({"p", "div", "section", "ul", "ol", "dl", "blockquote", "details", "table", "pre", *HEADINGS})
 
 
-def keep_main_content(body: HtmlElement, *, one_subject: bool) -> bool:
-    """Blank all text but the main content's. False, with nothing changed, if the whole page serves better."""
-    if body.xpath("count(.//*)") > MAX_ELEMENTS:
-        return False
-    runs = _runs(body)
-    total = sum(run.length for run in runs)
-    if not _SHORT_PAGE < total <= MAX_TEXT:
-        return False
-    found = _found_by_trafilatura(body, runs)
-    if sum(runs[index].length for index in found) < total * (_THIN_FOR_ONE_SUBJECT if one_subject else _THIN):
-        return False
-    first, last = min(found), max(found)
-    container = _common_ancestor(runs[first].block, runs[last].block)
-    remarks = _remarks(runs, found, total)
-    while first and runs[first - 1].block.tag in HEADINGS:
-        first -= 1
-    section = None  # the element around the last heading kept, whose paragraphs stay with it
-    for index, run in enumerate(runs):
-        within = _is_structure_within(container, run.block)
-        if within and run.block.tag in HEADINGS:
-            section = run.block.getparent()
-        beneath = run.block.tag == "p" and run.block.getparent() is section
-        wanted = first <= index <= last or run.block.tag == "h1" or within or beneath
-        if not wanted or index in remarks:
-            for element, slot in run.pieces:
-                setattr(element, slot, None)
-    return True
+def chrome_of(page: Measures) -> Mask:
+    """Blocks that the markup itself calls a menu, a margin or a notice. Markup that says so of most prose is wrong."""
+    prose, within = page.size * (1 - page.own["linked"]), page.within
+    inside, note = (within & (Within.MAIN | Within.ARTICLE)) > 0, (within & (Within.NOTE | Within.QUOTE)) > 0
+    chrome = ((within & Within.HEADER) > 0) & ~inside & (page.own["linked"] > 0.5)
+    for flag in (Within.NAV, Within.FOOTER, Within.ASIDE, Within.DIALOG, Within.FURNITURE):
+        marked = ((within & flag) > 0) & ~note
+        if prose[marked].sum() < max(0.8 * prose.sum(), 200 if flag is Within.FURNITURE else 400):
+            chrome |= marked
+    return chrome | ((page.own["controls"] > 0.9) & (page.size < 25))
 
 
-def _runs(body: HtmlElement) -> list[_Run]:
-    runs = [_Run(body)]
+def main_content(
+    page: Measures, places: Places, chrome: Mask, chances: Callable[[Measures], Floats]
+) -> tuple[Mask, Method]:
+    if page.size[~chrome].sum() < SHORT_PAGE:
+        return (~chrome if not chrome.all() else chrome), Method.WHOLE_PAGE
+    keep = _chosen(page, places, chrome, chances(page))
+    if page.size[keep].sum() < _NEXT_TO_NOTHING:
+        keep = keep | _found_by_trafilatura(page, places.elements[0])
+    return (keep, Method.MAIN_CONTENT) if page.size[keep].sum() >= _NEXT_TO_NOTHING else (~chrome, Method.WHOLE_PAGE)
 
-    def add(element: HtmlElement, slot: str) -> None:
-        if text := (getattr(element, slot) or "").strip():
-            runs[-1].pieces.append((element, slot))
-            runs[-1].length += len(text)
 
-    def walk(element: HtmlElement, block: HtmlElement) -> None:
-        add(element, "text")
-        for child in element:
-            if child.tag in BLOCKS and block.tag != "pre":
-                runs.append(_Run(child))
-                walk(child, child)
-                runs.append(_Run(block))
+def keep_only(page: Measures, places: Places, keep: Mask) -> None:
+    """Blank all other text. A picture stays if a block on either side of it does, and it is in no menu."""
+    for index in np.flatnonzero(~keep).tolist():
+        for element, is_tail in places.slots[index]:
+            if is_tail:
+                element.tail = None
             else:
-                walk(child, block)
-            add(child, "tail")
-
-    walk(body, body)
-    return [run for run in runs if run.pieces]
-
-
-def _found_by_trafilatura(body: HtmlElement, runs: list[_Run]) -> set[int]:
-    originals = []
-    for index, run in enumerate(runs):
-        element, slot = max(run.pieces, key=lambda piece: len(getattr(*piece).strip()))
-        text = getattr(element, slot)
-        originals.append((element, slot, text))
-        end = len(text.rstrip())
-        setattr(element, slot, text[:end] + chr(_FIRST_MARK + index) + text[end:])
-    page = body.makeelement("html")
-    page.extend([body.makeelement("head"), deepcopy(body)])
-    for element, slot, text in originals:
-        setattr(element, slot, text)
-    document = bare_extraction(page, fast=True)
-    text = "".join(map(str, document.body.itertext())) if isinstance(document, Document) else ""
-    # A page's own use of such an ideograph can only widen the span.
-    return {index for mark in _MARK.findall(text) if (index := ord(mark) - _FIRST_MARK) < len(runs)}
+                element.text = None
+    held = page.total(keep * page.size) > 0.5 * page.total(page.size)
+    boxes = dict(zip(places.elements, held.tolist(), strict=True))
+    for picture, _ in places.pictures:
+        if not next((boxes[outer] for outer in picture.iterancestors() if outer in boxes), False):
+            become(picture, "span", None)
 
 
-def _remarks(runs: list[_Run], found: set[int], total: int) -> set[int]:
-    """Readers' reviews and comments that trafilatura passed over, unless they are most of the page."""
-    blocks = runs[0].block.getroottree().iter("div", "section", "ul", "ol")
-    named = {element for element in blocks if not _REMARKS.isdisjoint(names_of(element))}
-    inside: dict[HtmlElement, list[int]] = {}
-    for index, run in enumerate(runs if named else ()):
-        for element in named.intersection(_lineage(run.block)):
-            inside.setdefault(element, []).append(index)
-    return {
-        index
-        for indexes in inside.values()
-        if found.isdisjoint(indexes) and 2 * sum(runs[index].length for index in indexes) < total
-        for index in indexes
-    }
+def _chosen(page: Measures, places: Places, chrome: Mask, chance: Floats) -> Mask:
+    layout, size = page.layout, page.size
+    text, chance = page.total(size), chance.copy()
+    mean, done = page.total(chance * size) / text, 0
+    for box, tag in enumerate(layout.tags):
+        start, end = layout.starts[box], layout.ends[box]
+        if start >= done and tag in ("table", "ul", "ol") and _is_one_thing(places.elements[box], end - start):
+            chance[start:end], done = mean[box], end
+    keep = chance > _threshold(chance, size)
+    share = page.total(keep * size) / text
+    # A box is running text if paragraphs that were kept stand directly in it.
+    paragraphs = np.array([tag in ("p", "pre", "dl") for tag in layout.tags]) * share * text
+    running = (np.bincount(page.parents[1:], paragraphs[1:], len(text)) > 150) & (share > 0.5)
+    linked = page.total(page.own["linked"] * size) / text
+    headed = page.total(np.array([layout.tags[box] in HEADINGS for box in layout.boxes], float))
+    in_text, plain_blocks = page.spread(running * 1.0) > 0.5, page.total(~chrome * 1.0) > 0
+    for box, tag in enumerate(layout.tags):
+        start, end, parent = layout.starts[box], layout.ends[box], layout.parents[box]
+        if share[box] < 1 and in_text[start] and plain_blocks[box] and box:
+            note = layout.within[box] & ~layout.within[parent] & Within.NOTE
+            formula = end - start == 1 and any(name == "<math" for name in layout.inline_names[start])
+            # An author's own text has no classes, and is not mostly links.
+            bare = running[parent] and tag in _PLAIN and set(layout.names[box][1:]) <= {"headed", "<a"}
+            unwanted = mean[box] < (LINKED if linked[box] > 0.6 else BARE if tag != "div" or headed[box] else 0.2)
+            if note or formula or tag == "pre" or (tag == "table" and running[parent]) or (bare and not unwanted):
+                keep[start:end] |= ~chrome[start:end]
+    # The page's own title, wherever it stands.
+    titles = [layout.tags[box] == "h1" for box in layout.boxes] & ~chrome & (page.own["in_title"] > H1)
+    keep[np.flatnonzero(titles)[:1]] |= not (titles & keep).any()
+    _add_footnotes(page, places, keep)
+    for index in range(len(keep) - 2, -1, -1):
+        box = layout.boxes[index]
+        if keep[index + 1] and not chrome[index] and not keep[index]:
+            leads = layout.tags[box] in HEADINGS or layout.tags[box] in ("dt", "summary", "caption")
+            keep[index] = (leads and chance[index] > LEAD) or layout.names[box][1:3] == ("tab", "label")
+    return keep
 
 
-def _lineage(element: HtmlElement) -> Iterator[HtmlElement]:
-    yield element
-    yield from element.iterancestors()
+BARE, LEAD, SCALE, LINKED, H1 = 0, 0.03, 1.0, 0.1, 0.6
 
 
-def _common_ancestor(first: HtmlElement, last: HtmlElement) -> HtmlElement:
-    shared = set(_lineage(last))
-    inner = _STRUCTURE | {"p", "li", "dd", "td", "tr", "tbody"}
-    return next(element for element in _lineage(first) if element in shared and element.tag not in inner)
+def _threshold(chance: Floats, size: Floats) -> float:
+    """Half of the best F1 that these chances let us expect, which is where a further block stops paying."""
+    order = np.argsort(-chance, kind="stable")
+    expected = np.cumsum((chance * size)[order])
+    return float(SCALE * np.max(expected / (np.cumsum(size[order]) + expected[-1])))
 
 
-def _is_structure_within(container: HtmlElement, block: HtmlElement) -> bool:
-    """Headings, code, lists and tables at either end of the content are what trafilatura most often drops."""
-    structure = False
-    for element in _lineage(block):
-        if element is container:
-            return structure
-        structure = structure or element.tag in _STRUCTURE
-    return False
+def _is_one_thing(element: HtmlElement, blocks: int) -> bool:
+    """A table of data, or a list of lines. Forums and shops also use these tags for posts and cards."""
+    return not is_layout(element) if element.tag == "table" else blocks <= 1.5 * sum(1 for _ in element.iter("li"))
+
+
+def _add_footnotes(page: Measures, places: Places, keep: Mask) -> None:
+    """A footnote stays with the text that points to it, wherever on the page it is."""
+    layout, pointed = page.layout, set()
+    for index in np.flatnonzero(keep & (page.own["inward"] > 0) & (page.own["inward"] < 0.5)).tolist():
+        for element, _ in places.slots[index]:
+            if element.tag in ("a", "sup", "span") and len(element.text or "") < 6:
+                link = element if element.tag == "a" else element.getparent()
+                if link is not None and link.get("href", "").startswith("#") and len(link.text_content()) < 6:
+                    pointed.add(link.get("href", "")[1:])
+    for box, element in enumerate(places.elements if pointed else ()):
+        if element.get("id") in pointed and layout.ends[box] - layout.starts[box] < 20:
+            keep[layout.starts[box] : layout.ends[box]] = True
+
+
+def _found_by_trafilatura(page: Measures, body: HtmlElement) -> Mask:
+    found = ""
+    if body.xpath("count(.//*)") <= _FALLBACK_ELEMENTS and page.size.sum() <= _FALLBACK_TEXT:
+        html = body.makeelement("html")
+        html.extend([body.makeelement("head"), deepcopy(body)])
+        if isinstance(document := bare_extraction(html, fast=True), Document):
+            found = "".join("".join(map(str, document.body.itertext())).split())
+    return np.array([len(text) > 20 and text.replace(" ", "")[:200] in found for text in page.layout.texts])

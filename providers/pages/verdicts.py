@@ -1,6 +1,7 @@
 """Whether a reply is the page, or something put in its place. This reports; it solves and disguises nothing."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -29,6 +30,7 @@ class Seen:
     source: str = ""
     noscript: str = ""
     selector_found: bool | None = None  # None if the caller gave no selectors
+    only_links: bool = False  # all that it shows is chrome, or links as short as a menu's
 
 
 def judge(status: int, headers: Mapping[str, str], seen: Seen) -> Verdict:
@@ -36,17 +38,25 @@ def judge(status: int, headers: Mapping[str, str], seen: Seen) -> Verdict:
     text, title = (seen.text.lower(), seen.title.lower()) if small else ("", "")
     source = seen.source.lower().replace("'", '"') if small else ""
     found = [sign for sign in SIGNS if _shows(sign, status, headers, title, text, source)]
-    for sign in found:
-        if sign.kind is not None:
-            evidence = tuple(_describe(other) for other in found if other.product == sign.product)
-            return Verdict(sign.kind, evidence, sign.product)
+    # A product that turned us away comes before one that is merely there; then the one with more signs.
+    deciding, signs = [sign for sign in found if sign.kind is not None], Counter(sign.product for sign in found)
+    ranked = sorted(found, key=lambda sign: (sign.kind is None, not (sign.kind and sign.header), -signs[sign.product]))
+    products = tuple(dict.fromkeys(sign.product for sign in ranked))
+    evidence = tuple(_describe(sign) for sign in found if sign.product == products[0])
+    if deciding and (kind := ranked[0].kind):
+        return Verdict(kind, evidence, products[0], products)
     if status in _BY_STATUS:
-        evidence = (f"status {status}", *map(_describe, found[:1]))
-        return Verdict(_BY_STATUS[status], evidence, found[0].product if found else None)
+        return Verdict(
+            _BY_STATUS[status], (f"status {status}", *evidence[:1]), products[0] if found else None, products
+        )
+    if status >= 400:
+        return Verdict(VerdictKind.HTTP_ERROR, (f"status {status}",))
     if seen.selector_found:
         return Verdict()
     if len(seen.content) < NEXT_TO_NONE and (why := _waits_for_script(seen)):
         return Verdict(VerdictKind.NEEDS_JAVASCRIPT, (why,))
+    if seen.only_links and (not seen.content or (len(seen.content) < LITTLE_TEXT and _has_menu_and_script(seen))):
+        return Verdict(VerdictKind.NEEDS_JAVASCRIPT, ("nothing but navigation",))
     if seen.selector_found is False:
         return Verdict(VerdictKind.EMPTY, ("none of success_selectors matches",))
     return Verdict() if seen.content.strip() else Verdict(VerdictKind.EMPTY, ("no text",))
@@ -68,6 +78,11 @@ def _describe(sign: Sign) -> str:
     parts = [f"header {': '.join(filter(None, sign.header))}"] if sign.header else []
     parts += [f"title '{sign.title}'"] if sign.title else []
     return ", ".join([*parts, *(f"'{marker}' in the page" for marker in (*sign.markup, *sign.text))])
+
+
+def _has_menu_and_script(seen: Seen) -> bool:
+    source = seen.source.lower()
+    return "<script" in source and not re.search(r"<h[1-3]\b", source)
 
 
 def _waits_for_script(seen: Seen) -> str | None:

@@ -17,7 +17,7 @@ class Incoming(asyncio.StreamReader):
     """Tells of the end of its stream, even when nobody is reading."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(limit=256 * 1024)
         self.ended = asyncio.get_running_loop().create_future()
 
     def feed_eof(self) -> None:
@@ -36,6 +36,7 @@ class Incoming(asyncio.StreamReader):
 class Peer:
     def __init__(self, reader: Incoming, writer: asyncio.StreamWriter, idle: float) -> None:
         self.reader, self.writer, self.idle = reader, writer, idle
+        self.raw = False  # it never spoke HTTP to us
         self.start_over()
 
     def start_over(self) -> None:
@@ -84,7 +85,8 @@ class Peer:
 
     async def respond(self, status: int, headers: Iterable[tuple[str, str]]) -> None:
         fields = [(name.encode(), value.encode("latin-1")) for name, value in headers]
-        await self.send(h11.Response(status_code=status, headers=fields, reason=responses.get(status, "")))
+        kind = h11.Response if status >= 200 else h11.InformationalResponse
+        await self.send(kind(status_code=status, headers=fields, reason=responses.get(status, "")))
 
     async def send(self, event: h11.Event) -> None:
         self.writer.write(self.http.send(event) or b"")
@@ -94,7 +96,7 @@ class Peer:
 
     async def decline(self, status: int, problem: object, *more: tuple[str, str], head_only: bool = False) -> None:
         """Say why, and take no further request. If a reply has begun, the cut connection is all that can be said."""
-        if self.http.our_state not in (h11.IDLE, h11.SEND_RESPONSE):
+        if self.raw or self.http.our_state not in (h11.IDLE, h11.SEND_RESPONSE):
             self.writer.transport.abort()
             return
         text = json.dumps(problem).encode() + b"\n"

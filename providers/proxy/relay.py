@@ -1,19 +1,20 @@
-"""Moving one request, or one tunnel's bytes, between a peer and the pinned client."""
+"""Moving one request and its reply between a peer and the pinned client."""
 
-import asyncio
 import math
 from collections.abc import Awaitable, Callable
-from contextlib import closing, suppress
+from contextlib import closing
 
 import h11
 
-from pinned_http import URL, AsyncStream, Deadline, Error, Headers
+from pinned_http import URL, Deadline, Headers
 from pinned_http.client.reply import Reply
 from pinned_http.client.transaction import Transaction
 from pinned_http.http1.request import Request
 
+from .frames import MessageFilter
 from .peer import Peer
 from .placeholders import Swap
+from .tunnel import splice
 
 _PER_HOP = frozenset(
     "connection keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer transfer-encoding "
@@ -36,7 +37,10 @@ async def forward(
     length = None if "transfer-encoding" in given else int(given.get("content-length", 0))
     if length == 0:
         await peer.skip_body()
-    outward = Request(method, url, headers, None if length == 0 else peer.body(), length)
+    upgrade = "websocket" if given.get("upgrade", "").lower() == "websocket" and length == 0 else None
+    if upgrade and swap:  # or the messages could be compressed
+        headers = [pair for pair in headers if pair[0].lower() != "sec-websocket-extensions"]
+    outward = Request(method, url, headers, None if length == 0 else peer.body(), length, upgrade=upgrade)
     call = Transaction(outward, Deadline(math.inf, silence=peer.idle), _NO_LIMIT, swap is not None)
     with peer.unless_gone(), closing(await send(call)) as response:
         headers = _end_to_end(response.headers)
@@ -44,6 +48,12 @@ async def forward(
             headers = [
                 (swap.inward(name), swap.inward(value)) for name, value in headers if name.lower() != "content-encoding"
             ]
+        if response.status == 101:
+            upstream, early = response.switched()
+            with closing(upstream):
+                await peer.respond(101, [*headers, ("Connection", "Upgrade"), ("Upgrade", "websocket")])
+                await splice(peer, upstream, early=early, inbound=MessageFilter(swap.inward).feed if swap else None)
+            return
         if "content-length" in response.headers and "transfer-encoding" not in response.headers:
             headers += [("Content-Length", response.headers["content-length"])] if method == "HEAD" or not swap else []
         await peer.respond(response.status, headers)
@@ -54,39 +64,6 @@ async def forward(
             if not piece:
                 break
     await peer.send(h11.EndOfMessage())
-
-
-async def splice(peer: Peer, upstream: AsyncStream) -> None:
-    """Until either side ends, or neither has said anything for the idle time."""
-    unhurried, loop = Deadline(math.inf), asyncio.get_running_loop()
-
-    async def outward() -> None:
-        data = peer.http.trailing_data[0]
-        with suppress(Error, OSError):
-            while data := data or await peer.reader.read(64 * 1024):
-                stirred()
-                while await upstream.write(data, unhurried):
-                    data = b""
-                data = b""
-
-    async def inward() -> None:
-        with suppress(Error, OSError):
-            while data := await upstream.read(unhurried):
-                stirred()
-                peer.writer.write(data)
-                await peer.writer.drain()
-
-    def stirred() -> None:
-        if not quiet.expired():
-            quiet.reschedule(loop.time() + peer.idle)
-
-    async with asyncio.timeout(peer.idle) as quiet:
-        tasks = [loop.create_task(outward()), loop.create_task(inward())]
-        try:
-            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            for task in tasks:
-                task.cancel()
 
 
 def _end_to_end(headers: Headers) -> list[tuple[str, str]]:

@@ -9,8 +9,8 @@ from pinned_http import URL, ConfigError, Error, Failed
 
 from ..fetch.calls import Call, CallOptions, Runtime
 from ..fetch.steps import anonymous_step, first_step
-from ..pages.bodies import checked
-from ..pages.page import Page, VerdictKind, Wish
+from ..pages.bodies import ShapeOptions, wish_of
+from ..pages.page import Extracted, Page, VerdictKind, Wish
 from ..rules.forms import Params
 from ..rules.redirects import Step
 from ..rules.trace import Attempt
@@ -21,7 +21,7 @@ from .retrieval import require_2xx
 Render = Literal["never", "always", "auto"]
 
 
-class ReadOptions(CallOptions, total=False):
+class ReadOptions(CallOptions, ShapeOptions, total=False):
     params: Params | None
     headers: Mapping[str, str] | None
     max_bytes: int | None
@@ -33,7 +33,8 @@ class ReadOptions(CallOptions, total=False):
 
 async def read(runtime: Runtime, reader: Reader, url: str | URL, options: ReadOptions) -> Page:
     needs = capabilities(options.get("requires", ()))
-    wish = Wish(options.get("max_bytes"), checked(options.get("success_selectors", ())), Capability.SCREENSHOT in needs)
+    wish = wish_of(options, options.get("success_selectors", ()))
+    wish = replace(wish, max_bytes=options.get("max_bytes"), screenshot=Capability.SCREENSHOT in needs)
     async with runtime.call(options) as call:
         attempts = Attempts(reader, call, wish, needs, options.get("render", "never"))
         step = first_step(call, "GET", url, {"params": options.get("params"), "headers": options.get("headers")})
@@ -41,14 +42,17 @@ async def read(runtime: Runtime, reader: Reader, url: str | URL, options: ReadOp
         # A refusal is final. So is being turned away: another name for the site would be a way round that.
         if options.get("try_variants") and _worth_a_variant(outcome):
             for variant in variants_of(step.url):
-                if isinstance(other := await attempts.read(anonymous_step(call, variant)), Page) and other.verdict.ok:
+                if (
+                    isinstance(other := await attempts.read(anonymous_step(call, variant)), Extracted)
+                    and other.page.verdict.ok
+                ):
                     outcome = other
                     break
         if isinstance(outcome, Error):
             if len(call.attempts) > 1:
                 outcome.detail["attempts"] = call.trace()["attempts"]
             raise outcome
-        return replace(outcome, trace=call.trace())
+        return replace(outcome.page, trace=call.trace())
 
 
 def variants_of(url: URL) -> list[URL]:
@@ -60,38 +64,49 @@ def variants_of(url: URL) -> list[URL]:
     return [URL.parse(f"{url.scheme}://{name}:{url.port}{url.target}") for name in names]
 
 
-def _worth_a_variant(outcome: Page | Error) -> bool:
-    if isinstance(outcome, Page):
-        return not (outcome.verdict.ok or outcome.verdict.turned_away)
+def _worth_a_variant(outcome: Extracted | Error) -> bool:
+    if isinstance(outcome, Extracted):
+        return not (outcome.page.verdict.ok or outcome.page.verdict.turned_away)
     return isinstance(outcome, Failed) and "verdict" not in outcome.detail
 
 
 class Attempts:
-    def __init__(self, reader: Reader, call: Call, wish: Wish, needs: frozenset[Capability], render: Render) -> None:
+    def __init__(
+        self,
+        reader: Reader,
+        call: Call,
+        wish: Wish,
+        needs: frozenset[Capability],
+        render: Render,
+        *,
+        any_status: bool = False,
+    ) -> None:
+        self._any_status = any_status
         if render not in ("never", "always", "auto"):
             raise ConfigError(f'render must be "never", "always" or "auto", not {render!r}')
         self._reader = Reader(reader.workers, insists=True) if Capability.OUT_OF_PROCESS in needs else reader
         self._needs = needs | {Capability.JAVASCRIPT} if render == "always" else needs
         self._call, self._wish, self._escalate = call, wish, render == "auto"
 
-    async def read(self, step: Step) -> Page | Error:
+    async def read(self, step: Step) -> Extracted | Error:
         first = await self._attempt(step, self._needs)
-        lacking = isinstance(first, Page) and first.verdict.kind in (VerdictKind.NEEDS_JAVASCRIPT, VerdictKind.EMPTY)
-        if self._escalate and lacking and isinstance(first, Page) and first.renderer is None:
+        plain = first.page if isinstance(first, Extracted) and first.page.renderer is None else None
+        if self._escalate and plain and plain.verdict.kind in (VerdictKind.NEEDS_JAVASCRIPT, VerdictKind.EMPTY):
             return await self._attempt(step, self._needs | {Capability.JAVASCRIPT})
         return first
 
-    async def _attempt(self, step: Step, needs: frozenset[Capability]) -> Page | Error:
+    async def _attempt(self, step: Step, needs: frozenset[Capability]) -> Extracted | Error:
         attempt = Attempt(url=step.url.origin, backend="none", outcome="")
         self._call.attempts.append(attempt)
         try:
             backend = choose(self._call.settings, needs)
             attempt["backend"] = backend.name
-            page = await dispatch(backend, self._reader, self._call, step, self._wish)
-            require_2xx(page)
+            found = await dispatch(backend, self._reader, self._call, step, self._wish)
+            if not self._any_status:
+                require_2xx(found.page)
         except Error as error:
             attempt["outcome"] = error.reason
             self._call.report(error)
             return error
-        attempt["outcome"] = page.verdict.kind.value
-        return page
+        attempt["outcome"] = found.page.verdict.kind.value
+        return found

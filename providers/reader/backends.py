@@ -10,7 +10,7 @@ from pinned_http.guard.scope import Reach
 from ..fetch.calls import Call
 from ..fetch.chain import check
 from ..fetch.settings import Settings
-from ..pages.page import Page, Wish
+from ..pages.page import Extracted, Wish
 from ..rules.redirects import Step
 from . import browser, hosted
 from .reader import Reader
@@ -31,7 +31,7 @@ class Backend:
     name: str
     can: frozenset[Capability]
     missing: Callable[[Settings], str | None]  # the probe: what to install or set, or None if it is ready
-    read: Callable[[Reader, Call, Step, Wish], Awaitable[Page]]
+    read: Callable[[Reader, Call, Step, Wish], Awaitable[Extracted]]
     fetches_itself: bool = False  # it is handed the URL, where the local one is handed the bytes
     only_by_name: bool = False  # it hands the URL to someone else, so it is never picked unasked
 
@@ -68,7 +68,7 @@ def choose(settings: Settings, requires: frozenset[Capability], name: str | None
     raise Refused(f"no page backend is ready for {wanted}; {remedy}", reason="backend_unavailable", remedy=remedy)
 
 
-async def dispatch(backend: Backend, reader: Reader, call: Call, step: Step, wish: Wish) -> Page:
+async def dispatch(backend: Backend, reader: Reader, call: Call, step: Step, wish: Wish) -> Extracted:
     if backend.fetches_itself:
         # A service elsewhere could not reach an internal host, and should not learn of it.
         await check(

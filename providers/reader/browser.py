@@ -1,23 +1,42 @@
 """The page backend that runs JavaScript, in the system's Chromium. Nothing is downloaded, and it gets no credential."""
 
 import shutil
+from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from importlib.util import find_spec
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from pinned_http import Refused
 from pinned_http.client.transaction import byte_limit
+from pinned_http.net.drivers import ASYNCIO
 
 from ..fetch.calls import Call
 from ..fetch.clients import FIXTURE_HOST
 from ..fetch.settings import Settings
 from ..pages.bodies import Body
-from ..pages.page import Page, Wish
+from ..pages.page import Extracted, Wish
 from ..proxy.decisions import Decision
 from ..rules.redirects import Step
 from .reader import Reader
 from .retrieval import scrubbed
+
+T = TypeVar("T")
+
+
+def _on_a_loop_of_its_own(work: Coroutine[Any, Any, T]) -> T:
+    """In another thread, because the caller's may be running an event loop already. Ctrl-C stops the work."""
+    import asyncio
+
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(work)
+    with closing(loop), ThreadPoolExecutor(1) as thread:
+        try:
+            return thread.submit(loop.run_until_complete, task).result()
+        finally:
+            loop.call_soon_threadsafe(task.cancel)
 
 
 def _chromium() -> str | None:
@@ -30,33 +49,27 @@ def missing(settings: Settings) -> str | None:
     return f"install {' and '.join(needed)}" if needed else None
 
 
-async def read(reader: Reader, call: Call, step: Step, wish: Wish) -> Page:
+async def read(reader: Reader, call: Call, step: Step, wish: Wish) -> Extracted:
     if step.url.name == FIXTURE_HOST or call.settings.endpoint is not None:
         raise Refused(
             "a recording or an endpoint is never rendered: a page's scripts would reach it", reason="not_renderable"
         )
 
-    import asyncio
-
-    from .chromium import Visit, visit
-
-    def render() -> Visit:
-        # A thread of its own, because the caller's may be running an event loop already.
-        with ThreadPoolExecutor(1) as thread:
-            visiting = visit(str(_chromium()), call.settings, call.deadline, step, wish, decisions)
-            return thread.submit(asyncio.run, visiting).result()
+    from .chromium import visit
 
     decisions: list[Decision] = []
+    visiting = visit(str(_chromium()), call.settings, call.deadline, step, wish, decisions)
     try:
-        seen = await call.runtime.driver.offload(render)
+        seen = await visiting if call.runtime.driver is ASYNCIO else _on_a_loop_of_its_own(visiting)
     finally:
         for decision in list(decisions):
             decision.put_on(call)
     content, limit = seen.html.encode(errors="replace"), byte_limit(wish.max_bytes)
     headers = {**seen.headers, "content-type": "text/html; charset=utf-8"}
-    body = Body(seen.url, content[:limit], seen.status, headers, len(content) > limit, wish.selectors)
+    body = Body(seen.url, content[:limit], seen.status, headers, len(content) > limit, wish)
+    found = await reader.page_of(call, body)
     page = replace(
-        await reader.page_of(call, body),
+        found.page,
         url=str(seen.url), status_code=seen.status, renderer=seen.renderer, screenshot=seen.screenshot,
     )  # fmt: skip
-    return await scrubbed(call, page)
+    return await scrubbed(call, replace(found, page=page))

@@ -3,10 +3,12 @@
 import asyncio
 import os
 import re
-from contextlib import suppress
+import shlex
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 
 from playwright import async_api as playwright
 
@@ -15,8 +17,10 @@ from pinned_http import URL, Deadline, Error, Failed, Refused, TlsError
 from ..fetch.settings import Settings
 from ..pages.page import Wish
 from ..proxy.authority import Authority
+from ..proxy.conversation import ProxyOptions
 from ..proxy.decisions import Decision
-from ..proxy.server import ProxyOptions, serving
+from ..proxy.sandbox import ADDRESS, PORT, Sandbox, obstacle
+from ..proxy.server import proxy_url, running
 from ..rules.redirects import Step
 
 _SETTLE_SECONDS = 5
@@ -25,7 +29,7 @@ _FLAGS = (
     "--autofill-server-url=ftp://nowhere.invalid/",  # or it would tell its makers about each form that it sees
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # names are the proxy's to look up
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE " + ADDRESS,  # names are the proxy's to look up
 )
 _ENVIRONMENT = ("PATH", "HOME", "LANG", "TMPDIR", "SYSTEMROOT")
 
@@ -64,8 +68,10 @@ async def visit(
             scope=step.scope,
             one_chain=True,
         )
-        async with serving(settings, options) as address, playwright.async_playwright() as driver:
-            proxy = URL.parse(address)
+        async with (
+            _way_out(executable, settings, options) as (executable, proxy),
+            playwright.async_playwright() as driver,
+        ):
             try:
                 browser = await driver.chromium.launch(
                     executable_path=executable,
@@ -94,6 +100,26 @@ async def visit(
                 raise deadline.expired().at(url.origin) from None
             finally:
                 await browser.close()
+
+
+@asynccontextmanager
+async def _way_out(executable: str, settings: Settings, options: ProxyOptions) -> AsyncIterator[tuple[str, URL]]:
+    """What to start, and its proxy. Where nothing can be contained, only its flags keep the browser on the proxy."""
+    async with running(settings, options) as proxy:
+        if await asyncio.to_thread(obstacle) or os.statvfs(gettempdir()).f_flag & os.ST_NOEXEC:
+            yield executable, URL.parse(await proxy.listen())
+            return
+        with Sandbox([], strict=False) as sandbox:  # Chromium needs Unix sockets of its own
+            (script := sandbox.folder / "browser").write_text(
+                f'#!/bin/sh\nexec {shlex.join([*sandbox.prefix, executable])} "$@"\n'
+            )
+            script.chmod(0o700)
+            connecting = asyncio.create_task(sandbox.connect(proxy))
+            try:
+                yield str(script), URL.parse(proxy_url(options.token, ADDRESS, PORT))
+            finally:
+                connecting.cancel()
+                await asyncio.gather(connecting, return_exceptions=True)
 
 
 async def _look(

@@ -10,7 +10,7 @@ from pinned_http import URL, Error, Refused
 from ..fetch.calls import Call
 from ..pages.bodies import Body
 from ..pages.media import Kind, kind_of
-from ..pages.page import Page
+from ..pages.page import Extracted
 from ..pages.robots import Leave, Question
 from ..pages.signs import HEADERS_READ
 from ..rules.secrets import REDACTED
@@ -31,7 +31,7 @@ class Reader:
         self.workers, self.kept = workers, Cache()
         self._insists, self._can_start = insists, True
 
-    async def page_of(self, call: Call, body: Body) -> Page:
+    async def page_of(self, call: Call, body: Body) -> Extracted:
         """The worker is given no secret of ours: not in the URL, and not in a header."""
         headers = {name: call.secrets.origin(body.headers[name]) for name in HEADERS_READ if name in body.headers}
         url = unscrubbed(call.secrets.url(str(body.url))) if call.secrets else body.url

@@ -1,7 +1,5 @@
 """From a request to a `Page` with its receipt. The text is scrubbed, since it is meant for an agent."""
 
-from dataclasses import replace as with_fields
-
 import msgspec
 from msgspec.structs import replace
 
@@ -9,12 +7,12 @@ from pinned_http import Failed
 from pinned_http.client.transaction import byte_limit
 
 from ..fetch.calls import Call
-from ..fetch.chain import BeforeHop, open_chain
+from ..fetch.chain import Arrival, BeforeHop, Departure, onward, open_chain
 from ..fetch.responses import origin_of
 from ..pages.bodies import Body
-from ..pages.page import Page, Wish
+from ..pages.page import Extracted, Heading, Link, Metadata, Page, Wish
 from ..rules.digests import digest
-from ..rules.redirects import Step
+from ..rules.redirects import Step, parse_target
 from ..rules.statuses import require_success
 from .reader import Reader
 
@@ -28,34 +26,59 @@ async def fetch_body(
     before_hop: BeforeHop | None = None,
 ) -> Body:  # fmt: skip
     """As much of the body as comes within `max_bytes`."""
-    last, reply, _ = await open_chain(
-        call, step, byte_limit(max_bytes), max_redirects=max_redirects, before_hop=before_hop
-    )
-    content, truncated = await reply.read_part()
-    return Body(last.url, content, reply.status, reply.headers, truncated)
+    arrival = await open_chain(call, step, byte_limit(max_bytes), max_redirects=max_redirects, before_hop=before_hop)
+    return await _body_of(arrival, Wish())
 
 
-async def fetch_page(reader: Reader, call: Call, step: Step, wish: Wish, before_hop: BeforeHop | None = None) -> Page:
-    body = await fetch_body(call, step, max_bytes=wish.max_bytes, before_hop=before_hop)
-    return await page_with_receipt(reader, call, with_fields(body, selectors=wish.selectors))
-
-
-async def page_with_receipt(reader: Reader, call: Call, body: Body) -> Page:
+async def fetch_page(
+    reader: Reader, call: Call, step: Step, wish: Wish, before_hop: BeforeHop | None = None
+) -> Extracted:
+    """A stub that only sends the browser on is followed as a redirect is."""
+    start = Departure(step)
+    while True:
+        arrival = await open_chain(call, start, byte_limit(wish.max_bytes), before_hop=before_hop)
+        body = await _body_of(arrival, wish)
+        found = await reader.page_of(call, body)
+        if found.sends_to is None or not 200 <= body.status < 300:
+            break
+        target = parse_target(body.url, found.sends_to)
+        if target.same_origin(body.url) and target.target == body.url.target:  # it only reloads itself
+            break
+        start = onward(call, arrival, target)
     page = replace(
-        await reader.page_of(call, body), url=str(body.url), status_code=body.status, source=call.hops[-1].source,
+        found.page, url=str(body.url), status_code=body.status, source=call.hops[-1].source,
         content_type=body.headers.get("content-type"), byte_count=len(body.content), body_sha256=digest(body.content),
+        etag=body.headers.get("etag"), last_modified=body.headers.get("last-modified"),
     )  # fmt: skip
-    return await scrubbed(call, page)
+    return await scrubbed(call, replace(found, page=page))
 
 
-async def scrubbed(call: Call, page: Page) -> Page:
-    if not call.secrets:
-        return page
-    names = ("markdown", "title", "links", "metadata", "content_type")
-    remote = msgspec.to_builtins({name: getattr(page, name) for name in names})
-    clean = await call.runtime.driver.offload(call.secrets.json, remote, call.deadline)
-    typed = msgspec.convert({**clean, "url": "", "method": page.method, "engine": page.engine}, Page)
-    return replace(page, url=call.secrets.url(page.url), **{name: getattr(typed, name) for name in names})
+async def scrubbed(call: Call, found: Extracted) -> Extracted:
+    return await call.runtime.driver.offload(_scrubbed, call, found) if call.secrets else found
+
+
+def _scrubbed(call: Call, found: Extracted) -> Extracted:
+    secrets, page = call.secrets, found.page
+    markdown, moved = secrets.text_with_places(page.markdown)
+    outline = tuple(replace(heading, offset=moved(heading.offset)) for heading in page.outline)
+    remote = page.title, page.content_type, page.etag, page.last_modified, page.links, page.metadata, outline
+    title, content_type, etag, modified, links, metadata, outline = msgspec.convert(
+        secrets.json(msgspec.to_builtins(remote), call.deadline),
+        tuple[str | None, str | None, str | None, str | None, tuple[Link, ...], Metadata, tuple[Heading, ...]],
+    )
+    page = replace(
+        page, url=secrets.url(page.url), markdown=markdown, title=title, content_type=content_type, etag=etag,
+        last_modified=modified, links=links, metadata=metadata, outline=outline,
+        structured=tuple(secrets.json(page.structured, call.deadline, keys=True)),
+    )  # fmt: skip
+    onward_links = zip(found.all_links, secrets.json(found.all_links, call.deadline), strict=True)
+    anchors = {name: moved(at) for name, at in found.anchors.items()}
+    return Extracted(page, anchors, tuple(link for link, clean in onward_links if link == clean))
+
+
+async def _body_of(arrival: Arrival, wish: Wish) -> Body:
+    content, truncated = await arrival.reply.read_part()
+    return Body(arrival.step.url, content, arrival.reply.status, arrival.reply.headers, truncated, wish)
 
 
 def require_2xx(page: Page) -> None:

@@ -14,9 +14,9 @@ import msgspec
 
 from pinned_http import Error, Failed
 
-from ..pages import robots
+from ..pages import robots, sitemaps
 from ..pages.bodies import Body, page_of_body
-from ..pages.page import Page
+from ..pages.page import Extracted
 
 A = TypeVar("A")
 R = TypeVar("R")
@@ -33,9 +33,10 @@ class Task(NamedTuple, Generic[A, R]):
     gives: type[R]
 
 
-PAGE = Task("page", page_of_body, Body, Page)
+PAGE = Task("page", page_of_body, Body, Extracted)
+SITEMAP = Task("sitemap", sitemaps.listed_in, bytes, sitemaps.Listed)
 ROBOTS = Task("robots", robots.answer, robots.Question, robots.Leave)
-_TASKS: dict[str, Task[Any, Any]] = {task.name: task for task in (PAGE, ROBOTS)}
+_TASKS: dict[str, Task[Any, Any]] = {task.name: task for task in (PAGE, ROBOTS, SITEMAP)}
 
 
 class Problem(msgspec.Struct):
@@ -97,7 +98,7 @@ def _confine() -> None:
     from importlib import import_module
 
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or numpy reserves memory for a thread on every core
-    import_module("..pages.html", __package__)
+    import_module("..pages.html", __package__).shipped()
     os.environ.clear()
     for limit, most in ((resource.RLIMIT_AS, MAX_MEMORY), (resource.RLIMIT_CORE, 0)):
         with suppress(ValueError):  # it is lower already, or this system has no such limit

@@ -17,6 +17,10 @@ from .wire import destination, request_of, require_http
 
 T = TypeVar("T")
 
+# Release 0.1.0 did not send these two fields, and its recordings must still match.
+_TAVILY = "https://api.tavily.com/search"
+_ADDED_FOR_TAVILY = re.compile(r',"include_published_date":true(,"language":"\w+")?')
+
 
 class ReplayMiss(Failed):
     reason = "not_recorded"
@@ -86,8 +90,10 @@ class Player:
         odd = [line for line in recorded.headers if not any(_matches(line, other) for other in sent.headers)]
         odd += [line for line in sent.headers if not any(_matches(other, line) for other in recorded.headers)]
         found += sorted({f"header {line.partition(':')[0]}" for line in odd})
-        bodies = (from_blob(request.body).decode("latin-1") for request in (recorded, sent))
-        return found + ([] if recorded.cut_short or _matches(*bodies) else ["body"])
+        then, now = (from_blob(request.body).decode("latin-1") for request in (recorded, sent))
+        if recorded.url == _TAVILY and not _ADDED_FOR_TAVILY.search(then):
+            now = _ADDED_FOR_TAVILY.sub("", now)
+        return found + ([] if recorded.cut_short or _matches(then, now) else ["body"])
 
     def _next(self, key: object, outcomes: Sequence[T]) -> T:
         return outcomes[min(next(self._turns[key]), len(outcomes) - 1)]

@@ -36,10 +36,12 @@ def target_of(url: URL, headers: Headers) -> URL | None:
     locations = set(headers.get_all("location")) - {""}
     if len(locations) > 1:
         raise ProtocolError("the redirect has two different locations", reason="ambiguous_location").at(url.origin)
-    if not locations:
-        return None
+    return parse_target(url, quote(locations.pop(), safe=_ASCII, encoding="latin-1")) if locations else None
+
+
+def parse_target(url: URL, text: str) -> URL:
     try:
-        target = URL.parse(quote(locations.pop(), safe=_ASCII, encoding="latin-1"), url).without_userinfo()
+        target = URL.parse(text, url).without_userinfo()
     except Refused as error:
         reason = "unsupported_redirect_scheme" if error.reason == "unsupported_scheme" else error.reason
         raise Refused(f"the redirect cannot be followed: {error.message}", reason=reason).at(url.origin) from None

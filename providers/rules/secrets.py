@@ -8,8 +8,10 @@ This stops an accident. A server that holds a secret and wants to leak it can al
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any, TypeVar
 
 from pinned_http import Deadline, Error
@@ -49,6 +51,13 @@ class Secrets:
         """`stand_in` is given the secret that was found."""
         return _replaced(text, self._spans(text), stand_in)
 
+    def text_with_places(self, text: str) -> tuple[str, Callable[[int], int]]:
+        """The scrubbed text, and a function from a place in the old text to that place in the new."""
+        spans = self._spans(text)
+        ends = [0, *(span.end for span in spans)]
+        shifts = [0, *accumulate(len(REDACTED) - (span.end - span.start) for span in spans)]
+        return _replaced(text, spans, _redacted), lambda at: at + shifts[bisect_right(ends, at) - 1]
+
     def origin(self, text: str, stand_in: StandIn = _redacted) -> str:
         """For text that says where a request went."""
         return _replaced(text, _echoes(self.own).spans(text), stand_in) if self.own else text
@@ -57,15 +66,15 @@ class Secrets:
         origin = re.match(r"(?:[^/]*//)?[^/?#]*", text)
         return _replaced(text, self._spans(text, origin.end() if origin else 0), stand_in)
 
-    def json(self, value: T, deadline: Deadline | None = None) -> T:
-        """Scrub every string in lists and dictionaries."""
+    def json(self, value: T, deadline: Deadline | None = None, keys: bool = False) -> T:
+        """Scrub every string in lists and dictionaries; their `keys` too, where a server chose those."""
 
         def in_time(text: str) -> str:
             if deadline is not None:
                 deadline.remaining()
             return self.text(text)
 
-        return _walk(value, in_time) if self else value
+        return _walk(value, in_time, keys) if self else value
 
     def error(self, error: Error) -> None:
         if self.own:
@@ -109,9 +118,9 @@ def _replaced(text: str, spans: list[Span], stand_in: StandIn) -> str:
     return "".join([*pieces, text[at:]])
 
 
-def _walk(value: Any, scrub: Callable[[str], str]) -> Any:
+def _walk(value: Any, scrub: Callable[[str], str], keys: bool = False) -> Any:
     if isinstance(value, dict):
-        return {key: _walk(item, scrub) for key, item in value.items()}
+        return {_walk(key, scrub) if keys else key: _walk(item, scrub, keys) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_walk(item, scrub) for item in value]
+        return [_walk(item, scrub, keys) for item in value]
     return scrub(value) if isinstance(value, str) else value

@@ -6,13 +6,23 @@ import msgspec
 
 from pinned_http import Error
 
-from .replies import failure, loose_json, one_line, period_covering, require_key, shaped, too_long, without_markup
+from .replies import (
+    failure,
+    judged_too_long,
+    loose_json,
+    one_line,
+    period_covering,
+    require_key,
+    shaped,
+    too_long,
+    without_markup,
+)
 from .types import BackendReply, BackendRequest, Hit, HitPage, Query
 
 # Brave's list of languages is closed, and spells these its own way.
 _LANGUAGES = {
     "ja": "jp", "no": "nb", "pt": "pt-pt", "pt-br": "pt-br", "en-gb": "en-gb",
-    "zh": "zh-hans", "zh-hant": "zh-hant", "zh-tw": "zh-hant", "zh-hk": "zh-hant",
+    "zh": "zh-hans", "zh-hant": "zh-hant", "zh-tw": "zh-hant", "zh-hk": "zh-hant", "zh-mo": "zh-hant",
 }  # fmt: skip
 
 
@@ -42,14 +52,13 @@ class Brave:
     secret = "BRAVE_API_KEY"
 
     def request(self, query: Query, secret: str) -> BackendRequest:
-        if len(query.text) > 400 or len(query.text.split()) > 50:
-            raise too_long("Brave", "400 characters and 50 words")
+
         params: dict[str, str | int] = {"q": query.text, "count": min(query.limit, 20), "offset": query.page - 1}
         params |= {"text_decorations": "false", "spellcheck": "false", "result_filter": "web,query"}
         tag = query.language.lower()
         if tag not in ("all", "auto"):
             primary = tag.partition("-")[0]
-            params["search_lang"] = _LANGUAGES.get(tag) or _LANGUAGES.get(primary, primary)
+            params["search_lang"] = _LANGUAGES.get("-".join(tag.split("-")[:2])) or _LANGUAGES.get(primary, primary)
         if period := period_covering(query.max_age_hours):
             params["freshness"] = f"p{period[0]}"
         headers = {"Accept": "application/json", "X-Subscription-Token": require_key(secret, self.secret)}
@@ -89,4 +98,6 @@ def _error(reply: BackendReply) -> Error:
     if status == 429:
         wait = next(iter(_windows(reply, "reset")), 1)
         return failure(reply, "rate_limited", f"Brave's rate limit was hit; try again in {wait} s", retry_after=wait)
+    if judged_too_long(status, said):
+        return too_long("Brave", said.get("detail"))
     return failure(reply, "http_status", f"Brave answered {status}: {one_line(said.get('detail', 'no reason'), 200)}")

@@ -11,7 +11,7 @@ from pinned_http import URL, ConfigError, Error, Failed, Refused
 from ..fetch.calls import Call
 from ..fetch.receipts import Retrieved, refuse_echo
 from .exchange import ask
-from .ranking import SearchRetrieved, rank, spelled
+from .ranking import SearchRetrieved, material, rank, spelled
 from .registry import backend_named, configured
 from .types import Query, SearchResults
 
@@ -54,7 +54,9 @@ async def search(call: Call, given: SearchInput) -> SearchOutput:
     text, language = " ".join(given.query.split()), given.language.replace("_", "-")
     hint = None if settings.as_of else given.max_age_hours
     shown = call.secrets.text(text)
-    retrieved = SearchRetrieved(name, shown, language, given.limit, given.max_age_hours, spelled(as_of), ())
+    instance = call.secrets.url(base.origin + base.path.removesuffix("/"))
+    hours = given.max_age_hours if (given.max_age_hours or 0) % 1 else given.max_age_hours and int(given.max_age_hours)
+    retrieved = SearchRetrieved(name, shown, language, given.limit, hours, spelled(as_of), (), instance=instance)
     counted = 0
     for number in range(1, MAX_PAGES + 1):
         request = backend.request(Query(text, given.limit, language, number, hint), secret)
@@ -80,4 +82,4 @@ async def search(call: Call, given: SearchInput) -> SearchOutput:
             retrieved = replace(retrieved, stopped_by="rate_limited")
             break
         await call.runtime.driver.sleep(page.pause)
-    return SearchOutput(retrieved, rank(backend, retrieved))
+    return SearchOutput(replace(retrieved, **material(backend, retrieved)), rank(backend, retrieved))

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from typing import Any
 
 import msgspec
 
@@ -10,7 +11,7 @@ from pinned_http import URL, Refused, __version__
 
 from ..fetch.receipts import Retrieved
 from .replies import one_line
-from .types import BackendReply, SearchBackend, SearchResult, SearchResults
+from .types import BackendReply, Hit, SearchBackend, SearchResult, SearchResults
 
 
 class SearchRetrieved(msgspec.Struct, frozen=True):
@@ -18,10 +19,33 @@ class SearchRetrieved(msgspec.Struct, frozen=True):
     query: str
     language: str
     limit: int
-    max_age_hours: float | None
+    max_age_hours: int | float | None
     as_of: str
     responses: tuple[Retrieved, ...]
     stopped_by: str | None = None  # the reason, if a later page could not be had
+    instance: str | None = None
+    body_base64: str | None = None  # of the first response
+    results: tuple[Hit, ...] = ()  # as the service gave them, before any filter
+
+
+def engine_of(backend: str) -> str:
+    return f"{backend}; pinned-http {__version__}"
+
+
+def material(backend: SearchBackend, retrieved: SearchRetrieved) -> dict[str, Any]:
+    """The keys of `retrieved` that repeat what its responses hold."""
+    pages = [backend.parse(BackendReply(each.status_code, each.headers, each.body)) for each in retrieved.responses]
+    hits = [
+        Hit(
+            one_line(hit.url, 8192),
+            one_line(hit.title, 300),
+            one_line(hit.snippet, 1200),
+            *(text and one_line(text, 100) for text in (hit.engine, hit.published)),
+        )
+        for page in pages
+        for hit in page.hits
+    ]
+    return {"body_base64": retrieved.responses[0].body_base64, "results": tuple(hits)}
 
 
 def rank(backend: SearchBackend, retrieved: SearchRetrieved) -> SearchResults:
@@ -52,8 +76,10 @@ def rank(backend: SearchBackend, retrieved: SearchRetrieved) -> SearchResults:
             )
     if retrieved.stopped_by:
         warnings.append(f"a further page could not be had ({retrieved.stopped_by})")
-    engine = f"{retrieved.backend}; pinned-http {__version__}"
-    return SearchResults(tuple(results), dropped, retrieved.as_of, tuple(dict.fromkeys(warnings)), engine)
+    return SearchResults(
+        tuple(results), dropped, retrieved.as_of, tuple(dict.fromkeys(warnings)), engine_of(retrieved.backend),
+        truncated_to=retrieved.limit,
+    )  # fmt: skip
 
 
 def spelled(date: datetime) -> str:

@@ -3,6 +3,7 @@
 import html
 import json
 import re
+from html.entities import html5
 from typing import Any, TypeVar
 
 import msgspec
@@ -43,10 +44,16 @@ def require_key(key: str, name: str) -> str:
     return key
 
 
-def too_long(service: str, limit: str) -> Refused:
-    return Refused(
-        f"{service} takes a query of at most {limit}; shorten it", reason="query_too_long", remedy="shorten it"
+def judged_too_long(status: int, said: object) -> bool:
+    """The services' limits on a query have changed before, so we let them say."""
+    return status in (400, 414, 422) and (
+        status == 414 or bool(re.search(r"(?i)too.long|at most \d+ (char|word)", str(said)))
     )
+
+
+def too_long(service: str, said: object) -> Refused:
+    message = f"{service} finds the query too long ({one_line(said or 'no reason', 200)}); shorten it"
+    return Refused(message, reason="query_too_long", remedy="shorten it")
 
 
 def period_covering(hours: float | None) -> str | None:
@@ -55,7 +62,13 @@ def period_covering(hours: float | None) -> str | None:
 
 def without_markup(text: str | None) -> str:
     """Only the tags that services add for emphasis go. `vector<int>` is text."""
-    return html.unescape(re.sub(r"</?(?:strong|b|em|mark)>", "", text or ""))
+    plain = re.sub(r"</?(?:strong|b|em|mark)>", "", text or "")
+    # An entity needs its semicolon, or the `&copy=2` of a URL would become a sign.
+    return re.sub(
+        r"&(?:#\w{1,8}|(\w+));",
+        lambda name: html5.get(f"{name[1]};", name[0]) if name[1] else html.unescape(name[0]),
+        plain,
+    )
 
 
 def one_line(text: object, limit: int) -> str:

@@ -10,8 +10,11 @@ from ..fetch.settings import INSTANCE_CREDENTIAL
 from .replies import failure, loose_json, one_line, shaped
 from .types import BackendReply, BackendRequest, Hit, HitPage, Query
 
-# SearXNG reads these as commands: a word that starts with !, : or <, and the queries that it answers by itself.
-_COMMAND = re.compile(r"(?<!\S)[!:<]\S+|^(?:min|max|avg|sum|prod|range)(?=(?:\s+[-+]?[\d.,]+)+$)|^random(?=\s+\w+$)")
+# SearXNG reads these as commands wherever they stand, and answers these queries by itself.
+_COMMAND = re.compile(r"!!|![^\W_]|:[^\W\d_]|<\d")
+_ANSWERED = re.compile(
+    r"^(?:min|max|avg|sum|prod|range)(?=(?:\s+[-+]?[\d.,]+)+$)|^random(?=\s+(?:string|int|float|sha256|uuid|color)$)"
+)
 _SCRIPTS = {"hans": "CN", "hant": "TW"}
 _ERRORS = {
     401: ("bad_key", f"the instance wants a credential; set the secret {INSTANCE_CREDENTIAL}"),
@@ -47,7 +50,7 @@ class Searxng:
         language, _, region = query.language.lower().partition("-")
         region = _SCRIPTS.get(region[:4], region.upper())
         language = f"{language}-{region}" if len(region) == 2 else language
-        params = {"q": _COMMAND.sub(r'"\g<0>"', query.text), "format": "json", "language": language}
+        params = {"q": _as_text(query.text), "format": "json", "language": language}
         # The limiter wants Accept-Language.
         headers = {"Accept-Language": "en"} | ({"Authorization": secret} if secret else {})
         return BackendRequest("search", {**params, "pageno": query.page}, headers)
@@ -71,3 +74,18 @@ class Searxng:
             raise Failed(message, reason="engines_failed", retryable=True, engines=failed)
         hits = [Hit(r.url, r.title or "", r.content or "", r.engine, r.published) for r in found.results if r.url]
         return HitPage(hits, more=bool(hits), warnings=[f"engine failed: {engine}" for engine in failed])
+
+
+def _as_text(query: str) -> str:
+    """A word that starts with a quote is no command. A phrase is closed before such a word, and opened again at it."""
+    words: list[str] = []
+    in_phrase = False
+    for word in _ANSWERED.sub(r'"\g<0>"', query).split():
+        if not _COMMAND.match(word):
+            words.append(word)
+        elif in_phrase:
+            words[-1:] = [f'{words[-1]}"', f'"{word}']
+        else:
+            words.append(f'"{word}"')
+        in_phrase ^= word.count('"') % 2 == 1
+    return " ".join(words)

@@ -2,7 +2,16 @@
 
 import msgspec
 
-from .replies import failure, loose_json, one_line, period_covering, require_key, shaped, too_long, without_markup
+from .replies import (
+    failure,
+    judged_too_long,
+    loose_json,
+    one_line,
+    period_covering,
+    require_key,
+    shaped,
+    too_long,
+)
 from .types import BackendReply, BackendRequest, Hit, HitPage, Query
 
 _MOST = 20
@@ -33,16 +42,16 @@ class Tavily:
     secret = "TAVILY_API_KEY"
 
     def request(self, query: Query, secret: str) -> BackendRequest:
-        if len(query.text) > 400:
-            raise too_long("Tavily", "400 characters")
-        fields = {"query": query.text, "max_results": min(query.limit, _MOST)}
+        fields = {"query": query.text, "max_results": min(query.limit, _MOST), "include_published_date": True}
+        if (language := query.language.lower().partition("-")[0]) not in ("all", "auto"):
+            fields["language"] = language
         if period := period_covering(query.max_age_hours):
             fields["time_range"] = period
         return post("search", fields, secret)
 
     def parse(self, reply: BackendReply) -> HitPage:
         hits = [
-            Hit(result.url, without_markup(result.title), without_markup(result.content), None, result.published_date)
+            Hit(result.url, result.title or "", result.content or "", None, result.published_date)
             for result in parsed(reply).results or ()
             if result.url
         ]
@@ -67,4 +76,6 @@ def parsed(reply: BackendReply) -> _Reply:
     data = loose_json(reply)
     said = data.get("detail") or data.get("error") if isinstance(data, dict) else None
     said = said.get("error") or said.get("message") if isinstance(said, dict) else said
+    if judged_too_long(status, said):
+        raise too_long("Tavily", said)
     raise failure(reply, "http_status", f"Tavily answered {status}: {one_line(said or 'no reason', 200)}")

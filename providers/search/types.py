@@ -91,6 +91,8 @@ class SearchResults(msgspec.Struct, frozen=True):
     as_of: str
     warnings: tuple[str, ...]
     engine: str
+    kind: str = "recency_filtered_ranking"
+    truncated_to: int | None = None
 
     @property
     def taint(self) -> Taint:

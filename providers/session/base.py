@@ -67,3 +67,7 @@ class Exposed(BaseSession):
     @property
     def runtime(self) -> Runtime:
         return self._runtime
+
+    @property
+    def reader(self) -> "Reader":
+        return self._reader

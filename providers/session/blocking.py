@@ -15,6 +15,7 @@ from ..fetch.transfers import Download, Progress
 from .base import BaseSession, Exposed, known
 
 if TYPE_CHECKING:
+    from ..batch.crawl import CrawlOptions
     from ..batch.item import BatchItem
     from ..batch.plan import BatchOptions
     from ..operations.results import Result
@@ -80,6 +81,13 @@ class Session(BaseSession):
         from ..batch.plan import BatchOptions
 
         return items_of(ListBatch(self._runtime, self._reader, urls, known(options, BatchOptions, "Session.read_many")))
+
+    def crawl(self, url: str | URL, **options: "Unpack[CrawlOptions]") -> Generator["BatchItem", None, None]:
+        """One item for each page under the URL's folder. If a limit ends it early, a warning is logged."""
+        from ..batch.blocking import items_of
+        from ..batch.crawl import Crawl, CrawlOptions
+
+        return items_of(Crawl(self._runtime, self._reader, url, known(options, CrawlOptions, "Session.crawl")))
 
     def search(
         self, query: str, *, limit: int = 10, max_age_hours: float | None = None, language: str = "en",

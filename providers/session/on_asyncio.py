@@ -8,6 +8,7 @@ from pinned_http.client.response import Opening
 from pinned_http.net.drivers import ASYNCIO
 
 from ..batch.batch import ListBatch
+from ..batch.crawl import Crawl, CrawlOptions
 from ..batch.item import BatchItem
 from ..batch.on_asyncio import items_of
 from ..batch.plan import BatchOptions
@@ -79,6 +80,9 @@ class AsyncSession(BaseSession):
     def read_many(self, urls: Iterable[str], **options: Unpack[BatchOptions]) -> AsyncIterator[BatchItem]:
         known(options, BatchOptions, "AsyncSession.read_many")
         return items_of(ListBatch(self._runtime, self._reader, urls, options))
+
+    def crawl(self, url: str | URL, **options: Unpack[CrawlOptions]) -> AsyncIterator[BatchItem]:
+        return items_of(Crawl(self._runtime, self._reader, url, known(options, CrawlOptions, "AsyncSession.crawl")))
 
     async def search(
         self, query: str, *, limit: int = 10, max_age_hours: float | None = None, language: str = "en",

@@ -20,6 +20,7 @@ http {{
     ssl_protocols TLSv1.3; ssl_certificate {0}/server.pem; ssl_certificate_key {0}/server.pem;
     server {{
         listen {1}:443 ssl;
+        include {0}/more.conf;
         location = /once {{ keepalive_timeout 0; alias {0}/1k; }}
     }}
 }}
@@ -27,7 +28,7 @@ http {{
 
 
 @contextmanager
-def nginx(sizes):
+def nginx(sizes, manual=None):
     """Serves /1k, the same at /once with no keep-alive, and a file for each of `sizes`. Gives the CA file."""
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         raise SystemExit("run this in a sealed network namespace; see docs/figures.md")
@@ -39,6 +40,10 @@ def nginx(sizes):
         for size in sizes:
             (folder / str(size)).touch()
             os.truncate(folder / str(size), size)
+        more = (
+            f"location /manual/ {{ alias {manual}/; types {{ text/html html; text/plain txt py; }} }}" if manual else ""
+        )
+        (folder / "more.conf").write_text(more)
         (folder / "nginx.conf").write_text(_CONFIGURATION.format(folder, ADDRESS))
         with subprocess.Popen(["nginx", "-e", "stderr", "-c", folder / "nginx.conf"]) as server:
             try:

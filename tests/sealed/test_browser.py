@@ -1,12 +1,16 @@
+import asyncio
 import json
+import os
 import socket
+from pathlib import Path
 
 import pytest
 
 from pinned_http import Policy, Refused, TlsError
-from pinned_providers import Session
+from pinned_providers import AsyncSession, Session
 from pinned_providers.testing import reply
-from tests.support.helpers import cli, raises, redirect, typed
+from tests.support.helpers import children, cli, gone, raises, redirect, typed
+from tests.support.servers import answering
 
 APP = '<title>App</title><div id="root"></div><script src="/app.js"></script>'
 BUILD = "root.innerHTML = '<h1>Built by script</h1>';"
@@ -84,3 +88,35 @@ def test_the_command_renders(site):
     assert "--render auto" in cli("read", "http://www.example.com/")[2]
     status, out, err = cli("read", "http://www.example.com/", "--render", "auto")
     assert (status, out) == (0, "# Built by script\n") and "rendered by chromium" in err
+
+
+def browsers(pid="self"):
+    found = [pid] if "chrom" in Path(f"/proc/{pid}/comm").read_text() else []
+    return found + [each for child in children(pid) for each in browsers(child)]
+
+
+def test_the_browser_is_contained_and_cancelling_stops_it(site, program):
+    program("bwrap")
+    asked = []
+    site({"/": lambda head: asked.append(head) or reply("<h1>Stuck</h1><script>while (true) {}</script>")})
+
+    async def run():
+        async with AsyncSession() as web:
+            reading = asyncio.create_task(web.read("http://www.example.com/", render="always"))
+            while not (asked or reading.done()):
+                await asyncio.sleep(0.05)
+            started = browsers()
+            assert started and os.readlink(f"/proc/{started[0]}/ns/net") != os.readlink("/proc/self/ns/net")
+            reading.cancel()
+            await asyncio.wait([reading], timeout=10)
+            return started
+
+    assert all(map(gone, asyncio.run(run())))
+
+
+def test_a_public_page_loads_nothing_from_a_named_internal_host(site, inside, serve):
+    site({"/": reply(f"<h1>Public</h1><img src=http://inside.example:{inside.port}/>")})
+    wiki = serve(answering(reply("<h1>Wiki</h1>")))
+    with Session(internal={f"inside.example:{port}": "127.0.0.1" for port in (inside.port, wiki.port)}) as web:
+        assert web.read("http://www.example.com/", render="always").markdown == "# Public"
+        assert web.read(f"http://inside.example:{wiki.port}/", render="always").markdown == "# Wiki"

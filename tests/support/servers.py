@@ -49,14 +49,14 @@ class Server:
     def __init__(self, handler, certificate=None, address=("127.0.0.1", 0), client_ca=None):
         self.heads, self.server_names, self.accepted = [], [], 0
         self.stopping = threading.Event()
-        self._handler, self._open, self._context = handler, set(), None
+        self._handler, self._open, self.context = handler, set(), None
         if certificate is not None:
-            self._context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            self._context.sni_callback = lambda _sock, name, _context: self.server_names.append(name)
-            certificate.configure_cert(self._context)
+            self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            self.context.sni_callback = lambda _sock, name, _context: self.server_names.append(name)
+            certificate.configure_cert(self.context)
             if client_ca is not None:
-                self._context.verify_mode = ssl.CERT_REQUIRED
-                client_ca.configure_trust(self._context)
+                self.context.verify_mode = ssl.CERT_REQUIRED
+                client_ca.configure_trust(self.context)
         self._listener = socket.create_server(address, backlog=1024)
         self.port = self._listener.getsockname()[1]
         self._thread = threading.Thread(target=self._accept, daemon=True)
@@ -72,7 +72,7 @@ class Server:
     def _serve(self, sock):
         with suppress(OSError), sock:
             sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            peer = Peer(self._context.wrap_socket(sock, server_side=True) if self._context else sock, self)
+            peer = Peer(self.context.wrap_socket(sock, server_side=True) if self.context else sock, self)
             self._open.add(peer)
             try:
                 self._handler(peer)

@@ -10,6 +10,10 @@ from ...session.blocking import Session
 
 class WebFetch:
     interface_id = "web.fetch"
+    # Those that its contract lists. Any other refusal is provider_declined, with its reason in the detail.
+    codes: tuple[str, ...] = (
+        "unresolved_secret_ref", "cross_origin_credentialed_redirect", "unsupported_redirect_scheme", "redirect_limit",
+    )  # fmt: skip
 
     def __call__(self, context: ProviderRunContext) -> ProviderResult:
         search = {
@@ -30,9 +34,8 @@ class WebFetch:
         except ConfigError as error:
             return ProviderResult.refused(RefusalCode.PROVIDER_DECLINED, error.message, **error.detail)
         if result.refusal:
-            return ProviderResult.refused(
-                RefusalCode(result.refusal["code"]), result.refusal["message"], **result.refusal["detail"]
-            )
+            code = result.refusal["code"] if result.refusal["code"] in self.codes else "provider_declined"
+            return ProviderResult.refused(RefusalCode(code), result.refusal["message"], **result.refusal["detail"])
         if result.error:
             return ProviderResult.failed(result.error["kind"], result.error["message"], **result.error["detail"])
         return ProviderResult.ok(result.capture(), events=[{"event": "hop", **hop} for hop in result.trace["hops"]])
@@ -40,6 +43,7 @@ class WebFetch:
 
 class SearchWeb(WebFetch):
     interface_id = "search.web"
+    codes = ()
 
 
 __all__ = ["SearchWeb", "WebFetch"]

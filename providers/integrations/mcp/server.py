@@ -1,6 +1,7 @@
 """Each tool runs the operation of the same name."""
 
-from typing import Annotated
+import logging
+from typing import Annotated, Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -9,53 +10,96 @@ from pydantic import Field
 
 from pinned_http import __version__
 
+from ...fetch.events import LOGGER
 from ...fetch.settings import Settings
-from ...operations.agent_tools import MAX_CHARACTERS, HttpMethod
+from ...operations.agent_tools import HttpMethod
+from ...operations.page_tools import FETCH_CHARACTERS, FIND_CHARACTERS
 from ...operations.results import Json
+from ...reader.attempts import Render
+from ...search.registry import configured
 from ...session.on_asyncio import AsyncSession
 from . import wording
 
-Url = Annotated[str, Field(description="An http or https URL on the public internet.")]
-Start = Annotated[int, Field(ge=0, description="The character to start from, to read on after a truncated reply.")]
-Length = Annotated[int, Field(ge=1, le=999_999, description="The most characters to return; 100,000 is the cap.")]
+Url = Annotated[str, Field(description="An http or https URL.")]
+Start = Annotated[int, Field(ge=0, description="The character to start from: to read on, or to go to an offset.")]
+Length = Annotated[
+    int | None,
+    Field(ge=1, le=999_999, description="The most characters of text. Set it only for more than the default."),
+]
+
+
+class _Server(MCPServer):
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        """The SDK passes over an unknown argument, and the model would think that it had been used."""
+        for tool in await self.list_tools():
+            known = tool.input_schema.get("properties", {})
+            if tool.name == name and (unknown := sorted(set(arguments) - set(known))):
+                raise ToolError(f"{name} has no argument {unknown[0][:100]!r}; it takes: {', '.join(known) or 'none'}")
+        return await super().call_tool(name, arguments, context)
 
 
 def build(session: AsyncSession, settings: Settings) -> MCPServer:
-    app = MCPServer("pinned-http", version=__version__, log_level="WARNING")
+    app = _Server("pinned-http", version=__version__, log_level="WARNING")
     reads = app.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=True), structured_output=False)
 
     async def run(operation: str, **fields: object) -> Json:
         result = await session.run(operation, fields)
         if result.output is None:
-            raise ToolError(
-                wording.of_problem(result.refusal or result.error or {}, after_contact=bool(result.trace["hops"]))
-            )
+            problem = result.refusal or result.error or {}
+            if "remedy" in problem["detail"]:
+                logging.getLogger(LOGGER).warning("%s: %r", operation, problem["message"])
+            raise ToolError(wording.of_problem(problem, after_contact=bool(result.trace["hops"])))
         return result.output
 
-    @reads
-    async def read_page(url: Url, start_index: Start = 0, max_length: Length = MAX_CHARACTERS) -> str:
-        """Read a web page or PDF as Markdown, with its title, links, and a verdict on whether it is the real page."""
-        return wording.of_page(await run("read_page", url=url, start_index=start_index, max_length=max_length))
+    def part(url: str, start_index: int, max_length: int | None, default: int = wording.TEXT_CHARACTERS) -> Json:
+        return {"url": url, "start_index": start_index, "max_length": max_length or default, "whole_blocks": True}
 
     @reads
-    async def get(url: Url, start_index: Start = 0, max_length: Length = MAX_CHARACTERS) -> str:
-        """GET a URL, and return its status and its body as served. Suits APIs and data files."""
-        return wording.of_body(await run("get", url=url, start_index=start_index, max_length=max_length))
+    async def read_page(
+        url: Url,
+        find: Annotated[str | None, Field(description="Words to look for. Gives only the best passages.")] = None,
+        section: Annotated[
+            str | None, Field(description="A heading's text or anchor. Gives only that section.")
+        ] = None,
+        start_index: Start = 0,
+        max_length: Length = None,
+        links: Annotated[bool, Field(description="False leaves out the links' URLs, which saves tokens.")] = True,
+        select: Annotated[str | None, Field(description="A CSS selector to read in place of the main content.")] = None,
+        render: Annotated[Render, Field(description='"auto" runs JavaScript if the page needs it. Slow.')] = "never",
+    ) -> str:
+        """Read a web page or PDF as Markdown. Choose this for anything written for people.
+
+        On a long page, pass find or section rather than reading on part by part. A URL's #fragment starts there.
+        """
+        fields = part(url, start_index, max_length, FIND_CHARACTERS if find else wording.TEXT_CHARACTERS)
+        return wording.of_page(
+            await run("read_page", find=find, section=section, links=links, select=select, render=render, **fields)
+        )
 
     @reads
-    async def fetch(url: Url, max_length: Length = 5000, start_index: Start = 0, raw: bool = False) -> str:
-        """Fetch a URL as Markdown, or as served if raw is set. Honours robots.txt."""
-        output = await run("fetch", url=url, max_length=max_length, start_index=start_index, raw=raw)
-        return wording.of_fetch(output, output["url"] if "@" in url else url, start_index)
+    async def get(url: Url, start_index: Start = 0, max_length: Length = None) -> str:
+        """GET a URL, and return its status and its body as served. Choose this for APIs and data, not for pages."""
+        return wording.of_body(await run("get", **part(url, start_index, max_length)))
 
     @reads
-    async def search(query: str, limit: Annotated[int, Field(ge=1, le=50)] = 10) -> str:
-        """Search the web. Returns ranked titles, URLs and snippets."""
-        return wording.of_results(await run("search", query=query, limit=limit))
+    async def fetch(url: Url, max_length: Length = FETCH_CHARACTERS, start_index: Start = 0, raw: bool = False) -> str:
+        """Fetch a URL as Markdown, or as served if raw is set. Choose this only where robots.txt must be honoured.
+
+        Otherwise use read_page, which can search within a page.
+        """
+        output = await run("fetch", raw=raw, **part(url, start_index, max_length))
+        return wording.of_fetch(output, output["url"] if "@" in url else url)
+
+    if configured(settings.search) != "none":
+
+        @reads
+        async def search(query: str, limit: Annotated[int, Field(ge=1, le=50)] = 10) -> str:
+            """Search the web. Choose this when you have no URL, and then read a result with read_page."""
+            return wording.of_results(await run("search", query=query, limit=limit))
 
     @app.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
     async def allowed_hosts() -> dict[str, list[str]]:
-        """List the host patterns that these tools may reach. "*:*" is any public host. Private addresses never are."""
+        """List the host patterns that these tools may reach. Use it after a refusal. "*:*" is any public host."""
         return await run("allowed_hosts")
 
     if settings.policy.has_allowlist:
@@ -63,15 +107,12 @@ def build(session: AsyncSession, settings: Settings) -> MCPServer:
         @app.tool(annotations=ToolAnnotations(read_only_hint=False, open_world_hint=True), structured_output=False)
         async def request(
             method: HttpMethod, url: Url, body: str = "", content_type: str = "",
-            start_index: Start = 0, max_length: Length = MAX_CHARACTERS,
+            start_index: Start = 0, max_length: Length = None,
         ) -> str:  # fmt: skip
-            """Send an HTTP request to an allowed host. Credentials for the host are added for you."""
-            parts = {
-                "body": body or None,
-                "content_type": content_type,
-                "start_index": start_index,
-                "max_length": max_length,
-            }
-            return wording.of_body(await run("request", method=method, url=url, **parts))
+            """Send a request to an allowed host. Choose this to change something; credentials are added for you."""
+            fields = part(url, start_index, max_length)
+            return wording.of_body(
+                await run("request", method=method, body=body or None, content_type=content_type, **fields)
+            )
 
     return app

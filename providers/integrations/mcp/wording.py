@@ -5,6 +5,23 @@ import secrets
 
 from ...operations.results import Json
 
+# The text's share of a reply, which leaves room for the outline, the URL and our own words.
+REPLY_CHARACTERS, TEXT_CHARACTERS, _FIELD = 20_000, 16_500, 500
+
+_ELSEWHERE = "You cannot change that. Use another source, or tell the user."
+_FOR_THE_MODEL = {
+    "host_not_allowed": "Call allowed_hosts to see what you may reach, or ask the user to allow this host.",
+    "https_required": "Try the same URL with https.",
+    "private_or_internal_address": "This address cannot be reached under any spelling. Use a public URL.",
+    "invalid_url": "Correct the URL and call again.",
+    "unsupported_scheme": "Use an http or https URL.",
+    "invalid_input": "Correct the argument and call again.",
+    "query_too_long": "Shorten the query.",
+    "cross_origin_credentialed_redirect": "If you want the other site, request its URL yourself.",
+    "backend_unavailable": "Call again without render.",
+    "not_renderable": "Call again without render.",
+    "credentialed_hand_off": "Call again without render.",
+}
 _TAG = "untrusted-web-content"
 _LOOK_ALIKE = re.compile(rf"<(?=[\s/]*{_TAG})", re.IGNORECASE)
 
@@ -17,26 +34,30 @@ def untrusted(text: str) -> str:
 
 
 def of_body(output: Json) -> str:
-    remote = f"url: {output['url']}\ncontent_type: {output['content_type']}\n\n{output['body']}"
-    return f"{_facts(output)}\n{untrusted(remote)}"
+    fields = {"url": output["url"], "content_type": output["content_type"], **output.get("headers", {})}
+    head = "".join(f"{name}: {value[: _FIELD * (3 if name == 'link' else 1)]}\n" for name, value in fields.items())
+    return f"{_facts(output)}\n" + untrusted(f"{head}\n{output['body']}")
 
 
 def of_page(output: Json) -> str:
     verdict = output["verdict"]
     why = "; ".join(filter(None, [verdict["product"], *verdict["evidence"]]))
-    links = "".join(f"\n- {link['text']}: {link['url']}" for link in output["links"])
-    remote = f"url: {output['url']}\ntitle: {output['title'] or ''}\n\n{output['text']}" + (
-        links and f"\n\nlinks:{links}"
+    why += '; try render="auto"' * (verdict["kind"] == "needs_javascript")
+    outline = "".join(
+        f"\n{'  ' * (each['level'] - 1)}{each['text']} [{each['offset']}]" for each in output.get("outline", ())
     )
+    outline = outline and f"\noutline, with each start_index:{outline}"
+    remote = f"url: {output['url'][:_FIELD]}\ntitle: {(output['title'] or '')[:_FIELD]}{outline}\n\n{output['text']}"
     return f"{_facts(output)}\nverdict: {verdict['kind']}{why and f' ({why})'}\n{untrusted(remote)}"
 
 
-def of_fetch(output: Json, url: str, start_index: int) -> str:
+def of_fetch(output: Json, url: str) -> str:
+    url = url[:_FIELD]
     if not output["text"]:
-        why = "start_index is past the end of the content" if start_index else "the page has no text"
-        return f"Contents of {url}:\n<error>No more content: {why}.</error>"
+        return f"Contents of {url}:\n<error>No more content: {output.get('notice', 'the page has no text')}.</error>"
     notice = "" if output["converted"] else f"This is the body as served, of type {output['content_type']}.\n"
-    rest = f"\n\n<error>Content truncated. {_rest(output)}</error>" if output["truncated"] else ""
+    total = f" The whole has {output['total_length']} characters." if "total_length" in output else ""
+    rest = f"\n\n<error>Content truncated. {_rest(output)}{total}</error>" if output["truncated"] else ""
     return f"Contents of {url}:\n{untrusted(notice + output['text'])}{rest}"
 
 
@@ -45,22 +66,33 @@ def of_results(output: Json) -> str:
         "\n".join(filter(None, [f"{hit['rank']}. {hit['title']}", hit["url"], hit["published"], hit["snippet"]]))
         for hit in output["results"]
     ]
+    room = REPLY_CHARACTERS - 500 - sum(len(warning) + 12 for warning in output["warnings"])
+    entries = [entry for entry in entries if (room := room - len(entry) - 2) >= 0]
     remote = "\n\n".join([*entries, *(f"warning: {warning}" for warning in output["warnings"])])
     return f"results: {len(entries)}\n{untrusted(remote)}"
 
 
 def of_problem(problem: Json, *, after_contact: bool) -> str:
     """Once a server has been heard from, a message may quote it: a redirect's host, or a backend's complaint."""
-    heading = f"{'refused' if 'code' in problem else 'failed'} ({problem['detail']['reason']})"
-    if not after_contact:
-        return f"{heading}: {problem['message']}"
-    remedy = problem["detail"].get("remedy", "")
-    ours = f": {remedy}" if remedy and "add" not in problem["detail"] else ""
-    return f"{heading}{ours}\n{untrusted(problem['message'])}"
+    detail, refused = problem["detail"], "code" in problem
+    heading = f"{'refused' if refused else 'failed'} ({detail['reason']})"
+    # A remedy is for the operator, and goes to the log.
+    message = problem["message"].replace(f"; {detail.get('remedy')}", "") + (
+        f"\n\n{detail['body']}" if "body" in detail else ""
+    )
+    advice = _FOR_THE_MODEL.get(detail["reason"], _ELSEWHERE if refused else "")
+    advice = f"Try again in {detail['retry_after']} s." if detail.get("retry_after") else advice
+    return (
+        f"{heading}. {advice}\n{untrusted(message)}" if after_contact else f"{heading}: {message}. {advice}"
+    ).strip()
 
 
 def _facts(output: Json) -> str:
-    return f"status: {output['status']}\ntruncated: " + (f"true. {_rest(output)}" if output["truncated"] else "false")
+    lines = [
+        f"status: {output['status']}",
+        "truncated: " + (f"true. {_rest(output)}" if output["truncated"] else "false"),
+    ]
+    return "\n".join(lines + [f"{name}: {output[name]}" for name in ("total_length", "notice") if name in output])
 
 
 def _rest(output: Json) -> str:

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import brotli
 import pytest
 
+import pinned_http
 from pinned_http import ConfigError, DecodingError, ProtocolError, Truncated, decode_body
 from pinned_providers.testing import CLOSE, RESET, Delay, reply
 from tests.support.helpers import raises
@@ -249,3 +250,10 @@ def test_default_headers(client, net):
         "<Response 200 from https://a.example>",
         "<Headers a, content-length>",
     )
+
+
+def test_many_empty_gzip_members_decode_and_can_be_stopped():
+    body = gzip.compress(b"") * 200_000 + gzip.compress(b"end")
+    assert pinned_http.decode_body(body, "gzip", max_bytes=9) == b"end"
+    with raises("timeout"):
+        pinned_http.decode_body(body, "gzip", max_bytes=9, deadline=pinned_http.Deadline(1e-4))

@@ -52,3 +52,26 @@ def test_another_file_is_left_alone(tmp_path):
     (tmp_path / "notes").write_text("my notes")
     status, _, err = cli("batch", "-", "-o", tmp_path / "notes", stdin=b"fixture.invalid/article")
     assert status == 2 and "left alone" in err and (tmp_path / "notes").read_text() == "my notes"
+
+
+def test_running_again_retries_what_failed_in_passing(local, tmp_path):
+    statuses = {"/robots.txt": 404, "/busy": 429, "/down": 503, "/gone": 404}
+    server, origin, flags = local(lambda head, _: reply(b"text", status=statuses.get(path_of(head), 200)))
+    listed = "\n".join(origin + path for path in ("/busy", "/down", "/gone", "/down#x")).encode()
+    args = "batch", "-", *flags, "--pace", "0", "-o", tmp_path / "out"
+    assert cli(*args, stdin=listed)[0] == 1
+    statuses = {}
+    assert cli(*args, stdin=listed)[0] == 0
+    lines = [json.loads(line) for line in (tmp_path / "out").read_text().splitlines()]
+    assert [line["status"] for line in sorted(lines, key=lambda line: line["url"])] == ["ok", "ok", "ok", "error"]
+    assert Counter(map(path_of, server.heads)) == {"/robots.txt": 2, "/busy": 2, "/down": 2, "/gone": 1}
+
+
+def test_sigterm_leaves_no_part_of_a_download(local, tmp_path):
+    server, origin, flags = local(handler=lambda peer: (peer.head(), peer.pause(30)))
+    (tmp_path / "out").mkdir()
+    with subprocess.Popen([COMMAND, "get", origin, *flags, "-o", tmp_path / "out" / "file"]) as child:
+        while child.poll() is None and not server.heads:
+            time.sleep(0.02)
+        child.terminate()
+    assert child.returncode == -signal.SIGTERM and not list((tmp_path / "out").iterdir())

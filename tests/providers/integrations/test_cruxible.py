@@ -70,6 +70,8 @@ def test_search():
     [
         ("web.fetch", {"url": "https://fixture.invalid/inward"}, "provider_declined", "private_or_internal_address"),
         ("web.fetch", PRIVATE, "unresolved_secret_ref", "unresolved_secret_ref"),
+        ("web.fetch", {"url": "https://fixture.invalid/a.pdf"}, "provider_declined", "unclaimed_bucket"),
+        ("web.fetch", {**PRIVATE, "logical_source": "My Source"}, "provider_declined", "invalid_input"),
         ("search.web", {"query": "x"}, "provider_declined", "no_backend"),
     ],
 )

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -69,7 +70,11 @@ def test_every_tool_a_refusal_and_paging(net, tmp_path):
             assert len(parts) > 2 and "".join(parts) == inside(await call("fetch", {"url": ARTICLE}))
 
             refusal = await call("get", {"url": "https://b.example/"})
-            assert refusal.is_error and 'add "b.example" to allow_hosts' in refusal.content[0].text
+            assert refusal.is_error and "Call allowed_hosts" in refusal.content[0].text
+            assert 'add "b.example"' not in refusal.content[0].text
+            unknown = await call("read_page", {"url": ARTICLE, "serach": "x"})
+            assert unknown.is_error and "'serach'" in unknown.content[0].text
+            assert "mussels" in inside(await call("read_page", {"url": ARTICLE, "find": "mussel"}))
 
     asyncio.run(drive())
     audit = (tmp_path / "audit.jsonl").read_text()
@@ -82,4 +87,25 @@ def test_request_needs_an_allowlist():
         async with connect("--allow-host", "*") as client:
             return {tool.name for tool in (await client.list_tools()).tools}
 
-    assert asyncio.run(names()) == {"get", "read_page", "search", "allowed_hosts", "fetch"}
+    assert asyncio.run(names()) == {"get", "read_page", "allowed_hosts", "fetch"}
+
+
+def test_one_call_finds_a_method_in_the_python_manual(net, tmp_path):
+    path, url = Path("/usr/share/doc/python3.11/html/library/stdtypes.html"), f"{API}/stdtypes.html"
+    if not path.exists():
+        pytest.skip("needs Debian's python3.11-doc")
+    with RecordingNetwork(tmp_path / "run.json", net.serve(url, reply(path.read_text()))) as recorder:
+        Session(network=recorder).get(url)
+
+    async def drive():
+        async with connect("--replay", tmp_path / "run.json") as client:
+            return [
+                await client.call_tool("read_page", {"url": url, **more}) for more in ({"find": "removeprefix"}, {})
+            ]
+
+    found, top = (result.content[0].text for result in asyncio.run(drive()))
+    assert (
+        "`str.removeprefix(prefix, /)`\n\nIf the string starts with the *prefix* string" in found
+        and len(found) < 10_000
+    )
+    assert 15_000 < len(top) <= 20_000 and "total_length: " in top and "Numeric Types" in top.partition("\n\n")[0]

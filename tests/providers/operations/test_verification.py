@@ -1,10 +1,12 @@
 import json
+import re
 from base64 import b64decode, b64encode
 
 import pytest
 
 from pinned_http import ConfigError
 from pinned_providers import Session, verify
+from pinned_providers.testing import reply
 from tests.support.helpers import DATA
 
 
@@ -51,7 +53,8 @@ def test_any_changed_byte_of_an_envelopes_content_is_caught(result):
 
 def test_changed_derivations_are_named(result):
     stored = json.loads(result.to_json().replace("Periwinkles graze", "Periwinkles grace"))
-    assert verify(stored).differences == ("derived.text" if result.operation == "web.fetch" else "derived.results",)
+    named = ("derived.text",) if result.operation == "web.fetch" else ("retrieved.results", "derived.results")
+    assert verify(stored).differences == named
 
 
 @pytest.mark.parametrize(
@@ -71,7 +74,29 @@ def test_changed_envelopes_are_named(result, change, part):
 def test_a_change_of_engine_is_reported(result):
     stored = json.loads(result.to_json())
     now, stored["output"]["derived"]["engine"] = stored["output"]["derived"]["engine"], "older 0.1"
-    assert verify(stored).engine_changed == ("older 0.1", now)
+    stored["output"]["derived"] |= {"text": "read another way", "results": []}
+    assert verify(stored).ok and verify(stored).engine_changed == ("older 0.1", now)
+    stored["output"]["retrieved"].get("responses", [stored["output"]["retrieved"]])[0]["byte_count"] += 1
+    assert not verify(stored).ok
+
+
+@pytest.mark.parametrize(("hours", "spelled"), [(2160, b"2160,"), (2160.0, b"2160,"), (9999.5, b'"9999.5"')])
+def test_a_capture_is_canonical_as_cruxible_has_it(session, net, hours, spelled):
+    net.serve(
+        "https://s.example/search", reply(json={"results": [{"url": "https://a.example/", "title": "cafe\u0301"}]})
+    )
+    result = session(search={"instance_url": "https://s.example"}).run(
+        "search.web", {"query": "q", "max_age_hours": hours}
+    )
+    capture = result.capture()
+    content = b64decode(capture["content_base64"])
+    assert b'"max_age_hours":' + spelled in content and "caf\xe9".encode() in content and verify(capture).ok
+    assert re.fullmatch(r"[\d-]+T[\d:]+(\.\d{6})?Z", capture["observed_at"])
+    assert {"instance", "results", "body_base64"} <= set(result.output["retrieved"])
+    assert (result.output["derived"]["kind"], result.output["derived"]["truncated_to"]) == (
+        "recency_filtered_ranking",
+        10,
+    )
 
 
 @pytest.mark.parametrize("name", ["result", "envelope"])

@@ -181,3 +181,20 @@ def test_an_origin_that_compresses_anyway(session, net):
 def test_the_selftest_covers_every_claimed_bucket():
     cases = dict(run_cases())
     assert not any(cases.values()) and sum(name.startswith("source_kind=") for name in cases) == 15
+
+
+@pytest.mark.parametrize(
+    ("expected", "body", "parses"),
+    [
+        ("json", '{"a": 1}', True),
+        ("json", '{"a": ', False),
+        ("json", "NaN", False),
+        ("csv", 'a;"b,c"\n', True),
+        ("csv", '"a,b\n', False),
+    ],
+)
+def test_a_body_of_an_expected_format_must_parse(session, net, expected, body, parses):
+    net.serve("https://a.example/", typed({"json": "application/json", "csv": "text/csv"}[expected], body))
+    assert (
+        session().run("web.fetch", {"url": "https://a.example/", "expected_format": expected}).status == "ok"
+    ) is parses

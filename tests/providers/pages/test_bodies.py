@@ -1,10 +1,14 @@
+import io
 import pickle
+import subprocess
 
+import pypdf
 import pytest
 
 from pinned_providers.pages import pdf
 from pinned_providers.testing import CLOSE, reply
 from tests.support.helpers import raises, typed
+from tests.support.pdfs import pdf_of, showing
 
 A = "https://a.example/"
 
@@ -60,20 +64,49 @@ def test_part_of_a_body_is_marked(session, net):
         assert (page.markdown, page.truncated) == ("one", True)
 
 
-def small_pdf(*pages):
-    objects = ["<</Type/Catalog/Pages 2 0 R>>", ""]
-    for text in pages:
-        stream = f"BT /F 12 Tf 9 9 Td ({text}) Tj ET"
-        objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
-        font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
-        objects.append(f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents {len(objects)} 0 R{font}>>")
-    kids = " ".join(f"{4 + 2 * n} 0 R" for n in range(len(pages)))
-    objects[1] = f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"
-    text, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
-    for number, body in enumerate(objects, 1):
-        table += f"{len(text):010} 00000 n \n"
-        text += f"{number} 0 obj\n{body}\nendobj\n"
-    return f"{text}{table}trailer<</Size {len(objects) + 1}/Root 1 0 R>>\nstartxref\n{len(text)}\n%%EOF".encode()
+def small_pdf(*pages, **options):
+    return pdf_of(*map(showing, pages), **options)
+
+
+@pytest.mark.parametrize(
+    ("content_type", "body", "method"),
+    [
+        ("application/pdf", b"\n<!doctype html><p>Low tide", "whole_page"),
+        ("image/png", b"<html><p>Low tide", "whole_page"),
+        ("text/html", small_pdf("Low tide"), "pdf_text"),
+        ("text/html", b"\r\n" + small_pdf("Low tide"), "pdf_text"),
+        ("application/pdf", small_pdf("Low tide", trailer=b"/Info 7"), "pdf_text"),
+        ("application/pdf", small_pdf("Low tide", trailer=b"/Info<</Title[1]/Author 99 0 R>>"), "pdf_text"),
+    ],
+)
+def test_the_bytes_decide_the_type_and_a_bad_info_loses_no_text(session, net, capfd, content_type, body, method):
+    page = session(network=net.serve(A, typed(content_type, body))).read(A)
+    assert (page.markdown, page.method, capfd.readouterr().err) == ("Low tide", method, "")
+
+
+def test_a_pdf_that_is_encrypted_with_an_empty_password(session, net):
+    writer, file = pypdf.PdfWriter(clone_from=io.BytesIO(small_pdf("Low tide"))), io.BytesIO()
+    writer.encrypt("", "owner", algorithm="AES-256")
+    writer.write(file)
+    assert (
+        session(network=net.serve(A, typed("application/pdf", file.getvalue())), isolate=True).read(A).markdown
+        == "Low tide"
+    )
+
+
+def test_a_pdfs_text_is_bounded(session, net, monkeypatch):
+    monkeypatch.setattr(pdf, "MAX_CHARACTERS", 2500)
+    page = session(network=net.serve(A, typed("application/pdf", small_pdf("x" * 1000, pages=50)))).read(A)
+    assert (len(page.markdown), page.truncated) == (2500, True)
+
+
+def test_a_pdf_starts_no_program(session, net, monkeypatch):
+    started = []
+    monkeypatch.setattr(subprocess, "run", lambda *args, **_: started.append(args))
+    net.serve(A, typed("application/pdf", small_pdf("x", filter_name="JBIG2Decode")))
+    with pypdf.apply_configuration(jbig2dec_binary="/bin/true"), raises("unreadable_pdf"):
+        session().read(A)
+    assert not started
 
 
 def test_pdf(session, net, monkeypatch):

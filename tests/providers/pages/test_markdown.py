@@ -2,10 +2,13 @@ import re
 from pathlib import Path
 
 import lxml.html
+import numpy
 import pytest
 
 from pinned_providers import extract
 from pinned_providers.pages import dom
+from pinned_providers.pages.html import page_of
+from pinned_providers.pages.page import Wish
 from tests.support.helpers import ROOT
 
 URL = "https://a.example/dir/page"
@@ -133,10 +136,15 @@ def test_past_a_limit_the_page_says_that_it_is_part(monkeypatch, limit, value):
     assert page.truncated and page.markdown.startswith("first") and "last" not in page.markdown
 
 
-def test_a_large_page_takes_the_linear_path(monkeypatch):
-    monkeypatch.setattr("pinned_providers.pages.selection.bare_extraction", None)
-    page = extract("<table>" + "<tr><td>a<td>b" * 4000, URL)
-    assert (page.method, page.markdown.count("| a | b |")) == ("whole_page", 4000)
+def test_a_large_page_uses_the_model_too():
+    page = extract("<nav><a href=/>Home</a></nav><main><h1>Tides</h1><table>" + "<tr><td>a<td>b" * 4000, URL)
+    assert (page.method, page.markdown.count("| a | b |")) == ("main_content", 4000)
+
+
+def test_where_the_model_keeps_next_to_nothing_trafilatura_chooses():
+    html = f"<div><a href=/>Home</a></div><article>{PROSE}</article>"
+    markdown = page_of(html, None, 200, {}, Wish(), lambda page: 0.0 * page.size + (page.size < 9)).page.markdown
+    assert markdown.count("Paragraph") == 20
 
 
 def test_a_small_page_cannot_ask_for_a_huge_result():
@@ -171,7 +179,7 @@ def test_code_blocks_of_the_python_docs():
     found = {re.sub(f"(?m)^{indent}", "", code) for indent, code in fenced}
     blocks = [pre.text_content().strip("\n") for pre in main.iter("pre")]
     print(f"{sum(block in found for block in blocks)} of {len(blocks)} code blocks are verbatim")
-    assert sum(block in found for block in blocks) >= 0.95 * len(blocks) > 100
+    assert sum(block in found for block in blocks) == len(blocks) > 100
 
 
 def test_the_index_of_the_python_docs():
@@ -179,3 +187,21 @@ def test_the_index_of_the_python_docs():
     items = [f"(https://docs.example/library/{href})" for href in main.xpath(".//li/a/@href")]
     print(f"{sum(item in page.markdown for item in items)} of {len(items)} items are kept")
     assert sum(item in page.markdown for item in items) >= 0.95 * len(items) > 300
+
+
+def test_footnotes_of_the_python_docs():
+    python_docs("index.html")
+    kept = []
+    for path in sorted(Path("/usr/share/doc/python3.11/html").rglob("*.html")):
+        if 'class="footnote ' in (html := path.read_text()):
+            words = "".join(re.findall(r"[^\W_]", extract(html, URL, links=False).markdown))
+            notes = lxml.html.fromstring(html).xpath("//aside[contains(@class, 'footnote ')]/p[1]")
+            kept += ["".join(re.findall(r"[^\W_]", note.text_content())) in words for note in notes]
+    print(f"{sum(kept)} of {len(kept)} footnotes are kept")
+    assert sum(kept) >= 0.95 * len(kept) > 100
+
+
+def test_the_model_is_small_plain_data():
+    path = ROOT / "providers" / "pages" / "model.npz"
+    with numpy.load(path, allow_pickle=False) as arrays:
+        assert path.stat().st_size <= 1_000_000 and {arrays[name].dtype.kind for name in arrays} <= set("fiu")

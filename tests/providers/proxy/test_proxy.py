@@ -5,8 +5,9 @@ import socket
 import ssl
 import sys
 import threading
+import time
 from base64 import b64decode, b64encode
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from http.client import HTTPResponse
 from types import SimpleNamespace
 
@@ -14,10 +15,11 @@ import pytest
 
 from pinned_http import URL, Policy
 from pinned_providers.fetch.settings import Settings
+from pinned_providers.proxy.conversation import ProxyOptions
 from pinned_providers.proxy.placeholders import Binding, Swap
-from pinned_providers.proxy.server import ProxyOptions, serving
-from pinned_providers.testing import reply
-from tests.support.helpers import SECRET, cli
+from pinned_providers.proxy.server import serving
+from pinned_providers.testing import Delay, reply
+from tests.support.helpers import SECRET, cli, redirect
 from tests.support.servers import answering
 
 TOKEN = "Proxy-Authorization: Basic " + b64encode(b"pinned:token").decode()
@@ -207,3 +209,111 @@ def test_a_command_gets_the_proxy_and_no_secret():
     seen = json.loads(out)
     assert status == 7 and SECRET not in out and seen["COPY"] == f"Bearer {seen['KEY']}"
     assert URL.parse(seen["https_proxy"]).password and seen["NO_PROXY"] == ""
+
+
+def test_the_child_keeps_no_variable_behind_a_secret(tmp_path):
+    (tmp_path / "c.toml").write_text('[headers]\nX-A = { env = "ONE", prefix = "id:" }\nX-B = { env = "TWO" }')
+    env = {"ONE": "first-secret", "TWO": "4711", "BRAVE_API_KEY": "third-secret", "OTHER": "kept 4711"}
+    out = cli("proxy", "--config", tmp_path / "c.toml", "--", "env", env=env)[1]
+    assert {line.partition("=")[0] for line in out.splitlines()} & set(env) == {"OTHER"}
+
+
+@pytest.mark.parametrize(
+    "echo", [SECRET.replace("/", "%2f"), SECRET.replace("+", "\\u002B"), SECRET.replace("/", "&#x2F;")]
+)
+def test_an_escaped_echo_is_turned_back(echo):
+    swap = Swap([KEY])
+    assert (
+        b"".join([*(swap.feed(char.encode()) for char in f"<{echo}>"), swap.feed(b"")])
+        == f"<{KEY.placeholder}>".encode()
+    )
+    assert swap.feed(b"data: an event\n\n") == b"data: an event\n\n"
+
+
+def test_a_peer_that_hangs_up_frees_its_slot(proxy, net):
+    net.serve("http://a.example/slow", Delay(60)).serve("http://a.example/", reply())
+    state = proxy(max_connections=1)
+    with state.dial() as sock:
+        sock.sendall(f"GET http://a.example/slow HTTP/1.1\r\nHost: a\r\n{TOKEN}\r\n\r\n".encode())
+        wait_until(lambda: net.requests)
+    wait_until(lambda: net.connections[0].closed)
+    assert ask(state.dial(), "GET http://a.example/", TOKEN)[0] == 200
+
+
+def wait_until(condition):
+    assert any(condition() or time.sleep(0.02) for _ in range(500))
+
+
+def hello_for(name):
+    out = ssl.MemoryBIO()
+    with pytest.raises(ssl.SSLWantReadError):
+        ssl.create_default_context().wrap_bio(ssl.MemoryBIO(), out, server_hostname=name).do_handshake()
+    return out.read()
+
+
+def in_records(hello, size):
+    parts = [hello[at : at + size] for at in range(5, len(hello), size)]
+    return b"".join(hello[:3] + len(part).to_bytes(2) + part for part in parts)
+
+
+@pytest.mark.parametrize(
+    ("opening", "reason"),
+    [
+        (hello_for("WWW.example.com"), None), (in_records(hello_for("www.example.com"), 3), None), (b"SSH-2.0-x\r\n", None),
+        (hello_for("api.example.com"), "sni_mismatch"), (in_records(hello_for("api.example.com"), 50), "sni_mismatch"),
+        (hello_for("127.0.0.1"), "sni_mismatch"), (b"\x15\3\3\0\2\1\x5a" + hello_for("api.example.com"), "sni_mismatch"),
+        (b"\r\nGET / HTTP/1.1\r\nhost:api.example.com\r\n\r\n", "host_mismatch"),
+        (b"GET http://api.example.com/ HTTP/1.1\r\nHost: www.example.com\r\n\r\n", "host_mismatch"),
+    ],
+)  # fmt: skip
+def test_a_tunnel_carries_only_the_vetted_name_and_passes_on_a_half_close(proxy, tls_site, opening, reason):
+    def echo_at_the_end(peer):
+        peer.send(b"".join(iter(lambda: peer.sock.recv(9999), b"")))
+
+    state = proxy(tls_site(echo_at_the_end, None)[1])
+    assert ask(sock := state.dial(), "CONNECT www.example.com:443", TOKEN)[0] == 200
+    sock.sendall(opening[:7]), time.sleep(0.02)
+    with suppress(OSError):
+        sock.sendall(opening[7:]), sock.shutdown(socket.SHUT_WR)
+    with suppress(ConnectionResetError):
+        assert b"".join(iter(lambda: sock.recv(9999), b"")) == (b"" if reason else opening)
+    assert [decision.error.reason for decision in state.decisions[1:]] == [reason] * bool(reason)
+
+
+def test_a_websocket_to_a_placeholder_host(proxy, tls_site, tmp_path):
+    authority = pytest.importorskip("pinned_providers.proxy.authority").Authority(tmp_path)
+
+    def handler(peer):
+        peer.head()
+        peer.send(b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: x\r\n\r\n")
+        peer.send(b"\x01\x05" + SECRET[:5].encode() + b"\x89\0\x80" + bytes([len(SECRET) - 5]) + SECRET[5:].encode())
+        peer.send(b"\x82\2" + peer.sock.recv(2))
+
+    server, options = tls_site(handler)
+    state = proxy(options, bindings=[KEY], authority=authority)
+    sock = tunnel(state, "api.example.com", ssl.create_default_context(cadata=authority.certificate.decode()))
+    fields = f"Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Extensions: permessage-deflate\r\nX-Key: {KEY.placeholder}"
+    sock.sendall(f"GET / HTTP/1.1\r\nHost: api.example.com\r\n{fields}\r\n\r\n".encode())
+    head = sock.recv(9999)
+    sock.sendall(b"hi")
+    head, _, frames = (head + b"".join(iter(lambda: sock.recv(9999), b""))).partition(b"\r\n\r\n")
+    assert (
+        head.startswith(b"HTTP/1.1 101")
+        and b"Accept: x" in head
+        and SECRET in server.heads[0]
+        and "deflate" not in server.heads[0]
+    )
+    assert frames == b"\x89\0\x81" + bytes([len(KEY.placeholder)]) + KEY.placeholder.encode() + b"\x82\2hi"
+
+
+def test_a_public_redirect_to_an_internal_host_is_not_passed_on(proxy, net):
+    net.serve("http://a.example/", redirect("http://wiki.example/")).serve("http://wiki.example/", reply()).dns(
+        "wiki.example", "10.0.0.1"
+    )
+    state = proxy({"internal": {"wiki.example": "10.0.0.0/8"}})
+    assert [ask(state.dial(), f"GET http://{host}.example/", TOKEN)[0] for host in ("wiki", "a")] == [200, 403]
+
+
+def test_without_bubblewrap_the_command_is_not_run(tmp_path):
+    status, out, err = cli("proxy", "--contain", "--", "/bin/echo", "ran", env={"PATH": str(tmp_path)})
+    assert (status, out) == (2, "") and "not run" in err and ("install" in err or "only on Linux" in err)

@@ -1,4 +1,5 @@
 import gzip
+import hashlib
 import json
 import os
 import subprocess
@@ -212,3 +213,14 @@ def test_the_pytest_plugin(tmp_path):
     ):
         out, found = run(says, ci)
         assert summary in out and found == files
+
+
+def test_a_new_cookie_on_each_page_is_hidden_wherever_it_is_echoed(session, net, tmp_path):
+    def answer(sent):
+        cookie = hashlib.sha256(sent.url.encode()).hexdigest()
+        return reply(f"<p>id {cookie}", headers={"Set-Cookie": f"sid={cookie}"})
+
+    with RecordingNetwork(tmp_path / "run.json", net.serve("https://a.example/*", answer)) as recorder:
+        cookies = [session(network=recorder).get(f"https://a.example/{n}").text[6:] for n in range(100)]
+    text = (tmp_path / "run.json").read_text()
+    assert not any(cookie in text for cookie in cookies) and text.count("<p>id __secret_") == 100

@@ -7,6 +7,7 @@ import pytest
 
 from pinned_http import Policy
 from pinned_providers import verify
+from pinned_providers.replay import RecordingNetwork, ReplayNetwork
 from pinned_providers.testing import reply
 from tests.support.helpers import DATA, SECRET, redirect, typed
 
@@ -157,8 +158,6 @@ def test_errors(search, net, backend, answer, reason, says):
 @pytest.mark.parametrize(
     ("backend", "fields", "reason"),
     [
-        ("brave", {"query": "a " * 51}, "query_too_long"),
-        *((name, {"query": "a" * 401}, "query_too_long") for name in ("brave", "tavily")),
         *((name, {"secrets": {}}, "unresolved_secret_ref") for name in ("brave", "tavily")),
         *(
             ("searxng", fields, "invalid_input")
@@ -177,6 +176,9 @@ def test_refused_before_any_request(search, net, backend, fields, reason):
         ("css :has selector <3", 'css ":has" selector "<3"'),
         ("min 1 2", '"min" 1 2'),
         ("random string", '"random" string'),
+        ("random forest", "random forest"),
+        ('"a != b" x <= y ::', '"a != b" x <= y ::'),
+        ('"color: red !important now" !g', '"color: red" "!important now" "!g"'),
         ("max planck a<b c! &format=html", "max planck a<b c! &format=html"),
     ],
 )
@@ -197,7 +199,46 @@ def test_brave_and_tavily_requests(search, net, monkeypatch):
     assert hit["published"] == "2025-03-11T17:00:00Z" and json.loads(net.requests[1].body) == {
         "query": "cats",
         "max_results": 20,
+        "include_published_date": True,
+        "language": "en",
     }
+
+
+def test_snippets_keep_a_query_string_and_scripts_keep_their_language(search, net):
+    text = "see ?a=1&region=us&copy=2"
+    for backend, data in (
+        ("tavily", {"results": [{"url": LOCAL, "content": text}]}),
+        ("brave", {"type": "search", "web": {"results": [{"url": LOCAL, "description": text}]}}),
+    ):
+        assert (
+            search(backend, reply(json=data), language="zh-Hant-TW").output["derived"]["results"][0]["snippet"] == text
+        )
+    assert asked(net.requests[-1])["search_lang"] == "zh-hant"
+
+
+@pytest.mark.parametrize(
+    ("backend", "answer"),
+    [
+        (
+            "tavily",
+            reply(json={"detail": {"error": "Query is too long. Max query length is 400 characters."}}, status=400),
+        ),
+        (
+            "brave",
+            reply(
+                json={"error": {"code": "VALIDATION", "meta": {"errors": [{"type": "string_too_long"}]}}}, status=422
+            ),
+        ),
+    ],
+)
+def test_the_service_judges_a_querys_length(search, net, backend, answer):
+    assert search(backend, answer, query="a " * 300).refusal["detail"]["reason"] == "query_too_long" and net.requests
+
+
+def test_a_tavily_search_that_an_earlier_release_recorded_still_replays(session):
+    network = ReplayNetwork(DATA / "tavily-recording-0.1.0.json")
+    web = session(network=network, search={"backend": "tavily"}, secrets=SECRETS)
+    assert [hit.url for hit in web.search("cats")] == ["https://a.example/"]
 
 
 def test_hosted_backends_are_guarded_and_echoes_refused(session, net):
@@ -224,7 +265,7 @@ from pinned_providers.search import BackendRequest, Hit, HitPage
 class Lines:
     base_url, secret = "https://lines.example/", "LINES_KEY"
     def request(self, query, secret):
-        return BackendRequest("find", {"q": query.text}, {"X-Key": secret})
+        return BackendRequest("find", {"q": query.text, "key": secret})
     def parse(self, reply):
         return HitPage([Hit(url) for url in reply.body.decode().split()])
 """
@@ -243,3 +284,9 @@ def test_a_third_party_backend(session, net, tmp_path, monkeypatch):
         web.run("web.fetch", {"url": "https://a.example/", "credential_ref": "LINES_KEY"}).refusal["code"]
         == "unresolved_secret_ref"
     )
+    monkeypatch.setenv("LINES_KEY", SECRET)
+    with RecordingNetwork(tmp_path / "run.json", net) as recorder:
+        result = session(search={"backend": "lines"}, network=recorder).run("search.web", {"query": "cats"})
+    assert result.status == "ok" and "0123456789" not in result.to_json() + (tmp_path / "run.json").read_text()
+    net.serve("https://lines.example/find", reply(b"\xff"))
+    assert "UnicodeDecodeError" in web.run("search.web", {"query": "cats"}).error["message"]

@@ -1,0 +1,142 @@
+"""A crawl: a batch whose pages give it more URLs."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from pinned_http import URL, ConfigError, HttpStatus, Refused
+from pinned_http.client.settings import count
+from pinned_http.guard.patterns import texts
+from pinned_http.guard.scope import Reach
+
+from ..fetch.calls import Runtime
+from ..fetch.events import LOGGER
+from ..reader.reader import Reader, unscrubbed
+from ..rules.credentials import Pairs
+from .batch import Batch
+from .bounds import Bounds, as_listed
+from .crawl_jobs import CrawlJob
+from .frontier import Found, Frontier
+from .item import BatchItem, shown
+from .jobs import Job, Outcome
+from .plan import BatchOptions
+
+MAX_PAGES, MAX_DEPTH, MAX_SITEMAPS = 1000, 25, 1000
+_TRIES, _LONGEST_WAIT, _UNSAID_WAIT = 3, 300, 5
+_WINDOW = 64
+
+
+class CrawlOptions(BatchOptions, total=False):
+    max_pages: int
+    max_depth: int
+    include: str | Iterable[str] | None
+    exclude: str | Iterable[str] | None
+
+
+class Crawl(Batch):
+    def __init__(self, runtime: Runtime, reader: Reader, url: str | URL, options: CrawlOptions) -> None:
+        super().__init__(runtime, reader, _WINDOW, options)
+        try:
+            self._max_pages, self._max_depth = (
+                count(options.get("max_pages", MAX_PAGES)),
+                count(options.get("max_depth", MAX_DEPTH)),
+            )
+        except ValueError as error:
+            raise ConfigError(f"max_pages or max_depth: {error}") from None
+        start = URL.parse(url, runtime.settings.endpoint)
+        self._bounds = Bounds(start, texts(options.get("include") or ()), texts(options.get("exclude") or ()))
+        self._frontier = Frontier()
+        self._frontier.add([str(as_listed(str(start)))], 0, Reach.INSIDE_TOO)
+        self._level = (0, True)
+        self._out = self._sitemaps = self._yielded = self.started = 0
+        self.limit: str | None = None  # the one that ended the crawl early, in words
+
+    @property
+    def waiting(self) -> int:
+        return self._frontier.waiting
+
+    def next_job(self) -> Job | None:
+        while (found := self._frontier.first()) and not (self._out and found.level != self._level):
+            if not (found.tries or found.is_sitemap) and self.started >= self._max_pages:
+                self._stop(f"the limit of {self._max_pages} pages")
+                break
+            if found.depth > self._max_depth:
+                self._stop(f"the depth limit of {self._max_depth} links")
+                break
+            self._frontier.mark(found)
+            self._level = found.level
+            self._sitemaps += found.is_sitemap
+            self.started += not (found.tries or found.is_sitemap)
+            if found.is_sitemap and (self._sitemaps > MAX_SITEMAPS or self.started >= self._max_pages):
+                continue
+            if found.is_sitemap or not self._is_done(found):
+                self._out += 1
+                return CrawlJob(found, self._bounds, () if found.is_sitemap else self._validators(found))
+        return None
+
+    def items(self, job: Job, outcome: Outcome) -> Iterator[BatchItem]:
+        assert isinstance(job, CrawlJob)
+        found, error = job.found, outcome.error
+        self._out -= 1
+        wait = (
+            (error.retry_after or _UNSAID_WAIT * (error.status_code == 429))
+            if isinstance(error, HttpStatus) and error.retryable
+            else 0
+        )
+        self.plan.slow_down(job, time.monotonic(), outcome.delay, min(wait, _LONGEST_WAIT))
+        if 0 < wait <= _LONGEST_WAIT and found.tries < _TRIES:
+            self._frontier.mark(found, again=True)
+        elif found.is_sitemap:
+            self._frontier.add(self._bounds.pages_among(outcome.links), 1, outcome.reach)
+            self._add_sitemaps(outcome.sitemaps, outcome.reach)
+        else:
+            yield from self._finished(found, outcome)
+
+    def close(self) -> None:
+        self._frontier.close()
+
+    def _finished(self, found: Found, outcome: Outcome) -> Iterator[BatchItem]:
+        self._go_on(
+            found, outcome.page.url if outcome.page else found.url, outcome.links, outcome.sitemaps, outcome.reach
+        )
+        self._yielded += 1
+        yield BatchItem(self._yielded - 1, shown(self.runtime.secrets, found.url), outcome.page, outcome.error)
+
+    def _go_on(self, found: Found, final: str, links: tuple[str, ...], sitemaps: tuple[str, ...], reach: Reach) -> None:
+        if not found.depth:
+            start, moved = self._bounds.start, as_listed(str(unscrubbed(final)))
+            assert moved is not None
+            self._bounds = replace(self._bounds, start=replace(moved, username=start.username, password=start.password))
+            self._frontier.add([str(moved)], 0, reach, seen=True)
+            usual = [
+                moved.origin + folder + name
+                for folder in ("/", self._bounds.folder)
+                for name in ("sitemap.xml", "llms.txt")
+            ]
+            self._add_sitemaps((*sitemaps, *usual) if self._max_depth else (), reach)
+        self._frontier.add(self._bounds.pages_among(links), found.depth + 1, reach)
+
+    def _add_sitemaps(self, urls: tuple[str, ...], reach: Reach) -> None:
+        own = [
+            url
+            for url in map(URL.parse, urls[:MAX_SITEMAPS])
+            if url.same_origin(self._bounds.start) or self._bounds.holds(url)
+        ]
+        self._frontier.add(map(str, own), 1, reach, sitemaps=True)
+
+    def _is_done(self, found: Found) -> bool:
+        """Whether an earlier run has dealt with it."""
+        return False
+
+    def _validators(self, found: Found) -> Pairs:
+        return ()
+
+    def _stop(self, limit: str) -> None:
+        if self.limit is None and not self._out:
+            self.limit = f"the crawl stopped at {limit}, with {self.waiting} URLs not fetched"
+            self._say_so(Refused(self.limit, reason="crawl_limit").at(self._bounds.start.origin))
+
+    def _say_so(self, refusal: Refused) -> None:
+        self.runtime.call(self.how.call).report(refusal)
+        logging.getLogger(LOGGER).warning("%s; raise max_pages or max_depth for more", refusal.message)

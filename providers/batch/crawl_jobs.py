@@ -1,0 +1,89 @@
+"""What a crawl fetches: a page with all of its links, or a list of pages."""
+
+import re
+from dataclasses import dataclass, replace
+
+from msgspec import structs
+
+from pinned_http import URL, Refused
+from pinned_http.guard.scope import Reach
+
+from ..fetch.calls import Call
+from ..fetch.steps import anonymous_step, first_step
+from ..pages import sitemaps
+from ..pages.page import Wish
+from ..reader.reader import Reader
+from ..reader.retrieval import fetch_body, fetch_page, require_2xx, require_content
+from ..reader.robots import Robots
+from ..reader.worker import SITEMAP
+from ..rules.credentials import Pairs, overlay
+from ..rules.redirects import Step
+from ..rules.statuses import require_success
+from .bounds import Bounds, as_listed
+from .frontier import Found
+from .jobs import Outcome, Reading
+
+_NEXT = re.compile(r'<([^<>]*+)>[^<]{0,200}?\brel="?next\b')
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class CrawlJob:
+    """With `validators`, a page that has not changed gives an outcome with neither a page nor an error."""
+
+    found: Found
+    bounds: Bounds
+    validators: Pairs = ()
+
+    @property
+    def url(self) -> str:
+        return self.found.url
+
+    async def perform(self, reader: Reader, call: Call, how: Reading) -> Outcome:
+        robots, step = Robots(reader), self._step(call)
+        last = step
+
+        async def before_hop(call: Call, hop: Step) -> None:
+            nonlocal last
+            last = hop
+            # The start may move, as from http to https, and the crawl moves with it.
+            if (
+                self.found.depth
+                and not self.bounds.holds(hop.url)
+                and not (self.found.is_sitemap and hop.url.same_origin(self.bounds.start))
+            ):
+                raise Refused("it leads out of the crawl", reason="outside_crawl").at(hop.url.origin)
+            if how.robots:
+                await robots.require_leave(call, hop)
+
+        if self.found.is_sitemap:
+            body = await fetch_body(call, step, max_bytes=sitemaps.MAX_BYTES, before_hop=before_hop)
+            require_success(body.status, body.url.origin)
+            listed = await reader.perform(call, SITEMAP, body.content)
+            pages, more = (_absolute(call, texts, body.url) for texts in (listed.pages, listed.sitemaps))
+            return Outcome(links=pages, sitemaps=more, reach=last.scope.after(call.hops[-1].internal).reach)
+        found = await fetch_page(reader, call, step, Wish(how.max_bytes, all_links=True), before_hop)
+        page, reach = structs.replace(found.page, trace=call.trace()), last.scope.after(call.hops[-1].internal).reach
+        header = call.last_headers.get("link", "") if call.last_headers else ""
+        links = *found.all_links, *_absolute(call, tuple(_NEXT.findall(header)), last.url)
+
+        unchanged = page.status_code == 304 and self.validators
+        if not unchanged:
+            require_2xx(page)
+            require_content(page)
+        leave = await robots.ask(call, last) if how.robots else None
+        return Outcome(
+            None if unchanged else page, links=links, reach=reach, delay=leave.delay if leave else 0,
+            sitemaps=_absolute(call, leave.sitemaps, last.url) if leave and not self.found.depth else (),
+        )  # fmt: skip
+
+    def _step(self, call: Call) -> Step:
+        """The start's credentials go to its own origin, and to no other that the crawl includes."""
+        url, start = URL.parse(self.url), self.bounds.start
+        own = replace(url, username=start.username, password=start.password)
+        step = first_step(call, "GET", own) if url.same_origin(start) else anonymous_step(call, url)
+        reach = Reach(self.found.reach)
+        return step._replace(headers=overlay(step.headers, self.validators), scope=step.scope._replace(reach=reach))
+
+
+def _absolute(call: Call, texts: tuple[str, ...], base: URL) -> tuple[str, ...]:
+    return tuple(str(url) for text in texts if (url := as_listed(text, base)) and not call.secrets.finds(text))

@@ -1,0 +1,28 @@
+"""A file name for each URL. No two URLs get the same one, even where case is ignored, and none leaves the folder."""
+
+import hashlib
+import re
+from urllib.parse import unquote
+
+from pinned_http import URL
+
+# Lower case only, with no ~, so that a plain name can equal no other name.
+_PLAIN = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))[a-z0-9_](?:[a-z0-9_.-]{0,78}[a-z0-9_-])?")
+_MAX_FOLDERS = 8
+
+
+def file_name(url: URL) -> str:
+    """Relative, with forward slashes. A part that is not plain is made so, and gets a digest of what it was."""
+    *folders, last = url.path[1:].split("/", _MAX_FOLDERS)
+    site = _part(url.host, plain=not url.host.endswith(".jsonl"))
+    site += "" if (url.scheme, url.port) == ("https", 443) else f"~{url.scheme}-{url.port}"
+    last += "" if url.query is None else f"?{url.query}"
+    name = _part(last, plain=last != "index") if last else "index"
+    return "/".join([site, *(_part(folder, plain=not folder.endswith(".md")) for folder in folders), f"{name}.md"])
+
+
+def _part(text: str, *, plain: bool) -> str:
+    if plain and _PLAIN.fullmatch(text):
+        return text
+    readable = re.sub(r"[^A-Za-z0-9_-]+", "-", unquote(text))[:60].strip("-")
+    return f"{readable}~{hashlib.sha256(text.encode()).hexdigest()[:24]}"

@@ -1,0 +1,138 @@
+"""The tools that read a page as Markdown: `read_page` and `fetch`."""
+
+from typing import Annotated
+
+import msgspec
+
+from pinned_http import ConfigError, Error, HttpStatus, Refused
+
+from ..fetch.calls import Call
+from ..fetch.steps import first_step
+from ..pages.bodies import wish_of
+from ..pages.page import Extracted, Heading, Link, Method, Verdict, Wish
+from ..pages.passages import Passage, best_passages, section_of, short_outline
+from ..reader.attempts import Attempts, Render
+from ..reader.reader import Reader
+from ..reader.retrieval import fetch_body, fetch_page, require_2xx, require_content
+from ..reader.robots import Robots
+from ..rules.statuses import require_success
+from .agent_tools import Text, plain_text
+from .parts import MAX_CHARACTERS, MAX_URL, Part, Slice, UrlInput, kept, slice_of
+
+FIND_CHARACTERS, FETCH_CHARACTERS, _ERROR_CHARACTERS = 8000, 5000, 1000
+
+Words = Annotated[str, msgspec.Meta(max_length=1000)]
+
+
+class PageInput(UrlInput):
+    section: Words | None = None
+    find: Words | None = None
+    links: bool = True
+    select: Words | None = None
+    render: Render = "never"
+
+
+class FetchInput(UrlInput):
+    raw: bool = False
+
+
+class PageOutput(Part, kw_only=True):
+    title: str | None
+    verdict: Verdict
+    links: list[Link]
+    text: str
+    outline: tuple[Heading, ...] = ()
+    passages: list[Passage] | None = None
+
+
+class FetchOutput(Part, kw_only=True):
+    content_type: str
+    converted: bool
+    text: str
+
+
+async def read_page(reader: Reader, call: Call, given: PageInput) -> PageOutput:
+    try:
+        wish = wish_of({"select": given.select or None, "links": given.links})
+    except ConfigError as error:
+        raise Refused(f"invalid input: {error.message}", reason="invalid_input") from None
+
+    async def read() -> Extracted:
+        attempts = Attempts(reader, call, wish, frozenset(), given.render, any_status=True)
+        if isinstance(outcome := await attempts.read(first_step(call, "GET", given.url)), Error):
+            raise outcome
+        return outcome
+
+    fragment = call.parse(given.url).fragment
+    reading_on = bool(given.start_index or given.section or given.find or fragment)
+    found = await kept(reader, call, given.url, (wish, given.render), reading_on, read)
+    part, passages = await call.runtime.driver.offload(_part_of, found, given, fragment)
+    # Links are in the text too, so the list takes only the room that the text leaves.
+    page, links, room = found.page, [], MAX_CHARACTERS - len(part.text)
+    for link in page.links[:5000] if given.links else ():
+        if link.url in part.text and (room := room - len(link.url) - len(link.text) - 25) >= 0:
+            links.append(link)
+    return PageOutput(
+        url=page.url[:MAX_URL], status=page.status_code or 200, title=page.title, verdict=page.verdict, links=links,
+        text=part.text, truncated=page.truncated or part.following is not None, next_start_index=part.following,
+        total_length=part.total, notice=part.notice, passages=passages,
+        outline=() if part.total is None else short_outline(page.outline),
+    )  # fmt: skip
+
+
+def _part_of(found: Extracted, given: PageInput, fragment: str | None) -> tuple[Slice, list[Passage] | None]:
+    text = found.page.markdown
+    span = section_of(found, given.section) if given.section else (0, len(text))
+    if span is None:
+        return Slice(
+            "", None, len(text), "no heading or anchor matches section; choose from the outline, or use find"
+        ), None
+    if given.find and given.find.strip():
+        room = min(given.max_length or FIND_CHARACTERS, MAX_CHARACTERS)
+        passages = best_passages(found, given.find, max(span[0], given.start_index), span[1], room)
+        joined = "\n\n".join(
+            f"[at {each.offset}{f', under {each.heading}' if each.heading else ''}]\n{each.text}" for each in passages
+        )
+        return Slice(joined[:room], None, len(text), None if passages else "no passage has those words"), passages
+    if fragment and not (given.section or given.start_index):
+        if (pointed := section_of(found, fragment) if fragment != "top" else span) is None:
+            return slice_of(text, given, MAX_CHARACTERS)._replace(
+                notice="the fragment names nothing here, so this is the top"
+            ), None
+        span = pointed[0], len(text)
+    return slice_of(text, given, MAX_CHARACTERS, *span), None
+
+
+async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
+    async def read() -> tuple[Text, bool]:
+        step = first_step(call, "GET", given.url)
+        leave = None if call.settings.ignore_robots else Robots(reader, strict=True).require_leave
+        try:
+            if given.raw:
+                got = await plain_text(call, await fetch_body(call, step, before_hop=leave))
+                require_success(got.status, call.hops[-1].origin)
+                return got, False
+            page = (await fetch_page(reader, call, step, Wish(read_pdf=False), leave)).page
+            got = Text(
+                page.url[:MAX_URL],
+                page.status_code or 200,
+                (page.content_type or "")[:200],
+                page.markdown,
+                page.truncated,
+                {},
+            )
+            require_2xx(page)
+        except HttpStatus as error:
+            error.detail["body"] = got.text[:_ERROR_CHARACTERS]
+            raise
+        if converted := page.method not in (Method.VERBATIM, Method.DESCRIPTION):
+            require_content(page)
+        return got, converted
+
+    got, converted = await kept(reader, call, given.url, ("fetch", given.raw), given.start_index > 0, read)
+    part = slice_of(got.text, given, FETCH_CHARACTERS)
+    return FetchOutput(
+        url=got.url, status=got.status, content_type=got.content_type, converted=converted, text=part.text,
+        truncated=got.truncated or part.following is not None, next_start_index=part.following,
+        total_length=part.total, notice=part.notice,
+    )  # fmt: skip

@@ -1,0 +1,78 @@
+"""How much of a long text a tool gives at once, and what it keeps so that reading on fetches nothing."""
+
+import sys
+from collections.abc import Awaitable, Callable, Hashable
+from dataclasses import replace
+from time import monotonic
+from typing import Annotated, NamedTuple, TypeVar
+
+import msgspec
+
+from ..fetch.calls import Call
+from ..pages.passages import cut_between_blocks
+from ..reader.reader import Reader
+from .inputs import Input
+
+T = TypeVar("T")
+
+MAX_CHARACTERS = 100_000
+KEEP_SECONDS = 300
+MAX_URL = 2000
+
+Index = Annotated[int, msgspec.Meta(ge=0)]
+Length = Annotated[int, msgspec.Meta(ge=1, le=999_999)]
+
+
+class UrlInput(Input):
+    url: str
+    start_index: Index = 0
+    max_length: Length | None = None
+    whole_blocks: bool = False
+
+
+class Part(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """`truncated` with no `next_start_index` means that the rest was never read."""
+
+    url: str
+    status: int
+    truncated: bool
+    next_start_index: int | None
+    total_length: int | None = None  # if this is not all of it
+    notice: str | None = None
+
+
+class Slice(NamedTuple):
+    text: str
+    following: int | None
+    total: int | None
+    notice: str | None
+
+
+def slice_of(text: str, given: UrlInput, default: int, start: int = 0, end: int | None = None) -> Slice:
+    start, end = max(start, given.start_index), len(text) if end is None else end
+    stop = min(start + min(given.max_length or default, MAX_CHARACTERS), end)
+    if stop < end and given.whole_blocks:
+        stop = cut_between_blocks(text, start, stop)
+    notice = f"start_index {start} is past the end, which is at {end}" if start and start >= end else None
+    return Slice(
+        text[start:stop], stop if stop < end else None, len(text) if start or stop < len(text) else None, notice
+    )
+
+
+async def kept(
+    reader: Reader, call: Call, url: str, how: Hashable, reading_on: bool, fetch: Callable[[], Awaitable[T]]
+) -> T:
+    """A call that starts at the top always fetches, so that asking again shows what has changed."""
+    key = replace(call.parse(url), fragment=None).href, how, call.scope
+    if not reading_on or (value := reader.kept.get(key, monotonic())) is None:
+        value = await fetch()
+        reader.kept.put(key, value, _size(value), monotonic() + KEEP_SECONDS)
+    return value  # type: ignore[return-value]
+
+
+def _size(value: object) -> int:
+    if isinstance(value, msgspec.Struct):
+        return sys.getsizeof(value) + sum(map(_size, msgspec.structs.astuple(value)))
+    if isinstance(value, dict):
+        return sys.getsizeof(value) + sum(map(_size, value)) + sum(map(_size, value.values()))
+    return sys.getsizeof(value) + (sum(map(_size, value)) if isinstance(value, list | tuple) else 0)

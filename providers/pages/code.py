@@ -1,0 +1,90 @@
+"""Code as it would be copied from the page: one `pre` of plain text, with its language and without its line numbers."""
+
+import re
+
+from lxml.html import HtmlElement
+
+from .dom import BLOCKS, become, outermost, words
+
+_LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+)([\w+#.-]{1,30})")
+_NO_LANGUAGE = ("default", "none", "text", "plain", "plaintext", "notranslate")
+_GUTTER = re.compile(r"(?i)line[-_]?(?:no|num)|gutter|(?:^|[\s_-])(?:lnt?|gl|blob-num|nums|lnum|numbers)(?:[\s_-]|$)")
+_UNSELECTABLE = re.compile(r"user-select:\s*none|select-none")
+_NOT_CODE = re.compile(r"(?i)copy|tooltip|popup|toolbar")
+_NUMBERS = re.compile(r"[\d\s.:|]*")
+
+
+def rewrite(body: HtmlElement) -> None:
+    for table in list(body.iter("table")):
+        _unwrap_numbered(table)
+    for code in body.iter("code"):
+        lines = len(code) and next(code.iter("br", "div"), None) is not None
+        if (lines or re.search(r"white-space:\s*pre|display:\s*block", code.get("style", ""))) and _stands_alone(code):
+            code.tag = "pre"
+    for pre in outermost(body.iter("pre")):
+        holders = [*pre[:1], pre, *(outer for _, outer in zip(range(6), pre.iterancestors(), strict=False))]
+        language = next((name for each in holders for name in _languages(each) if name not in _NO_LANGUAGE), None)
+        for beside in (pre.getprevious(), pre.getnext()):
+            if beside is not None and _is_gutter(beside):
+                become(beside, "span", None)
+        text = "" if any(map(_is_gutter, holders[len(pre[:1]) :][:3])) else "".join(_lines(pre, [])).removeprefix("\n")
+        become(pre, "pre", text.replace("\xa0", " ").replace("\u200b", "").rstrip("\n"))
+        if language:
+            pre.set("lang", language)
+
+
+def _stands_alone(code: HtmlElement) -> bool:
+    parent = code.getparent()
+    return parent is not None and len(parent) == 1 and not (parent.text or "").strip() + (code.tail or "").strip()
+
+
+def _is_gutter(element: HtmlElement) -> bool:
+    marks = f"{element.get('class', '')} {element.get('style', '')}"
+    named = _GUTTER.search(marks) or _UNSELECTABLE.search(marks) or element.get("aria-hidden") == "true"
+    return bool(named and _NUMBERS.fullmatch(element.text_content()))
+
+
+def _unwrap_numbered(table: HtmlElement) -> None:
+    """Highlighters set the numbers in one column and the code in the next: in one row, or in a row for each line."""
+    rows = [[cell for cell in row if cell.tag in ("td", "th")] for row in table.xpath("tr|tbody/tr")]
+    if not rows or any(len(row) != 2 for row in rows):
+        return
+    counted = len(rows) == 1 and rows[0][0].find(".//pre") is not None and rows[0][1].find(".//pre") is not None
+    numbers = words(rows[0][0]).split() if counted else []
+    counted = bool(numbers) and all(number.isdecimal() and len(number) < 9 for number in numbers)
+    counted = counted and list(map(int, numbers)) == list(range(int(numbers[0]), int(numbers[0]) + len(numbers)))
+    of_code = re.search("(?i)code|line|highlight|hljs", f"{table.get('class')} {rows[0][1].get('class')}")
+    if counted or ((of_code or table.find(".//pre") is not None) and all(_is_gutter(row[0]) for row in rows)):
+        inner = next((each for each in rows[0][1].iter("code", "pre") if _languages(each)), table)
+        language, classes = _languages(inner), table.get("class", "")
+        text = "\n".join("".join(_lines(row[1], [])).strip("\n") for row in rows)
+        become(table, "pre", text)
+        table.set("class", f"language-{language[0]}" if language else _GUTTER.sub(" ", classes))
+
+
+def _languages(element: HtmlElement) -> list[str]:
+    named = element.get("data-language") or element.get("data-lang") or (element.tag == "pre" and element.get("lang"))
+    return _LANGUAGE.findall(f"{element.get('class', '')} language-{named or ''}")
+
+
+def _lines(element: HtmlElement, pieces: list[str]) -> list[str]:
+    """The text as a browser shows it: highlighters end lines with `br`, or put each in a block of its own."""
+    of_blocks = len(element) and element.tag != "pre" and all(child.tag in BLOCKS for child in element)
+    if element.text and not (of_blocks and element.text.isspace()):
+        pieces.append(element.text)
+    for child in element:
+        classes, count = child.get("class", ""), len(pieces)
+        skipped = child.tag == "button" or (
+            child.tag != "code" and _NOT_CODE.search(classes) and "\n" not in child.text_content()
+        )
+        if not (skipped or _is_gutter(child)):
+            _lines(child, pieces)
+            ended = (len(pieces) > count and pieces[-1].endswith("\n")) or (
+                not of_blocks and (child.tail or "").startswith("\n")
+            )
+            line = child.tag in BLOCKS or (not child.tail and child.getnext() is not None and "line" in classes.split())
+            if child.tag == "br" or (line and not ended and (len(pieces) > count or "line" in classes)):
+                pieces.append("\n")
+        if child.tail and not (of_blocks and child.tail.isspace()):
+            pieces.append(child.tail)
+    return pieces

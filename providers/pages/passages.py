@@ -1,0 +1,147 @@
+"""Finding a place in a page's Markdown: a section by its name, or the passages that hold some words."""
+
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import islice, pairwise
+from math import log
+from urllib.parse import unquote
+
+import msgspec
+
+from .page import Extracted, Heading
+
+_PASSAGE, _LONG_BLOCK = 900, 1500
+_MAX_TERMS, _MAX_HITS, _MAX_BLOCKS, _MAX_PASSAGES = 12, 5000, 200_000, 20
+_OUTLINE_CHARACTERS = 1500
+_DENSE = "\u2e80-\ud7ff"
+
+
+class Passage(msgspec.Struct, frozen=True):
+    heading: str | None
+    offset: int
+    text: str
+
+
+def section_of(found: Extracted, name: str) -> tuple[int, int] | None:
+    """By anchor, or else by the heading's text: all of it, or a part. It ends at the next heading that is no deeper."""
+    outline, wanted = found.page.outline, _folded(name)
+    anchor = unquote(name.strip().removeprefix("#"))
+    start = found.anchors.get(anchor, found.anchors.get(f"user-content-{anchor}"))
+    for matches in (str.__eq__, str.startswith, str.__contains__):
+        if start is None and wanted:
+            start = next((heading.offset for heading in outline if matches(_folded(heading.text), wanted)), None)
+    if start is None:
+        return None
+    level = next((heading.level for heading in outline if heading.offset == start), 6)
+    ends = (heading.offset for heading in outline if heading.offset > start and heading.level <= level)
+    return start, next(ends, len(found.page.markdown))
+
+
+def short_outline(outline: tuple[Heading, ...]) -> tuple[Heading, ...]:
+    """The upper levels, as far as they fit."""
+    kept: list[Heading] = []
+    room = _OUTLINE_CHARACTERS
+    for level in range(1, 7):
+        these = [
+            msgspec.structs.replace(each, text=each.text[:80], anchor=(each.anchor or "")[:80] or None)
+            for each in outline
+            if each.level == level
+        ]
+        sizes = [len(each.text) + 16 for each in these]
+        if sum(sizes) > room and len(kept) > 3:
+            break
+        kept += [each for each, size in zip(these, sizes, strict=True) if (room := room - size) >= 0]
+    return tuple(sorted(kept, key=lambda heading: heading.offset))
+
+
+def cut_between_blocks(text: str, start: int, end: int) -> int:
+    """Where to end a part instead of `end`. A block that fills over half of the room is cut at a line, or a word."""
+    between = max((at for at in _block_starts(text[start:end]) if at < end - start), default=0) + start
+    for at in (between, text.rfind("\n", start, end) + 1, text.rfind(" ", start, end) + 1):
+        if at > (start + end) // 2:
+            return at
+    return end
+
+
+def best_passages(found: Extracted, query: str, start: int, end: int, room: int) -> list[Passage]:
+    """BM25 over the blocks, best first. A block that is named for a word counts for more than one that mentions it."""
+    text, outline = found.page.markdown, found.page.outline
+    # Link targets are not the page's words.
+    searched = re.sub(r"\]\([^\s()]*+\)", lambda target: " " * len(target[0]), text).replace("\u0130", "i").lower()
+    starts = list(islice(_starts_of_pieces(text), _MAX_BLOCKS))
+    edges, named = [*starts, len(text)], defaultdict(list)
+    for name, at in found.anchors.items():
+        named[at].append(name.lower())
+    headings = [heading.offset for heading in outline]
+    titled, scores = set(headings), Counter[int]()
+    for term in _terms(query):
+        hits, whole = Counter[int](), set()
+        for match in islice(re.compile(re.escape(term)).finditer(searched, start, end), _MAX_HITS):
+            before, after = searched[match.start() - 1 : match.start()], searched[match.end() : match.end() + 1]
+            if len(term) > 3 or not (before.isascii() and before.isalnum()):
+                hits[block := bisect_right(starts, match.start()) - 1] += 1
+                whole |= set() if before.isalnum() or after.isalnum() else {block}
+        rarity = log(1 + len(starts) / (len(hits) + 0.5))
+        for block, count in hits.items():
+            weight = count / (count + 0.8 + (edges[block + 1] - edges[block]) / 1000) * (1 if block in whole else 0.6)
+            defines = starts[block] in titled or any(term in name for name in named.get(starts[block], ()))
+            scores[block] += rarity * weight * (1.8 if defines else 1)  # type: ignore[assignment]
+    passages: list[Passage] = []
+    ranked, used = sorted(scores, key=lambda block: (-scores[block], block)), set[int]()
+    for block in ranked:
+        if block in used or scores[block] < 0.25 * scores[ranked[0]] or len(passages) == _MAX_PASSAGES:
+            continue
+        last = block + 1
+        while last < len(starts) and last not in used and starts[last] not in titled and edges[last + 1] <= end:
+            size = edges[last] - edges[block]
+            if edges[last + 1] - edges[block] > (_LONG_BLOCK if size < 200 else _PASSAGE) or (
+                starts[last] in named and size > 200
+            ):
+                break
+            last += 1
+        above = bisect_right(headings, starts[block])
+        heading, words = outline[above - 1].text[:120] if above else None, text[edges[block] : edges[last]].strip()
+        overhead = len(heading or "") + 30
+        if len(words) + overhead <= room or not passages:
+            passages.append(Passage(heading, starts[block], words[: max(room - overhead, 1)]))
+            room -= len(words) + overhead
+            used.update(range(block, last))
+    return passages
+
+
+def _terms(query: str) -> list[str]:
+    """Each word less a common ending, pairs of characters where a script has no spaces, and the query as a whole."""
+    lower = " ".join(query.lower().split())
+    words = [re.sub("(?<=[a-z]{4})(?:ing|ed|es|s)$", "", word) for word in re.findall(f"[^\\W{_DENSE}]+", lower)]
+    pairs = [run[at : at + 2] for run in re.findall(f"[{_DENSE}]+", lower) for at in range(max(len(run) - 1, 1))]
+    return list(dict.fromkeys(filter(None, [lower.strip("\"'"), *words, *pairs])))[:_MAX_TERMS]
+
+
+def _block_starts(text: str) -> Iterator[int]:
+    """After each blank line that is not inside a code fence."""
+    fence = ""
+    yield 0
+    for match in re.finditer(r"(?m)^[ >]{0,60}+(`{3,})|\n\r?\n++", text):
+        if match[1] and match[1].startswith(fence):
+            fence = "" if fence else match[1]
+        elif not match[1] and not fence:
+            yield match.end()
+
+
+def _starts_of_pieces(text: str) -> Iterator[int]:
+    """Blocks, but that a long one is split at its lines."""
+    for at, end in pairwise([*islice(_block_starts(text), _MAX_BLOCKS), len(text)]):
+        while at < end:
+            yield at
+            if end - at <= _LONG_BLOCK:
+                break
+            at = (
+                max(text.rfind("\n", at + 200, at + _PASSAGE), text.rfind(". ", at + 200, at + _PASSAGE)) + 1
+                or at + _PASSAGE
+            )
+
+
+def _folded(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", text.casefold()))

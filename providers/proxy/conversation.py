@@ -1,0 +1,226 @@
+"""What becomes of each request that a peer makes. However a peer names its destination, the same engine vets it."""
+
+import asyncio
+import hmac
+import re
+import secrets
+from base64 import b64decode
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import h11
+
+from pinned_http import URL, Deadline, Error, Failed, Hop, Policy, Refused, Timeout
+from pinned_http.client.engine import Engine
+from pinned_http.client.hop import Route
+from pinned_http.client.reply import Reply
+from pinned_http.client.transaction import Transaction
+from pinned_http.guard.scope import ANYWHERE, Scope
+
+from ..rules import redirects
+from .decisions import Action, Decision
+from .openings import ACCESS_DENIED
+from .peer import Peer
+from .placeholders import Binding, Swap
+from .relay import fields_of, forward
+from .tunnel import splice
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+    from .authority import Authority
+
+FIRST_HEAD_SECONDS = 10
+_HOST = re.compile(r"[^/\\?#@]+")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class ProxyOptions:
+    on_decision: Callable[[Decision], object]
+    host: str = "127.0.0.1"
+    port: int = 0
+    token: str = field(default_factory=lambda: secrets.token_hex(16))
+    max_connections: int = 1024
+    idle: float = 300
+    bindings: Sequence[Binding] = ()
+    bypass: Sequence[str] = ()
+    authority: "Authority | None" = None
+    intercept_all: bool = False
+    scope: Scope = ANYWHERE
+    one_chain: bool = False  # all requests come from one page, so none goes inside once one has been public
+
+
+class Conversations:
+    def __init__(self, engine: Engine, options: ProxyOptions, has_internal: bool) -> None:
+        self._engine, self._options, self._note, self._has_internal = engine, options, options.on_decision, has_internal
+        self._bypass, self._scope = Policy(deny_hosts=options.bypass), options.scope
+        self._inside: set[asyncio.Task[object] | None] = set()
+
+    async def as_proxy(self, peer: Peer) -> None:
+        await self._converse(peer, None, as_proxy=True)
+
+    async def as_http_server(self, peer: Peer) -> None:
+        await self._converse(peer, None, as_proxy=False)
+
+    async def for_hello(self, name: str | None) -> tuple[Callable[[Peer], Awaitable[None]], "SSLContext | None"]:
+        """For a peer that opens with TLS: how to go on, and the context to end its TLS with, if we are to."""
+        if name is None or not _HOST.fullmatch(name) or ":" in name:
+            raise Refused(
+                "a TLS connection must name its host by SNI, or go through the proxy variables", reason="sni_mismatch"
+            )
+        url = URL.parse(f"https://{name}")
+        if self._intercepts(url):
+            return partial(self._converse, inside=url, as_proxy=False), await self._context_for(url)
+        return partial(self._tunnel_unasked, url), None
+
+    async def decline(
+        self, peer: Peer, status: int, error: Error, method: str | None = None, url: URL | None = None
+    ) -> None:
+        self.note_problem(error, method, url.origin if url else None)
+        more = [("Proxy-Authenticate", 'Basic realm="pinned-http"')] if status == 407 else []
+        await peer.decline(status, error.to_dict(), *more, head_only=method == "HEAD")
+
+    def note_problem(self, error: Error, method: str | None, origin: str | None) -> None:
+        self._note(
+            Decision(Action.REFUSED if isinstance(error, Refused) else Action.FAILED, method, origin, error=error)
+        )
+
+    async def _converse(self, peer: Peer, inside: URL | None, *, as_proxy: bool) -> None:
+        """`inside` is the host whose TLS we are ending, once we are."""
+        patience = min(FIRST_HEAD_SECONDS, peer.idle)
+        while request := await peer.next_request(patience):
+            method, url, patience = request.method.decode()[:20], None, peer.idle
+            if as_proxy and inside is None and not self._has_token(request):
+                error = Refused("the proxy needs its token; use the whole proxy URL", reason="proxy_token_required")
+                return await self.decline(peer, 407, error, method)
+            try:
+                url = inside or (_target(request) if as_proxy else _host_of(request))
+                if inside is not None or not as_proxy:
+                    await self._forward(peer, request, _within(url, request), self._bindings(url) if inside else [])
+                elif method != "CONNECT":
+                    await self._forward(peer, request, url, [])
+                elif self._intercepts(url):
+                    context, inside = await self._context_for(url), url
+                    await peer.skip_body()
+                    await peer.respond(200, [])
+                    await peer.writer.start_tls(context, ssl_handshake_timeout=FIRST_HEAD_SECONDS)
+                    peer.start_over()
+                else:
+                    await peer.skip_body()
+                    return await self._tunnel(peer, url)
+            except Error as error:
+                status = 403 if isinstance(error, Refused) else 504 if isinstance(error, Timeout) else 502
+                return await self.decline(peer, status, error, method, url)
+        return None
+
+    def _has_token(self, request: h11.Request) -> bool:
+        scheme, _, encoded = fields_of(request).get("proxy-authorization", "").partition(" ")
+        try:
+            user, _, password = b64decode(encoded).partition(b":")
+        except ValueError:
+            return False
+        return scheme.lower() == "basic" and hmac.compare_digest(password or user, self._options.token.encode())
+
+    def _arrived(self, route: Route) -> None:
+        """Called before a peer is given any byte from a server."""
+        if not self._options.one_chain:
+            return
+        (self._inside.add if route.internal else self._inside.discard)(asyncio.current_task())
+        self._scope = self._scope.after(route.internal)
+        while self._scope.reach and self._inside:  # or a public page could use what is open already
+            if task := self._inside.pop():
+                task.cancel()
+
+    def _bindings(self, url: URL) -> list[Binding]:
+        return [binding for binding in self._options.bindings if url.name in binding.hosts]
+
+    def _intercepts(self, url: URL) -> bool:
+        wanted = self._options.intercept_all or bool(self._bindings(url))
+        return wanted and url.scheme == "https" and not self._bypass.denies_host(url)
+
+    async def _context_for(self, url: URL) -> "SSLContext":
+        assert self._options.authority is not None
+        await self._engine.vet(url, Deadline.of(None), self._scope)
+        self._note(Decision(Action.INTERCEPTED, "CONNECT", url.origin))
+        return self._options.authority.context_for(url.name)
+
+    async def _tunnel_unasked(self, url: URL, peer: Peer) -> None:
+        peer.raw = True
+        try:
+            await self._tunnel(peer, url)
+        except Error as error:
+            self.note_problem(error, "CONNECT", url.origin)
+            peer.writer.write(ACCESS_DENIED)
+
+    async def _tunnel(self, peer: Peer, url: URL) -> None:
+        with peer.unless_gone():
+            upstream, route = await self._engine.tunnel(url, Deadline.of(None), self._scope)
+        with closing(upstream):
+            self._arrived(route)
+            facts = upstream.facts
+            hop = Hop(
+                "CONNECT", url.origin, "" if route.by_name else facts.address, None, None, None, None, None, 0,
+                facts.source, False, None, 0, 0, None, 0, *route,
+            )  # fmt: skip
+            self._note(Decision(Action.TUNNELLED, "CONNECT", url.origin, hop))
+            if not peer.raw:
+                await peer.respond(200, [])
+            await splice(peer, upstream, vetted=url)
+
+    async def _forward(self, peer: Peer, request: h11.Request, url: URL, bindings: list[Binding]) -> None:
+        def sent(hop: Hop) -> None:
+            self._note(Decision(Action.FORWARDED, hop.method, url.origin, hop))
+
+        async def send(call: Transaction) -> Reply:
+            reply = await self._engine.open(replace(call, on_hop=sent, scope=self._scope))
+            try:
+                self._arrived(reply.connection.route)
+                await self._check_redirect(url, reply)
+            except BaseException:
+                reply.close()
+                raise
+            return reply
+
+        try:
+            await forward(peer, request, url, Swap(bindings) if bindings else None, send)
+        except h11.LocalProtocolError:
+            raise Failed("the server's reply cannot be passed on as valid HTTP", reason="malformed_response") from None
+
+    async def _check_redirect(self, url: URL, reply: Reply) -> None:
+        """The peer follows redirects itself, so it is not shown one from a public server to an internal one."""
+        if self._has_internal and reply.status in redirects.STATUSES and not reply.connection.route.internal:
+            try:
+                if target := redirects.target_of(url, reply.headers):
+                    await self._engine.vet(target, Deadline.of(None), self._scope.after(internal=False))
+            except Error as error:
+                if error.reason in ("redirect_to_internal", "ambiguous_location"):
+                    raise
+
+
+def _target(request: h11.Request) -> URL:
+    target = request.target.decode()
+    if request.method != b"CONNECT":
+        return URL.parse(target)
+    if not re.fullmatch(r"[^/\\?#@]+:[0-9]+", target):
+        raise Refused("CONNECT takes a host and a port, and nothing else", reason="invalid_url")
+    return URL.parse(f"{'http' if target.endswith(':80') else 'https'}://{target}")
+
+
+def _host_of(request: h11.Request) -> URL:
+    if not _HOST.fullmatch(host := fields_of(request).get("host", "")):
+        raise Refused("the request has no Host that names a host", reason="invalid_url")
+    return URL.parse(f"http://{host}")
+
+
+def _within(origin: URL, request: h11.Request) -> URL:
+    """A request that was sent as if to the server itself goes to that server, and may name no other."""
+    target, host = request.target.decode(), fields_of(request).get("host", origin.authority)
+    url = URL.parse(origin.origin + target if target.startswith("/") else target)
+    if not (
+        url.same_origin(origin) and _HOST.fullmatch(host) and URL.parse(f"{origin.scheme}://{host}").same_origin(origin)
+    ):
+        raise Refused(f"a request on the connection to {origin.origin} names another host", reason="host_mismatch")
+    return url

@@ -1,0 +1,82 @@
+import json
+import re
+import subprocess
+import time
+import zlib
+
+import pytest
+
+from pinned_providers.testing import reply
+from tests.support.helpers import COMMAND, cli
+from tests.support.servers import path_of
+
+
+@pytest.fixture
+def site(local):
+    """Pages that can be changed, with validators, and the paths whose bodies were sent."""
+    pages, sent = {f"/{n}": f"<h1>Page {n}</h1><a href={2 * n}></a><a href={2 * n + 1}></a>" for n in range(1, 32)}, []
+
+    def answer(head, _body):
+        if not isinstance(page := pages.get(path_of(head), 404), str):
+            return reply(status=page)
+        if f'If-None-Match: "{zlib.crc32(page.encode())}"' in head:
+            return b"HTTP/1.1 304 Same\r\n\r\n"
+        sent.append(path_of(head))
+        return reply(page, headers={"ETag": f'"{zlib.crc32(page.encode())}"'})
+
+    _, origin, flags = local(answer)
+    return pages, sent, lambda folder, *more: ["crawl", f"{origin}/1", "-o", folder, *flags, "--pace", "0", *more]
+
+
+def files_in(folder):
+    return {path.name: path.read_text() for path in folder.rglob("*") if path.is_file() and path.name != "index.jsonl"}
+
+
+def test_a_second_run_rewrites_only_what_changed(site, tmp_path):
+    (pages, sent, command), out = site, tmp_path / "out"
+    assert cli(*command(out))[2].splitlines()[-1].startswith("31 new, 0 changed")
+    assert re.fullmatch(
+        r'---\nurl: "http.*/7"\ntitle: "Page 7"\ndigest: "sha256:\w{64}"\n---\n\n# Page 7\n', files_in(out)["7.md"]
+    )
+    stamps = {path: path.stat().st_mtime_ns for path in out.rglob("*.md")}
+    pages |= {
+        "/2": pages["/2"] + "<p>More",
+        "/3": 404,
+        "/4": 503,
+        "/5": pages["/5"] + "<!-- nonce -->",
+        "/32": "<p>New",
+    }
+    sent.clear()
+    status, printed, _ = cli(*command(out))
+    assert {re.sub(r"\s.*/", " ", line) for line in printed.splitlines()} == {"changed 2", "gone 3", "new 32"}
+    assert status == 0 and sorted(sent) == ["/2", "/32", "/5"] and len(files_in(out)) == 31
+    assert {path.name for path, stamp in stamps.items() if not path.exists() or path.stat().st_mtime_ns != stamp} == {
+        "2.md",
+        "3.md",
+    }
+    lines = [json.loads(line) for line in (out / "index.jsonl").read_text().splitlines()]
+    assert len({line["url"] for line in lines}) == len(lines) and all(
+        (out / line["crawl"]["file"]).exists() for line in lines if line["page"]
+    )
+    assert "limit of 3 pages" in cli(*command(out, "--max-pages", "3"))[2] and len(files_in(out)) == 31
+    sent.clear()
+    assert cli(*command(out))[1] == "" and not sent
+
+
+def test_killed_five_times_it_ends_with_the_same_files(site, tmp_path):
+    _, sent, command = site
+    cli(*command(tmp_path / "whole"))
+    sent.clear()
+    for kill in range(1, 6):
+        with subprocess.Popen(
+            [COMMAND, *map(str, command(tmp_path / "cut", "--pace", "0.02"))], stdout=subprocess.DEVNULL
+        ) as child:
+            while child.poll() is None and len(sent) < 5 * kill:
+                time.sleep(0.003)
+            child.kill()
+    assert cli(*command(tmp_path / "cut"))[0] == 0 and files_in(tmp_path / "cut") == files_in(tmp_path / "whole")
+    assert len(sent) <= 31 + 5 * 2
+
+
+def test_a_crawl_with_no_page_fails(tmp_path):
+    assert cli("crawl", "http://10.0.0.1/", "-o", tmp_path)[0] == 3

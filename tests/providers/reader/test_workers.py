@@ -1,0 +1,145 @@
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from pinned_providers import AsyncSession, Session
+from pinned_providers.reader import workers
+from pinned_providers.testing import reply
+from tests.support.helpers import ROOT, SECRET, children, gone, raises, typed
+from tests.support.pdfs import slow_pdf
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+A, SLOW = "https://a.example/", "https://a.example/slow"
+
+
+@pytest.fixture
+def new_workers(net):
+    net.serve(A, reply("<h1>Light</h1>")).serve(SLOW, typed("application/pdf", slow_pdf()))
+    before = children()
+    return lambda: sorted(children() - before)
+
+
+def test_a_workers_life(session, new_workers, monkeypatch):
+    monkeypatch.setenv("BRAVE_API_KEY", SECRET)
+    web = session(isolate=True)
+    web.get(A)
+    assert not new_workers()
+    assert web.read(A).markdown == web.run("web.fetch", {"url": A}).output["derived"]["text"] == "# Light"
+    [first] = new_workers()
+    assert not Path(f"/proc/{first}/environ").read_bytes() and "1073741824" in Path(f"/proc/{first}/limits").read_text()
+    with raises("timeout"):
+        web.read(SLOW, timeout=0.3)
+    assert not new_workers() and web.read(A).markdown == "# Light"
+    os.kill(second := new_workers()[0], signal.SIGKILL)
+    assert gone(second) and web.read(A).markdown == "# Light"
+    web.close()
+    assert not new_workers()
+
+
+def test_heavy_pages_hold_up_nothing_and_cancelling_kills_them(net, new_workers, monkeypatch):
+    monkeypatch.setattr(workers, "CORES", 1)
+
+    async def run():
+        async with AsyncSession(network=net) as web:
+            heavy = asyncio.create_task(web.read(SLOW))
+            assert (await web.get(A)).status_code == 200
+            await asyncio.sleep(0.1)
+            assert (await web.read(A)).markdown == "# Light" and not heavy.done() and len(new_workers()) == 2
+            heavy.cancel()
+            await asyncio.wait([heavy])
+            assert len(new_workers()) == 1
+
+    asyncio.run(run())
+
+
+def test_a_call_that_ends_while_a_worker_starts_leaves_it_for_the_next(net, new_workers):
+    with Session(network=net) as web:
+        with raises("timeout"):
+            web.read(A, timeout=0.05)
+        started = new_workers()
+        assert web.read(A).verdict.ok and new_workers() == started != []
+
+
+def test_a_page_that_needs_too_much_memory_costs_only_itself(net, new_workers):
+    import resource
+
+    with Session(network=net.serve(A + "big", reply("<p>x" * 400_000))) as web:
+        web.read(A)
+        size = int(Path(f"/proc/{new_workers()[0]}/statm").read_text().split()[0]) * resource.getpagesize()
+        resource.prlimit(new_workers()[0], resource.RLIMIT_AS, (size + (20 << 20),) * 2)
+        with raises("extraction_failed"):
+            web.read(A + "big")
+        assert web.read(A).verdict.ok
+
+
+@pytest.mark.parametrize("executable", ["", "/usr/bin/uwsgi", "/nowhere/python"])
+def test_with_no_interpreter_it_works_here_and_warns_once(net, new_workers, monkeypatch, executable):
+    monkeypatch.setattr(sys, "executable", executable)
+    with Session(network=net) as web, pytest.warns(RuntimeWarning, match="isolate=False") as warned:
+        assert web.read(A).markdown == web.read(A).markdown == "# Light"
+        with raises("backend_unavailable"):
+            web.read(A, requires=["out_of_process"])
+    assert len(warned) == 1
+
+
+def test_out_of_process_can_be_required(session, new_workers):
+    web = session(isolate=False)
+    assert web.read(A).verdict.ok and not new_workers()
+    assert web.read(A, requires=["out_of_process"]).verdict.ok and new_workers()
+
+
+SCRIPT = """
+import os
+from pinned_providers import Session
+from pinned_providers.testing import FakeNetwork, reply
+from tests.support.pdfs import slow_pdf
+net = FakeNetwork().serve("http://a.example/", reply("<p>light")).serve("http://a.example/slow", reply(slow_pdf()))
+web = Session(network=net)
+read = lambda: print(web.read("http://a.example/").markdown, flush=True)
+"""
+
+
+def script(tmp_path, more):
+    (tmp_path / "script.py").write_text(SCRIPT + more)
+    return subprocess.Popen(
+        [sys.executable, tmp_path / "script.py"],
+        env=os.environ | {"PYTHONPATH": str(ROOT)},
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_a_busy_worker_ends_with_its_parent(tmp_path, how):
+    with script(tmp_path, "read(); web.read('http://a.example/slow')") as parent:
+        assert parent.stdout.readline() == "light\n"
+        [worker] = children(parent.pid)
+        time.sleep(0.3)
+        parent.send_signal(how)
+    assert gone(worker, 2)
+
+
+def test_after_a_fork(tmp_path):
+    with script(tmp_path, "read()\nif not os.fork():\n read(); web.close(); os._exit(0)\nos.wait(); read()") as parent:
+        assert parent.stdout.read() == "light\n" * 3
+
+
+def test_under_gevent_patched_after_our_import(tmp_path, serve):
+    pytest.importorskip("gevent")
+    more = """
+import gevent.monkey, warnings
+warnings.simplefilter("ignore")
+gevent.monkey.patch_all()
+print(Session(endpoint="http://localhost:1").check("/", timeout=5) != ())
+slow = gevent.spawn(web.run, "read_page", {"url": "http://a.example/slow"}, timeout=8)
+gevent.sleep(0.1); read(); print(slow.ready()); slow.kill()
+"""
+    with script(tmp_path, more) as parent:
+        assert parent.stdout.read().split() == ["True", "light", "False"]
