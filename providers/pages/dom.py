@@ -28,12 +28,17 @@ _ATTRIBUTES = frozenset(
     "data-language data-title data-testid data-component".split()
 )
 _NAME = re.compile(r"[a-z_][a-z0-9_.-]*")
+_STROKES = frozenset("path g use circle rect polygon polyline line ellipse stop defs clippath lineargradient".split())
+_DATA_SCRIPT = re.compile(r"(?i)\s*(?:application/ld\+json|math/tex)")
 _PREFIXED_MATH = re.compile("m:m[a-z]+")
 _RENAMED = {
     "xmp": "pre", "listing": "pre", "plaintext": "pre", "tt": "code", "strike": "s", "dir": "ul", "menu": "ul",
     **{tag: tag for tag in "a div span li p img path svg ul script meta link".split()},  # the commonest need no check
 }  # fmt: skip
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+_NO_CONTROLS = bytes(32 if byte < 32 and byte not in b"\t\n\r" else byte for byte in range(256))
 
 
 class Document(NamedTuple):
@@ -68,7 +73,7 @@ def outermost(elements: Iterable[HtmlElement]) -> list[HtmlElement]:
 def parse(html: str, more_attributes: Iterable[str] = ()) -> Document:
     builder = _Builder(_ATTRIBUTES.union(filter(_NAME.fullmatch, more_attributes)))
     parser = etree.HTMLParser(target=builder, encoding="utf-8", huge_tree=True)  # type: ignore[call-overload]
-    data = _NOT_XML.sub(" ", html[:MAX_CHARACTERS].lstrip("\ufeff")).encode(errors="replace") or b" "
+    data = html[:MAX_CHARACTERS].lstrip("\ufeff").encode(errors="replace").translate(_NO_CONTROLS) or b" "
     truncated = len(html) > MAX_CHARACTERS
     try:
         for start in range(0, len(data), 1 << 18):  # in pieces, because the parser stops only between them
@@ -84,13 +89,16 @@ class _Builder:
 
     def __init__(self, attributes: frozenset[str]) -> None:
         self._attributes = attributes
-        self._root = HTMLParser().makeelement("html")
+        maker = HTMLParser()
+        maker.set_element_class_lookup(etree.ElementDefaultClassLookup(HtmlElement))  # lxml.html's own runs in Python
+        self._root = maker.makeelement("html")
         self._head, self._body = etree.SubElement(self._root, "head"), etree.SubElement(self._root, "body")
         self._open = [self._body]
         self._kept: list[bool] = []  # for each element that the parser holds open, whether it is in `_open`
         self._lifted = 0
         self._last: etree._Element | None = None  # the element whose tail the next text is
         self._text: list[str] = []
+        self.data = self._text.append
         self._started = False
         self._elements = 0
 
@@ -98,16 +106,20 @@ class _Builder:
         self._elements += 1
         if self._elements > MAX_ELEMENTS or len(self._kept) > MAX_OPEN_ELEMENTS:
             raise _Full
-        kept = {
-            name: value if value.isprintable() else _NOT_XML.sub(" ", value)
-            for name, value in attributes.items()
-            if name in self._attributes
-        }
+        if tag in _STROKES:
+            self._kept.append(False)
+            return
+        kept = {}
+        if attributes:
+            for name, value in attributes.items():
+                if name in self._attributes:
+                    kept[name] = value if value.isprintable() else _NOT_XML.sub(" ", value)
         if tag in ("html", "head", "body"):
             {"html": self._root, "head": self._head, "body": self._body}[tag].attrib.update(kept)
             self._kept.append(False)
             return
-        self._flush()
+        if self._text:
+            self._flush()
         # Past the kept depth, containers are dissolved; a little deeper, everything is.
         depth = len(self._open) - _KEPT_DEPTH
         if depth >= 30 or (depth >= 0 and tag in _CONTAINERS):
@@ -129,12 +141,12 @@ class _Builder:
 
     def end(self, tag: str) -> None:
         if self._kept and self._kept.pop():
-            self._flush()
+            if self._text:
+                if tag == "style" or (tag == "script" and not _DATA_SCRIPT.match(self._open[-1].get("type", ""))):
+                    self._text.clear()
+                self._flush()
             ended = self._open.pop()
             self._last = ended if self._started or len(self._open) > 1 else None
-
-    def data(self, text: str) -> None:
-        self._text.append(text)
 
     def close(self) -> None:
         pass

@@ -16,6 +16,7 @@ _SHOW = {hidden: plain for plain, hidden in _HIDE.items()}
 _LIVE = re.compile(r"\\(?=[!-/:-@\[-`{-~\x01-\x1b]|$)|`|<(?=[A-Za-z/!?])|(?<=\])\(|&(?=#?\w+;)|~(?=~)|!(?=\x13)")
 _LIVE_AT_START = re.compile(r"(?m)^(?=#{1,6}(?: |$)|>|[-=_* ]{3,}$|[-=]+$|\[[^\]\n]{1,999}\]:)")
 _MARKED = re.compile(r"([\x01\x03\x05])([^\x01-\x06]*)[\x02\x04\x06]")
+_ANY_MARKUP = re.compile(r"^[-#>=]|[\x01-\x1b\\`<\]&~*_]")
 _RUNS = re.compile(r"\*+|_+")
 
 
@@ -50,6 +51,8 @@ def link(text: str, target: str) -> str:
 
 def finish(text: str, line_break: str = "  \n") -> str:
     text = " ".join(text.split())
+    if not _ANY_MARKUP.search(text):
+        return text
     if BREAK in text:
         text = re.sub(f" ?{BREAK}[ {BREAK}]*", "\n", text).strip("\n")
     for marks in (EMPHASIS, STRONG, STRUCK):

@@ -28,6 +28,7 @@ _DENSE_RUN = re.compile(f"[{_DENSE}]+")
 _STOP = re.compile(r"[.!?](?!\S)|[。！？।؟]")
 _DIGITS = re.compile(r"\d+")
 _PRICE = re.compile(r"[$€£¥₹] ?\d|\d ?[€円元₽]")
+_DATE = re.compile(r"\d(?:(?<=[12])[09]\d\d\b|:\d\d|[./-]\d\d?[./-]\d\d)")
 _MAX_WORDS = 40
 _LEVELS, _SHARES = 4, (0.1, 0.35, 0.7)
 
@@ -97,7 +98,7 @@ def measure(layout: Layout, about: About) -> Measures:
             size, len(_STOP.findall(text)), text.count(",") + text.count("，") + text.count("、"), text[-1] in ".!。！",
             text[-1] in "?？", text[-1] in ":：", text.endswith(("…", "...", "…]", "...]")),
             sum(map(len, _DIGITS.findall(start))) / len(start), _PRICE.search(start) is not None,
-            start.isupper(), start.istitle(), start[0].islower(), not words,
+            _DATE.search(start) is not None, start.isupper(), start.istitle(), start[0].islower(), not words,
             counts[text], seen[text], start[:40] in starts, shared / count, shared / (len(title) or 1),
             len(distinct & description) / count, len(distinct & description) / (len(description) or 1),
             len(linked.intersection(_pairs(words))) / max(len(words) - 1, 1) if linked else -1,
@@ -105,15 +106,23 @@ def measure(layout: Layout, about: About) -> Measures:
         starts.add(start[:40])
         all_words.append(["0" if word.isdigit() else word for word in words])
     names = (
-        "size stops commas sentence question colon ellipsis digits price upper titled lower wordless copies copy "
-        "started in_title of_title in_description of_description in_linked_data"
+        "size stops commas sentence question colon ellipsis digits price dated upper titled lower wordless copies "
+        "copy started in_title of_title in_description of_description in_linked_data"
     )
     own = dict(zip(names.split(), np.array(table, float).T, strict=True))
     own |= {
         name: np.array(column, float)
         for name, column in zip(
-            ("linked", "inward", "stressed", "controls", "pictures"),
-            (layout.linked, layout.inward, layout.stressed, layout.controls, layout.pictures),
+            ("linked", "inward", "stressed", "controls", "persons", "timed", "pictures"),
+            (
+                layout.linked,
+                layout.inward,
+                layout.stressed,
+                layout.controls,
+                layout.persons,
+                layout.timed,
+                layout.pictures,
+            ),
             strict=True,
         )
     }
@@ -211,6 +220,9 @@ def rows(page: Measures, scores: Scores) -> NDArray[np.float32]:
             columns += [(running_good[high] - running_good[low]) / (near + 1), near]
     strong = (long > 0) & (guess > 0.5)
     columns += [at - _last(strong), at[::-1] - _last(strong[::-1])[::-1]]
+    for name in ("persons", "dated"):
+        marked = own[name] > 0
+        columns += [at - _last(marked), at[::-1] - _last(marked[::-1])[::-1], marked.sum()]
     head = _last(heading)
     columns += [
         at - head,

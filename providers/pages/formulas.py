@@ -38,16 +38,11 @@ def rewrite(body: HtmlElement) -> None:
         said = drawn.xpath("(.//@data-latex)[1]") or drawn.xpath("@aria-label")
         if said:
             _put(drawn, str(said[0]), drawn.get("display") == "true")
-    for element in body.xpath(
-        ".//*[contains(@class, 'math') or contains(@class, 'tex') or contains(@class, 'equation')]"
-    ):
-        if element.tag == "img" and element.get("alt") and _IMAGE.search(element.get("class", "")):
-            _put(element, element.get("alt"), False)
-        elif (
-            not len(element)
-            and element.tag in ("span", "div", "p")
-            and (source := _DELIMITED.fullmatch(words(element)))
-        ):
+    for image in list(body.iter("img")):
+        if image.get("alt") and _IMAGE.search(image.get("class", "")):
+            _put(image, image.get("alt", ""), False)
+    for element in body.xpath(".//*[contains(@class, 'math')][not(*)]"):  # as the source has it, before MathJax runs
+        if element.tag in ("span", "div", "p") and (source := _DELIMITED.fullmatch(words(element))):
             _put(element, source[source.lastindex or 0], source.lastindex != 1)
 
 

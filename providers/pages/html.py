@@ -54,7 +54,7 @@ def page_of(
         if not whole:
             keep, method = selection.main_content(page, places, chrome, chances or shipped().chances)
     verdict = judge(status, headers, Seen(content, text, declared.title, html, noscript, found, only_links))
-    facts = declared.metadata(body)
+    facts = declared.metadata(places.credits)
     if wish.select:
         body, method = _holding(selected, body), Method.SELECTED
         if not selected and verdict.ok:

@@ -11,7 +11,6 @@ from functools import lru_cache
 from lxml.html import HtmlElement
 
 from .dom import BLOCKS, HEADINGS
-from .visible import is_hidden
 
 Slot = tuple[HtmlElement, bool]  # an element's tail if true, else its text
 
@@ -33,6 +32,7 @@ class Within(IntFlag):
     NOTE = 8192
     FURNITURE = 16384  # named as a menu, a cookie notice or the like
     DETAILS = 32768
+    REMARKS = 65536  # named as readers' comments
 
 
 _BY_TAG = {
@@ -53,6 +53,17 @@ _NOTES = frozenset(
 _FURNITURE = frozenset(
     "nav navbar navigation menu footer breadcrumb breadcrumbs sidebar cookie cookies consent".split()
 )
+_BY_NAME = (
+    (Within.NOTE, _NOTES), (Within.FURNITURE, _FURNITURE),
+    (Within.REMARKS, frozenset({"comment", "comments", "respond"})),
+)  # fmt: skip
+_CREDITS = frozenset(
+    "<h1 <time <address author authors byline writer date published pubdate posted postdate dateline "
+    "meta time timestamp created updated modified lastmod".split()
+)
+_CREDIT, _HIDDEN = 1 << 30, int(Within.HIDDEN)
+_NO_CREDIT = int(Within.NAV | Within.DIALOG | Within.REMARKS | Within.ASIDE)
+_PROFILE = re.compile(r"/(?:u|users?|members?|memberlist|profiles?|people|authors?)[/.?]|/@")
 _WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 _ABOUT = re.compile(r"(?<!\S)(?:category|tag|has|with|without|no)[-_]\S*")  # says what it is about, not what it is
 
@@ -66,6 +77,8 @@ class Layout:
     inward: list[float] = field(default_factory=list)  # and in links to a place on this page
     stressed: list[float] = field(default_factory=list)
     controls: list[float] = field(default_factory=list)
+    persons: list[float] = field(default_factory=list)  # in links to someone's profile
+    timed: list[float] = field(default_factory=list)
     pictures: list[int] = field(default_factory=list)  # since the block before
     inline_names: list[tuple[str, ...]] = field(default_factory=list)
     # For each box, in document order.
@@ -83,7 +96,8 @@ class Places:
 
     slots: list[list[Slot]] = field(default_factory=list)  # for each block
     elements: list[HtmlElement] = field(default_factory=list)  # for each box
-    pictures: list[tuple[HtmlElement, int]] = field(default_factory=list)  # each with the block that it is in or before
+    pictures: list[HtmlElement] = field(default_factory=list)
+    credits: list[HtmlElement] = field(default_factory=list)  # what may hold the page's own title, author or date
 
 
 def lay_out(body: HtmlElement) -> tuple[Layout, Places]:
@@ -93,14 +107,17 @@ def lay_out(body: HtmlElement) -> tuple[Layout, Places]:
 
 
 @lru_cache(maxsize=4096)
-def _names(tag: str, classes: str, rest: str) -> tuple[tuple[str, ...], int]:
-    found = dict.fromkeys(map(str.lower, _WORD.findall(f"{rest} {_ABOUT.sub('', classes)}")))
-    flags = (0 if _NOTES.isdisjoint(found) else Within.NOTE) | (0 if _FURNITURE.isdisjoint(found) else Within.FURNITURE)
-    return (f"<{tag}", *list(found)[:24]), int(flags)
+def _names(tag: str, classes: str, name: str, role: str, more: str) -> tuple[tuple[str, ...], int]:
+    words = _WORD.findall(f"{name[:80]} {role[:40]} {more[:100]} {_ABOUT.sub('', classes)}")
+    found = (f"<{tag}", *list(dict.fromkeys(map(str.lower, words)))[:24])
+    flags = sum(flag for flag, names in _BY_NAME if tag != "body" and not names.isdisjoint(found))
+    return found, int(flags | _BY_TAG.get(tag, 0) | _BY_ROLE.get(role, 0)) | (
+        0 if _CREDITS.isdisjoint(found) else _CREDIT
+    )
 
 
-_LINK, _INWARD, _STRESS, _CONTROL = 1, 2, 4, 8
-_MODES = {"b": _STRESS, "strong": _STRESS, "button": _CONTROL, "label": _CONTROL}
+_LINK, _INWARD, _STRESS, _CONTROL, _PERSON, _TIME = _BITS = 1, 2, 4, 8, 16, 32
+_MODES = {"b": _STRESS, "strong": _STRESS, "button": _CONTROL, "label": _CONTROL, "time": _TIME}
 
 
 class _Walker:
@@ -109,23 +126,24 @@ class _Walker:
         self._pieces: list[tuple[str, int]] = []
         self._slots: list[Slot] = []
         self._inline: list[str] = []
+        layout = self.layout
+        self._shares = layout.linked, layout.inward, layout.stressed, layout.controls, layout.persons, layout.timed
         self._pictures = 0
 
     def box(self, element: HtmlElement, parent: int, within: int, wrappers: tuple[str, ...], mode: int) -> None:
         layout, get, tag = self.layout, element.get, str(element.tag)
-        role = get("role", "")
         # An id that is made from a heading says what the section is about.
-        name = get("id", "")
+        name = get("id", "")[:80]
         if name and (tag in HEADINGS or tag == "dt" or any(child.tag in HEADINGS for child in element[:2])):
             name = "headed"
         names, flags = _names(
-            tag,
-            get("class", "")[:300],
-            f"{name[:80]} {role[:40]} {get('itemprop', '')[:40]} {get('data-testid', '')[:60]}",
+            tag, get("class", "")[:300], name, get("role", "")[:40], (get("itemprop") or get("data-testid", ""))[:100]
         )
-        flags = (0 if parent < 0 else flags) | int(_BY_TAG.get(tag, 0)) | int(_BY_ROLE.get(role, 0))
-        if parent >= 0 and (get("aria-hidden") == "true" or is_hidden(element)):
-            flags |= int(Within.HIDDEN)
+        if parent >= 0 and get("aria-hidden") == "true":
+            flags |= _HIDDEN
+        if flags & _CREDIT:
+            flags ^= _CREDIT
+            self._credit(element, 0 if tag == "h1" else within | flags)
         index = len(layout.tags)
         layout.tags.append(tag)
         layout.names.append(names + wrappers)
@@ -143,7 +161,7 @@ class _Walker:
             self.places.elements.pop()
 
     def _content(self, element: HtmlElement, box: int, within: int, wrappers: tuple[str, ...], mode: int) -> None:
-        if text := element.text:
+        if (text := element.text) and (self._pieces or not text.isspace()):
             self._pieces.append((text, mode))
             self._slots.append((element, False))
             if wrappers and len(self._inline) < 40 and not text.isspace():
@@ -151,33 +169,49 @@ class _Walker:
         for child in element:
             if (tag := str(child.tag)) in BLOCKS:
                 self._flush(box)
-                self.box(child, box, within, wrappers, mode)
+                if len(child) or child.text:
+                    self.box(child, box, within, wrappers, mode)
             elif tag == "br":
                 self._pieces.append((" ", 0))
             elif tag == "img":
                 self._pictures += 1
-                self.places.pictures.append((child, len(self.layout.texts)))
+                self.places.pictures.append(child)
             elif len(child) or child.text:
                 inner = mode | _MODES.get(tag, 0)
                 if tag == "a" and (href := child.get("href")) is not None:
                     inner |= _LINK | _INWARD if href.startswith("#") else _LINK
-                names = _names(tag, child.get("class", "")[:300], child.get("itemprop", "")[:40])[0]
+                    inner |= _PERSON if _PROFILE.search(href) else 0
+                names, flags = _names(
+                    tag, child.get("class", "")[:300], "", "", (child.get("itemprop") or child.get("rel", ""))[:100]
+                )
+                if flags & _CREDIT:
+                    self._credit(child, within | flags)
                 self._content(child, box, within, (*names, *wrappers)[:30], inner)
-            if text := child.tail:
+            if (text := child.tail) and (self._pieces or not text.isspace()):
                 self._pieces.append((text, mode))
                 self._slots.append((child, True))
+
+    def _credit(self, element: HtmlElement, within: int) -> None:
+        if len(self.places.credits) < 60 and not within & _NO_CREDIT:
+            self.places.credits.append(element)
 
     def _flush(self, box: int) -> None:
         if not (pieces := self._pieces):
             return
         if text := " ".join("".join([piece for piece, _ in pieces]).split()):
-            layout, sizes = self.layout, [(len(piece.strip()), mode) for piece, mode in pieces]
-            total, modes = sum([size for size, _ in sizes]), [(size, mode) for size, mode in sizes if mode]
+            layout, total, by_mode = self.layout, 0, dict[int, int]()
+            for piece, mode in pieces:
+                total += (size := len(piece.strip()))
+                if mode and size:
+                    by_mode[mode] = by_mode.get(mode, 0) + size
+            for column in self._shares:
+                column.append(0)
+            for mode, size in by_mode.items():
+                for column, bit in zip(self._shares, _BITS, strict=True):
+                    if mode & bit:
+                        column[-1] += size / total
             layout.texts.append(text)
             layout.boxes.append(box)
-            columns = layout.linked, layout.inward, layout.stressed, layout.controls
-            for column, bit in zip(columns, (_LINK, _INWARD, _STRESS, _CONTROL), strict=True):
-                column.append(sum([size for size, mode in modes if mode & bit]) / total if modes else 0)
             layout.pictures.append(self._pictures)
             layout.inline_names.append(tuple(dict.fromkeys(self._inline)))
             self.places.slots.append(self._slots)

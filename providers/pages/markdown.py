@@ -101,7 +101,7 @@ class _Writer:
             tag = child.tag
             if tag in BLOCKS or (tag == "math" and child.get("display") == "block"):
                 self._paragraph(style, out, line)
-                if child.text or len(child) or tag == "hr":
+                if len(child) or tag == "hr" or (child.text and not child.text.isspace()):
                     self._note(child)
                     self._block(child, style, out)
             elif len(child) and next(child.iterdescendants(*BLOCKS), None) is not None:

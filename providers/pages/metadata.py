@@ -11,16 +11,16 @@ from lxml.html import HtmlElement
 
 from pinned_http import URL, Refused
 
-from .dom import become, words
+from .dom import outermost, words
 from .engine import extract_metadata
 from .features import About
 from .page import Metadata
 
-_MAX_TAGS, _MAX_LINKED_DATA, _MAX_ELEMENTS, _MAX_TEXT, _MAX_FIELD = 400, 500_000, 3000, 200_000, 1000
+_MAX_TAGS, _MAX_LINKED_DATA, _MAX_FIELD = 400, 500_000, 1000
 _MAX_DEPTH = 30
+_CREDITING = re.compile(r"(?i)title|headline|author|byl|creat|date|time|publi|modif|issued|site|url|name|copyright")
 # The default upper bound is today, which would make the result depend on the day.
 _DATES = {"original_date": True, "extensive_search": False, "max_date": "2199-12-31"}
-_REMARKS = ".//*[self::label or @id='respond' or contains(@class, 'comment') or contains(@id, 'comment')]"
 
 
 class Declared:
@@ -48,14 +48,19 @@ class Declared:
         hints = [f"@{text.lower()}" for key, text in strings if key == "@type"]
         hints += [f"og:{self._meta.get('og:type', '').lower()}", *(f"={name}" for name in self._meta)]
         hints += [f"/{word}" for word in re.findall("[a-z]+", path.rstrip("/").rpartition("/")[0] or path)]
-        linked = " ".join(text for _, text in strings if " " in text)[:100_000]
+        linked = " ".join(text for _, text in strings if " " in text)[:30_000]
         title = f"{self.title} {self._meta.get('og:title', '')}"[:_MAX_FIELD]
         return About(title, self._description() or "", linked, tuple(hints), path.rstrip("/").count("/"))
 
-    def metadata(self, body: HtmlElement) -> Metadata:
+    def metadata(self, credits: list[HtmlElement]) -> Metadata:
+        """`credits` are all of the body that trafilatura is shown. In the rest it would find commenters and labels."""
+        body = self._head.makeelement("body")
+        for element in outermost(each for each in credits if each.xpath("string-length() < 1000 and not(.//label)")):
+            body.append(deepcopy(element))
+            body[-1].tail = " "
 
         page = self._head.makeelement("html")
-        page.extend([deepcopy(self._head), _without_remarks(body)])
+        page.extend([deepcopy(self._head), body])
         found = extract_metadata(page, str(self.url or "") or None, date_config=dict(_DATES), extensive=False)
         title = found.title or self.title or next(map(words, body.iter("h1")), "")
         fields = [
@@ -89,7 +94,10 @@ class Declared:
                 self.refresh = self.refresh or get("content", "")
             if content := " ".join(get("content", "").split()):
                 self._meta.setdefault((get("property") or get("name", "")).lower(), content)
-            return True
+            return (
+                _CREDITING.search(get("property") or get("name") or get("itemprop") or get("http-equiv", ""))
+                is not None
+            )
         if tag == "link":
             relations = get("rel", "").lower().split()
             if {"icon", "apple-touch-icon", "canonical", "image_src"}.intersection(relations):
@@ -116,17 +124,6 @@ class Declared:
             with suppress(Refused):
                 return str(URL.parse(text, self.base))
         return None
-
-
-def _without_remarks(body: HtmlElement) -> HtmlElement:
-    """Or the author could be a commenter, or the label of a comment form."""
-    if body.xpath("count(.//*)") > _MAX_ELEMENTS or body.xpath("string-length()") > _MAX_TEXT:
-        return body.makeelement("body")
-    copy = deepcopy(body)
-    for element in copy.xpath(_REMARKS):
-        if element.find(".//h1") is None:
-            become(element, "div", None)
-    return copy
 
 
 def _objects(text: str) -> list[dict[str, Any]]:

@@ -16,7 +16,8 @@ from .features import Floats, Ints, Measures, Scores, chance_of, rows
 
 Arrays = Mapping[str, NDArray[Any]]
 
-_CHUNK = 128  # blocks at a time, so that the walk through the trees stays in the processor's cache
+_AT_ONCE = 12_000  # walks through a tree, so that they stay in the processor's cache
+_FIRST_TREES, _SURELY_NOT = 120, -3.0
 
 
 class Vocabulary:
@@ -70,16 +71,24 @@ class Trees:
         )
 
     def chances(self, table: NDArray[np.float32]) -> Floats:
-        logits = []
-        for start in range(0, table.shape[1], _CHUNK):
-            part = np.ascontiguousarray(table[:, start : start + _CHUNK].T)
-            offsets, node = np.arange(len(part))[:, None] * part.shape[1], np.tile(self._roots, (len(part), 1))
+        """The later trees only refine, so a block that the first ones are sure against is spared them."""
+        blocks = np.ascontiguousarray(table.T)
+        logits = self._sum(blocks, self._roots[:_FIRST_TREES])
+        open_cases = logits > _SURELY_NOT
+        logits[open_cases] += self._sum(blocks[open_cases], self._roots[_FIRST_TREES:])
+        return chance_of(logits)
+
+    def _sum(self, blocks: NDArray[np.float32], roots: Ints) -> Floats:
+        logits, step = np.zeros(len(blocks)), _AT_ONCE // len(roots)
+        for start in range(0, len(blocks), step):
+            part = blocks[start : start + step]
+            offsets, node = np.arange(len(part))[:, None] * part.shape[1], np.tile(roots, (len(part), 1))
             for _ in range(self._depth):
                 node = self._left.take(node) + (
                     part.take(self._feature.take(node) + offsets) > self._threshold.take(node)
                 )
-            logits.append(self._value.take(node).sum(1))
-        return chance_of(np.concatenate(logits))
+            logits[start : start + step] = self._value.take(node).sum(1)
+        return logits
 
 
 class Model:

@@ -49,16 +49,22 @@ def main_content(
 
 
 def keep_only(page: Measures, places: Places, keep: Mask) -> None:
-    """Blank all other text. A picture stays if a block on either side of it does, and it is in no menu."""
-    for index in np.flatnonzero(~keep).tolist():
+    """Blank all other text. A picture stays if most of the text in the box around it does."""
+    layout, kept = page.layout, page.total(keep * page.size)
+    for index in np.flatnonzero(~keep & (kept[page.boxes] > 0)).tolist():
         for element, is_tail in places.slots[index]:
             if is_tail:
                 element.tail = None
             else:
                 element.text = None
-    held = page.total(keep * page.size) > 0.5 * page.total(page.size)
+    held = kept > 0.5 * page.total(page.size)
     boxes = dict(zip(places.elements, held.tolist(), strict=True))
-    for picture, _ in places.pictures:
+    for box in np.flatnonzero((kept == 0) & (kept[page.parents] > 0)).tolist():
+        if layout.tags[box] not in ("td", "th"):
+            become(places.elements[box], "li" if layout.tags[box] == "li" else "div", None)
+        else:  # it still holds its place in the table
+            places.elements[box].text, places.elements[box][:] = None, []
+    for picture in places.pictures:
         if not next((boxes[outer] for outer in picture.iterancestors() if outer in boxes), False):
             become(picture, "span", None)
 
@@ -86,29 +92,27 @@ def _chosen(page: Measures, places: Places, chrome: Mask, chance: Floats) -> Mas
             formula = end - start == 1 and any(name == "<math" for name in layout.inline_names[start])
             # An author's own text has no classes, and is not mostly links.
             bare = running[parent] and tag in _PLAIN and set(layout.names[box][1:]) <= {"headed", "<a"}
-            unwanted = mean[box] < (LINKED if linked[box] > 0.6 else BARE if tag != "div" or headed[box] else 0.2)
+            unwanted = mean[box] < (0.1 if linked[box] > 0.6 else 0 if tag != "div" or headed[box] else 0.2)
             if note or formula or tag == "pre" or (tag == "table" and running[parent]) or (bare and not unwanted):
                 keep[start:end] |= ~chrome[start:end]
-    # The page's own title, wherever it stands.
-    titles = [layout.tags[box] == "h1" for box in layout.boxes] & ~chrome & (page.own["in_title"] > H1)
-    keep[np.flatnonzero(titles)[:1]] |= not (titles & keep).any()
+    # The title stays, even if a byline or a row of buttons parts it from the text.
+    first = int(np.argmax(keep))
+    for index in range(max(first - 3, 0), first):
+        keep[index] = layout.tags[layout.boxes[index]] == "h1" and not chrome[index]
     _add_footnotes(page, places, keep)
     for index in range(len(keep) - 2, -1, -1):
         box = layout.boxes[index]
         if keep[index + 1] and not chrome[index] and not keep[index]:
             leads = layout.tags[box] in HEADINGS or layout.tags[box] in ("dt", "summary", "caption")
-            keep[index] = (leads and chance[index] > LEAD) or layout.names[box][1:3] == ("tab", "label")
+            keep[index] = (leads and chance[index] > 0.03) or layout.names[box][1:3] == ("tab", "label")
     return keep
-
-
-BARE, LEAD, SCALE, LINKED, H1 = 0, 0.03, 1.0, 0.1, 0.6
 
 
 def _threshold(chance: Floats, size: Floats) -> float:
     """Half of the best F1 that these chances let us expect, which is where a further block stops paying."""
     order = np.argsort(-chance, kind="stable")
     expected = np.cumsum((chance * size)[order])
-    return float(SCALE * np.max(expected / (np.cumsum(size[order]) + expected[-1])))
+    return float(np.max(expected / (np.cumsum(size[order]) + expected[-1])))
 
 
 def _is_one_thing(element: HtmlElement, blocks: int) -> bool:

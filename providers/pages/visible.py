@@ -10,15 +10,16 @@ from .dom import BLOCKS, become, outermost, words
 
 _NOT_TEXT = "script style template svg iframe object canvas video audio select datalist textarea title rp".split()
 _EMPTY = "embed source track input meta link base wbr".split()  # the parser may take what follows one to be inside it
-_PERHAPS_HIDDEN = ".//*[@hidden or @style or contains(@class, 'hid') or contains(@class, 'd-none')]"
+
 _HIDING_STYLE = re.compile(r"(?i)(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)")
 _HIDING_CLASS = re.compile(r"(?:^|\s)(?:hidden|hide|d-none|is-hidden)(?:\s|$)")
 _SHOWN_WHEN_WIDE = re.compile(r"(?::|d-[a-z]{2,3}-)(?:block|flex|grid|inline|table|contents)")
 _OPENS = re.compile(r"(?i)tab|accordion|collaps|panel|answer|faq|spoiler|toggle|more|expand|descr|detail|content")
+_LENGTH = etree.XPath("string-length(normalize-space())")
 _SHORT_NOTICE = 200
 _SIDE_BY_SIDE = ("span", "a", "b", "strong", "i", "em", "small", "label", "time", "button", "s", "del", "ins", "data")
 _APART = frozenset({"a", "label", "time", "button", "del", "s", "ins"})
-_TAB_LISTS = ".//*[@role='tablist' or (self::div or self::ul) and contains(@class, 'tab') and (label or button)]"
+_TAB_LISTS = ".//@role[. = 'tablist']/.. | (.//label | .//button)/parent::div[contains(@class, 'tab')]"
 
 
 def reveal(body: HtmlElement) -> str:
@@ -28,7 +29,7 @@ def reveal(body: HtmlElement) -> str:
     etree.strip_elements(body, *_NOT_TEXT, with_tail=False)
     etree.strip_tags(body, *_EMPTY)
     fallback = " ".join(map(words, outermost(body.iter("noscript"))))
-    if len(fallback) > 300 and 2 * len(fallback) > len(words(body)):
+    if len(fallback) > 300 and 2 * len(fallback) > _LENGTH(body):
         for element in body.iter("noscript"):
             element.tag = "div"
         fallback = ""
@@ -40,11 +41,22 @@ def reveal(body: HtmlElement) -> str:
     return fallback
 
 
-def is_hidden(element: HtmlElement) -> bool:
-    if element.get("hidden", "until-found") != "until-found" or _HIDING_STYLE.search(element.get("style", "")):
-        return True
-    classes = element.get("class", "")
-    return bool(_HIDING_CLASS.search(classes)) and not _SHOWN_WHEN_WIDE.search(classes)
+def _hidden_in(body: HtmlElement) -> list[HtmlElement]:
+    return [element for element in body.iterdescendants() if _is_hidden(element)]
+
+
+def _is_hidden(element: HtmlElement) -> bool:
+    for name, value in element.items():
+        if name == "class":
+            if (
+                ("hid" in value or "d-none" in value)
+                and _HIDING_CLASS.search(value)
+                and not _SHOWN_WHEN_WIDE.search(value)
+            ):
+                return True
+        elif (name == "hidden" and value != "until-found") or (name == "style" and _HIDING_STYLE.search(value)):
+            return True
+    return False
 
 
 def show(element: HtmlElement) -> None:
@@ -115,27 +127,29 @@ def _label_tabs(body: HtmlElement) -> None:
 
 def _drop_hidden(body: HtmlElement) -> None:
     """Pages hide what a click opens, and what is streamed in, as well as what nobody is meant to see."""
-    hidden = list(filter(is_hidden, body.xpath(_PERHAPS_HIDDEN)))
+    hidden = _hidden_in(body)
     if not hidden:
         return
-    sizes = {element: len(words(element)) for element in hidden}
-    total = len(words(body))
+    sizes, total = {element: int(_LENGTH(element)) for element in hidden}, int(_LENGTH(body))
     seen = total - sum(sizes[element] for element in outermost(hidden))
     opened = set(map(str, body.xpath(".//@aria-controls")))
     for element, size in sizes.items():
         name = element.get("id", "")
         if (size > seen and (size > _SHORT_NOTICE or 4 * seen < size)) or not seen or re.fullmatch(r"S:\w+", name):
             show(element)
-        elif not (
+        elif (
             name in opened
             or element.get("role") in ("tabpanel", "region")
             or next(element.iter("pre"), None) is not None
             or (size > 40 and _OPENS.search(f"{name} {element.get('class', '')}"))
         ):
-            become(element, "div" if element.tag in BLOCKS else "span", None) if element.tag not in (
-                "td",
-                "th",
-            ) else become(element, element.tag, None)
+            element.set("aria-hidden", "true")  # the model decides
+        else:
+            become(
+                element,
+                element.tag if element.tag in ("td", "th") else "div" if element.tag in BLOCKS else "span",
+                None,
+            )
 
 
 def _part_neighbours(body: HtmlElement) -> None:

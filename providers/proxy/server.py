@@ -128,8 +128,11 @@ class Proxy:
                 await self._talk.decline(
                     peer, error.error_status_hint, Refused(f"bad request: {why}", reason="bad_request")
                 )
+            unsent = (
+                not peer.writer.can_write_eof() or peer.writer.transport.get_write_buffer_size()
+            )  # TLS has its goodbye
             peer.writer.close()
-            if peer.writer.transport.get_write_buffer_size() or not peer.writer.can_write_eof():
+            if unsent:
                 async with asyncio.timeout(peer.idle):
                     await peer.writer.wait_closed()
 

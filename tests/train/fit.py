@@ -22,7 +22,7 @@ SEED = 1
 MIN_SITES = 8  # a word must be on this many sites to be listed, so that none stands for one site
 MAX_ROWS = 600  # of one page; the rest are sampled
 HIDDEN_EVERY = 6  # one page in so many is shown with its words hidden, so that the trees do not lean on English
-FORUM_WEIGHT = 3  # there are few forums, and what is content there is a comment anywhere else
+FORUM_WEIGHT = 4  # there are few forums, and what is content there is a comment anywhere else
 TREES = {
     "objective": "cross_entropy", "num_iterations": 600, "learning_rate": 0.03, "num_leaves": 48, "max_depth": 8,
     "min_data_in_leaf": 100, "min_sum_hessian_in_leaf": 20, "lambda_l2": 50, "feature_fraction": 0.12, "max_bin": 63,
