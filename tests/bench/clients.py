@@ -16,6 +16,7 @@ import requests
 import urllib3
 
 from pinned_providers import AsyncSession, Session
+from pinned_providers.integrations.httpx import PinnedTransport
 from tests.bench.nginx import HOST
 from tests.support.helpers import ROOT
 
@@ -29,16 +30,19 @@ def repeated(get, count):
 
 
 def getters(url, ca):
-    ours, cached = Session(ca_file=ca), Session(ca_file=ca, resolve_ttl=3600)
-    pool, session = urllib3.PoolManager(ca_certs=ca), requests.Session()
+    ours, pool, session = Session(ca_file=ca), urllib3.PoolManager(ca_certs=ca), requests.Session()
     client = httpx.Client(verify=ssl.create_default_context(cafile=ca))
     return {
         "ours": lambda: ours.get(url).content,
-        "ours with resolve_ttl": lambda: cached.get(url).content,
         "urllib3": lambda: pool.request("GET", url, timeout=30).data,
         "httpx": lambda: client.get(url, timeout=30).content,
         "requests": lambda: session.get(url, verify=ca, timeout=30).content,
     }
+
+
+def through_httpx(url, ca):
+    ours = httpx.Client(transport=PinnedTransport(ca_file=ca))
+    return {"ours": lambda: ours.get(url, timeout=30).content, "httpx": getters(url, ca)["httpx"]}
 
 
 def bare_h11(ca):
@@ -68,7 +72,7 @@ def concurrent(runner, stack, url, ca, each):
     async def connect():
         return aiohttp.ClientSession(connector=aiohttp.TCPConnector(ssl=ssl.create_default_context(cafile=ca)))
 
-    ours, theirs = AsyncSession(ca_file=ca, resolve_ttl=3600), runner.run(connect())
+    ours, theirs = AsyncSession(ca_file=ca), runner.run(connect())
     stack.callback(lambda: runner.run(theirs.close()))
     stack.callback(lambda: runner.run(ours.aclose()))
 
@@ -115,8 +119,7 @@ def fresh_processes(url, ca):
     for package in ("pinned_http", "providers"):  # as pip does on installing, and has done for the peers
         compileall.compile_dir(ROOT / package, quiet=1)
     programs = {
-        "ours": f"import pinned_http; pinned_http.Client(ca_file={ca!r}).request('GET', {url!r})",
-        "ours with Session": f"from pinned_providers import Session; Session(ca_file={ca!r}).get({url!r})",
+        "ours": f"from pinned_providers import Session; Session(ca_file={ca!r}).get({url!r})",
         "urllib3": f"import urllib3; urllib3.PoolManager(ca_certs={ca!r}).request('GET', {url!r})",
     }
     return {name: lambda code=code: python(code) for name, code in programs.items()}

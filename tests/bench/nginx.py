@@ -19,7 +19,7 @@ http {{
     client_body_temp_path {0}; proxy_temp_path {0}; fastcgi_temp_path {0}; uwsgi_temp_path {0}; scgi_temp_path {0};
     ssl_protocols TLSv1.3; ssl_certificate {0}/server.pem; ssl_certificate_key {0}/server.pem;
     server {{
-        listen {1}:443 ssl;
+        listen {1}:443 ssl; listen {1}:80;
         include {0}/more.conf;
         location = /once {{ keepalive_timeout 0; alias {0}/1k; }}
     }}
@@ -31,7 +31,7 @@ http {{
 def nginx(sizes, manual=None):
     """Serves /1k, the same at /once with no keep-alive, and a file for each of `sizes`. Gives the CA file."""
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        raise SystemExit("run this in a sealed network namespace; see docs/figures.md")
+        raise SystemExit("run this under tests/seal")
     with TemporaryDirectory() as name:
         folder, ca = Path(name), trustme.CA()
         ca.cert_pem.write_to_path(folder / "ca.pem")

@@ -1,15 +1,23 @@
-"""How extraction time grows with size, for pages of several shapes. A usual page is about 200 kB."""
+"""How time and memory grow with size, for input of several shapes. Each figure comes from a process of its own."""
 
+import resource
 import time
+from multiprocessing import get_context
+from pathlib import Path
 
 from pinned_providers import extract
+from pinned_providers.pages.robots import Question, answer
+from tests.support.helpers import resident_mib
+from tests.support.pdfs import pdf_of, showing
 
 _WORDS = "The tide leaves pools among the rocks, and each one holds a small world of its own. "
+
 # What opens the body, what repeats, and what closes it.
 SHAPES = {
     "paragraphs": ("<article>", f"<h2>Part {{}}</h2><p>{_WORDS * 4}</p>", "</article>"),
     "one paragraph": ("<p>", _WORDS + "{} ", "</p>"),
     "table": ("<table>", "<tr>" + "<td>{0}</td>" * 10 + "</tr>", "</table>"),
+    "ragged table": ("<table><tr>" + "<td>x" * 2000, "<tr><td>{}</td></tr>", "</table>"),
     "links": ("<ul>", '<li><a href="/item/{0}">Item number {0}</a></li>', "</ul>"),
     "code": ("<main>", "<dl><dt>f{0}()</dt><dd><pre>def f{0}():\n    return {0}</pre></dd></dl>", "</main>"),
     "inline": ("<p>", "<b>a</b> <i>{}</i> ", "</p>"),
@@ -17,22 +25,40 @@ SHAPES = {
 }
 
 
-def page_of(shape, size):
+def html(shape, times):
     opening, unit, closing = SHAPES[shape]
-    middle = "".join(map(unit.format, range(size // len(unit.format(1000)))))
-    return f"<html><title>Tides</title><body>{opening}{middle}<p>The last words.</p>{closing}"
+    middle = "".join(map(unit.format, range(int(200_000 * times) // len(unit.format(1000)))))
+    text = f"<html><title>Tides</title><body>{opening}{middle}{closing}"
+    return lambda: extract(text, "https://example.com/").markdown
+
+
+def pdf(_shape, times):
+    data = pdf_of(*(showing(f"{number} {_WORDS}") * 40 for number in range(int(20 * times) + 1)))
+    return lambda: extract(data, "https://example.com/").markdown
+
+
+def robots(_shape, times):
+    groups = (f"User-agent: bot{n}\nUser-agent: *\nDisallow: /part/{n}/*.pdf$\n" for n in range(int(850 * times)))
+    question = Question("".join(groups).encode(), "mybot", "https://example.com/part/1/a.html")
+    return lambda: answer(question).allowed
+
+
+def measure(make, shape, times):
+    resource.setrlimit(resource.RLIMIT_DATA, (3 << 30, 3 << 30))
+    make(shape, 0.02)()  # pays for the imports
+    work = make(shape, times)
+    Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
+    before, began = resident_mib(), time.process_time()
+    assert work(), shape
+    peak = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+    return f"{time.process_time() - began:6.2f} s {peak - before:4.0f} MiB"
 
 
 def main():
-    extract(page_of("paragraphs", 5000), "https://example.com/")  # pays for the imports
-    for shape in SHAPES:
-        cells = []
-        for size in (200_000, 2_000_000):
-            html, began = page_of(shape, size), time.process_time()
-            page = extract(html, "https://example.com/")
-            cells.append(f"{size // 1000} kB {time.process_time() - began:5.2f} s ({page.method})")
-            assert "The last words." in page.markdown, shape
-        print(f"{shape:14}", "   ".join(cells))
+    print("CPU time and added memory: at the usual size, and at ten times that")
+    with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        for shape, make in (dict.fromkeys(SHAPES, html) | {"PDF": pdf, "robots.txt": robots}).items():
+            print(f"{shape:14}", *(pool.apply(measure, (make, shape, times)) for times in (1, 10)), flush=True)
 
 
 if __name__ == "__main__":

@@ -3,16 +3,20 @@
 import argparse
 import asyncio
 import resource
+import subprocess
+import sys
 import time
 from contextlib import ExitStack
+from functools import partial
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from tests.bench import clients
+from tests.bench import clients, dns, tunnels
 from tests.bench.nginx import HOST, nginx
+from tests.support.helpers import COMMAND
 
 SITE = f"https://{HOST}"
-WORKS = ("keep-alive", "new-tls", "asyncio", "download", "fresh", "memory")
+WORKS = ("keep-alive", "new-tls", "asyncio", "download", "fresh", "httpx", "tunnels", "dns", "contain", "memory")
 
 
 def clocks():
@@ -35,7 +39,14 @@ def compare(title, works, rounds, count=1):
             pairs = list(zip(taken[name], taken[ours], strict=True))
             ratios = [median(theirs[clock] / own[clock] for theirs, own in pairs) for clock in (0, 1)]
             line += "   {:.2f}x / {:.2f}x {}".format(*ratios, ours)
-        print(line)
+        print(line, flush=True)
+
+
+def with_real_dns(ca, rounds):
+    for title, path, count in (("1 kB, keep-alive", "1k", 200), ("A new TLS connection each time", "once", 10)):
+        getters = clients.getters(f"{SITE}/{path}", ca)
+        works = {name: clients.repeated(getters[name], count) for name in ("ours", "urllib3")}
+        compare(f"{title}, with DNS that answers after 5 ms", works, rounds, count)
 
 
 def main():
@@ -43,7 +54,11 @@ def main():
     parser.add_argument("--rounds", type=int, default=41)
     parser.add_argument("--megabytes", type=int, default=100)
     parser.add_argument("--only", choices=WORKS, action="append")
+    parser.add_argument("--asking", help=argparse.SUPPRESS)
     given = parser.parse_args()
+    if given.asking:
+        with_real_dns(given.asking, given.rounds)
+        return
     rounds, size, chosen = given.rounds, given.megabytes * 10**6, given.only or WORKS
     print("Medians, in ms for each request.")
     with nginx([size, size * 10]) as ca, TemporaryDirectory() as folder:
@@ -64,6 +79,22 @@ def main():
             compare(f"{given.megabytes} MB to a file, with sha256", works, rounds)
         if "fresh" in chosen:
             compare("A fresh process, to its first response", clients.fresh_processes(f"{SITE}/1k", ca), rounds)
+        if "httpx" in chosen:
+            works = {name: clients.repeated(get, 200) for name, get in clients.through_httpx(f"{SITE}/1k", ca).items()}
+            compare("httpx on our transport, and on its own", works, rounds, 200)
+        if "tunnels" in chosen:
+            with tunnels.proxies(folder) as ports:
+                works = {name: partial(tunnels.open_many, port, 8, 40) for name, port in ports.items()}
+                compare("Tunnels, opened 8 at once; only wall time counts the proxy", works, rounds, 320)
+                works = {name: partial(tunnels.upload, port, size) for name, port in ports.items()}
+                compare(f"{given.megabytes} MB up through one tunnel", works, rounds)
+        if "dns" in chosen:
+            dns.beside_slow_server([sys.executable, "-m", "tests.bench.speed", "--rounds", str(rounds), "--asking", ca])
+        if "contain" in chosen:
+            ways = {"ours, contained": ["--contain"], "not contained": []}
+            commands = {name: [COMMAND, "proxy", *flags, "--", "true"] for name, flags in ways.items()}
+            works = {name: partial(subprocess.run, command, check=True) for name, command in commands.items()}
+            compare("Starting a command behind the proxy", works, rounds)
         for each in (size, size * 10) if "memory" in chosen else ():
             peak = clients.peak_of_download(f"{SITE}/{each}", ca, f"{folder}/saved")
             print(f"Peak memory of a process that downloads {each // 10**6} MB: {peak:.1f} MiB")

@@ -1,6 +1,6 @@
 """These tests run the unmodified product, with its real resolver and sockets, in a namespace with no way out.
 
-There, 93.184.215.14 is a local address with three names, and inside.example is 127.0.0.1. `.ci/run` makes one.
+There, 93.184.215.14 is a local address with three names, and inside.example is 127.0.0.1. `tests/seal` makes one.
 """
 
 import shutil
@@ -17,7 +17,7 @@ ADDRESS = "93.184.215.14"
 @pytest.fixture(autouse=True)
 def sealed():
     if not SEALED:
-        pytest.skip("needs a sealed network namespace, and so root; .ci/run makes one")
+        pytest.skip("needs a sealed network namespace: run it as root under tests/seal")
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from pinned_providers.batch.jobs import PageJob
 from pinned_providers.batch.lists import urls_in
 from pinned_providers.batch.plan import Plan
 from pinned_providers.testing import LoopbackNetwork, reply
+from tests.support.clusters import on_dask
 from tests.support.helpers import typed
 from tests.support.servers import answering, path_of
 
@@ -125,15 +126,9 @@ def test_any_executor(session, serve):
 
 
 def test_a_dask_cluster(serve):
-    distributed = pytest.importorskip("distributed")
     network, overlaps = exclusive_site(serve)
-    shape = {"n_workers": 2, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
-    with (
-        distributed.LocalCluster(**shape) as cluster,
-        distributed.Client(cluster) as dask,
-        Session(network=network) as web,
-    ):
-        check_executor(web, dask.get_executor(), overlaps)
+    with on_dask() as executor, Session(network=network) as web:
+        check_executor(web, executor, overlaps)
 
 
 LIST = "https://a.example/é,x\nb.example:8443/y\n"

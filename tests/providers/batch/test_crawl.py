@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from pinned_http import URL
 from pinned_providers.batch.names import file_name
 from pinned_providers.testing import LoopbackNetwork, reply
+from tests.support.clusters import on_dask
 from tests.support.helpers import redirect, typed
 from tests.support.servers import answering, path_of
 
@@ -97,12 +98,13 @@ def test_crawl_delay_and_retry_after_are_waited_for(session, net):
     assert times["b"][0] - times["/"][0] >= 0.5 and times["b"][1] - times["b"][0] >= 1
 
 
-def test_on_an_executor(session, serve):
+@pytest.mark.parametrize("start", [ThreadPoolExecutor, on_dask])
+def test_on_an_executor(session, serve, start):
     port = serve(
         answering(lambda head, _: linking("a", "b") if path_of(head) in ("/", "/a", "/b") else reply(status=404))
     ).port
     web = session(network=LoopbackNetwork({"a.example": port}))
-    with ThreadPoolExecutor(2) as executor:
+    with start() as executor:
         assert len([item.page.title for item in web.crawl("http://a.example/", executor=executor, pace=0)]) == 3
 
 
