@@ -17,7 +17,7 @@ MAX_IDLE_SECONDS = 60.0
 Key = tuple[str, str, int]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, repr=False, eq=False)
 class Connection:
     key: Key
     stream: AsyncStream

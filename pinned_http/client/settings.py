@@ -108,7 +108,7 @@ def require_known(given: Iterable[str], known: Collection[str], caller: str) -> 
             raise TypeError(f"{caller}() got an unexpected keyword argument {name!r}")
 
 
-@dataclass(frozen=True, slots=True, repr=False, kw_only=True)
+@dataclass(frozen=True, slots=True, repr=False, eq=False, kw_only=True)
 class ClientSettings:
     policy: Policy = option(Policy(), instance_of(Policy, "a Policy"))
     network: Network | AsyncNetwork | None = option(None, lambda network: network)

@@ -37,7 +37,7 @@ class Phases(NamedTuple):
     writing: Deadline
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False, eq=False)
 class Transaction:
     request: Request
     deadline: Deadline

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..errors import ConfigError, Refused
 from .hosts import is_address, parse_host
@@ -11,8 +11,7 @@ from .url import URL
 _PATTERN = r"(?:\*|(?P<below>\*\.)?(?P<host>\[[^\]]+\]|[^:*,]+))(?::(?P<port>\*|[0-9]{1,5}))?"
 
 
-@dataclass(frozen=True, slots=True)
-class Pattern:
+class Pattern(NamedTuple):
     name: str | None  # None is any host
     below: bool
     ports: tuple[int, ...] | None  # None is any port

@@ -155,4 +155,8 @@ def _normalise(path: str) -> str:
 
 
 def _encode(unsafe: re.Pattern[str], text: str) -> str:
-    return unsafe.sub(lambda match: quote(match[0]), text)
+    return unsafe.sub(_quoted, text)
+
+
+def _quoted(match: re.Match[str]) -> str:
+    return quote(match[0])

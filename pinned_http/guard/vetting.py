@@ -5,8 +5,8 @@ Both depend on nothing but their arguments, so their verdicts can be kept.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from ipaddress import ip_network
+from typing import NamedTuple
 
 from ..errors import Refused, ResolveError
 from .addresses import Address, AddressClass, classify, dialled, parse_address, spell
@@ -33,8 +33,7 @@ _USE_RESOLVER = "a VPN's fake-IP DNS is the likely cause; turn that mode off, or
 _REMOVE_RULE = "remove the rule if it should be reached"
 
 
-@dataclass(frozen=True, slots=True)
-class Vetted:
+class Vetted(NamedTuple):
     """What may be connected to. With `by_name`, that is the name itself, for the upstream proxy to resolve."""
 
     addresses: tuple[str, ...]
@@ -42,8 +41,7 @@ class Vetted:
     by_name: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Guard:
+class Guard(NamedTuple):
     """With an `endpoint`, that one origin is reachable wherever it is, and no other."""
 
     policy: Policy

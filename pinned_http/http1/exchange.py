@@ -20,7 +20,8 @@ _HEAD_END = re.compile(rb"\n\r?\n")
 _NOT_BLANK = re.compile(rb"[^\r\n \t]")
 _FIELD = re.compile(r"\n([^:\r]++):[ \t]*+([^\r]*[^\r \t]|)")
 # Where a body ends, and whether the connection lives on, are h11's to decide. Other fields would only cost it time.
-_FOR_H11 = re.compile(rb"\n(?:content-length|transfer-encoding|connection):[^\n]*+", re.IGNORECASE)
+# So would `Connection: keep-alive`, which it ignores.
+_FOR_H11 = re.compile(rb"(?i)\n(?:content-length:|transfer-encoding:|connection:(?! keep-alive\r))[^\n]*+")
 _END = h11.EndOfMessage()
 
 
@@ -174,9 +175,10 @@ class Exchange:
         return self._inbox
 
     def _take(self, count: int) -> bytes:
-        taken = bytes(self._inbox[:count])
-        if count >= len(self._inbox):
-            self._inbox = b""
-        else:
-            del self._buffer()[:count]
+        inbox = self._inbox
+        if len(inbox) - count < MAX_CHUNK_LINE:  # copying so little is cheaper than making a buffer
+            self._inbox = inbox[count:]
+            return bytes(inbox[:count])
+        taken = bytes(inbox[:count])
+        del self._buffer()[:count]
         return taken

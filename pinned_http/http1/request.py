@@ -14,7 +14,9 @@ from .codings import accept_encoding
 from .headers import TOKEN, HeaderInput, Headers
 
 Body = bytes | bytearray | memoryview | str | IO[bytes] | Iterable[bytes] | AsyncIterable[bytes]
+Pairs = tuple[tuple[str, str], ...]
 
+_USUAL = ("user-agent", "accept", "accept-encoding", "accept-language")
 _IDEMPOTENT = ("GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE")
 _PIECE = 128 * 1024
 
@@ -51,7 +53,7 @@ class Request:
         again = self.content is not None or isinstance(body, Rewinds)
         self.repeatable = again and (idempotent or self.method in _IDEMPOTENT)
 
-        framing: tuple[tuple[str, str], ...] = ()
+        framing: Pairs = ()
         if length is not None:
             framing = (("Content-Length", str(length)),)
         elif self.content is None:
@@ -59,11 +61,10 @@ class Request:
         if upgrade is not None:
             framing += (("Connection", "Upgrade"), ("Upgrade", upgrade))
         try:
-            if headers or framing:
-                fields = _fields(url.authority, Headers.checked(headers), framing)
-                self.head = h11.Request(method=self.method, target=url.target, headers=fields)
-            else:
-                self.head = h11.Request(method=self.method, target=url.target, headers=_plain(url.authority).headers)
+            own = Headers.checked(headers).pairs if headers else ()
+            # Headers that could be secret are not kept.
+            fields = _fields if length or (own and any(name.lower() not in _USUAL for name, _ in own)) else _remembered
+            self.head = h11.Request(method=self.method, target=url.target, headers=fields(url.authority, own, framing))
         except (h11.LocalProtocolError, UnicodeError):
             raise Refused("invalid URL: make URLs with URL.parse", reason="invalid_url") from None
 
@@ -88,16 +89,17 @@ class Request:
         return data
 
 
-def _fields(authority: str, own: Headers, framing: tuple[tuple[str, str], ...]) -> list[tuple[bytes, bytes]]:
+def _fields(authority: str, own: Pairs, framing: Pairs) -> list[tuple[bytes, bytes]]:
     defaults = {"User-Agent": f"pinned-http/{__version__}", "Accept": "*/*", "Accept-Encoding": accept_encoding()}
-    pairs = [("Host", authority), *(pair for pair in defaults.items() if pair[0] not in own), *own.pairs, *framing]
+    given = {name.lower() for name, _ in own}
+    pairs = [("Host", authority), *(pair for pair in defaults.items() if pair[0].lower() not in given), *own, *framing]
     return [(name.encode(), value.encode("latin-1")) for name, value in pairs]
 
 
 @lru_cache(maxsize=256)
-def _plain(authority: str) -> h11.Request:
+def _remembered(authority: str, own: Pairs, framing: Pairs) -> Any:
     """h11 does not validate again the headers of a request that it has built."""
-    return h11.Request(method="GET", target="/", headers=_fields(authority, Headers(), ()))
+    return h11.Request(method="GET", target="/", headers=_fields(authority, own, framing)).headers
 
 
 def _as_bytes(data: object) -> bytes:

@@ -31,7 +31,10 @@ class AuditFile:
 
     def _append(self, line: bytes) -> None:
         try:
-            with open(self._path, "ab", buffering=0, opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                file.write(line)
+            descriptor = os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+            try:
+                os.write(descriptor, line)
+            finally:
+                os.close(descriptor)
         except OSError as error:
             raise ConfigError(f"cannot write the audit file {self._path}: {error.strerror}") from None

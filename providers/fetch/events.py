@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import cache
 from inspect import isawaitable
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ from pinned_http import Error, Hop
 
 if TYPE_CHECKING:
     from asyncio import Task
+    from logging import Logger
 
 
 MAX_EGRESS = 1000
@@ -126,21 +128,21 @@ async def _awaited(earlier: Awaitable[None] | None, result: Awaitable[object]) -
 
 def _logs() -> bool:
     # A program that has not imported logging has not asked for a log, and need not pay for the import.
-    logging = sys.modules.get("logging")
-    return logging is not None and bool(logging.getLogger(LOGGER).isEnabledFor(_INFO))
+    return "logging" in sys.modules and _logger().isEnabledFor(_INFO)
+
+
+@cache
+def _logger() -> "Logger":
+    import logging
+
+    return logging.getLogger(LOGGER)
 
 
 def _log(event: Event) -> None:
-    import logging
-
     hop = event.hop
     what = f"{hop.method} {hop.address} {hop.status or 'no reply'} {event.reason or ''}" if hop else event.reason
-    logging.getLogger(LOGGER).info(
-        "%s %s %s", event.kind.value, event.origin or "-", (what or "").strip(), extra={"event": event}
-    )
+    _logger().info("%s %s %s", event.kind.value, event.origin or "-", (what or "").strip(), extra={"event": event})
 
 
 def _log_failed_callback() -> None:
-    import logging
-
-    logging.getLogger(LOGGER).exception("an on_event or on_egress callback raised; the call went on")
+    _logger().exception("an on_event or on_egress callback raised; the call went on")

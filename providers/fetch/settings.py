@@ -81,7 +81,7 @@ def _names(names: Iterable[str]) -> frozenset[str]:
     return frozenset(map(str.lower, _texts(names)))
 
 
-@dataclass(frozen=True, slots=True, repr=False, kw_only=True)
+@dataclass(frozen=True, slots=True, repr=False, eq=False, kw_only=True)
 class Settings(ClientSettings):
     credentials: HostCredentials = option(HostCredentials({}), HostCredentials)
     secrets: Mapping[str, str] = option(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from pinned_http import URL, Deadline, Error, Headers
@@ -12,7 +12,7 @@ from pinned_http.http1.codings import can_decode
 
 from ..fetch.calls import Call, Runtime
 from ..fetch.chain import Arrival, open_chain
-from ..fetch.steps import anonymous_headers, first_step
+from ..fetch.steps import RequestOptions, anonymous_headers, first_step
 from ..rules import redirects
 from ..rules.credentials import Pairs, overlay
 
@@ -23,6 +23,8 @@ HostErrors = Callable[[Error], tuple[type[Exception], ...]]
 
 # We frame the body ourselves. A proxy's password must not reach the origin that we go to instead.
 _DROPPED = ("content-length", "transfer-encoding", "connection", "proxy-authorization", "proxy-connection")
+
+_can_decode = lru_cache(maxsize=16)(can_decode)
 
 
 class Waits(NamedTuple):
@@ -56,7 +58,8 @@ async def send(runtime: Runtime, given: HostRequest, max_bytes: int) -> tuple[Ca
         call.phases = Phases(whole.with_silence(given.waits.connect), whole.with_silence(given.waits.write))
         fields = Headers(given.fields)
         length = int(text) if (text := fields.get("content-length", "")).isdecimal() else None
-        step = first_step(call, given.method, given.url, {"data": given.body, "body_length": length})
+        body: RequestOptions = {} if given.body is None else {"data": given.body, "body_length": length}
+        step = first_step(call, given.method, given.url, body)
         headers = Headers.checked(_passed_on(fields, step.url)).pairs
         call.keep_secret(call.secrets.plus_relayed(headers, call.settings.forward_headers))
         at_home = trail is None or (trail.home is not None and redirects.keeps_credentials(trail.home, step.url))
@@ -69,14 +72,12 @@ async def send(runtime: Runtime, given: HostRequest, max_bytes: int) -> tuple[Ca
 
 
 def _passed_on(given: Headers, url: URL) -> Pairs:
-    own_host = (url.authority, f"{url.authority}:{url.port}")
-    return tuple(
-        (name, value)
-        for name, value in given.pairs
-        if name.lower() not in _DROPPED
-        and not (name.lower() == "host" and value.lower() in own_host)  # any other Host is refused by the client
-        and not (name.lower() == "accept-encoding" and not can_decode(value))
-    )
+    dropped = set(_DROPPED)
+    if given.get("host", "").lower() in (url.authority, f"{url.authority}:{url.port}"):
+        dropped.add("host")  # any other Host is refused by the client
+    if not _can_decode(given.get("accept-encoding", "")):
+        dropped.add("accept-encoding")
+    return tuple(pair for pair in given.pairs if pair[0].lower() not in dropped)
 
 
 @contextmanager

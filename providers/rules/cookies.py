@@ -2,7 +2,7 @@
 
 import re
 import time
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pinned_http import URL
 
@@ -12,8 +12,7 @@ MAX_COOKIES, MAX_COOKIE_BYTES, MAX_TOTAL_BYTES = 50, 4096, 16_384
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
-@dataclass(frozen=True, slots=True)
-class _Cookie:
+class _Cookie(NamedTuple):
     pair: str
     secure: bool
 

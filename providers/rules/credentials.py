@@ -5,8 +5,7 @@ from collections.abc import Collection, Mapping
 
 from pinned_http import URL, ConfigError, Headers, Refused
 from pinned_http.http1.headers import basic
-
-Pairs = tuple[tuple[str, str], ...]
+from pinned_http.http1.request import Pairs as Pairs
 
 _HARMLESS = re.compile(r"accept.*|user-agent|content-.*|range|if-.*|cache-control")
 # The protocol's own words, and the names of requests and traces. They say who is asking, and open no door.

@@ -42,7 +42,7 @@ class Secrets:
         """For headers that other code built. It makes Basic from a URL's userinfo, and Cookie from what servers set."""
         values = {(name.lower(), value) for name, value in headers if is_secret(name, harmless)}
         foreign = {value for name, value in values if name == "cookie" or value[:6].lower() == "basic "}
-        return self.plus({value for _, value in values} - foreign, foreign)
+        return self.plus({value for _, value in values} - foreign, foreign) if values else self
 
     def finds(self, text: str) -> bool:
         return bool(self._spans(text))

@@ -320,3 +320,15 @@ def test_imports_stay_light():
     script = "import sys, pinned_providers; pinned_providers.Session(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
     assert "h11" in loaded and not {"asyncio", "trafilatura", "lxml", "click", "idna"} & set(loaded)
+
+
+def test_each_call_on_a_reused_connection_has_its_own_deadline(client, tls_site):
+    def answer(head, _body):
+        time.sleep(float(path_of(head)[1:]))
+        return reply("done")
+
+    web = client(**tls_site(answering(answer))[1])
+    web.request("GET", f"{URL}0.01", timeout=1)
+    assert web.request("GET", f"{URL}1.2", timeout=30).hop.reused
+    with raises("timeout"):
+        web.request("GET", f"{URL}2", timeout=0.3)
