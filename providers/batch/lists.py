@@ -16,6 +16,7 @@ _URL_HEADING = re.compile(r"(?i)(\w+[ _-]?)?(urls?|uris?|links?|href)( ?\(.*\))?
 _WEB = re.compile(r"(?i)https?:")
 _LIKE_A_URL = re.compile(r"(?i)https?:|[\w.:@%-]+\.[a-z][\w-]+\.?(?:[:/?#]|$)|[\d.]{7,}(?:[:/]|$)|\[[\da-f:]+\]")
 _SEPARATORS = "\t;,|"
+_LONGEST_ROW = 100_000
 _PREAMBLE = 10  # the most lines that may stand before the first URL
 
 
@@ -41,13 +42,25 @@ def urls_in(file: BinaryIO, name: str) -> Iterator[str]:
         # One word may be a host, and if nothing follows that is a URL, no line is a title.
         if separator is None and start == at and first_url < len(opening) and re.search(r"[\s,;|]", line):
             start = at + 1
-    for number, line in chain(opening[start:], lines):
+    rest = chain(opening[start:], lines)
+    for number, line in rest if separator is None else _rows(rest, separator, name):
         if separator is not None and column is not None:
             text = "".join(_cells(line, separator)[column : column + 1])
         else:
             text = _only_url(line, f"{name}, line {number},", headed=column is not None)
         if text := re.sub(r"\s+#(\s.*|\S*)$", "", text).strip(_INVISIBLE):
             yield typed_url(text)
+
+
+def _rows(lines: Iterator[tuple[int, str]], separator: str, name: str) -> Iterator[tuple[int, str]]:
+    """A quoted cell can run over several lines."""
+    for number, line in lines:
+        row = line
+        while _cells(f"{row}{separator}.", separator)[-1] != ".":
+            if (more := next(lines, None)) is None or len(row) > _LONGEST_ROW:
+                raise ConfigError(f"{name}, line {number}, opens a quote that is never closed")
+            row += f" {more[1]}"
+        yield number, row
 
 
 def _only_url(line: str, place: str, *, headed: bool) -> str:
@@ -83,7 +96,8 @@ def _lines(file: BinaryIO, name: str) -> Iterator[tuple[int, str]]:
     lines = io.TextIOWrapper(file, encoding="utf-8-sig", errors="surrogateescape", newline=None)
     try:
         for number, line in enumerate(lines, 1):
-            if not line.lstrip(_INVISIBLE).startswith(("#", '"#')) and line.strip(_INVISIBLE + _SEPARATORS + '"'):
+            blank = not line.strip(_INVISIBLE + _SEPARATORS + '"') and line.count('"') % 2 == 0
+            if not (blank or line.lstrip(_INVISIBLE).startswith(("#", '"#', "```"))):
                 if re.search("[\0\udc80-\udcff]", line):
                     raise ConfigError(f"{name}, line {number}, is not UTF-8 text; save the list as UTF-8")
                 yield number, line.strip(_INVISIBLE.replace("\t", ""))

@@ -147,12 +147,19 @@ LIST = "https://a.example/é,x\nb.example:8443/y\n"
         LIST.replace("\n", "\tTide pools\n"),
         LIST.replace("\n", ";;\n") + ";;\n",
         'Reading list,,\n,,\nid,Page URL,title\n1,"https://a.example/é,x","Tides, again"\n2,b.example:8443/y,\n',
+        f"```text\n{LIST}```\n",
+        'title,url,note\n"Two\nlines","https://a.example/é,x","and\nc.example\n"\n5" disk,b.example:8443/y,\n',
         "title;url\nhttp://c.example;https://a.example/é,x\nB;b.example:8443/y\n",
         '1,"https://a.example/é,x"\n"b.example:8443/y","Tide pools"\n',
     ],
 )
 def test_lists_as_people_save_them(text):
     assert list(urls_in(io.BytesIO(text.encode()), "list")) == ["https://a.example/é,x", "https://b.example:8443/y"]
+
+
+def test_a_quote_that_would_swallow_the_list_is_named():
+    with pytest.raises(ConfigError, match="line 2, opens a quote"):
+        list(urls_in(io.BytesIO(b'url,title\na.example,"Tides\nb.example,Pools\n'), "list"))
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
