@@ -6,6 +6,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from pinned_providers import extract
+from pinned_providers.pages.pdf import text_of_pdf
 from pinned_providers.pages.robots import Question, answer
 from tests.support.helpers import resident_mib
 from tests.support.pdfs import pdf_of, showing
@@ -34,7 +35,7 @@ def html(shape, times):
 
 def pdf(_shape, times):
     data = pdf_of(*(showing(f"{number} {_WORDS}") * 40 for number in range(int(20 * times) + 1)))
-    return lambda: extract(data, "https://example.com/").markdown
+    return lambda: text_of_pdf(data)[0]
 
 
 def robots(_shape, times):

@@ -82,6 +82,7 @@ def test_a_page_that_needs_too_much_memory_costs_only_itself(net, new_workers):
 @pytest.mark.parametrize("executable", ["", "/usr/bin/uwsgi", "/nowhere/python"])
 def test_with_no_interpreter_it_works_here_and_warns_once(net, new_workers, monkeypatch, executable):
     monkeypatch.setattr(sys, "executable", executable)
+    reader._warn_once.cache_clear()
     with Session(network=net) as web, pytest.warns(RuntimeWarning, match="isolate=False") as warned:
         assert web.read(A).markdown == web.read(A).markdown == "# Light"
         with raises("backend_unavailable"):
@@ -132,7 +133,7 @@ def test_after_a_fork(tmp_path):
 
 
 def test_under_gevent_patched_after_our_import(tmp_path, serve):
-    pytest.importorskip("gevent")
+    pytest.importorskip("gevent", reason="needs gevent, which .ci/run installs")
     more = """
 import gevent.monkey, warnings
 warnings.simplefilter("ignore")
