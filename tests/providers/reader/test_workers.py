@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from pinned_providers import AsyncSession, Session
-from pinned_providers.reader import workers
+from pinned_providers.reader import reader, workers
 from pinned_providers.testing import reply
 from tests.support.helpers import ROOT, SECRET, children, gone, raises, typed
 from tests.support.pdfs import slow_pdf
