@@ -42,6 +42,11 @@ def test_commands_succeed(text, tmp_path):
     assert printed or (tmp_path / re.search(r"-o (\S+)", text)[1]).stat().st_size
 
 
+def test_the_readme_shows_what_the_main_command_prints(tmp_path):
+    shown = re.search(r"(?ms)^```text\n(.*?)^```$", PAGES[0].read_text("utf-8"))[1].splitlines()
+    assert run(["pinned-http", "read", "https://fixture.invalid/article"], tmp_path)[: len(shown)] == shown
+
+
 @pytest.mark.parametrize("text", blocks("toml"))
 def test_configuration_loads(text, tmp_path, monkeypatch):
     monkeypatch.setenv("API_TOKEN", "some-token")
