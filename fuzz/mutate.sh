@@ -2,7 +2,7 @@
 # Runs mutmut on the rules, and prints each mutant that the tests let live. It needs `pip install mutmut`.
 # It works on a copy in FOLDER, because mutmut wants each package in a folder of its own name.
 set -euo pipefail
-folder=${1:?usage: fuzz/mutate.sh FOLDER}
+folder=${1:?usage: fuzz/mutate.sh FOLDER [MUTANT_PATTERN...]}
 cd "$(dirname "$0")/.."
 mkdir "$folder"
 cp -r pinned_http tests fuzz conftest.py "$folder"
@@ -24,7 +24,7 @@ pytest_add_cli_args_test_selection = [
     "tests/providers/rules/test_credentials.py", "tests/providers/rules/test_uploads.py",
 ]
 TOML
-mutmut run
-for name in $(mutmut results | cut -d: -f1); do
+mutmut run "${@:2}"
+for name in $(mutmut results | grep -v "not checked" | cut -d: -f1); do
   mutmut show "$name"
 done
