@@ -117,3 +117,12 @@ def test_an_invisible_character_is_named(client, char, name):
     with raises("invalid_url") as caught:
         client().check(char + PUBLIC)
     assert name in caught.value.message
+
+
+@pytest.mark.parametrize("host", ["wiki.corp.example", "wiki.corp.example."])
+def test_a_name_that_internal_spells_out_is_vetted_even_under_proxy_by_name(client, net, host):
+    options = {"proxy": "http://10.9.9.9:3128", "proxy_by_name": True, "policy": Policy(["*.corp.example"])}
+    web = client(network=net.dns(host, "10.21.0.1"), internal=INTERNAL, **options)
+    with raises(BLOCKED):
+        web.check(f"https://{host}/")
+    assert web.check("https://other.corp.example/") == ("other.corp.example",)
