@@ -58,7 +58,8 @@ class Crawl(Batch):
 
     def next_job(self) -> Job | None:
         while (found := self._frontier.first()) and not (self._out and found.level != self._level):
-            if not (found.tries or found.is_sitemap) and self.started >= self._max_pages:
+            new_page = not (found.tries or found.is_sitemap)
+            if new_page and self.started >= self._max_pages:
                 self._stop(f"the limit of {self._max_pages} pages")
                 break
             if found.depth > self._max_depth:
@@ -67,7 +68,7 @@ class Crawl(Batch):
             self._frontier.mark(found)
             self._level = found.level
             self._sitemaps += found.is_sitemap
-            self.started += not (found.tries or found.is_sitemap)
+            self.started += new_page
             if found.is_sitemap and (self._sitemaps > MAX_SITEMAPS or self.started >= self._max_pages):
                 continue
             if found.is_sitemap or not self._is_done(found):

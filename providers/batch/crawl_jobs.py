@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from msgspec import structs
 
 from pinned_http import URL, Refused
-from pinned_http.guard.scope import Reach
 
 from ..fetch.calls import Call
 from ..fetch.steps import anonymous_step, first_step
@@ -81,8 +80,8 @@ class CrawlJob:
         url, start = URL.parse(self.url), self.bounds.start
         own = replace(url, username=start.username, password=start.password)
         step = first_step(call, "GET", own) if url.same_origin(start) else anonymous_step(call, url)
-        reach = Reach(self.found.reach)
-        return step._replace(headers=overlay(step.headers, self.validators), scope=step.scope._replace(reach=reach))
+        scope = step.scope._replace(reach=self.found.reach)
+        return step._replace(headers=overlay(step.headers, self.validators), scope=scope)
 
 
 def _absolute(call: Call, texts: tuple[str, ...], base: URL) -> tuple[str, ...]:

@@ -65,7 +65,6 @@ async def open_chain(
         if cookies is not None:
             headers = cookies.added_to(headers, step.url)
         reply = await _send(call, engine, step, headers, max_bytes, decode)
-        call.sent, call.last_headers = True, reply.headers
         arrival = Arrival(step, reply, history, cookies)
         if not follow or reply.status not in redirects.STATUSES:
             return arrival
@@ -101,7 +100,6 @@ async def ask_service(call: Call, step: Step, *, bound: bool) -> tuple[Reply, by
     engine = call.runtime.clients.for_service(step.url, bound=bound)
     step = step._replace(scope=Scope(call.scope.policy and denials_of(call.scope.policy), Reach.PUBLIC_ONLY))
     reply = await _send(call, engine, step, overlay(agent, step.headers), MAX_BYTES, True)
-    call.sent, call.last_headers = True, reply.headers
     return reply, await reply.read()
 
 
@@ -109,8 +107,10 @@ async def check(call: Call, url: URL, scope: Scope) -> tuple[str, ...]:
     return (await call.runtime.clients.for_url(url).vet(url, call.deadline, scope)).addresses
 
 
-def _send(call: Call, engine: Engine, step: Step, headers: Pairs, max_bytes: int, decode: bool) -> Awaitable[Reply]:
+async def _send(call: Call, engine: Engine, step: Step, headers: Pairs, max_bytes: int, decode: bool) -> Reply:
     request = Request(step.method, step.url, headers, step.body, step.body_length, step.idempotent)
-    return engine.open(
+    reply = await engine.open(
         Transaction(request, call.deadline, max_bytes, decode, call.add, call.report, call.phases, step.scope)
     )
+    call.sent, call.last_headers = True, reply.headers
+    return reply

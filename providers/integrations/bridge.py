@@ -63,8 +63,8 @@ async def send(runtime: Runtime, given: HostRequest, max_bytes: int) -> tuple[Ca
         headers = Headers.checked(_passed_on(fields, step.url)).pairs
         call.keep_secret(call.secrets.plus_relayed(headers, call.settings.forward_headers))
         at_home = trail is None or (trail.home is not None and redirects.keeps_credentials(trail.home, step.url))
-        step = step._replace(headers=overlay(step.headers if at_home else anonymous_headers(call), headers))
-        step = step._replace(scope=Scope(None, trail.reach)) if trail else step
+        headers = overlay(step.headers if at_home else anonymous_headers(call), headers)
+        step = step._replace(headers=headers, scope=Scope(None, trail.reach) if trail else step.scope)
         arrival = await open_chain(call, step, max_bytes, follow=False)
     if arrival.reply.status in redirects.STATUSES:
         trail = Trail(step.url if at_home else None, step.scope.after(arrival.reply.connection.route.internal).reach)
