@@ -14,7 +14,7 @@ class Deadline:
     __slots__ = ("_end", "_seconds", "_silence")
 
     def __init__(self, seconds: float, *, silence: float = _LONGEST_WAIT) -> None:
-        if not isinstance(seconds, int | float) or not seconds > 0:
+        if not isinstance(seconds, (int, float)) or not seconds > 0:
             raise ConfigError(f"timeout must be a number of seconds above 0, not {seconds!r}")
         self._seconds, self._silence, self._end = seconds, silence, monotonic() + seconds
 

@@ -4,10 +4,8 @@ import os
 import threading
 import weakref
 from collections.abc import Container
-from dataclasses import dataclass, field
 from time import monotonic
 
-from ..http1.exchange import Parser, new_parser
 from ..net.seam import AsyncStream
 from .hop import Route
 
@@ -17,14 +15,12 @@ MAX_IDLE_SECONDS = 60.0
 Key = tuple[str, str, int]
 
 
-@dataclass(slots=True, repr=False, eq=False)
 class Connection:
-    key: Key
-    stream: AsyncStream
-    route: Route
-    lenient_close: bool
-    parser: Parser = field(default_factory=new_parser)
-    idle_since: float | None = None  # None until it has served a request
+    __slots__ = ("idle_since", "key", "lenient_close", "route", "stream")
+
+    def __init__(self, key: Key, stream: AsyncStream, route: Route, lenient_close: bool) -> None:
+        self.key, self.stream, self.route, self.lenient_close = key, stream, route, lenient_close
+        self.idle_since = 0.0  # until it has served a request
 
 
 class Pool:
@@ -37,7 +33,7 @@ class Pool:
     def take(self, key: Key, vetted: Container[str]) -> Connection | None:
         """An idle connection for this origin whose address is among the vetted ones."""
         while connection := self._pop(key, vetted):
-            if monotonic() - (connection.idle_since or 0) < MAX_IDLE_SECONDS and connection.stream.usable():
+            if monotonic() - connection.idle_since < MAX_IDLE_SECONDS and connection.stream.usable():
                 return connection
             connection.stream.close()
         return None
@@ -47,7 +43,7 @@ class Pool:
         with self._lock:
             idle = self._idle
             idle.append(connection)
-            while idle and (self.closed or len(idle) > MAX_IDLE or now - (idle[0].idle_since or 0) > MAX_IDLE_SECONDS):
+            while idle and (self.closed or len(idle) > MAX_IDLE or now - idle[0].idle_since > MAX_IDLE_SECONDS):
                 idle.pop(0).stream.close()
 
     def close(self) -> None:

@@ -27,8 +27,8 @@ class Reply:
 
     def __init__(self, call: Transaction, connection: Connection, pool: Pool, sleep: Sleep, times: tuple[float, float]):
         self.call, self.connection, self._pool, self._sleep = call, connection, pool, sleep
-        self.exchange = Exchange(connection.parser)
-        self.reused = connection.idle_since is not None
+        self.exchange = Exchange()
+        self.reused = connection.idle_since > 0
         self.hop: Hop | None = None
         self._began, self._resolved = times
         self._connected = perf_counter()
@@ -41,10 +41,11 @@ class Reply:
 
     async def start(self) -> None:
         """Send the request, and read as far as the final head."""
-        exchange, self.call.sent = self.exchange, True
+        exchange, request, self.call.sent = self.exchange, self.call.request, True
         try:
             try:
-                self._uploaded = await self._upload()
+                head, bodiless = exchange.send_head(request.head), request.content == b""
+                self._uploaded = await (self._write(head) if bodiless else self._upload(head))
             except (ConnectError, TlsError):  # a reply may have come first; if none did, reading says why
                 self._uploaded = False
             except Timeout as error:
@@ -126,16 +127,16 @@ class Reply:
         self._report(None)
         return self.connection.stream, self.exchange.after_head()
 
-    async def _upload(self) -> bool:
+    async def _upload(self, data: bytes) -> bool:
+        """`data` is the head, which goes out with the start of the body."""
         request, exchange = self.call.request, self.exchange
-        data = exchange.send_head(request.head)
         if request.content is None:
             request.start_body()
             while (piece := await request.next_piece()) is not None:
                 if not await self._write(data + exchange.send_data(piece)):
                     return False
                 data = b""
-        elif request.content:
+        else:
             data += exchange.send_data(request.content)
         return await self._write(data + exchange.send_end())
 
@@ -179,13 +180,13 @@ class Reply:
 
     def _body(self, partial: bool) -> Iterator[bytes | None]:
         """Pieces for the caller; None when more must be received."""
-        headers, limit = self.headers, self.call.max_bytes
+        exchange, limit = self.exchange, self.call.max_bytes
         bodiless = self.call.request.method == "HEAD" or self.status in (204, 304)
-        if not partial and not bodiless and int(headers.get("content-length", 0)) > limit:
+        if not partial and not bodiless and exchange.length > limit:
             raise too_large(limit)
-        coded = self.call.decode and not bodiless and "content-encoding" in headers
-        decoder = Decoder(headers["content-encoding"], limit) if coded else None
-        while (piece := self.exchange.read_body()) != b"":
+        coded = exchange.coded and self.call.decode and not bodiless
+        decoder = Decoder(self.headers["content-encoding"], limit) if coded else None
+        while (piece := exchange.read_body()) != b"":
             if piece is None:
                 yield None
                 continue
@@ -212,7 +213,7 @@ class Reply:
     def _end(self, error: str | None) -> None:
         if self.hop is not None:
             return
-        if error is None and self._uploaded and self.exchange.recycle():
+        if error is None and self._uploaded and self.exchange.ended_cleanly():
             self._pool.put(self.connection)
         else:
             self.connection.stream.close()
@@ -221,7 +222,7 @@ class Reply:
     def _report(self, error: str | None) -> None:
         exchange, request, facts = self.exchange, self.call.request, self.connection.stream.facts
         self._pieces = iter(())
-        coded = exchange.status and "content-encoding" in exchange.headers
+
         self.hop = Hop(
             request.method,
             request.url.origin,
@@ -229,7 +230,7 @@ class Reply:
             exchange.status or None,
             facts.tls_version,
             facts.certificate_sha256,
-            ", ".join(codings_of(exchange.headers["content-encoding"])) or None if coded else None,
+            ", ".join(codings_of(exchange.headers["content-encoding"])) or None if exchange.coded else None,
             f"sha256:{self._digest.hexdigest()}" if exchange.done else None,
             self._count,
             facts.source,

@@ -47,8 +47,9 @@ class OpenStream:
         self.close()
 
     def __del__(self) -> None:
-        with suppress(Exception):  # there is nobody to tell
-            self.close()
+        if self._reply.hop is None:
+            with suppress(Exception):  # there is nobody to tell
+                self.close()
 
 
 class OpenStreams(WeakSet[OpenStream]):

@@ -19,9 +19,11 @@ class Scope(NamedTuple):
 
     @staticmethod
     def of(policy: object) -> "Scope":
-        if not isinstance(policy, Policy | None):
+        if policy is None:
+            return ANYWHERE
+        if not isinstance(policy, Policy):
             raise ConfigError(f"policy must be a Policy, not {type(policy).__name__}")
-        return ANYWHERE if policy is None else Scope(policy)
+        return Scope(policy)
 
     def after(self, internal: bool) -> "Scope":
         """For whatever follows from a reply. A chain that has been at a public origin never goes inside."""

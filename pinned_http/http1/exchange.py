@@ -8,7 +8,7 @@ import re
 import h11
 
 from ..errors import RESET, ConnectError, ProtocolError, Truncated
-from .headers import Headers
+from .headers import Headers, headers_of
 from .tidy import tidy
 
 MAX_HEAD = 256 * 1024
@@ -18,44 +18,29 @@ MAX_CHUNK_LINE = 8 * 1024
 
 _HEAD_END = re.compile(rb"\n\r?\n")
 _NOT_BLANK = re.compile(rb"[^\r\n \t]")
-_FIELD = re.compile(r"\n([^:\r]++):[ \t]*+([^\r]*[^\r \t]|)")
+_LENGTH = re.compile(rb"\ncontent-length:[ \t]*+([0-9]++)")
 # Where a body ends, and whether the connection lives on, are h11's to decide. Other fields would only cost it time.
 # So would `Connection: keep-alive`, which it ignores.
-_FOR_H11 = re.compile(rb"(?i)\n(?:content-length:|transfer-encoding:|connection:(?! keep-alive\r))[^\n]*+")
+_FOR_H11 = re.compile(rb"\n(?:content-length:|transfer-encoding:|connection:(?! keep-alive\r))[^\n]*+")
+_CONTROLS = dict.fromkeys([*range(0x20), 0x7F], " ")
 _END = h11.EndOfMessage()
-
-
-Parser = h11.Connection
-
-
-def new_parser() -> Parser:
-    return h11.Connection(h11.CLIENT, max_incomplete_event_size=MAX_CHUNK_LINE)
 
 
 def no_reply(*, reset: bool) -> ConnectError:
     return ConnectError(f"{RESET if reset else 'the connection closed'} before any reply", reason="no_reply")
 
 
-def _headers_of(head: bytes) -> Headers:
-    """Of a tidy head that h11 has accepted. So if it gives several lengths they are equal, and one is kept."""
-    headers = Headers(_FIELD.findall(head.decode("latin-1")))
-    if "," not in (lengths := headers.get("content-length", "")):
-        return headers
-    others = [pair for pair in headers.pairs if pair[0].lower() != "content-length"]
-    return Headers([*others, ("Content-Length", lengths.partition(",")[0].strip())])
-
-
 class Exchange:
     __slots__ = (
-        "_chunked", "_closed", "_h11", "_head", "_inbox", "_informational", "_scanned", "_tidied", "done",
-        "headers", "received", "status",
+        "_chunked", "_closed", "_h11", "_head", "_inbox", "_informational", "_scanned", "_tidied", "coded", "done",
+        "headers", "length", "received", "status",
     )  # fmt: skip
 
-    def __init__(self, parser: h11.Connection) -> None:
-        self._h11 = parser
+    def __init__(self) -> None:
+        self._h11 = h11.Connection(h11.CLIENT, MAX_CHUNK_LINE)
         self._inbox: bytes | bytearray = b""
-        self._closed = self._chunked = self._tidied = self.done = False
-        self._informational = self._scanned = self.received = self.status = 0
+        self._closed = self._chunked = self._tidied = self.coded = self.done = False
+        self._informational = self._scanned = self.received = self.status = self.length = 0
         self.headers: Headers
 
     def send_head(self, head: h11.Request) -> bytes:
@@ -65,6 +50,7 @@ class Exchange:
         return self._h11.send(h11.Data(data)) if data else b""
 
     def send_end(self) -> bytes:
+        """Of a body. A request that has none is whole with its head."""
         return self._h11.send(_END)
 
     def receive(self, data: bytes) -> None:
@@ -77,14 +63,15 @@ class Exchange:
             self._inbox = data
 
     def read_head(self) -> bool:
-        """Whether the final head is in, and so `status` and `headers` are set."""
+        """Whether the final head is in, and so `status`, `headers`, `coded` and the declared `length` are set."""
         while not self.status:
             head = self._next_head()
             if head is None:
                 return False
             clean = tidy(head)
             self._tidied |= clean is not head
-            self._h11.receive_data(b"%b\r%b\n\r\n" % (clean[:12], b"".join(_FOR_H11.findall(clean))))
+            framing = b"".join(_FOR_H11.findall(lower := clean.lower()))
+            self._h11.receive_data(b"%b\r%b\n\r\n" % (clean[:12], framing))
             try:
                 event = self._h11.next_event()
             except h11.RemoteProtocolError as error:
@@ -95,8 +82,9 @@ class Exchange:
                 raise ProtocolError("the reply switches to a protocol that was not asked for") from None
             # h11 has refused a 101 by now, unless the request asked for it.
             if type(event) is h11.Response or (type(event) is h11.InformationalResponse and event.status_code == 101):
-                self._head, self.headers = head, _headers_of(clean)
-                self.status, self._chunked = event.status_code, "transfer-encoding" in self.headers
+                self._head, self.status, self.headers = head, event.status_code, headers_of(clean)
+                self._chunked, self.coded = b"\ntransfer-encoding:" in framing, b"\ncontent-encoding:" in lower
+                self.length = int(declared[1]) if (declared := _LENGTH.search(framing)) else 0
             elif (count := self._informational + 1) > MAX_INFORMATIONAL:
                 raise ProtocolError(f"more than {MAX_INFORMATIONAL} informational replies", reason="too_many_1xx")
             else:
@@ -106,21 +94,21 @@ class Exchange:
     def version_and_phrase(self) -> tuple[str, str]:
         """Of the final head, as the server wrote them."""
         version, rest = self._head.partition(b"\n")[0].decode("latin-1").split(maxsplit=1)
-        return version.upper(), re.sub("[\0-\x1f\x7f]", " ", rest[3:]).strip()
+        return version.upper(), rest[3:].translate(_CONTROLS).strip()
 
     def send_connect(self, target: str, headers: list[tuple[str, str]]) -> bytes:
-        head = h11.Request(method="CONNECT", target=target, headers=[("Host", target), *headers])
-        return self.send_head(head) + self.send_end()
+        return self.send_head(h11.Request(method="CONNECT", target=target, headers=[("Host", target), *headers]))
 
     def after_head(self) -> bytes:
         """What came behind the reply to a CONNECT or an upgrade, which belongs to the tunnel."""
-        return self._take(len(self._inbox))
+        return bytes(self._inbox)
 
     def read_body(self) -> bytes | None:
         """The next piece of the body as sent: empty at its end, None if more must be received."""
         fed = b""
         if self._inbox and not self._chunked:
-            self._h11.receive_data(fed := self._take(len(self._inbox)))
+            fed, self._inbox = bytes(self._inbox), b""
+            self._h11.receive_data(fed)
         ended = False
         while not self.done:
             try:
@@ -142,13 +130,11 @@ class Exchange:
                 return None
         return b""
 
-    def recycle(self) -> bool:
-        """Ready the parser for another exchange, if this one ended exactly where both sides agree that it did."""
-        parser = self._h11
-        if self._tidied or self._inbox or parser.our_state is not h11.DONE or parser.their_state is not h11.DONE:
+    def ended_cleanly(self) -> bool:
+        """Whether the reply ended exactly where both sides agree that it did, and neither asked to close."""
+        if self._tidied or self._inbox or self._h11.their_state is not h11.DONE:
             return False
-        parser.start_next_cycle()
-        return parser.trailing_data == (b"", False)
+        return self._h11.trailing_data == (b"", False)
 
     def _next_head(self) -> bytes | None:
         inbox = self._inbox

@@ -10,10 +10,13 @@ from ..errors import Refused
 from ..guard.url import URL
 
 T = TypeVar("T")
+Pairs = tuple[tuple[str, str], ...]
 HeaderInput = Mapping[str, str] | Iterable[tuple[str, str]]
 
 TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9a-zA-Z]+")
 _NOT_IN_VALUE = re.compile(r"[^\t\x20-\x7e\x80-\xff]")
+_FIELD = re.compile(r"\n([^:\r]++):[ \t]*+([^\r]*[^\r \t]|)")
+_LENGTHS = re.compile(rb"\ncontent-length:([^\r]*+)")
 _OURS = {
     "host": "it always comes from the URL",
     "content-length": "it comes from the body",
@@ -28,24 +31,35 @@ class Headers(Mapping[str, str]):
     Bytes are read as Latin-1, so each character is one byte of the wire.
     """
 
-    __slots__ = ("_joined", "pairs")
+    __slots__ = ("_fields", "_index")
 
     def __init__(self, fields: HeaderInput = ()) -> None:
-        self.pairs: tuple[tuple[str, str], ...] = tuple(fields.items() if hasattr(fields, "items") else fields)
-        self._joined = {name.lower(): value for name, value in self.pairs}
-        if len(self._joined) < len(self.pairs):
-            grouped: dict[str, list[str]] = {}
-            for name, value in self.pairs:
-                grouped.setdefault(name.lower(), []).append(value)
-            self._joined = {name: ", ".join(values) for name, values in grouped.items()}
+        # Most fields of most replies are never looked at, so a head is split, and pairs are indexed, on first use.
+        self._fields: Pairs | bytes = tuple(fields.items() if hasattr(fields, "items") else fields)
+        self._index: dict[str, str] | None = None
+
+    @property
+    def pairs(self) -> Pairs:
+        if isinstance(fields := self._fields, bytes):
+            fields = self._fields = _split(fields)
+        return fields
+
+    @property
+    def _joined(self) -> dict[str, str]:
+        if self._index is None:
+            index = {name.lower(): value for name, value in self.pairs}
+            if len(index) < len(self.pairs):
+                grouped: dict[str, list[str]] = {}
+                for name, value in self.pairs:
+                    grouped.setdefault(name.lower(), []).append(value)
+                index = {name: ", ".join(values) for name, values in grouped.items()}
+            self._index = index
+        return self._index
 
     @classmethod
     def checked(cls, fields: HeaderInput | None) -> "Headers":
-        """A caller's fields, fit to send. Anything else is refused, without showing the value."""
-        pairs = (
-            fields.pairs if isinstance(fields, Headers) else fields.items() if isinstance(fields, Mapping) else fields
-        )
-        return cls([_checked(name, value) for name, value in pairs or ()])
+        """A caller's fields, fit to send, or `Refused`."""
+        return cls(checked(fields))
 
     def get_all(self, name: str) -> list[str]:
         name = name.lower()
@@ -74,6 +88,27 @@ class Headers(Mapping[str, str]):
         return f"<Headers {', '.join(self)}>"  # values may be credentials
 
 
+def headers_of(head: bytes) -> Headers:
+    """Of a tidy head that h11 has accepted."""
+    headers = Headers()
+    headers._fields = head
+    return headers
+
+
+class _Checked(Pairs):
+    """Only `checked` makes these, so that fields which pass through several layers are checked once."""
+
+    __slots__ = ()
+
+
+def checked(fields: HeaderInput | None) -> Pairs:
+    """A caller's fields, fit to send. Anything else is refused, without showing the value."""
+    if type(fields) is _Checked:
+        return fields
+    pairs = fields.pairs if isinstance(fields, Headers) else fields.items() if isinstance(fields, Mapping) else fields
+    return _Checked([_checked(name, value) for name, value in pairs or ()])
+
+
 def basic(user: bytes, password: bytes) -> str:
     return "Basic " + b2a_base64(user + b":" + password, newline=False).decode()
 
@@ -81,6 +116,16 @@ def basic(user: bytes, password: bytes) -> str:
 def basic_for(url: URL) -> str:
     """The `Authorization` value that a URL's userinfo stands for."""
     return basic(unquote_to_bytes(url.username), unquote_to_bytes(url.password))
+
+
+def _split(head: bytes) -> Pairs:
+    """If the head gives several lengths, h11 has found them equal, and one is kept."""
+    pairs = _FIELD.findall(head.decode("latin-1"))
+    lengths = _LENGTHS.findall(head.lower())
+    if len(lengths) > 1 or (lengths and b"," in lengths[0]):
+        pairs = [pair for pair in pairs if pair[0].lower() != "content-length"]
+        pairs.append(("Content-Length", lengths[0].partition(b",")[0].strip().decode()))
+    return tuple(pairs)
 
 
 def _checked(name: object, value: object) -> tuple[str, str]:

@@ -11,10 +11,10 @@ from ..errors import Refused
 from ..guard.url import URL
 from ..version import __version__
 from .codings import accept_encoding
-from .headers import TOKEN, HeaderInput, Headers
+from .headers import TOKEN, HeaderInput, Pairs, checked
 
 Body = bytes | bytearray | memoryview | str | IO[bytes] | Iterable[bytes] | AsyncIterable[bytes]
-Pairs = tuple[tuple[str, str], ...]
+
 
 _USUAL = ("user-agent", "accept", "accept-encoding", "accept-language")
 _IDEMPOTENT = ("GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE")
@@ -61,7 +61,7 @@ class Request:
         if upgrade is not None:
             framing += (("Connection", "Upgrade"), ("Upgrade", upgrade))
         try:
-            own = Headers.checked(headers).pairs if headers else ()
+            own = checked(headers) if headers else ()
             # Headers that could be secret are not kept.
             fields = _fields if length or (own and any(name.lower() not in _USUAL for name, _ in own)) else _remembered
             self.head = h11.Request(method=self.method, target=url.target, headers=fields(url.authority, own, framing))

@@ -8,7 +8,7 @@ from ..guard.addresses import AddressClass, classify, dialled, parse_address
 from ..guard.hosts import is_address
 from ..guard.url import URL
 from ..guard.vetting import proxy_as_destination
-from ..http1.exchange import Exchange, new_parser
+from ..http1.exchange import Exchange
 from ..http1.headers import basic_for
 from .seam import AsyncNetwork, AsyncStream, Facts, HalfCloses, Tls
 from .tls import Channel
@@ -46,7 +46,7 @@ class ProxiedNetwork:
     ) -> AsyncStream:
         stream, channel = await self._dial(address, port, deadline), Channel(tls)
         try:
-            exchange, waiting = Exchange(new_parser()), deadline.with_silence(patience)
+            exchange, waiting = Exchange(), deadline.with_silence(patience)
             target = f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
             try:
                 await stream.write(exchange.send_connect(target, self._headers), waiting)

@@ -78,7 +78,7 @@ class Streaming(_Head, OpenStream):
         super().__init__(arrival.reply, call.runtime.streams)
         self._call, self.url, self.history = call, str(arrival.step.url), arrival.history
         # The client digests the bytes as sent, which will do unless they are then decoded.
-        self._digest = hashlib.sha256() if "content-encoding" in self.headers else None
+        self._digest = hashlib.sha256() if arrival.reply.exchange.coded else None
         self._whole = False
 
     @property

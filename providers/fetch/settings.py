@@ -9,9 +9,9 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from pinned_http import AsyncNetwork, Deadline, Headers, Hop, Network
+from pinned_http import AsyncNetwork, Deadline, Hop, Network
 from pinned_http.client.settings import ClientOptions, ClientSettings, count, flag, instance_of, option, path
-from pinned_http.http1.headers import basic_for
+from pinned_http.http1.headers import basic_for, checked
 
 from ..rules.credentials import HostCredentials, Pairs, secrets_in
 from ..rules.secrets import Secrets
@@ -88,7 +88,7 @@ class Settings(ClientSettings):
         {}, lambda given: {ref: _text(text).strip() for ref, text in dict(given).items()}
     )
     conceal: frozenset[str] = option(frozenset(), _texts)
-    headers: Pairs = option((), lambda given: Headers.checked(given).pairs)
+    headers: Pairs = option((), checked)
     forward_headers: frozenset[str] = option(frozenset(), _names)
     max_redirects: int = option(20, count)
     timeout: float | None = option(None, _timeout)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from pinned_http import URL, Headers
-from pinned_http.http1.headers import basic_for
+from pinned_http import URL
+from pinned_http.http1.headers import basic_for, checked
 
 from ..rules.credentials import Pairs, basic_of, is_credential, overlay, secrets_in
 from ..rules.forms import Data, Params, body_of, with_params
@@ -45,7 +45,7 @@ def first_step(call: Call, method: str, url: str | URL, options: RequestOptions 
         if data is not None or as_json is not None or files:
             body, length, content_type = body_of(data, as_json, options.get("body_length"), files)
             pairs = overlay(content_type, pairs)
-        if given := Headers.checked(options.get("headers")).pairs:
+        if given := checked(options.get("headers")):
             pairs = overlay(pairs, given)
             call.keep_secret(call.secrets.plus(secrets_in(given, forwarded)))
         if options.get("files"):  # only ours names the boundary

@@ -1,18 +1,18 @@
 """What the adapters for other HTTP libraries share: one hop of theirs becomes one hop of ours."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from pinned_http import URL, Deadline, Error, Headers
+from pinned_http import URL, Deadline, Error
 from pinned_http.client.transaction import Phases
 from pinned_http.guard.scope import Reach, Scope
 from pinned_http.http1.codings import can_decode
+from pinned_http.http1.headers import checked
 
 from ..fetch.calls import Call, Runtime
 from ..fetch.chain import Arrival, open_chain
-from ..fetch.steps import RequestOptions, anonymous_headers, first_step
+from ..fetch.steps import anonymous_headers, first_step
 from ..rules import redirects
 from ..rules.credentials import Pairs, overlay
 
@@ -22,7 +22,7 @@ TRAIL = "pinned_http"  # the key under which a request carries its `Trail`
 HostErrors = Callable[[Error], tuple[type[Exception], ...]]
 
 # We frame the body ourselves. A proxy's password must not reach the origin that we go to instead.
-_DROPPED = ("content-length", "transfer-encoding", "connection", "proxy-authorization", "proxy-connection")
+_DROPPED = ("transfer-encoding", "connection", "proxy-authorization", "proxy-connection")
 
 _can_decode = lru_cache(maxsize=16)(can_decode)
 
@@ -53,14 +53,15 @@ class HostRequest(NamedTuple):
 
 async def send(runtime: Runtime, given: HostRequest, max_bytes: int) -> tuple[Call, Arrival, Trail | None]:
     """With the reply comes the trail for the next request, if it is a redirect."""
-    whole, trail = Deadline(runtime.settings.timeout or TIMEOUT), given.trail
-    async with runtime.call({"timeout": whole.with_silence(given.waits.read)}) as call:
-        call.phases = Phases(whole.with_silence(given.waits.connect), whole.with_silence(given.waits.write))
-        fields = Headers(given.fields)
-        length = int(text) if (text := fields.get("content-length", "")).isdecimal() else None
-        body: RequestOptions = {} if given.body is None else {"data": given.body, "body_length": length}
-        step = first_step(call, given.method, given.url, body)
-        headers = Headers.checked(_passed_on(fields, step.url)).pairs
+    whole, waits, trail = Deadline(runtime.settings.timeout or TIMEOUT), given.waits, given.trail
+    async with runtime.call({"timeout": whole.with_silence(waits.read)}) as call:
+        if not waits.connect == waits.write == waits.read:
+            call.phases = Phases(whole.with_silence(waits.connect), whole.with_silence(waits.write))
+        url = call.parse(given.url)
+        headers, length = _passed_on(given.fields, url)
+        step = first_step(
+            call, given.method, url, None if given.body is None else {"data": given.body, "body_length": length}
+        )
         call.keep_secret(call.secrets.plus_relayed(headers, call.settings.forward_headers))
         at_home = trail is None or (trail.home is not None and redirects.keeps_credentials(trail.home, step.url))
         headers = overlay(step.headers if at_home else anonymous_headers(call), headers)
@@ -71,22 +72,31 @@ async def send(runtime: Runtime, given: HostRequest, max_bytes: int) -> tuple[Ca
     return call, arrival, trail
 
 
-def _passed_on(given: Headers, url: URL) -> Pairs:
-    dropped = set(_DROPPED)
-    if given.get("host", "").lower() in (url.authority, f"{url.authority}:{url.port}"):
-        dropped.add("host")  # any other Host is refused by the client
-    if not _can_decode(given.get("accept-encoding", "")):
-        dropped.add("accept-encoding")
-    return tuple(pair for pair in given.pairs if pair[0].lower() not in dropped)
+def _passed_on(fields: Iterable[tuple[str, str]], url: URL) -> tuple[Pairs, int | None]:
+    """The host library's headers that we send, and the length that it declared."""
+    kept, lengths = [], []
+    for name, value in fields:
+        if (key := name.lower()) == "content-length":
+            lengths.append(value)
+        elif key == "host" and value.lower() in (url.authority, f"{url.authority}:{url.port}"):
+            pass  # any other Host is refused by the client
+        elif key not in _DROPPED and (key != "accept-encoding" or _can_decode(value)):
+            kept.append((name, value))
+    return checked(kept), int(lengths[0]) if len(lengths) == 1 and lengths[0].isdecimal() else None
 
 
-@contextmanager
-def raising_as(classes_for: HostErrors, **attributes: object) -> Iterator[None]:
+class RaisingAs:
     """Our errors leave the block as instances of the host library's, too."""
-    try:
-        yield
-    except Error as error:
-        raise _rebuild(type(error), classes_for(error), error.args, vars(error) | attributes) from None
+
+    def __init__(self, classes_for: HostErrors, **attributes: object) -> None:
+        self._classes_for, self._attributes = classes_for, attributes
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if isinstance(error, Error):
+            raise _rebuild(type(error), self._classes_for(error), error.args, vars(error) | self._attributes) from None
 
 
 def _rebuild(

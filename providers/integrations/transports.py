@@ -3,7 +3,6 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AbstractContextManager
 from typing import Any, ClassVar, Unpack
 
 import pinned_http as ours
@@ -16,7 +15,7 @@ from ..fetch.settings import SessionOptions
 from ..session.base import known
 from ..session.blocking import ExposedSession
 from ..session.on_asyncio import ExposedAsyncSession
-from .bridge import MAX_BYTES, TRAIL, HostRequest, Trail, Waits, raising_as, send
+from .bridge import MAX_BYTES, TRAIL, HostRequest, RaisingAs, Trail, Waits, send
 
 
 def _stock_error(error: Error) -> list[str]:
@@ -41,10 +40,11 @@ class Library:
         self.blocking_body = type("Body", (_BlockingBody, httpx.SyncByteStream), {})
         self.async_body = type("AsyncBody", (_AsyncBody, httpx.AsyncByteStream), {})
 
-    def raising(self, request: Any) -> AbstractContextManager[None]:
-        return raising_as(
-            lambda error: tuple(vars(self._httpx)[name] for name in _stock_error(error)), _request=request
-        )
+    def raising(self, request: Any) -> RaisingAs:
+        return RaisingAs(self._classes_for, _request=request)
+
+    def _classes_for(self, error: Error) -> tuple[type[Exception], ...]:
+        return tuple(vars(self._httpx)[name] for name in _stock_error(error))
 
     def request(self, request: Any, pieces: object) -> HostRequest:
         body = request.read() or None if isinstance(request.stream, self._httpx.ByteStream) else pieces
@@ -59,13 +59,10 @@ class Library:
         if trail is not None:
             request.extensions = {**request.extensions, TRAIL: trail}
         reply = arrival.reply
-        # We decode the body, because httpx would do so with no bound.
-        decoded = "content-encoding" in reply.headers and request.method != "HEAD"
-        headers = [
-            (name.encode(), value.encode("latin-1"))
-            for name, value in reply.headers.pairs
-            if not (decoded and name.lower() in ("content-encoding", "content-length"))
-        ]
+        fields = reply.headers.pairs
+        if reply.exchange.coded and request.method != "HEAD":  # we decode it, because httpx would do so with no bound
+            fields = tuple(pair for pair in fields if pair[0].lower() not in ("content-encoding", "content-length"))
+        headers = [(name.encode(), value.encode("latin-1")) for name, value in fields]
         version, phrase = reply.exchange.version_and_phrase()
         extensions = {"http_version": version.encode("latin-1"), "reason_phrase": phrase.encode("latin-1")}
         return self._httpx.Response(reply.status, headers=headers, stream=stream, extensions=extensions)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection, Mapping
 
-from pinned_http import URL, ConfigError, Headers, Refused
-from pinned_http.http1.headers import basic
-from pinned_http.http1.request import Pairs as Pairs
+from pinned_http import URL, ConfigError, Refused
+from pinned_http.http1.headers import Pairs as Pairs
+from pinned_http.http1.headers import basic, checked
 
 _HARMLESS = re.compile(r"accept.*|user-agent|content-.*|range|if-.*|cache-control")
 # The protocol's own words, and the names of requests and traces. They say who is asking, and open no door.
@@ -69,7 +69,7 @@ class HostCredentials:
             if name in self._by_host or not isinstance(headers, Mapping):
                 raise ConfigError(f"credentials for {name}: give the host once, with a table of headers")
             try:
-                self._by_host[name] = Headers.checked(headers).pairs
+                self._by_host[name] = checked(headers)
             except Refused as error:
                 raise ConfigError(f"credentials for {name}: {error.message}") from None
 

@@ -41,8 +41,10 @@ class Secrets:
     def plus_relayed(self, headers: Iterable[tuple[str, str]], harmless: Collection[str] = ()) -> "Secrets":
         """For headers that other code built. It makes Basic from a URL's userinfo, and Cookie from what servers set."""
         values = {(name.lower(), value) for name, value in headers if is_secret(name, harmless)}
+        if not values:
+            return self
         foreign = {value for name, value in values if name == "cookie" or value[:6].lower() == "basic "}
-        return self.plus({value for _, value in values} - foreign, foreign) if values else self
+        return self.plus({value for _, value in values} - foreign, foreign)
 
     def finds(self, text: str) -> bool:
         return bool(self._spans(text))

@@ -1,7 +1,7 @@
 """Sending a backend's request. It goes to the service's own origin and no other, and no redirect is followed."""
 
-from pinned_http import URL, Headers, Refused
-from pinned_http.http1.headers import basic_for
+from pinned_http import URL, Refused
+from pinned_http.http1.headers import basic_for, checked
 
 from ..fetch.calls import Call
 from ..fetch.chain import ask_service
@@ -20,7 +20,7 @@ async def ask(call: Call, base: URL, request: BackendRequest, *, bound: bool) ->
     body, _, headers = body_of(None, request.json, None)
     if base.username or base.password:
         headers += (("Authorization", basic_for(base)),)
-    headers = overlay(headers, Headers.checked(request.headers).pairs)
+    headers = overlay(headers, checked(request.headers))
     call.keep_secret(call.secrets.plus(secrets_in(headers)))
     reply, content = await ask_service(call, Step("GET" if body is None else "POST", url, headers, body), bound=bound)
     return url, BackendReply(reply.status, reply.headers, content)

@@ -20,7 +20,7 @@ from ...fetch.calls import Runtime
 from ...fetch.settings import SessionOptions, Settings
 from ...session.base import known
 from ...session.blocking import ExposedSession
-from ..bridge import MAX_BYTES, TRAIL, HostRequest, Waits, raising_as, send
+from ..bridge import MAX_BYTES, TRAIL, HostRequest, RaisingAs, Waits, send
 from .errors import before_the_body
 from .raw import Raw
 
@@ -41,7 +41,7 @@ class PinnedAdapter(HTTPAdapter):
         verify: bool | str = True, cert: Any = None, proxies: Mapping[str, str] | None = None,
     ) -> requests.Response:  # fmt: skip
         waits = _waits(timeout)
-        with raising_as(before_the_body, request=request, response=None):
+        with RaisingAs(before_the_body, request=request, response=None):
             self._require_no_proxy(str(request.url), proxies)
             runtime = self._runtime_for(verify, cert) if str(request.url).lower().startswith("https:") else None
             raw = self._with_retries(runtime or self.session.runtime, request, waits)

@@ -10,7 +10,7 @@ import urllib3
 from ...fetch.calls import Call
 from ...fetch.chain import Arrival
 from ...fetch.responses import StreamResponse
-from ..bridge import raising_as
+from ..bridge import RaisingAs
 from .errors import in_the_body
 
 
@@ -59,12 +59,12 @@ class Raw(urllib3.HTTPResponse):
 
     def read(self, amt: int | None = None, decode_content: bool | None = None, cache_content: bool = False) -> bytes:
         self._choose(decode_content)
-        with raising_as(in_the_body, request=self._request, response=None):
+        with RaisingAs(in_the_body, request=self._request, response=None):
             return super().read(amt, False, cache_content)
 
     def read1(self, amt: int | None = None, decode_content: bool | None = None) -> bytes:
         self._choose(decode_content)
-        with raising_as(in_the_body, request=self._request, response=None):
+        with RaisingAs(in_the_body, request=self._request, response=None):
             return super().read1(amt, False)
 
     def stream(self, amt: int | None = 2**16, decode_content: bool | None = None) -> Generator[bytes, None, None]:
