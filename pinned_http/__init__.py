@@ -3,9 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .client.blocking import Client
 from .client.hop import Hop
-from .client.response import AsyncStreamResponse, Response, StreamResponse
 from .deadline import Deadline
 from .errors import (
     ConfigError,
@@ -33,16 +31,25 @@ from .net.seam import AsyncNetwork, AsyncStream, Facts, Network, Stream, Tls
 from .version import __version__
 
 if TYPE_CHECKING:
+    from .client.blocking import Client
     from .client.on_asyncio import AsyncClient
+    from .client.response import AsyncStreamResponse, Response, StreamResponse
     from .net.on_asyncio import AsyncSystemNetwork
 else:
+    # These load on first use. Importing asyncio would double the start-up time of a program that never uses it.
+    _HOMES = {
+        "AsyncClient": ".client.on_asyncio", "AsyncStreamResponse": ".client.response",
+        "AsyncSystemNetwork": ".net.on_asyncio", "Client": ".client.blocking", "Response": ".client.response",
+        "StreamResponse": ".client.response",
+    }  # fmt: skip
 
     def __getattr__(name):
-        # Importing asyncio would double the start-up time of a program that never uses it.
-        module = {"AsyncClient": ".client.on_asyncio", "AsyncSystemNetwork": ".net.on_asyncio"}.get(name)
-        if module is None:
+        if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(module, __name__), name)
+        return globals().setdefault(name, getattr(import_module(_HOMES[name], __name__), name))
+
+    def __dir__():
+        return sorted({*globals(), *__all__})
 
 
 __all__ = [

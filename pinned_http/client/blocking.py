@@ -10,8 +10,9 @@ from ..net.drivers import BLOCKING
 from ..net.inline import run_inline
 from ..net.seam import Network
 from .engine import Engine
-from .response import OpenStreams, Response, StreamResponse, whole
+from .response import Response, StreamResponse, whole
 from .settings import ClientOptions, ClientSettings
+from .streams import OpenStreams
 from .transaction import RequestOptions, Transaction
 
 

@@ -10,8 +10,9 @@ from ..guard.url import URL
 from ..net.drivers import ASYNCIO
 from ..net.seam import AsyncNetwork, AsyncStream, Network
 from .engine import Engine
-from .response import AsyncStreamResponse, Opening, OpenStreams, Response, whole
+from .response import AsyncStreamResponse, Response, whole
 from .settings import ClientOptions, ClientSettings
+from .streams import Opening, OpenStreams
 from .transaction import RequestOptions, Transaction
 
 

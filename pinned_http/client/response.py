@@ -1,16 +1,15 @@
 """What the clients return."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Iterator
 from dataclasses import dataclass
-from typing import Any, Generic, Self, TypeVar, cast
-from weakref import WeakSet
+from typing import Self, cast
 
 from ..guard.url import URL
 from ..http1.headers import Headers
 from ..net.inline import run_inline
 from .hop import Hop
 from .reply import Reply
+from .streams import OpenStream, OpenStreams
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -30,53 +29,6 @@ async def whole(opening: Awaitable[Reply]) -> Response:
     content = await reply.read()
     url = reply.call.request.url.without_userinfo()
     return Response(reply.status, url, reply.headers, content, cast(Hop, reply.hop))
-
-
-class OpenStream:
-    """A reply in a caller's hands. If it is dropped, or its client closes, it is closed, and so its hop is reported."""
-
-    def __init__(self, reply: Reply, held_by: "OpenStreams") -> None:
-        self._reply = reply
-        self.status_code, self.headers = reply.status, reply.headers
-        held_by.add(self)
-
-    def close(self) -> None:
-        self._reply.close()
-
-    async def aclose(self) -> None:
-        self.close()
-
-    def __del__(self) -> None:
-        if self._reply.hop is None:
-            with suppress(Exception):  # there is nobody to tell
-                self.close()
-
-
-class OpenStreams(WeakSet[OpenStream]):
-    def close(self) -> None:
-        with suppress(KeyError):
-            while True:
-                self.pop().close()
-
-
-S = TypeVar("S", bound=OpenStream)
-
-
-class Opening(Generic[S]):
-    """Use it in `async with`; or await it, and close the response yourself."""
-
-    def __init__(self, start: Callable[[], Awaitable[S]]) -> None:
-        self._start = start
-
-    def __await__(self) -> Generator[Any, None, S]:
-        return self._start().__await__()
-
-    async def __aenter__(self) -> S:
-        self._response = await self._start()
-        return self._response
-
-    async def __aexit__(self, *exc: object) -> None:
-        await self._response.aclose()
 
 
 class _Streaming(OpenStream):

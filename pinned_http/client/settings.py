@@ -108,8 +108,10 @@ def require_known(given: Iterable[str], known: Collection[str], caller: str) -> 
             raise TypeError(f"{caller}() got an unexpected keyword argument {name!r}")
 
 
-@dataclass(frozen=True, slots=True, repr=False, eq=False, kw_only=True)
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class ClientSettings:
+    """Make one with `of`, which runs the checks."""
+
     policy: Policy = option(Policy(), instance_of(Policy, "a Policy"))
     network: Network | AsyncNetwork | None = option(None, lambda network: network)
     endpoint: URL | None = option(None, URL.parse)

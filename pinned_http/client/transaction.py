@@ -39,6 +39,8 @@ class Phases(NamedTuple):
 
 @dataclass(slots=True, repr=False, eq=False)
 class Transaction:
+    """The engine sets `sent`, and only reads the rest."""
+
     request: Request
     deadline: Deadline
     max_bytes: int

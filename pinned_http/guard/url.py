@@ -14,8 +14,7 @@ _DEFAULT_PORT = {"http": 80, "https": 443}
 _BLANK = "".join(map(chr, range(0x21)))
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
 _HOST_PORT = re.compile(r"(\[[^\]]*\]|[^:]*)(?::([0-9]*))?")
-_TAB_OR_NEWLINE = re.compile(r"[\t\n\r]")
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
 
 # The standard's percent-encode sets.
 _FRAGMENT = re.compile(r'[^!-~]+|["<>`]')
@@ -90,7 +89,7 @@ class URL:
 def _parse(text: str, base: URL | None) -> URL:
     text = text.strip(_BLANK)
     if not text.isprintable():
-        text = _SURROGATE.sub("\ufffd", _TAB_OR_NEWLINE.sub("", text))
+        text = re.sub(r"[\ud800-\udfff]", "\ufffd", re.sub(r"[\t\n\r]", "", text))
     text, has_fragment, after_hash = text.partition("#")
     rest, has_query, after_mark = text.partition("?")
     fragment = _encode(_FRAGMENT, after_hash) if has_fragment else None

@@ -13,8 +13,9 @@ _CLEAN = re.compile(
     rb"HTTP/1\.[01] [1-9][0-9][0-9](?: [^\0\r\n\v\f]*+)?\r\n"
     rb"(?:(?!(?i:transfer-encoding):(?! chunked\r))" + _NAME + rb"+:[^\0\r\n\v\f]*+\r\n)*+\r\n"
 )
-_STATUS = re.compile(rb"HTTP/([0-9])(?:\.([0-9]))?[ \t]++([1-9][0-9][0-9])(?![0-9])", re.IGNORECASE)
-_FIELD = re.compile(rb"(" + _NAME + rb"+)[ \t]*+:(.*)", re.DOTALL)
+# These two are seldom needed, so they are compiled on first use, by `re`'s own cache.
+_STATUS = rb"(?i)HTTP/([0-9])(?:\.([0-9]))?[ \t]++([1-9][0-9][0-9])(?![0-9])"
+_FIELD = rb"(?s)(" + _NAME + rb"+)[ \t]*+:(.*)"
 _CONTROLS = bytes.maketrans(b"\0\r\v\f", b"    ")
 _FRAMING = (b"content-length", b"transfer-encoding")
 
@@ -27,10 +28,10 @@ def tidy(head: bytes) -> bytes:
             return head
 
     first, *lines = head.split(b"\n")
-    status = _STATUS.match(first)
+    status = re.match(_STATUS, first)
     if status is None:
         raise ProtocolError("the reply does not start with an HTTP status line")
-    fields = [match.groups() for line in _unfolded(lines) if (match := _FIELD.fullmatch(line))]
+    fields = [match.groups() for line in _unfolded(lines) if (match := re.fullmatch(_FIELD, line))]
 
     transfer = [
         coding.strip().lower()

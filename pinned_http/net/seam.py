@@ -20,6 +20,8 @@ class Tls:
 
 @dataclass(frozen=True, slots=True)
 class Facts:
+    """What a stream says of itself, for the record."""
+
     address: str
     tls_version: str | None = None
     certificate_sha256: str | None = None

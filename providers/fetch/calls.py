@@ -6,7 +6,7 @@ from inspect import iscoroutinefunction
 from typing import Protocol, Self, TypedDict, runtime_checkable
 
 from pinned_http import URL, ConfigError, Deadline, Error, Failed, Headers, Hop, HttpStatus, Policy, Refused
-from pinned_http.client.response import OpenStreams
+from pinned_http.client.streams import OpenStreams
 from pinned_http.client.transaction import Phases
 from pinned_http.guard.scope import Scope
 from pinned_http.net.drivers import BLOCKING, Driver
@@ -15,7 +15,7 @@ from ..rules.secrets import Secrets
 from ..rules.statuses import add_headers
 from ..rules.trace import Attempt, Trace
 from .clients import Clients
-from .events import Event, EventKind, Events
+from .listeners import Events
 from .settings import Settings
 
 Tags = Mapping[str, object]
@@ -106,7 +106,7 @@ class Call:
             hop = hop._replace(origin=origin)
         self.hops.append(hop)
         if self.runtime.events.heard:
-            self._emit(EventKind.HOP, hop.origin, hop.error, hop, None)
+            self._emit("hop", hop.origin, hop.error, hop, None)
         else:
             self.runtime.events.hops.append(hop)
 
@@ -120,9 +120,9 @@ class Call:
             add_headers(error, Headers((name, self.secrets.text(value)) for name, value in self.last_headers.pairs))
         self.secrets.error(error)
         if isinstance(error, Refused):
-            self._emit(EventKind.REFUSAL, error.detail.get("url"), error.reason, None, error)
+            self._emit("refusal", error.detail.get("url"), error.reason, None, error)
         elif isinstance(error, Failed) and not on_a_hop:
-            self._emit(EventKind.FAILURE, error.detail.get("url"), error.reason, None, error)
+            self._emit("failure", error.detail.get("url"), error.reason, None, error)
 
     def trace(self) -> Trace:
         origins = list(dict.fromkeys(hop.origin for hop in self.hops))
@@ -131,12 +131,14 @@ class Call:
             trace["attempts"] = [{**attempt, "url": self.secrets.origin(attempt["url"])} for attempt in self.attempts]
         return trace
 
-    def _emit(
-        self, kind: EventKind, origin: str | None, reason: str | None, hop: Hop | None, error: Error | None
-    ) -> None:
+    def _emit(self, kind: str, origin: str | None, reason: str | None, hop: Hop | None, error: Error | None) -> None:
+        from .events import Event, EventKind
+
         self._id = self._id or os.urandom(8).hex()
         tags = self.secrets.json(self._tags or {})
-        event = Event(kind=kind, call_id=self._id, origin=origin, reason=reason, hop=hop, tags=tags, error=error)
+        event = Event(
+            kind=EventKind(kind), call_id=self._id, origin=origin, reason=reason, hop=hop, tags=tags, error=error
+        )
         try:
             self.runtime.events.emit(event)
         except ConfigError as unwritten:  # the audit file's

@@ -7,9 +7,8 @@ from io import BytesIO
 from typing import Any, Self
 
 from pinned_http import Headers, Hop, ResponseFormat, run_inline
-from pinned_http.client.response import OpenStream
+from pinned_http.client.streams import OpenStream
 
-from ..pages.media import media_type, text_of
 from ..rules.statuses import require_success
 from ..rules.taint import Taint, external
 from .calls import Call
@@ -46,6 +45,8 @@ class _Head:
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Response(_Head):
+    """A whole response, at the end of its redirects. `sha256` is the digest of `content`."""
+
     status_code: int
     url: str
     headers: Headers
@@ -60,10 +61,14 @@ class Response(_Head):
 
     @property
     def text(self) -> str:
+        from ..pages.media import text_of
+
         return text_of(self.headers.get("content-type", ""), self.content)
 
     def json(self) -> Any:
         import json
+
+        from ..pages.media import media_type, text_of
 
         try:
             return json.loads(text_of("application/json", self.content))

@@ -5,9 +5,8 @@ It pickles, so that a worker elsewhere can build the same session.
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
-from datetime import datetime
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from pinned_http import AsyncNetwork, Deadline, Hop, Network
 from pinned_http.client.settings import ClientOptions, ClientSettings, count, flag, instance_of, option, path
@@ -15,7 +14,10 @@ from pinned_http.http1.headers import basic_for, checked
 
 from ..rules.credentials import HostCredentials, Pairs, secrets_in
 from ..rules.secrets import Secrets
-from .events import Event
+
+if TYPE_CHECKING:
+    from .events import Event
+    from .search_settings import SearchSettings
 
 Path = str | os.PathLike[str]
 
@@ -40,28 +42,14 @@ class SessionOptions(ClientOptions, total=False):
     ignore_robots: bool
     isolate: bool
     on_egress: Callable[[Hop], object] | None
-    on_event: Callable[[Event], object] | None
+    on_event: Callable[["Event"], object] | None
     audit_file: Path | None
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class SearchSettings:
-    """With no `backend`, an `instance_url` means SearXNG. With no `as_of`, ages count from the time of the search."""
+def _search(given: Mapping[str, object]) -> "SearchSettings":
+    from .search_settings import search_settings
 
-    backend: str | None = None
-    instance_url: str | None = None
-    as_of: datetime | None = None
-
-
-def _search(given: Mapping[str, object]) -> SearchSettings:
-    import msgspec
-
-    if unknown := set(given) - {each.name for each in fields(SearchSettings)}:
-        raise ValueError(f"it has an unknown key, {min(unknown)}")
-    try:
-        return msgspec.convert(given, SearchSettings)
-    except msgspec.ValidationError as error:
-        raise ValueError(error) from None
+    return search_settings(given)
 
 
 def _timeout(seconds: float) -> float:
@@ -81,8 +69,10 @@ def _names(names: Iterable[str]) -> frozenset[str]:
     return frozenset(map(str.lower, _texts(names)))
 
 
-@dataclass(frozen=True, slots=True, repr=False, eq=False, kw_only=True)
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Settings(ClientSettings):
+    """A client's options, and those that a session adds."""
+
     credentials: HostCredentials = option(HostCredentials({}), HostCredentials)
     secrets: Mapping[str, str] = option(
         {}, lambda given: {ref: _text(text).strip() for ref, text in dict(given).items()}
@@ -92,12 +82,12 @@ class Settings(ClientSettings):
     forward_headers: frozenset[str] = option(frozenset(), _names)
     max_redirects: int = option(20, count)
     timeout: float | None = option(None, _timeout)
-    search: SearchSettings = option(SearchSettings(), _search)
+    search: "SearchSettings | None" = option(None, _search)
     extract_backend: str = option("local", _text)
     ignore_robots: bool = option(False, flag)
     isolate: bool = option(True, flag)
     on_egress: Callable[[Hop], object] | None = option(None, _callback)
-    on_event: Callable[[Event], object] | None = option(None, _callback)
+    on_event: Callable[["Event"], object] | None = option(None, _callback)
     audit_file: Path | None = option(None, path)
 
     def backend_secret(self, ref: str) -> str:

@@ -1,19 +1,22 @@
 """Building the first request of a chain from what the caller gave. From then on, the call knows its secrets."""
 
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from pinned_http import URL
 from pinned_http.http1.headers import basic_for, checked
 
 from ..rules.credentials import Pairs, basic_of, is_credential, overlay, secrets_in
-from ..rules.forms import Data, Params, body_of, with_params
 from ..rules.redirects import Step
-from ..rules.uploads import Files
 from .calls import Call, CallOptions
+
+if TYPE_CHECKING:
+    from ..rules.forms import Data, Params
+    from ..rules.uploads import Files
 
 
 class GetOptions(CallOptions, total=False):
-    params: Params | None
+    params: "Params | None"
     headers: Mapping[str, str] | Iterable[tuple[str, str]] | None
     max_bytes: int | None
     follow_redirects: bool
@@ -21,9 +24,9 @@ class GetOptions(CallOptions, total=False):
 
 
 class RequestOptions(GetOptions, total=False):
-    data: Data | None
+    data: "Data | None"
     json: object
-    files: Files | None
+    files: "Files | None"
     body_length: int | None
     idempotent: bool
 
@@ -37,12 +40,16 @@ def first_step(call: Call, method: str, url: str | URL, options: RequestOptions 
         url = url.without_userinfo()
     if options:
         if (params := options.get("params")) is not None:
+            from ..rules.forms import with_params
+
             url = with_params(url, params)
         if (auth := options.get("auth")) is not None:
             pairs = overlay(pairs, (("Authorization", value := basic_of(auth)),))
             call.keep_secret(call.secrets.plus([value]))
         data, as_json, files = options.get("data"), options.get("json"), options.get("files")
         if data is not None or as_json is not None or files:
+            from ..rules.forms import body_of
+
             body, length, content_type = body_of(data, as_json, options.get("body_length"), files)
             pairs = overlay(content_type, pairs)
         if given := checked(options.get("headers")):

@@ -14,7 +14,6 @@ from ..fetch.responses import AsyncStreamResponse, StreamResponse
 from ..fetch.settings import SessionOptions
 from ..session.base import known
 from ..session.blocking import ExposedSession
-from ..session.on_asyncio import ExposedAsyncSession
 from .bridge import MAX_BYTES, TRAIL, HostRequest, RaisingAs, Trail, Waits, send
 
 
@@ -119,6 +118,8 @@ class AsyncTransport:
     _library: ClassVar[Library]
 
     def __init__(self, *, max_bytes: int = MAX_BYTES, **options: Unpack[SessionOptions]) -> None:
+        from ..session.on_asyncio import ExposedAsyncSession
+
         self.session = ExposedAsyncSession(**known(options, SessionOptions, type(self).__name__))
         self._max_bytes = max_bytes
 

@@ -11,13 +11,13 @@ from ..fetch.calls import CallOptions, Runtime
 from ..fetch.responses import Response, StreamResponse
 from ..fetch.settings import Path, Settings
 from ..fetch.steps import GetOptions, RequestOptions
-from ..fetch.transfers import Download, Progress
 from .base import BaseSession, Exposed, known
 
 if TYPE_CHECKING:
     from ..batch.crawl import CrawlOptions
     from ..batch.item import BatchItem
     from ..batch.plan import BatchOptions
+    from ..fetch.downloads import Download, Progress
     from ..operations.results import Result
     from ..pages.page import Page
     from ..reader.attempts import ReadOptions
@@ -57,12 +57,14 @@ class Session(BaseSession):
         return StreamResponse(*run_inline(transfers.stream(self._runtime, method, url, options)))
 
     def download(
-        self, url: str | URL, path: Path, *, sha256: str | None = None, progress: Progress | None = None,
+        self, url: str | URL, path: Path, *, sha256: str | None = None, progress: "Progress | None" = None,
         method: str = "GET", **options: Unpack[RequestOptions],
-    ) -> Download:  # fmt: skip
+    ) -> "Download":  # fmt: skip
         """Save a 2xx body. `path` is replaced only once all of it has come, and has the digest if one is given."""
+        from ..fetch.downloads import download
+
         known(options, RequestOptions, "Session.download")
-        return run_inline(transfers.download(self._runtime, method, url, path, options, sha256, progress))
+        return run_inline(download(self._runtime, method, url, path, options, sha256, progress))
 
     def check(self, url: str | URL, **options: Unpack[CallOptions]) -> tuple[str, ...]:
         """The vetted addresses, or `Refused`. Connects to nothing."""

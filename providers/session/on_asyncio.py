@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Iterable, Mapping
 from typing import Any, Self, Unpack, cast
 
 from pinned_http import URL
-from pinned_http.client.response import Opening
+from pinned_http.client.streams import Opening
 from pinned_http.net.drivers import ASYNCIO
 
 from ..batch.batch import ListBatch
@@ -14,10 +14,10 @@ from ..batch.on_asyncio import items_of
 from ..batch.plan import BatchOptions
 from ..fetch import transfers
 from ..fetch.calls import CallOptions
+from ..fetch.downloads import Download, Progress, download
 from ..fetch.responses import AsyncStreamResponse, Response
 from ..fetch.settings import Path
 from ..fetch.steps import GetOptions, RequestOptions
-from ..fetch.transfers import Download, Progress
 from ..operations import table
 from ..operations.results import Result
 from ..pages.page import Page
@@ -69,7 +69,7 @@ class AsyncSession(BaseSession):
         method: str = "GET", **options: Unpack[RequestOptions],
     ) -> Download:  # fmt: skip
         known(options, RequestOptions, "AsyncSession.download")
-        return await transfers.download(self._runtime, method, url, path, options, sha256, progress)
+        return await download(self._runtime, method, url, path, options, sha256, progress)
 
     async def check(self, url: str | URL, **options: Unpack[CallOptions]) -> tuple[str, ...]:
         return await self._check(url, options)
