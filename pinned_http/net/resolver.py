@@ -1,19 +1,21 @@
 """`getaddrinfo` under a deadline. It cannot be interrupted, so it runs on a bounded number of threads.
 
-The caller only starts a thread, and all the counting is done there, where no signal handler can cut it short. Nothing
-waits between look-ups, and `_thread` is consulted at each use, so a fork or gevent's patch may come at any time.
+The caller only posts a question and rouses a thread. All the counting is done there, where no signal handler can cut it
+short. `_thread` is consulted at each use, so gevent's patch may come at any time.
 """
 
 import _thread
 import os
 import socket
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
+from types import BuiltinFunctionType
 
 from ..errors import ResolveError
 
 MAX_THREADS, MAX_QUEUED = 256, 4096
 MAX_PER_DOMAIN = 32  # so that the names under one slow domain leave threads for the others
+LINGER = 0.05  # seconds for which a thread waits for another question, since starting one costs more than a look-up
 
 
 class Question:
@@ -43,31 +45,59 @@ class Lookups:
 
     def reset(self) -> None:
         self._lock = _thread.allocate_lock()
+        self._posted: deque[Question] = deque()
+        self._idle: list[_thread.LockType] = []  # releasing one rouses the thread that waits on it
         self._running: dict[str, list[Question]] = {}
         self._queued: dict[str, list[Question]] = {}
         self._by_domain: Counter[str] = Counter()
 
     def ask(self, question: Question) -> None:
+        self._posted.append(question)
+        # gevent's threads are cheap to start, and cannot be roused by real ones or rouse them.
+        real = isinstance(_thread.start_new_thread, BuiltinFunctionType)
         try:
-            _thread.start_new_thread(self._work, (question,))
-        except RuntimeError:
-            raise _busy() from None
+            (self._idle if real else []).pop().release()
+        except IndexError:
+            try:
+                _thread.start_new_thread(self._work, (real,))
+            except RuntimeError:
+                raise _busy() from None
 
-    def _work(self, question: Question) -> None:
-        with self._lock:
-            admitted, host = self._admit(question), self._next()
-        if not admitted:
-            question.answer = _busy()
-            question.wake()
-        while host is not None:
+    def _work(self, lingers: bool) -> None:
+        self._answer_all()
+        while lingers and self._roused():
+            self._answer_all()
+
+    def _roused(self) -> bool:
+        (bell := _thread.allocate_lock()).acquire()
+        self._idle.append(bell)
+        bell.acquire(timeout=LINGER)
+        try:
+            self._idle.remove(bell)
+        except ValueError:  # a caller took it, and had posted its question by then
+            return True
+        return False
+
+    def _answer_all(self) -> None:
+        while (host := self._take()) is not None:
             answer = _look_up(host)
             with self._lock:
-                questions = self._running.pop(host)
-                self._by_domain -= Counter([_domain(host)])
-                host = self._next()
+                questions, domain = self._running.pop(host), _domain(host)
+                self._by_domain[domain] -= 1
+                if not self._by_domain[domain]:
+                    del self._by_domain[domain]
             for each in questions:
                 each.answer = answer
                 each.wake()
+
+    def _take(self) -> str | None:
+        with self._lock:
+            posted = [self._posted.popleft() for _ in range(len(self._posted))]
+            turned_away, host = [each for each in posted if not self._admit(each)], self._next()
+        for each in turned_away:
+            each.answer = _busy()
+            each.wake()
+        return host
 
     def _admit(self, question: Question) -> bool:
         table = self._running if question.host in self._running else self._queued

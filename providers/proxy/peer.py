@@ -48,11 +48,10 @@ class Peer:
             if self.http.states != {h11.CLIENT: h11.DONE, h11.SERVER: h11.DONE}:
                 return None
             self.http.start_next_cycle()
-        async with asyncio.timeout(patience):
-            event = await self._next_event()
+        event = await self._next_event(patience)
         if not isinstance(event, h11.Request):
             return None
-        if len(event.target) + sum(len(name) + len(value) + 4 for name, value in event.headers) > MAX_HEAD:
+        if len(event.target) + sum(len(name) + len(value) + 4 for name, value in event.headers.raw_items()) > MAX_HEAD:
             raise h11.RemoteProtocolError("the head is too large", error_status_hint=431)
         return event
 
@@ -76,7 +75,7 @@ class Peer:
     async def body(self) -> AsyncIterator[bytes]:
         if self.http.they_are_waiting_for_100_continue:
             await self.send(h11.InformationalResponse(status_code=100, headers=[]))
-        while isinstance(event := await self._next_event(), h11.Data):
+        while isinstance(event := await self._next_event(self.idle), h11.Data):
             yield bytes(event.data)
 
     async def skip_body(self) -> None:
@@ -111,8 +110,10 @@ class Peer:
                 while await self.reader.read(_READ):
                     pass
 
-    async def _next_event(self) -> object:
-        while (event := self.http.next_event()) is h11.NEED_DATA:
-            async with asyncio.timeout(self.idle):
-                self.http.receive_data(await self.reader.read(_READ))
+    async def _next_event(self, patience: float) -> object:
+        if (event := self.http.next_event()) is h11.NEED_DATA:
+            async with asyncio.timeout(patience):
+                while event is h11.NEED_DATA:
+                    self.http.receive_data(await self.reader.read(_READ))
+                    event = self.http.next_event()
         return event

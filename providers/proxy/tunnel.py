@@ -23,7 +23,7 @@ async def splice(
     unhurried, loop = Deadline(math.inf), asyncio.get_running_loop()
     done: asyncio.Future[None] = loop.create_future()
     timer: asyncio.TimerHandle
-    stirred, patience, open_ways = loop.time(), peer.idle, 2
+    stirred, open_ways, half_idle = loop.time(), 2, min(peer.idle, _HALF_CLOSED_SECONDS)
 
     async def outward() -> None:
         nonlocal stirred
@@ -55,26 +55,23 @@ async def splice(
         peer.writer.write_eof()
 
     def ended(task: asyncio.Task[None]) -> None:
-        nonlocal open_ways, patience, timer
-        error, open_ways = None if task.cancelled() else task.exception(), open_ways - 1
+        nonlocal open_ways, stirred
+        error, open_ways, stirred = None if task.cancelled() else task.exception(), open_ways - 1, loop.time()
         if done.done():
             return
         if error and (isinstance(error, Refused) or not isinstance(error, Error | OSError | EOFError)):
             done.set_exception(error)
         elif error or not open_ways:
             done.set_result(None)
-        elif patience > _HALF_CLOSED_SECONDS:
-            timer.cancel()
-            timer = loop.call_later(patience := _HALF_CLOSED_SECONDS, watch)
 
     def watch() -> None:
         nonlocal timer
-        if loop.time() < stirred + patience:
-            timer = loop.call_at(stirred + patience, watch)
+        if (left := stirred + (peer.idle if open_ways == 2 else half_idle) - loop.time()) > 0:
+            timer = loop.call_later(min(left, half_idle), watch)
         elif not done.done():
             done.set_exception(TimeoutError())
 
-    timer, tasks = loop.call_later(patience, watch), [loop.create_task(outward()), loop.create_task(inward())]
+    timer, tasks = loop.call_later(half_idle, watch), [loop.create_task(outward()), loop.create_task(inward())]
     for task in tasks:
         task.add_done_callback(ended)
     try:

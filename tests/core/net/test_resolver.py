@@ -3,6 +3,7 @@
 import socket
 import sys
 import threading
+import time
 from itertools import count
 from queue import SimpleQueue
 from types import SimpleNamespace
@@ -75,7 +76,7 @@ def test_threads_and_queue_are_bounded_and_an_abandoned_name_is_never_sent(slow,
     lookups, answers = resolver.Lookups(), SimpleQueue()
     ask("a.example", answers, lookups.ask)
     assert slow.asked.get(timeout=10) == "a.example"
-    abandoned, *_ = [ask(host, answers, lookups._work) for host in ("abandoned.example", "c.example", "d.example")]
+    abandoned, *_ = [ask(host, answers, lookups.ask) for host in ("abandoned.example", "c.example", "d.example")]
     with raises("resolver_busy"):
         answers.get(timeout=10).addresses()
     abandoned.wanted = False
@@ -84,7 +85,47 @@ def test_threads_and_queue_are_bounded_and_an_abandoned_name_is_never_sent(slow,
     assert [slow.asked.get_nowait() for _ in range(slow.asked.qsize())] == ["c.example"]
 
 
-@pytest.mark.parametrize("line", range(1, 12))
+def until(condition):
+    for _ in range(10_000):
+        if condition():
+            return
+        time.sleep(0.001)
+    pytest.fail("it never happened")
+
+
+def test_a_waiting_thread_takes_the_next_question_but_a_busy_one_holds_up_nobody(monkeypatch):
+    threads, hang = {}, threading.Event()
+
+    def look_up(host):
+        threads[host] = threading.get_native_id()
+        return [PUBLIC] if host != "hung.example" or hang.wait(30) else []
+
+    monkeypatch.setattr(resolver, "_look_up", look_up)
+    monkeypatch.setattr(resolver, "LINGER", 2)
+    lookups, answers = resolver.Lookups(), SimpleQueue()
+    ask("a.example", answers, lookups.ask)
+    until(lambda: lookups._idle)
+    ask("hung.example", answers, lookups.ask)
+    until(lambda: "hung.example" in threads)
+    ask("b.example", answers, lookups.ask)
+    assert [answers.get(timeout=10).host for _ in range(2)] == ["a.example", "b.example"]
+    assert threads["a.example"] == threads["hung.example"] != threads["b.example"]
+    hang.set()
+
+
+def test_no_question_is_lost_to_a_thread_that_is_just_leaving_and_all_of_them_leave(slow, monkeypatch):
+    slow.release.set()
+    monkeypatch.setattr(resolver, "LINGER", 0.0001)
+    lookups, answers = resolver.Lookups(), SimpleQueue()
+    for number in range(1000):
+        ask(f"n{number}.example", answers, lookups.ask)
+        assert answers.get(timeout=10).addresses() == [PUBLIC]
+        time.sleep(number % 20 / 100_000)
+    until(lambda: not lookups._idle)
+    assert not (lookups._posted or lookups._running or lookups._queued or lookups._by_domain)
+
+
+@pytest.mark.parametrize("line", range(1, 15))
 def test_an_interrupt_at_any_line_leaves_the_name_usable(slow, line):
     slow.release.set()
     lines = count(1)

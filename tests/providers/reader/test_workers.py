@@ -136,7 +136,10 @@ def test_under_gevent_patched_after_our_import(tmp_path, serve):
     pytest.importorskip("gevent", reason="needs gevent, which .ci/run installs")
     more = """
 import gevent.monkey, warnings
+import pinned_http.net.resolver
 warnings.simplefilter("ignore")
+pinned_http.net.resolver.LINGER = 30  # so that a real thread is still waiting after the patch
+Session(endpoint="http://localhost:1").check("/", timeout=5)
 gevent.monkey.patch_all()
 print(Session(endpoint="http://localhost:1").check("/", timeout=5) != ())
 slow = gevent.spawn(web.run, "read_page", {"url": "http://a.example/slow"}, timeout=8)
