@@ -56,5 +56,6 @@ def failed_in_passing(line: Mapping[str, Any]) -> bool:
         or status in RETRY_STATUSES
         or status >= 500
         or detail.get("reason") in ("rate_limited", "tls_failed", "extraction_failed", "internal_error")
+        # A stored refusal says only in its message that robots.txt was out of reach.
         or re.search(r"robots\.txt (answered (5..|429)|was cut off)", problem.get("message", ""))
     )

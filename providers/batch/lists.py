@@ -57,7 +57,10 @@ def _rows(lines: Iterator[tuple[int, str]], separator: str, name: str) -> Iterat
     for number, line in lines:
         row = line
         while _cells(f"{row}{separator}.", separator)[-1] != ".":
-            if (more := next(lines, None)) is None or len(row) > _LONGEST_ROW:
+            if len(row) > _LONGEST_ROW:
+                cause = "remove the long cell, or close a quote that was left open"
+                raise ConfigError(f"{name}, line {number}, starts a row of over {_LONGEST_ROW:,} characters; {cause}")
+            if (more := next(lines, None)) is None:
                 raise ConfigError(f"{name}, line {number}, opens a quote that is never closed")
             row += f" {more[1]}"
         yield number, row

@@ -319,7 +319,8 @@ def test_the_wrong_kind_of_network_or_option(net):
 def test_imports_stay_light():
     script = "import sys, pinned_providers; pinned_providers.Session(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
-    assert "h11" in loaded and not {"asyncio", "trafilatura", "lxml", "click", "idna"} & set(loaded)
+    unwanted = {"asyncio", "trafilatura", "lxml", "click", "idna", "msgspec", "datetime", "json", "logging"}
+    assert "h11" in loaded and not unwanted & set(loaded)
 
 
 def test_each_call_on_a_reused_connection_has_its_own_deadline(client, tls_site):

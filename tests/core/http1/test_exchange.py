@@ -1,8 +1,10 @@
 """Replies as sloppy servers send them, and requests as careless callers make them."""
 
+import copy
 import gzip
 import hashlib
 import io
+import pickle
 import zlib
 from types import SimpleNamespace
 
@@ -257,3 +259,28 @@ def test_many_empty_gzip_members_decode_and_can_be_stopped():
     assert pinned_http.decode_body(body, "gzip", max_bytes=9) == b"end"
     with raises("timeout"):
         pinned_http.decode_body(body, "gzip", max_bytes=9, deadline=pinned_http.Deadline(1e-4))
+
+
+@pytest.mark.parametrize("body", [None, b"x", [b"x"]])
+@pytest.mark.parametrize(
+    ("asked", "head", "reused"),
+    [
+        ({}, OK, True),
+        ({}, OK + b"CONNECTION: Keep-Alive\r\n", True),
+        ({"Connection": "close"}, OK, False),
+        ({}, OK + b"CONNECTION: Keep-Alive, Close\r\n", False),
+        ({}, b"HTTP/1.0 200 OK\r\n", False),
+    ],
+)
+def test_a_connection_is_kept_unless_either_side_says_otherwise(client, net, body, asked, head, reused):
+    net.serve(URL, head + LENGTH)
+    http = client()
+    hops = [http.request("POST", URL, headers=asked, body=body).hop for _ in range(2)]
+    assert [hop.reused for hop in hops] == [False, reused]
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
+def test_headers_that_nobody_has_read_can_be_copied(client, net, duplicate):
+    net.serve(URL, OK + b"X-A: 1\r\nx-a: 2\r\n" + LENGTH)
+    headers = duplicate(client().request("GET", URL).headers)
+    assert headers == {"x-a": "1, 2", "content-length": "2"} and headers.pairs[:2] == (("X-A", "1"), ("x-a", "2"))

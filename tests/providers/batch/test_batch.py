@@ -162,6 +162,12 @@ def test_a_quote_that_would_swallow_the_list_is_named():
         list(urls_in(io.BytesIO(b'url,title\na.example,"Tides\nb.example,Pools\n'), "list"))
 
 
+@pytest.mark.parametrize("cell", ["x" * 140_000, '"' + "a line\n" * 20_000 + '"'], ids=["one line", "many lines"])
+def test_a_row_too_long_to_read_is_named(cell):
+    with pytest.raises(ConfigError, match="line 2, starts a row of over 100,000 characters"):
+        list(urls_in(io.BytesIO(f"url,text\na.example,{cell}\nb.example,Pools\n".encode()), "list"))
+
+
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
 def test_a_list_in_another_encoding_is_named(encoding):
     with pytest.raises(ConfigError, match="line 1, is not UTF-8"):
