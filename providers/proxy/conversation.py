@@ -166,8 +166,7 @@ class Conversations:
                 facts.source, False, None, 0, 0, None, 0, *route,
             )  # fmt: skip
             self._note(Decision(Action.TUNNELLED, "CONNECT", url.origin, hop))
-            if not peer.raw:
-                await peer.respond(200, [])
+            peer.open_tunnel()
             await splice(peer, upstream, vetted=url)
 
     async def _forward(self, peer: Peer, request: h11.Request, url: URL, bindings: list[Binding]) -> None:

@@ -36,7 +36,7 @@ class Incoming(asyncio.StreamReader):
 class Peer:
     def __init__(self, reader: Incoming, writer: asyncio.StreamWriter, idle: float) -> None:
         self.reader, self.writer, self.idle = reader, writer, idle
-        self.raw = False  # it never spoke HTTP to us
+        self.raw = False  # it does not speak HTTP to us, or no longer does
         self.start_over()
 
     def start_over(self) -> None:
@@ -86,6 +86,12 @@ class Peer:
         fields = [(name.encode(), value.encode("latin-1")) for name, value in headers]
         kind = h11.Response if status >= 200 else h11.InformationalResponse
         await self.send(kind(status_code=status, headers=fields, reason=responses.get(status, "")))
+
+    def open_tunnel(self) -> None:
+        """Grant its CONNECT, if it sent one."""
+        if not self.raw:
+            self.raw = True
+            self.writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
 
     async def send(self, event: h11.Event) -> None:
         self.writer.write(self.http.send(event) or b"")
