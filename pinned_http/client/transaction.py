@@ -39,7 +39,7 @@ class Phases(NamedTuple):
 
 @dataclass(slots=True, repr=False, eq=False)
 class Transaction:
-    """The engine sets `sent`, and only reads the rest."""
+    """What the engine is given. It sets `sent`."""
 
     request: Request
     deadline: Deadline

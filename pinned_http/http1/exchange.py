@@ -20,7 +20,7 @@ _HEAD_END = re.compile(rb"\n\r?\n")
 _NOT_BLANK = re.compile(rb"[^\r\n \t]")
 _LENGTH = re.compile(rb"\ncontent-length:[ \t]*+([0-9]++)")
 # Where a body ends, and whether the connection lives on, are h11's to decide. Other fields would only cost it time.
-# So would `Connection: keep-alive`, which it ignores.
+# So would `Connection: keep-alive`, which it ignores. The head is in lower case by then.
 _FOR_H11 = re.compile(rb"\n(?:content-length:|transfer-encoding:|connection:(?! keep-alive\r))[^\n]*+")
 _CONTROLS = dict.fromkeys([*range(0x20), 0x7F], " ")
 _END = h11.EndOfMessage()

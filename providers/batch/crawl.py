@@ -11,7 +11,7 @@ from pinned_http.guard.patterns import texts
 from pinned_http.guard.scope import Reach
 
 from ..fetch.calls import Runtime
-from ..fetch.listeners import LOGGER
+from ..fetch.events import LOGGER
 from ..reader.reader import Reader, unscrubbed
 from ..rules.credentials import Pairs
 from .batch import Batch

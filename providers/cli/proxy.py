@@ -18,8 +18,7 @@ from pinned_http.net.trust import bundle
 
 from ..fetch.audit import AuditFile, line_of
 from ..fetch.config import from_environment
-from ..fetch.events import Event
-from ..fetch.listeners import Events
+from ..fetch.events import Event, Events
 from ..fetch.settings import SessionOptions, Settings
 from ..proxy.conversation import ProxyOptions
 from ..proxy.decisions import audit_fields

@@ -15,7 +15,7 @@ from ..rules.secrets import Secrets
 from ..rules.statuses import add_headers
 from ..rules.trace import Attempt, Trace
 from .clients import Clients
-from .listeners import Events
+from .events import Event, EventKind, Events
 from .settings import Settings
 
 Tags = Mapping[str, object]
@@ -106,7 +106,7 @@ class Call:
             hop = hop._replace(origin=origin)
         self.hops.append(hop)
         if self.runtime.events.heard:
-            self._emit("hop", hop.origin, hop.error, hop, None)
+            self._emit(EventKind.HOP, hop.origin, hop.error, hop, None)
         else:
             self.runtime.events.hops.append(hop)
 
@@ -119,10 +119,12 @@ class Call:
         if isinstance(error, HttpStatus) and self.last_headers is not None:
             add_headers(error, Headers((name, self.secrets.text(value)) for name, value in self.last_headers.pairs))
         self.secrets.error(error)
+        if not self.runtime.events.heard:
+            return
         if isinstance(error, Refused):
-            self._emit("refusal", error.detail.get("url"), error.reason, None, error)
+            self._emit(EventKind.REFUSAL, error.detail.get("url"), error.reason, None, error)
         elif isinstance(error, Failed) and not on_a_hop:
-            self._emit("failure", error.detail.get("url"), error.reason, None, error)
+            self._emit(EventKind.FAILURE, error.detail.get("url"), error.reason, None, error)
 
     def trace(self) -> Trace:
         origins = list(dict.fromkeys(hop.origin for hop in self.hops))
@@ -131,14 +133,12 @@ class Call:
             trace["attempts"] = [{**attempt, "url": self.secrets.origin(attempt["url"])} for attempt in self.attempts]
         return trace
 
-    def _emit(self, kind: str, origin: str | None, reason: str | None, hop: Hop | None, error: Error | None) -> None:
-        from .events import Event, EventKind
-
+    def _emit(
+        self, kind: EventKind, origin: str | None, reason: str | None, hop: Hop | None, error: Error | None
+    ) -> None:
         self._id = self._id or os.urandom(8).hex()
         tags = self.secrets.json(self._tags or {})
-        event = Event(
-            kind=EventKind(kind), call_id=self._id, origin=origin, reason=reason, hop=hop, tags=tags, error=error
-        )
+        event = Event(kind=kind, call_id=self._id, origin=origin, reason=reason, hop=hop, tags=tags, error=error)
         try:
             self.runtime.events.emit(event)
         except ConfigError as unwritten:  # the audit file's

@@ -1,11 +1,28 @@
-"""What listeners are told of a hop, a refusal or a failure. It is loaded only once there is something to tell."""
+"""The one owner of "every decision is on record". Whatever reports on a session reads this stream.
 
-from collections.abc import Mapping
+An event has been scrubbed before it gets here.
+"""
+
+import sys
+from collections import deque
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import cache
+from inspect import isawaitable
+from typing import TYPE_CHECKING
 
 from pinned_http import Error, Hop
+
+if TYPE_CHECKING:
+    from asyncio import Task
+    from logging import Logger
+
+
+MAX_EGRESS = 1000
+LOGGER = "pinned_http"
+_INFO = 20
 
 
 class EventKind(StrEnum):
@@ -30,3 +47,102 @@ class Event:
 
 def spelled(time: datetime) -> str:
     return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+class Events:
+    """A callback that raises is logged, and changes nothing: the request that it was told of has been sent."""
+
+    def __init__(
+        self,
+        on_event: Callable[[Event], object] | None,
+        on_egress: Callable[[Hop], object] | None,
+        audit: Callable[[Event], None] | None,
+    ) -> None:
+        self.hops: deque[Hop] = deque(maxlen=MAX_EGRESS)
+        self._on_event, self._on_egress, self._audit = on_event, on_egress, audit
+        self._running: dict[str, Task[None]] = {}  # for each call, the last of its async callbacks
+        self._unstarted: list[Awaitable[object]] = []
+
+    @property
+    def heard(self) -> bool:
+        """Whether anything but `hops` would read an event."""
+        return bool(self._on_event or self._on_egress or self._audit) or _logs()
+
+    def emit(self, event: Event) -> None:
+        if event.hop is not None:
+            self.hops.append(event.hop)
+        if _logs():
+            _log(event)
+        try:
+            if self._audit is not None:
+                self._audit(event)
+        finally:
+            if self._on_event is not None:
+                self._tell(event.call_id, self._on_event, event)
+            if self._on_egress is not None and event.hop is not None:
+                self._tell(event.call_id, self._on_egress, event.hop)
+
+    async def settle(self, call_id: str, patience: float) -> None:
+        """Wait for a call's async callbacks. Those that take longer go on by themselves."""
+        if task := self._running.get(call_id):
+            import asyncio
+
+            await asyncio.wait([task], timeout=patience)
+
+    async def drain(self) -> None:
+        while self._unstarted:
+            await _awaited(None, self._unstarted.pop(0))
+        while self._running:
+            await self._running.popitem()[1]
+
+    def _tell(self, call_id: str, callback: Callable[..., object], news: object) -> None:
+        try:
+            result = callback(news)
+        except Exception:
+            _log_failed_callback()
+            return
+        if result is not None and isawaitable(result):
+            import asyncio
+
+            try:
+                loop = asyncio.get_running_loop()
+            except RuntimeError:  # a response was collected as garbage outside the loop
+                self._unstarted.append(result)
+                return
+            task = self._running[call_id] = loop.create_task(_awaited(self._running.get(call_id), result))
+            task.add_done_callback(lambda _: self._forget(call_id, task))
+
+    def _forget(self, call_id: str, task: object) -> None:
+        if self._running.get(call_id) is task:
+            del self._running[call_id]
+
+
+async def _awaited(earlier: Awaitable[None] | None, result: Awaitable[object]) -> None:
+    if earlier is not None:
+        await earlier
+    try:
+        await result
+    except Exception:
+        _log_failed_callback()
+
+
+def _logs() -> bool:
+    # A program that has not imported logging has not asked for a log, and need not pay for the import.
+    return "logging" in sys.modules and _logger().isEnabledFor(_INFO)
+
+
+@cache
+def _logger() -> "Logger":
+    import logging
+
+    return logging.getLogger(LOGGER)
+
+
+def _log(event: Event) -> None:
+    hop = event.hop
+    what = f"{hop.method} {hop.address} {hop.status or 'no reply'} {event.reason or ''}" if hop else event.reason
+    _logger().info("%s %s %s", event.kind.value, event.origin or "-", (what or "").strip(), extra={"event": event})
+
+
+def _log_failed_callback() -> None:
+    _logger().exception("an on_event or on_egress callback raised; the call went on")

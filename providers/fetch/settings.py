@@ -14,9 +14,9 @@ from pinned_http.http1.headers import basic_for, checked
 
 from ..rules.credentials import HostCredentials, Pairs, secrets_in
 from ..rules.secrets import Secrets
+from .events import Event
 
 if TYPE_CHECKING:
-    from .events import Event
     from .search_settings import SearchSettings
 
 Path = str | os.PathLike[str]
@@ -42,7 +42,7 @@ class SessionOptions(ClientOptions, total=False):
     ignore_robots: bool
     isolate: bool
     on_egress: Callable[[Hop], object] | None
-    on_event: Callable[["Event"], object] | None
+    on_event: Callable[[Event], object] | None
     audit_file: Path | None
 
 
@@ -87,7 +87,7 @@ class Settings(ClientSettings):
     ignore_robots: bool = option(False, flag)
     isolate: bool = option(True, flag)
     on_egress: Callable[[Hop], object] | None = option(None, _callback)
-    on_event: Callable[["Event"], object] | None = option(None, _callback)
+    on_event: Callable[[Event], object] | None = option(None, _callback)
     audit_file: Path | None = option(None, path)
 
     def backend_secret(self, ref: str) -> str:

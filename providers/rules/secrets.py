@@ -12,14 +12,12 @@ from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from pinned_http import Deadline, Error
 
 from .credentials import is_secret
-
-if TYPE_CHECKING:
-    from .echoes import Echoes, Span
+from .echoes import Echoes, Span
 
 T = TypeVar("T")
 StandIn = Callable[[str], str]
@@ -93,12 +91,10 @@ class Secrets:
             cut = min([cut, *(span.start for span in echoes.spans(text) if span.end > cut)])
         return text[:cut], text[cut:]
 
-    def _spans(self, text: str, foreign_from: int = 0) -> list["Span"]:
+    def _spans(self, text: str, foreign_from: int = 0) -> list[Span]:
         own = _echoes(self.own).spans(text) if self.own else []
         if not self.foreign:
             return own
-        from .echoes import Span
-
         spans, at = [], foreign_from
         for span in [*own, Span(len(text), len(text), "")]:
             between = _echoes(self.foreign).spans(text[at : span.start])
@@ -113,14 +109,10 @@ class Secrets:
         return f"<Secrets of {len(self.own) + len(self.foreign)} values>"
 
 
-@lru_cache(maxsize=64)
-def _echoes(values: frozenset[str]) -> "Echoes":
-    from .echoes import Echoes
-
-    return Echoes(values)
+_echoes = lru_cache(maxsize=64)(Echoes)
 
 
-def _replaced(text: str, spans: list["Span"], stand_in: StandIn) -> str:
+def _replaced(text: str, spans: list[Span], stand_in: StandIn) -> str:
     pieces, at = [], 0
     for start, end, value in spans:
         pieces += [text[at:start], stand_in(value)]

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from pinned_http import __version__
 
-from ...fetch.listeners import LOGGER
+from ...fetch.events import LOGGER
 from ...fetch.settings import Settings
 from ...operations.agent_tools import HttpMethod
 from ...operations.page_tools import FETCH_CHARACTERS, FIND_CHARACTERS

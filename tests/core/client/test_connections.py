@@ -319,7 +319,7 @@ def test_the_wrong_kind_of_network_or_option(net):
 def test_imports_stay_light():
     script = "import sys, pinned_providers; pinned_providers.Session(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
-    unwanted = {"asyncio", "trafilatura", "lxml", "click", "idna", "msgspec", "datetime", "json", "logging"}
+    unwanted = {"asyncio", "trafilatura", "lxml", "click", "idna", "msgspec", "json", "logging"}
     assert "h11" in loaded and not unwanted & set(loaded)
 
 
@@ -333,3 +333,22 @@ def test_each_call_on_a_reused_connection_has_its_own_deadline(client, tls_site)
     assert web.request("GET", f"{URL}1.2", timeout=30).hop.reused
     with raises("timeout"):
         web.request("GET", f"{URL}2", timeout=0.3)
+
+
+def test_a_process_out_of_descriptors_gets_a_typed_error_that_is_on_record():
+    script = """
+import resource, sys
+from pinned_http import ConnectError
+from pinned_http.http1.codings import accept_encoding
+from pinned_providers import Session
+events = []
+web = Session(endpoint=sys.argv[1], conceal=["some-secret"], on_event=events.append)
+accept_encoding()  # as any earlier request would have done
+resource.setrlimit(resource.RLIMIT_NOFILE, (3, 3))
+try:
+    web.get("/")
+except ConnectError as error:
+    print(error.message, *(event.kind for event in events))
+"""
+    done = subprocess.run([sys.executable, "-c", script, "http://127.0.0.1:1"], capture_output=True, text=True)
+    assert done.stdout == "could not connect: Too many open files failure\n", done.stderr
