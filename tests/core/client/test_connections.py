@@ -351,4 +351,4 @@ except ConnectError as error:
     print(error.message, *(event.kind for event in events))
 """
     done = subprocess.run([sys.executable, "-c", script, "http://127.0.0.1:1"], capture_output=True, text=True)
-    assert done.stdout == "could not connect: Too many open files failure\n", done.stderr
+    assert done.stdout == "http://127.0.0.1:1: could not connect: Too many open files failure\n", done.stderr
