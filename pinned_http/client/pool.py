@@ -16,11 +16,10 @@ Key = tuple[str, str, int]
 
 
 class Connection:
-    __slots__ = ("address", "idle_since", "key", "lenient_close", "route", "stream")
+    __slots__ = ("idle_since", "key", "lenient_close", "route", "stream")
 
     def __init__(self, key: Key, stream: AsyncStream, route: Route, lenient_close: bool) -> None:
         self.key, self.stream, self.route, self.lenient_close = key, stream, route, lenient_close
-        self.address = stream.facts.address
         self.idle_since = 0.0  # until it has served a request
 
 
@@ -56,7 +55,7 @@ class Pool:
     def _pop(self, key: Key, vetted: Container[str]) -> Connection | None:
         with self._lock:
             for connection in reversed(self._idle):
-                if connection.key == key and connection.address in vetted:
+                if connection.key == key and connection.stream.facts.address in vetted:
                     self._idle.remove(connection)
                     return connection
         return None

@@ -23,9 +23,8 @@ class OpenStream:
         self.close()
 
     def __del__(self) -> None:
-        if self._reply.hop is None:
-            with suppress(Exception):  # there is nobody to tell
-                self.close()
+        with suppress(Exception):  # there is nobody to tell
+            self.close()
 
 
 class OpenStreams(WeakSet[OpenStream]):

@@ -16,7 +16,6 @@ HeaderInput = Mapping[str, str] | Iterable[tuple[str, str]]
 TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9a-zA-Z]+")
 _NOT_IN_VALUE = re.compile(r"[^\t\x20-\x7e\x80-\xff]")
 _FIELD = re.compile(r"\n([^:\r]++):[ \t]*+([^\r]*[^\r \t]|)")
-_LENGTHS = re.compile(rb"\ncontent-length:([^\r]*+)")
 _OURS = {
     "host": "it always comes from the URL",
     "content-length": "it comes from the body",
@@ -121,10 +120,9 @@ def basic_for(url: URL) -> str:
 def _split(head: bytes) -> Pairs:
     """If the head gives several lengths, h11 has found them equal, and one is kept."""
     pairs = _FIELD.findall(head.decode("latin-1"))
-    lengths = _LENGTHS.findall(head.lower())
-    if len(lengths) > 1 or (lengths and b"," in lengths[0]):
+    if "," in (lengths := ",".join([value for name, value in pairs if name.lower() == "content-length"])):
         pairs = [pair for pair in pairs if pair[0].lower() != "content-length"]
-        pairs.append(("Content-Length", lengths[0].partition(b",")[0].strip().decode()))
+        pairs.append(("Content-Length", lengths.partition(",")[0].strip()))
     return tuple(pairs)
 
 

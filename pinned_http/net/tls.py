@@ -39,7 +39,6 @@ class Channel:
         self._end: Failed | bool = False  # True is a clean end
         self._tls: ssl.SSLObject | None = None
         self.size = 0
-        self.pending = False  # whether `take` has something to give or to raise
         self.ready = self.plain = tls is None
         if tls is not None:
             self._in, self._out = ssl.MemoryBIO(), ssl.MemoryBIO()
@@ -49,6 +48,11 @@ class Channel:
             except (ValueError, ssl.SSLError):
                 raise TlsError("the host cannot be a TLS server name") from None
             self._advance(self._tls)
+
+    @property
+    def pending(self) -> bool:
+        """Whether `take` has something to give or to raise."""
+        return bool(self._pieces or self._end)
 
     def facts(self, address: str) -> Facts:
         if self._tls is None:
@@ -61,7 +65,7 @@ class Channel:
             return
         if self._tls is None:
             self._pieces.append(bytes(data))
-            self.size, self.pending = self.size + len(data), True
+            self.size += len(data)
         else:
             self._in.write(data)
             self._advance(self._tls)
@@ -69,7 +73,6 @@ class Channel:
     def closed(self, *, reset: bool) -> None:
         if self._end:
             return
-        self.pending = True
         if not self.ready:
             self._end = TlsError("the connection closed during the TLS handshake", retryable=True)
         elif reset:
@@ -82,7 +85,8 @@ class Channel:
         if not self._pieces and isinstance(self._end, Failed):
             raise self._end
         data = b"".join(self._pieces)
-        self._pieces, self.size, self.pending = [], 0, bool(self._end)
+        self._pieces.clear()
+        self.size = 0
         return data
 
     def check_handshake(self) -> bool:
@@ -110,7 +114,7 @@ class Channel:
                 piece = tls.read(_RECORD)
                 if not piece:
                     self._end = True
-                    break
+                    return
                 self._pieces.append(piece)
                 self.size += len(piece)
         except ssl.SSLWantReadError:
@@ -119,7 +123,6 @@ class Channel:
             self._end = True
         except ssl.SSLError as error:
             self._end = _tls_error(error)
-        self.pending = bool(self._pieces or self._end)
 
 
 def _tls_error(error: ssl.SSLError) -> TlsError:

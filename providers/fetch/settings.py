@@ -5,8 +5,9 @@ It pickles, so that a worker elsewhere can build the same session.
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any
 
 from pinned_http import AsyncNetwork, Deadline, Hop, Network
 from pinned_http.client.settings import ClientOptions, ClientSettings, count, flag, instance_of, option, path
@@ -15,9 +16,6 @@ from pinned_http.http1.headers import basic_for, checked
 from ..rules.credentials import HostCredentials, Pairs, secrets_in
 from ..rules.secrets import Secrets
 from .events import Event
-
-if TYPE_CHECKING:
-    from .search_settings import SearchSettings
 
 Path = str | os.PathLike[str]
 
@@ -46,10 +44,24 @@ class SessionOptions(ClientOptions, total=False):
     audit_file: Path | None
 
 
-def _search(given: Mapping[str, object]) -> "SearchSettings":
-    from .search_settings import search_settings
+@dataclass(frozen=True, slots=True, repr=False)
+class SearchSettings:
+    """With no `backend`, an `instance_url` means SearXNG. With no `as_of`, ages count from the time of the search."""
 
-    return search_settings(given)
+    backend: str | None = None
+    instance_url: str | None = None
+    as_of: datetime | None = None
+
+
+def _search(given: Mapping[str, object]) -> SearchSettings:
+    import msgspec
+
+    if unknown := set(given) - {each.name for each in fields(SearchSettings)}:
+        raise ValueError(f"it has an unknown key, {min(unknown)}")
+    try:
+        return msgspec.convert(given, SearchSettings)
+    except msgspec.ValidationError as error:
+        raise ValueError(error) from None
 
 
 def _timeout(seconds: float) -> float:
@@ -82,7 +94,7 @@ class Settings(ClientSettings):
     forward_headers: frozenset[str] = option(frozenset(), _names)
     max_redirects: int = option(20, count)
     timeout: float | None = option(None, _timeout)
-    search: "SearchSettings | None" = option(None, _search)
+    search: SearchSettings = option(SearchSettings(), _search)
     extract_backend: str = option("local", _text)
     ignore_robots: bool = option(False, flag)
     isolate: bool = option(True, flag)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib.util import find_spec
+from itertools import islice
 from typing import TypedDict, Unpack
 
 from msgspec.structs import replace
@@ -115,9 +116,7 @@ def describe(kind: Kind, content_type: str, size: int, truncated: bool) -> str:
 def _outline_of(markdown: str) -> tuple[Heading, ...]:
     """Of a page that was served as Markdown."""
     found, fence = [], ""
-    for _, line in zip(
-        range(4 * _MAX_HEADINGS), re.finditer(r"(?m)^(?:(```+|~~~+)|(#{1,6}) +(.{1,500}))", markdown), strict=False
-    ):
+    for line in islice(re.finditer(r"(?m)^(?:(```+|~~~+)|(#{1,6}) +(.{1,500}))", markdown), 4 * _MAX_HEADINGS):
         if line[1] and line[1].startswith(fence):
             fence = "" if fence else line[1]
         elif line[2] and not fence:

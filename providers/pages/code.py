@@ -1,6 +1,7 @@
 """Code as it would be copied from the page: one `pre` of plain text, with its language and without its line numbers."""
 
 import re
+from itertools import islice
 
 from lxml.html import HtmlElement
 
@@ -22,7 +23,7 @@ def rewrite(body: HtmlElement) -> None:
         if (lines or re.search(r"white-space:\s*pre|display:\s*block", code.get("style", ""))) and _stands_alone(code):
             code.tag = "pre"
     for pre in outermost(body.iter("pre")):
-        holders = [*pre[:1], pre, *(outer for _, outer in zip(range(6), pre.iterancestors(), strict=False))]
+        holders = [*pre[:1], pre, *islice(pre.iterancestors(), 6)]
         language = next((name for each in holders for name in _languages(each) if name not in _NO_LANGUAGE), None)
         for beside in (pre.getprevious(), pre.getnext()):
             if beside is not None and _is_gutter(beside):

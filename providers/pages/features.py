@@ -6,8 +6,8 @@ Only those scores know any English. The rest is structure, so that a page in ano
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -84,7 +84,7 @@ class Measures:
 
 def measure(layout: Layout, about: About) -> Measures:
     title, description = (set(_WORD.findall(text.lower())) for text in (about.title, about.description))
-    linked = set(_pairs(_WORD.findall(about.linked_text.lower())))
+    linked = set(pairwise(_WORD.findall(about.linked_text.lower())))
     counts, seen, starts, all_words, table = Counter(layout.texts), Counter[str](), set(), [], []
     for text in layout.texts:
         start = text[:300]
@@ -101,7 +101,7 @@ def measure(layout: Layout, about: About) -> Measures:
             _DATE.search(start) is not None, start.isupper(), start.istitle(), start[0].islower(), not words,
             counts[text], seen[text], start[:40] in starts, shared / count, shared / (len(title) or 1),
             len(distinct & description) / count, len(distinct & description) / (len(description) or 1),
-            len(linked.intersection(_pairs(words))) / max(len(words) - 1, 1) if linked else -1,
+            len(linked.intersection(pairwise(words))) / max(len(words) - 1, 1) if linked else -1,
         ))  # fmt: skip
         starts.add(start[:40])
         all_words.append(["0" if word.isdigit() else word for word in words])
@@ -281,7 +281,3 @@ def _last(marked: NDArray[np.bool_]) -> Ints:
 def chance_of(logits: Floats) -> Floats:
     chances: Floats = 1 / (1 + np.exp(-np.clip(logits, -20, 20)))
     return chances
-
-
-def _pairs(words: list[str]) -> Iterable[tuple[str, str]]:
-    return zip(words, words[1:], strict=False)  # noqa: RUF007

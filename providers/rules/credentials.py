@@ -74,7 +74,7 @@ class HostCredentials:
                 raise ConfigError(f"credentials for {name}: {error.message}") from None
 
     def for_url(self, url: URL) -> Pairs:
-        return self._by_host.get(url.name, ()) if self._by_host and url.scheme == "https" else ()
+        return self._by_host.get(url.name, ()) if url.scheme == "https" else ()
 
     def secret_values(self) -> list[str]:
         return [value for pairs in self._by_host.values() for value in secrets_in(pairs)]

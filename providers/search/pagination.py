@@ -10,7 +10,6 @@ from pinned_http import URL, ConfigError, Error, Failed, Refused
 
 from ..fetch.calls import Call
 from ..fetch.receipts import Retrieved, refuse_echo
-from ..fetch.search_settings import SearchSettings
 from .exchange import ask
 from .ranking import SearchRetrieved, material, rank, spelled
 from .registry import backend_named, configured
@@ -39,8 +38,8 @@ class Clock(Protocol):
 
 
 async def search(call: Call, given: SearchInput) -> SearchOutput:
-    settings = call.settings.search or SearchSettings()
-    name = configured(settings)
+
+    settings, name = call.settings.search, configured(call.settings.search)
     backend = backend_named(name)
     try:
         base = URL.parse(settings.instance_url or backend.base_url or "")

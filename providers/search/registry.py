@@ -6,7 +6,7 @@ from importlib.metadata import entry_points
 
 from pinned_http import ConfigError, Error, Failed, Refused, ResponseFormat
 
-from ..fetch.search_settings import SearchSettings
+from ..fetch.settings import SearchSettings
 from .brave import Brave
 from .searxng import Searxng
 from .tavily import Tavily
@@ -16,9 +16,7 @@ GROUP = "pinned_http.search"
 _BUILT_IN: dict[str, SearchBackend] = {"searxng": Searxng(), "brave": Brave(), "tavily": Tavily()}
 
 
-def configured(settings: SearchSettings | None) -> str:
-    if settings is None:
-        return "none"
+def configured(settings: SearchSettings) -> str:
     return (settings.backend or ("searxng" if settings.instance_url else "none")).strip().lower()
 
 

@@ -70,3 +70,7 @@ def gone(pid, seconds=5):
             return True
         time.sleep(0.02)
     return False
+
+
+def wait_until(condition):
+    assert any(condition() or time.sleep(0.02) for _ in range(500))

@@ -12,7 +12,7 @@ import pytest
 
 from pinned_http import Deadline, ResolveError, SystemNetwork
 from pinned_http.net import resolver
-from tests.support.helpers import raises
+from tests.support.helpers import raises, wait_until
 
 PUBLIC = "93.184.215.14"
 
@@ -85,14 +85,6 @@ def test_threads_and_queue_are_bounded_and_an_abandoned_name_is_never_sent(slow,
     assert [slow.asked.get_nowait() for _ in range(slow.asked.qsize())] == ["c.example"]
 
 
-def until(condition):
-    for _ in range(10_000):
-        if condition():
-            return
-        time.sleep(0.001)
-    pytest.fail("it never happened")
-
-
 def test_a_waiting_thread_takes_the_next_question_but_a_busy_one_holds_up_nobody(monkeypatch):
     threads, hang = {}, threading.Event()
 
@@ -104,9 +96,9 @@ def test_a_waiting_thread_takes_the_next_question_but_a_busy_one_holds_up_nobody
     monkeypatch.setattr(resolver, "LINGER", 2)
     lookups, answers = resolver.Lookups(), SimpleQueue()
     ask("a.example", answers, lookups.ask)
-    until(lambda: lookups._idle)
+    wait_until(lambda: lookups._idle)
     ask("hung.example", answers, lookups.ask)
-    until(lambda: "hung.example" in threads)
+    wait_until(lambda: "hung.example" in threads)
     ask("b.example", answers, lookups.ask)
     assert [answers.get(timeout=10).host for _ in range(2)] == ["a.example", "b.example"]
     assert threads["a.example"] == threads["hung.example"] != threads["b.example"]
@@ -121,7 +113,7 @@ def test_no_question_is_lost_to_a_thread_that_is_just_leaving_and_all_of_them_le
         ask(f"n{number}.example", answers, lookups.ask)
         assert answers.get(timeout=10).addresses() == [PUBLIC]
         time.sleep(number % 20 / 100_000)
-    until(lambda: not lookups._idle)
+    wait_until(lambda: not lookups._idle)
     assert not (lookups._posted or lookups._running or lookups._queued or lookups._by_domain)
 
 

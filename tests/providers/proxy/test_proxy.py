@@ -19,7 +19,7 @@ from pinned_providers.proxy.conversation import ProxyOptions
 from pinned_providers.proxy.placeholders import Binding, Swap
 from pinned_providers.proxy.server import serving
 from pinned_providers.testing import Delay, reply
-from tests.support.helpers import SECRET, cli, redirect
+from tests.support.helpers import SECRET, cli, redirect, wait_until
 from tests.support.servers import answering
 
 TOKEN = "Proxy-Authorization: Basic " + b64encode(b"pinned:token").decode()
@@ -238,10 +238,6 @@ def test_a_peer_that_hangs_up_frees_its_slot(proxy, net):
         wait_until(lambda: net.requests)
     wait_until(lambda: net.connections[0].closed)
     assert ask(state.dial(), "GET http://a.example/", TOKEN)[0] == 200
-
-
-def wait_until(condition):
-    assert any(condition() or time.sleep(0.02) for _ in range(500))
 
 
 def hello_for(name):
