@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from fuzz.strategies import in_pieces
 from pinned_http import Client, ConfigError, Error, ProtocolError, Refused
+from pinned_http.http1.chunks import MAX_CHUNK_LINE
 from pinned_http.http1.tidy import tidy
 from pinned_providers import Session
 from pinned_providers.replay import player, recording
@@ -84,6 +85,48 @@ def outcome(pieces, end):
 def test_the_outcome_does_not_depend_on_how_the_bytes_are_split(data, marks, end):
     one_by_one = in_pieces(data, range(len(data)))
     assert outcome([data], end) == outcome(in_pieces(data, marks), end) == outcome(one_by_one, end)
+
+
+_CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
+_sizes = st.integers(0, 4) | st.integers(MAX_CHUNK_LINE - 12, MAX_CHUNK_LINE + 4) | st.just(3 * MAX_CHUNK_LINE)
+# The data and the trailers look like size lines.
+_chunks = st.builds(
+    lambda size, more: b"%x%b\r\n%b\r\n" % (size + 1, b";" + b"x" * more if more else b"", (b"0\r\n" * 9000)[: size + 1]),
+    _sizes, st.just(0) | _sizes,
+)  # fmt: skip
+_trailers = st.lists(_sizes.map(lambda size: b"ffff: %b\r\n" % (b"x" * size)), max_size=2)
+_long_chunked = st.builds(
+    lambda chunks, trailers: b"".join([*chunks, b"0\r\n", *trailers, b"\r\n"]), st.lists(_chunks, max_size=4), _trailers
+)
+
+
+def h11_alone(body):
+    """What h11 makes of a body when it never holds more than the longest line allowed."""
+    parser, content = h11.Connection(h11.CLIENT, MAX_CHUNK_LINE), b""
+    parser.send(h11.Request(method="GET", target="/", headers=[("Host", "a")]))
+    parser.receive_data(_CHUNKED)
+    try:
+        while type(event := parser.next_event()) is not h11.EndOfMessage:
+            content += getattr(event, "data", b"")
+            if event is h11.NEED_DATA:
+                if not body:
+                    return "truncated"
+                room = MAX_CHUNK_LINE + 1 - len(parser.trailing_data[0])
+                parser.receive_data(body[:room])
+                body = body[room:]
+    except h11.RemoteProtocolError:
+        return "malformed_chunk"
+    return content
+
+
+@given(damaged(_long_chunked), st.lists(st.integers(0, 60_000) | _sizes, max_size=8))
+def test_chunks_near_the_line_limit_come_to_what_h11_makes_of_them_a_little_at_a_time(body, marks):
+    with Client(network=FakeNetwork().serve(URL, _CHUNKED, *in_pieces(body, marks), CLOSE)) as client:
+        try:
+            found = client.request("GET", URL).content
+        except Error as error:
+            found = error.reason
+    assert found == h11_alone(body)
 
 
 @given(damaged(heads) | st.binary().map(b"HTTP/1.1 200 OK\r\n".__add__) | st.binary())

@@ -8,13 +8,13 @@ import re
 import h11
 
 from ..errors import RESET, ConnectError, ProtocolError, Truncated
+from .chunks import MAX_CHUNK_LINE, Ration
 from .headers import Headers, headers_of
 from .tidy import tidy
 
 MAX_HEAD = 256 * 1024
 MAX_INFORMATIONAL = 32
-# A chunk's size line, or all the trailers. h11 matches these in quadratic time, so it never holds more than this.
-MAX_CHUNK_LINE = 8 * 1024
+_STEP = 256 * 1024  # of chunks that are looked over at once, between two looks at the deadline
 
 _HEAD_END = re.compile(rb"\n\r?\n")
 _NOT_BLANK = re.compile(rb"[^\r\n \t]")
@@ -32,14 +32,15 @@ def no_reply(*, reset: bool) -> ConnectError:
 
 class Exchange:
     __slots__ = (
-        "_chunked", "_closed", "_h11", "_head", "_inbox", "_informational", "_scanned", "_tidied", "coded", "done",
+        "_closed", "_h11", "_head", "_inbox", "_informational", "_ration", "_scanned", "_tidied", "coded", "done",
         "headers", "length", "received", "status",
     )  # fmt: skip
 
     def __init__(self) -> None:
         self._h11 = h11.Connection(h11.CLIENT, MAX_CHUNK_LINE)
         self._inbox: bytes | bytearray = b""
-        self._closed = self._chunked = self._tidied = self.coded = self.done = False
+        self._ration: Ration | None = None  # of a chunked body
+        self._closed = self._tidied = self.coded = self.done = False
         self._informational = self._scanned = self.received = self.status = self.length = 0
         self.headers: Headers
 
@@ -83,7 +84,8 @@ class Exchange:
             # h11 has refused a 101 by now, unless the request asked for it.
             if type(event) is h11.Response or (type(event) is h11.InformationalResponse and event.status_code == 101):
                 self._head, self.status, self.headers = head, event.status_code, headers_of(clean)
-                self._chunked, self.coded = b"\ntransfer-encoding:" in framing, b"\ncontent-encoding:" in lower
+                self._ration = Ration() if b"\ntransfer-encoding:" in framing else None
+                self.coded = b"\ncontent-encoding:" in lower
                 self.length = int(declared[1]) if (declared := _LENGTH.search(framing)) else 0
             elif (count := self._informational + 1) > MAX_INFORMATIONAL:
                 raise ProtocolError(f"more than {MAX_INFORMATIONAL} informational replies", reason="too_many_1xx")
@@ -106,7 +108,7 @@ class Exchange:
     def read_body(self) -> bytes | None:
         """The next piece of the body as sent: empty at its end, None if more must be received."""
         fed = b""
-        if self._inbox and not self._chunked:
+        if self._inbox and not self._ration:
             fed, self._inbox = bytes(self._inbox), b""
             self._h11.receive_data(fed)
         ended = False
@@ -118,11 +120,12 @@ class Exchange:
                     raise Truncated("the connection closed before the end of the body") from None
                 raise ProtocolError("the reply's chunks are malformed", reason="malformed_chunk") from None
             if type(event) is h11.Data:
-                return fed if event.data == fed else bytes(event.data)  # comparing is cheaper than another copy
+                return fed if len(event.data) == len(fed) else bytes(event.data)  # all of it needs no second copy
             if type(event) is h11.EndOfMessage:
                 self.done = True
-            elif self._inbox:
-                self._h11.receive_data(self._take(MAX_CHUNK_LINE + 1 - len(self._h11.trailing_data[0])))
+            elif self._inbox and self._ration:
+                count = self._ration.of(self._h11.trailing_data[0], self._inbox[:_STEP])
+                self._h11.receive_data(self._take(count))
             elif self._closed:
                 ended = True
                 self._h11.receive_data(b"")

@@ -24,6 +24,7 @@ except ImportError:
 URL = "https://a.example/"
 OK, LENGTH, CHUNKS = b"HTTP/1.1 200 OK\r\n", b"Content-Length: 2\r\n\r\nok", b"\r\n2\r\nok\r\n0\r\n\r\n"
 CHUNKED = b"Transfer-Encoding: chunked\r\n"
+BIG = b"\r\n10000\r\n" + bytes(0x10000) + b"\r\n"
 
 
 def coded(coding, body):
@@ -93,6 +94,11 @@ BROKEN = {
     "a huge head": (ProtocolError, OK + b"X-A: " + b"a" * 300_000),
     "a bad chunk": (ProtocolError, OK + CHUNKED + b"\r\nzz\r\n"),
     "a huge chunk line": (ProtocolError, OK + CHUNKED + b"\r\n1;" + b" " * 100_000),
+    "a huge line behind a large chunk": (ProtocolError, OK + CHUNKED + BIG + b"1;" + b"x" * 9000 + b"\r\nx" + CHUNKS),
+    "huge trailers that look like a chunk": (
+        ProtocolError,
+        OK + CHUNKED + BIG + b"0\r\n" + b"ffff: x\r\n" * 1000 + b"\r\n",
+    ),
     "a cut head": (Truncated, OK, CLOSE),
     "a reset head": (Truncated, OK, RESET),
     "a short body": (Truncated, OK + LENGTH[:-1], CLOSE),
@@ -154,6 +160,14 @@ def test_the_hop_digests_the_bytes_as_sent(client, net):
     assert response.content == packed and decode_body(packed, "gzip", max_bytes=2) == b"ok"
     assert response.hop.body_sha256 == f"sha256:{hashlib.sha256(packed).hexdigest()}"
     assert (response.hop.coding, response.hop.to_dict()["status"]) == ("gzip", 200)
+
+
+@pytest.mark.parametrize("cut", range(len(BIG) - 3, len(BIG) + 8))
+def test_a_large_chunk_comes_in_one_piece_wherever_its_size_line_is_cut(client, net, cut):
+    body = BIG + BIG[2:] + b"0\r\n\r\n"
+    with client(network=net.serve(URL, OK + CHUNKED + body[:cut], Delay(0.001), body[cut:])).stream("GET", URL) as got:
+        sizes = [len(piece) for piece in got.iter_bytes()]
+    assert sum(sizes) == 0x20000 and len(sizes) <= 3
 
 
 def test_streams(client, net):
