@@ -103,6 +103,11 @@ class Echoes:
         return sorted({*self._unindexed, *(needle for key in seen for needle in self._index[key])})
 
 
+def shortest_echo(value: str) -> int:
+    """No text shorter than this holds an echo of `value`. It costs far less than an `Echoes`."""
+    return min(len(_unescaped(_fold(part))) for part in _parts(value))
+
+
 class _Places:
     """From a place in the unescaped text to the same place in the text as it stands."""
 

@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 from pinned_http import Deadline, Error
 
 from .credentials import is_secret
-from .echoes import Echoes, Span
+from .echoes import Echoes, Span, shortest_echo
 
 T = TypeVar("T")
 StandIn = Callable[[str], str]
@@ -30,13 +30,16 @@ def _redacted(_value: str) -> str:
 
 
 class Secrets:
-    __slots__ = ("foreign", "own")
+    __slots__ = ("_lasting", "foreign", "own")
 
     def __init__(self, own: Iterable[str] = (), foreign: Iterable[str] = ()) -> None:
         self.own, self.foreign = frozenset(filter(None, own)), frozenset(filter(None, foreign))
+        self._lasting = self.own  # less those that `plus` adds, which last for one call
 
     def plus(self, own: Iterable[str] = (), foreign: Iterable[str] = ()) -> "Secrets":
-        return Secrets(self.own.union(own), self.foreign.union(foreign))
+        more = Secrets(self.own.union(own), self.foreign.union(foreign))
+        more._lasting = self._lasting
+        return more
 
     def plus_relayed(self, headers: Iterable[tuple[str, str]], harmless: Collection[str] = ()) -> "Secrets":
         """For headers that other code built. It makes Basic from a URL's userinfo, and Cookie from what servers set."""
@@ -62,7 +65,11 @@ class Secrets:
 
     def origin(self, text: str, stand_in: StandIn = _redacted) -> str:
         """For text that says where a request went."""
-        return _replaced(text, _echoes(self.own).spans(text), stand_in) if self.own else text
+        values = self.own
+        # A signature is new with every call, and too long to be in an origin. Preparing a search for it would be waste.
+        if values is not self._lasting and all(len(text) < _shortest(value) for value in values - self._lasting):
+            values = self._lasting
+        return _replaced(text, _echoes(values).spans(text), stand_in) if values else text
 
     def url(self, text: str, stand_in: StandIn = _redacted) -> str:
         origin = re.match(r"(?:[^/]*//)?[^/?#]*", text)
@@ -110,6 +117,7 @@ class Secrets:
 
 
 _echoes = lru_cache(maxsize=64)(Echoes)
+_shortest = lru_cache(maxsize=64)(shortest_echo)
 
 
 def _replaced(text: str, spans: list[Span], stand_in: StandIn) -> str:

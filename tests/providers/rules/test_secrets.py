@@ -1,6 +1,6 @@
 import json
 from base64 import b64encode
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import pytest
 from hypothesis import given
@@ -125,3 +125,17 @@ def test_a_variable_is_a_secret_without_its_prefix(session, net, tmp_path, monke
     (tmp_path / "c.toml").write_text('[headers]\nX-Key = { env = "KEY", prefix = "id:" }')
     net.serve(API, typed("text/plain", KEY))
     assert session(**load_config(tmp_path / "c.toml")).read(API).markdown == "[redacted]"
+
+
+_PARTS = st.sampled_from(["Bearer ", "Basic ", "v1=", ", ", "%2f", "%252F", "&amp;", "\\", "é", "dXNlcjpwYXNz", "abcd"])
+
+
+@given(st.lists(_PARTS | st.text(max_size=3), min_size=1, max_size=6).map("".join), st.data())
+def test_a_calls_secret_is_found_in_an_origin_just_as_the_sessions_would_be(value, data):
+    forms = st.sampled_from([value, unquote(value), value.replace("\\", ""), value.split("=")[-1], "user", "pass"])
+    text = data.draw(forms)[data.draw(st.sampled_from([0, 0, 7])) :]
+    assert Secrets([KEY]).plus([value]).origin(text) == Secrets([KEY, value]).origin(text)
+
+
+def test_a_long_secret_of_one_call_leaves_the_sessions_hidden():
+    assert Secrets([KEY]).plus(["f" * 64]).origin(f"https://{KEY}.example") == "https://[redacted].example"
