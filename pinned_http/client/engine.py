@@ -11,6 +11,7 @@ from ..guard.policy import Policy
 from ..guard.scope import ANYWHERE, Scope
 from ..guard.url import URL
 from ..guard.vetting import Guard, Vetted
+from ..http1.codings import accept_encoding
 from ..http1.headers import Headers
 from ..http1.request import Request
 from ..http1.retries import RETRY_STATUSES, pause_before
@@ -41,6 +42,7 @@ class Engine:
     def __init__(self, driver: Driver, settings: ClientSettings) -> None:
         self._driver, self._settings, self._pool = driver, settings, Pool()
         self._context = context_source(settings.roots, settings.client_cert)
+        accept_encoding()  # imports the decompressors now, since a request may find no descriptor left to do it with
         self._endpoint = settings.endpoint and settings.endpoint.without_userinfo()
         self._resolver: Engine | None = None
         network = settings.network

@@ -339,11 +339,9 @@ def test_a_process_out_of_descriptors_gets_a_typed_error_that_is_on_record():
     script = """
 import resource, sys
 from pinned_http import ConnectError
-from pinned_http.http1.codings import accept_encoding
 from pinned_providers import Session
 events = []
 web = Session(endpoint=sys.argv[1], conceal=["some-secret"], on_event=events.append)
-accept_encoding()  # as any earlier request would have done
 resource.setrlimit(resource.RLIMIT_NOFILE, (3, 3))
 try:
     web.get("/")
