@@ -45,9 +45,7 @@ def _context(trust: tuple[Path, ...], client_cert: ClientCert | None) -> ssl.SSL
         if root == SYSTEM:
             context.load_default_certs()
         elif root == CERTIFI:
-            import certifi
-
-            _load_roots(context, certifi.where())
+            _load_roots(context, _certifi_file())
         elif os.path.isdir(root):
             names = [
                 name for name in sorted(os.listdir(root)) if re.search(r"(?i)^[^.].*\.(pem|crt|cer|der|\d+)$", name)
@@ -60,6 +58,15 @@ def _context(trust: tuple[Path, ...], client_cert: ClientCert | None) -> ssl.SSL
     if client_cert is not None:
         _load_identity(context, *(client_cert if isinstance(client_cert, tuple) else (client_cert,)))
     return context
+
+
+def _certifi_file() -> str:
+    try:
+        import certifi
+
+        return certifi.where()
+    except OSError as error:  # out of descriptors, on the first https request
+        raise _unreadable("CA file", CERTIFI, _cause(error, "")) from None
 
 
 def _load_roots(context: ssl.SSLContext, path: Path, *, must: bool = True) -> bool:

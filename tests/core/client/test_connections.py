@@ -335,18 +335,25 @@ def test_each_call_on_a_reused_connection_has_its_own_deadline(client, tls_site)
         web.request("GET", f"{URL}2", timeout=0.3)
 
 
-def test_a_process_out_of_descriptors_gets_a_typed_error_that_is_on_record():
+@pytest.mark.parametrize(
+    ("scheme", "told"),
+    [
+        ("http", "could not connect: Too many open files failure"),
+        ("https", "cannot use the CA file certifi: Too many open files"),  # an error of settings is no event
+    ],
+)
+def test_a_process_out_of_descriptors_gets_a_typed_error(scheme, told):
     script = """
 import resource, sys
-from pinned_http import ConnectError
+from pinned_http import Error
 from pinned_providers import Session
 events = []
 web = Session(endpoint=sys.argv[1], conceal=["some-secret"], on_event=events.append)
 resource.setrlimit(resource.RLIMIT_NOFILE, (3, 3))
 try:
     web.get("/")
-except ConnectError as error:
+except Error as error:
     print(error.message, *(event.kind for event in events))
 """
-    done = subprocess.run([sys.executable, "-c", script, "http://127.0.0.1:1"], capture_output=True, text=True)
-    assert done.stdout == "http://127.0.0.1:1: could not connect: Too many open files failure\n", done.stderr
+    done = subprocess.run([sys.executable, "-c", script, f"{scheme}://127.0.0.1:1"], capture_output=True, text=True)
+    assert done.stdout == f"{scheme}://127.0.0.1:1: {told}\n", done.stderr
