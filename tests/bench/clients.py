@@ -21,10 +21,10 @@ from tests.bench.nginx import HOST
 from tests.support.helpers import ROOT
 
 
-def repeated(get, count):
+def repeated(get, count, size=1000):
     def work():
         for _ in range(count):
-            assert len(get()) == 1000
+            assert len(get()) == size
 
     return work
 
@@ -37,6 +37,28 @@ def getters(url, ca):
         "urllib3": lambda: pool.request("GET", url, timeout=30).data,
         "httpx": lambda: client.get(url, timeout=30).content,
         "requests": lambda: session.get(url, verify=ca, timeout=30).content,
+    }
+
+
+def page_getters(url, ca):
+    """nginx compresses the page as it sends it, and so sends it in chunks."""
+    ours, pool, gzip = Session(ca_file=ca), urllib3.PoolManager(ca_certs=ca), {"Accept-Encoding": "gzip"}
+    assert ours.get(url).hop.coding == "gzip"
+    return {
+        "ours": lambda: ours.get(url).content,
+        "urllib3": lambda: pool.request("GET", url, headers=gzip, timeout=30).data,
+    }
+
+
+def webhook_senders(url, ca):
+    ours, pool = Session(ca_file=ca), urllib3.PoolManager(ca_certs=ca)
+
+    def signed():
+        return {"json": {"event": "paid", "id": 7}, "headers": {"X-Signature": f"sha256={os.urandom(32).hex()}"}}
+
+    return {
+        "ours": lambda: ours.post(url, **signed()).content,
+        "urllib3": lambda: pool.request("POST", url, timeout=30, **signed()).data,
     }
 
 

@@ -1,6 +1,7 @@
 """nginx on its own configuration, at the public-looking address of a sealed network namespace."""
 
 import os
+import random
 import socket
 import subprocess
 import time
@@ -22,14 +23,23 @@ http {{
         listen {1}:443 ssl; listen {1}:80;
         include {0}/more.conf;
         location = /once {{ keepalive_timeout 0; alias {0}/1k; }}
+        location = /page {{ gzip on; gzip_types *; }}
+        location = /hook {{ return 204; }}
     }}
 }}
 """
 
 
+def _words(size):
+    """Made-up text, which gzip shrinks to about a quarter, as it does a page."""
+    pick = random.Random(0)
+    words = [pick.randbytes(pick.randint(1, 6)).hex() for _ in range(250)]
+    return " ".join(pick.choices(words, k=size))[:size]
+
+
 @contextmanager
 def nginx(sizes, manual=None):
-    """Serves /1k, the same at /once with no keep-alive, and a file for each of `sizes`. Gives the CA file."""
+    """Serves /1k, the same at /once with no keep-alive, /page, /hook, and a file for each of `sizes`. Gives the CA."""
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         raise SystemExit("run this under tests/seal")
     with TemporaryDirectory() as name:
@@ -37,6 +47,7 @@ def nginx(sizes, manual=None):
         ca.cert_pem.write_to_path(folder / "ca.pem")
         ca.issue_cert(HOST).private_key_and_cert_chain_pem.write_to_path(folder / "server.pem")
         (folder / "1k").write_bytes(bytes(1000))
+        (folder / "page").write_text(_words(100_000))
         for size in sizes:
             (folder / str(size)).touch()
             os.truncate(folder / str(size), size)

@@ -16,7 +16,10 @@ from tests.bench.nginx import HOST, nginx
 from tests.support.helpers import COMMAND
 
 SITE = f"https://{HOST}"
-WORKS = ("keep-alive", "new-tls", "asyncio", "download", "fresh", "httpx", "tunnels", "dns", "contain", "memory")
+WORKS = (
+    "keep-alive", "page", "webhook", "new-tls", "asyncio", "download", "fresh", "httpx", "tunnels", "dns", "contain",
+    "memory",
+)  # fmt: skip
 
 
 def clocks():
@@ -67,6 +70,14 @@ def main():
             compare(
                 "1 kB, keep-alive", {name: clients.repeated(get, 200) for name, get in getters.items()}, rounds, 200
             )
+        if "page" in chosen:
+            getters = clients.page_getters(f"{SITE}/page", ca)
+            works = {name: clients.repeated(get, 30, 100_000) for name, get in getters.items()}
+            compare("A page of 100 kB, gzipped and in chunks", works, rounds, 30)
+        if "webhook" in chosen:
+            senders = clients.webhook_senders(f"{SITE}/hook", ca)
+            works = {name: clients.repeated(send, 200, 0) for name, send in senders.items()}
+            compare("A POST of JSON, with a new signature each time", works, rounds, 200)
         if "new-tls" in chosen:
             getters = clients.getters(f"{SITE}/once", ca)
             works = {name: clients.repeated(getters[name], 30) for name in ("ours", "urllib3")}
