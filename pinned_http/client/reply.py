@@ -37,7 +37,7 @@ class Reply:
         self._count = 0
         self._pieces: Iterator[bytes | None] | None = None
         self._error: BaseException | None = None
-        self._uploaded = False
+        self._uploaded = self._over_limit = False
 
     async def start(self) -> None:
         """Send the request, and read as far as the final head."""
@@ -113,7 +113,7 @@ class Reply:
         self._error.sent = True
         try:
             # A short body that has already arrived is passed over, which saves the connection.
-            for _ in range(8):
+            for _ in range(0 if self._over_limit else 8):
                 if not (piece := self.exchange.read_body()):
                     break
                 self._digest.update(piece)
@@ -191,13 +191,14 @@ class Reply:
                 yield None
                 continue
             allowed = piece[: limit - self._count]
+            self._over_limit = len(allowed) < len(piece)
             self._digest.update(allowed)
             self._count += len(allowed)
             if decoder is None:
                 yield allowed
             else:
                 yield from decoder.decode(allowed)
-            if len(allowed) < len(piece):
+            if self._over_limit:
                 raise too_large(limit)
         if decoder is not None:
             decoder.finish()

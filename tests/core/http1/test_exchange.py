@@ -143,6 +143,12 @@ def test_max_bytes(client, net, answer):
     assert http.request("GET", URL, max_bytes=10**6).content.startswith(b"x" * 101)
 
 
+def test_a_stream_that_is_closed_at_its_limit_has_no_digest(client, net):
+    with client(network=net.serve(URL, OK + CHUNKED + CHUNKS)).stream("GET", URL, max_bytes=1) as response:
+        assert response.read_chunk() == b"o"
+    assert (response.hop.body_sha256, response.hop.byte_count) == (None, 1)
+
+
 def test_a_body_at_the_limit_is_whole(client, net):
     with client(network=net.serve(URL, reply(b"x" * 100))).stream("GET", URL, max_bytes=100) as response:
         assert response.read_part() == (b"x" * 100, False)
