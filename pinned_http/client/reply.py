@@ -85,14 +85,9 @@ class Reply:
         return b""
 
     async def read(self) -> bytes:
-        first = await self.read_chunk()
-        if not first or not (piece := await self.read_chunk()):
-            return first
         whole = BytesIO()
-        whole.write(first)
-        while piece:
+        while piece := await self.read_chunk():
             whole.write(piece)
-            piece = await self.read_chunk()
         return whole.getvalue()
 
     async def read_part(self) -> tuple[bytes, bool]:

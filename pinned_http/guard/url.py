@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from urllib.parse import quote
 
 from ..errors import Refused
@@ -120,10 +119,9 @@ def _parse(text: str, base: URL | None) -> URL:
 
     authority, _, path = rest.lstrip("/").partition("/")
     userinfo, _, host_port = authority.rpartition("@")
-    host, port = _remembered(host_port) if len(host_port) < 256 else _host_and_port(host_port)
+    host, port = _host_and_port(host_port)
     username, _, password = userinfo.partition(":")
-    if userinfo:
-        username, password = _encode(_USERINFO, username), _encode(_USERINFO, password)
+    username, password = _encode(_USERINFO, username), _encode(_USERINFO, password)
     port = _DEFAULT_PORT[scheme] if port is None else port
     return URL(scheme, host, port, _normalise(f"/{path}"), query, fragment, username, password)
 
@@ -135,9 +133,6 @@ def _host_and_port(text: str) -> tuple[str, int | None]:
     if match is None or (port is not None and port > 65535):
         raise invalid_url("the port is not a number from 0 to 65535, or an IPv6 address lacks its brackets")
     return parse_host(match[1]), port
-
-
-_remembered = lru_cache(maxsize=1024)(_host_and_port)
 
 
 def _normalise(path: str) -> str:
@@ -154,8 +149,4 @@ def _normalise(path: str) -> str:
 
 
 def _encode(unsafe: re.Pattern[str], text: str) -> str:
-    return unsafe.sub(_quoted, text)
-
-
-def _quoted(match: re.Match[str]) -> str:
-    return quote(match[0])
+    return unsafe.sub(lambda match: quote(match[0]), text)

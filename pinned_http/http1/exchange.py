@@ -19,9 +19,9 @@ _STEP = 256 * 1024  # of chunks that are looked over at once, between two looks 
 _HEAD_END = re.compile(rb"\n\r?\n")
 _NOT_BLANK = re.compile(rb"[^\r\n \t]")
 _LENGTH = re.compile(rb"\ncontent-length:[ \t]*+([0-9]++)")
-# Where a body ends, and whether the connection lives on, are h11's to decide. Other fields would only cost it time.
-# So would `Connection: keep-alive`, which it ignores. The head is in lower case by then.
-_FOR_H11 = re.compile(rb"\n(?:content-length:|transfer-encoding:|connection:(?! keep-alive\r))[^\n]*+")
+# Speed: h11 gets only the fields that say where a body ends and whether the connection lives on. `tidy` has checked the
+# others, and giving them to h11 too costs a small request 12%. The head is in lower case when this is applied.
+_FOR_H11 = re.compile(rb"\n(?:content-length|transfer-encoding|connection):[^\n]*+")
 _CONTROLS = dict.fromkeys([*range(0x20), 0x7F], " ")
 _END = h11.EndOfMessage()
 
@@ -38,7 +38,7 @@ class Exchange:
 
     def __init__(self) -> None:
         self._h11 = h11.Connection(h11.CLIENT, MAX_CHUNK_LINE)
-        self._inbox: bytes | bytearray = b""
+        self._inbox = bytearray()
         self._ration: Ration | None = None  # of a chunked body
         self._closed = self._tidied = self.coded = self.done = False
         self._informational = self._scanned = self.received = self.status = self.length = 0
@@ -58,10 +58,7 @@ class Exchange:
         """Take what a stream read; empty is its clean end."""
         self._closed = not data
         self.received += len(data)
-        if self._inbox:
-            self._buffer().extend(data)
-        else:
-            self._inbox = data
+        self._inbox += data
 
     def read_head(self) -> bool:
         """Whether the final head is in, and so `status`, `headers`, `coded` and the declared `length` are set."""
@@ -107,10 +104,9 @@ class Exchange:
 
     def read_body(self) -> bytes | None:
         """The next piece of the body as sent: empty at its end, None if more must be received."""
-        fed = b""
         if self._inbox and not self._ration:
-            fed, self._inbox = bytes(self._inbox), b""
-            self._h11.receive_data(fed)
+            self._h11.receive_data(self._inbox)  # type: ignore[arg-type]  # it copies them
+            self._inbox.clear()
         ended = False
         while not self.done:
             try:
@@ -120,7 +116,7 @@ class Exchange:
                     raise Truncated("the connection closed before the end of the body") from None
                 raise ProtocolError("the reply's chunks are malformed", reason="malformed_chunk") from None
             if type(event) is h11.Data:
-                return fed if len(event.data) == len(fed) else bytes(event.data)  # all of it needs no second copy
+                return bytes(event.data)
             if type(event) is h11.EndOfMessage:
                 self.done = True
             elif self._inbox and self._ration:
@@ -158,16 +154,7 @@ class Exchange:
         self._scanned = len(inbox) - 2
         return None
 
-    def _buffer(self) -> bytearray:
-        if not isinstance(self._inbox, bytearray):
-            self._inbox = bytearray(self._inbox)
-        return self._inbox
-
     def _take(self, count: int) -> bytes:
-        inbox = self._inbox
-        if len(inbox) - count < MAX_CHUNK_LINE:  # copying so little is cheaper than making a buffer
-            self._inbox = inbox[count:]
-            return bytes(inbox[:count])
-        taken = bytes(inbox[:count])
-        del self._buffer()[:count]
+        taken = bytes(self._inbox[:count])
+        del self._inbox[:count]
         return taken

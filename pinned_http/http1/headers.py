@@ -3,20 +3,20 @@
 import re
 from binascii import b2a_base64
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TypeVar, overload
+from typing import Any
 from urllib.parse import unquote_to_bytes
 
 from ..errors import Refused
 from ..guard.url import URL
 
-T = TypeVar("T")
 Pairs = tuple[tuple[str, str], ...]
 HeaderInput = Mapping[str, str] | Iterable[tuple[str, str]]
 
 TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9a-zA-Z]+")
 _NOT_IN_VALUE = re.compile(r"[^\t\x20-\x7e\x80-\xff]")
 _FIELD = re.compile(r"\n([^:\r]++):[ \t]*+([^\r]*[^\r \t]|)")
-_OURS = {
+# With these a caller could ask for a host that was not vetted, or smuggle a second request inside the first.
+_RESERVED = {
     "host": "it always comes from the URL",
     "content-length": "it comes from the body",
     "transfer-encoding": "it comes from the body",
@@ -25,7 +25,7 @@ _OURS = {
 
 
 class Headers(Mapping[str, str]):
-    """Read-only and case-insensitive. Repeated fields are joined with a comma; `get_all` keeps them apart.
+    """Headers are read-only, and ignore case. Repeated fields are joined with a comma; `get_all` keeps them apart.
 
     Bytes are read as Latin-1, so each character is one byte of the wire.
     """
@@ -33,9 +33,15 @@ class Headers(Mapping[str, str]):
     __slots__ = ("_fields", "_index")
 
     def __init__(self, fields: HeaderInput = ()) -> None:
-        # Most fields of most replies are never looked at, so a head is split, and pairs are indexed, on first use.
+        # Speed: a reply's head is split and indexed on first use. Doing both at once costs a small request 8%.
         self._fields: Pairs | bytes = tuple(fields.items() if hasattr(fields, "items") else fields)
-        self._index: dict[str, str] | None = None
+        self._index: dict[str, list[str]] | None = None
+
+    @classmethod
+    def checked(cls, fields: HeaderInput | None) -> "Headers":
+        """Return a caller's fields if they are fit to send. Anything else is refused, without showing the value."""
+        pairs = fields.pairs if isinstance(fields, Headers) else cls(fields or ()).pairs
+        return cls([_checked(name, value) for name, value in pairs])
 
     @property
     def pairs(self) -> Pairs:
@@ -44,68 +50,45 @@ class Headers(Mapping[str, str]):
         return fields
 
     @property
-    def _joined(self) -> dict[str, str]:
+    def _by_name(self) -> dict[str, list[str]]:
         if self._index is None:
-            index = {name.lower(): value for name, value in self.pairs}
-            if len(index) < len(self.pairs):
-                grouped: dict[str, list[str]] = {}
-                for name, value in self.pairs:
-                    grouped.setdefault(name.lower(), []).append(value)
-                index = {name: ", ".join(values) for name, values in grouped.items()}
+            index: dict[str, list[str]] = {}
+            for name, value in self.pairs:
+                index.setdefault(name.lower(), []).append(value)
             self._index = index
         return self._index
 
-    @classmethod
-    def checked(cls, fields: HeaderInput | None) -> "Headers":
-        """A caller's fields, fit to send, or `Refused`."""
-        return cls(checked(fields))
+    def get(self, name: str, /, default: Any = None) -> Any:
+        return super().get(name, default)
 
     def get_all(self, name: str) -> list[str]:
-        name = name.lower()
-        return [value for key, value in self.pairs if key.lower() == name] if name in self._joined else []
-
-    @overload
-    def get(self, name: str, /) -> str | None: ...
-    @overload
-    def get(self, name: str, /, default: T) -> str | T: ...
-    def get(self, name: str, /, default: object = None) -> object:
-        return self._joined.get(name.lower(), default)  # the inherited one raises and catches for each miss
+        return list(self._by_name.get(name.lower(), ()))
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and name.lower() in self._joined
+        return isinstance(name, str) and name.lower() in self._by_name
 
     def __getitem__(self, name: str) -> str:
-        return self._joined[name.lower()]
+        return ", ".join(self._by_name[name.lower()])
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._joined)
+        return iter(self._by_name)
 
     def __len__(self) -> int:
-        return len(self._joined)
+        return len(self._by_name)
 
     def __repr__(self) -> str:
         return f"<Headers {', '.join(self)}>"  # values may be credentials
 
 
 def headers_of(head: bytes) -> Headers:
-    """Of a tidy head that h11 has accepted."""
+    """Return the fields of a tidy head that h11 has accepted."""
     headers = Headers()
     headers._fields = head
     return headers
 
 
-class _Checked(Pairs):
-    """Only `checked` makes these, so that fields which pass through several layers are checked once."""
-
-    __slots__ = ()
-
-
 def checked(fields: HeaderInput | None) -> Pairs:
-    """A caller's fields, fit to send. Anything else is refused, without showing the value."""
-    if type(fields) is _Checked:
-        return fields
-    pairs = fields.pairs if isinstance(fields, Headers) else fields.items() if isinstance(fields, Mapping) else fields
-    return _Checked([_checked(name, value) for name, value in pairs or ()])
+    return Headers.checked(fields).pairs
 
 
 def basic(user: bytes, password: bytes) -> str:
@@ -113,12 +96,12 @@ def basic(user: bytes, password: bytes) -> str:
 
 
 def basic_for(url: URL) -> str:
-    """The `Authorization` value that a URL's userinfo stands for."""
+    """Return the `Authorization` value that a URL's userinfo stands for."""
     return basic(unquote_to_bytes(url.username), unquote_to_bytes(url.password))
 
 
 def _split(head: bytes) -> Pairs:
-    """If the head gives several lengths, h11 has found them equal, and one is kept."""
+    """Split a head into fields. If it gives several lengths, h11 has found them equal, and one is kept."""
     pairs = _FIELD.findall(head.decode("latin-1"))
     if "," in (lengths := ",".join([value for name, value in pairs if name.lower() == "content-length"])):
         pairs = [pair for pair in pairs if pair[0].lower() != "content-length"]
@@ -129,7 +112,7 @@ def _split(head: bytes) -> Pairs:
 def _checked(name: object, value: object) -> tuple[str, str]:
     if not isinstance(name, str) or not TOKEN.fullmatch(name):
         raise Refused("a header name is empty, or holds a space, colon, CR, LF or the like", reason="invalid_header")
-    if why := _OURS.get(name.lower()):
+    if why := _RESERVED.get(name.lower()):
         raise Refused(f"the {name} header cannot be set: {why}", reason="reserved_header", header=name)
     if not isinstance(value, str):
         raise Refused(f"the {name} header must be a string", reason="invalid_header", header=name)

@@ -2,10 +2,9 @@
 
 import _thread
 import os
-import select
 import selectors
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from ..deadline import Deadline
@@ -65,20 +64,12 @@ def _race(addresses: Sequence[str], port: int, deadline: Deadline) -> tuple[sock
         return winner
 
 
-def _watch(sock: socket.socket) -> Callable[[float], object]:
-    """A function that waits so many milliseconds for bytes, and says if any came. It is leaner than a selector."""
-    if os.name == "nt":
-        return lambda milliseconds: select.select([sock], [], [], milliseconds / 1000)[0]
-    poll = select.poll()
-    poll.register(sock, select.POLLIN)
-    return poll.poll
-
-
 class _SocketStream:
     def __init__(self, sock: socket.socket, address: str, channel: Channel, deadline: Deadline) -> None:
         self._sock, self._channel = sock, channel
         self._unsent = memoryview(b"")
-        self._readable = _watch(sock)
+        self._selector = _Selector()
+        self._selector.register(sock, selectors.EVENT_READ)
         while not channel.check_handshake():
             self.write(b"", deadline)
             self._wait_for_bytes(deadline)
@@ -105,7 +96,7 @@ class _SocketStream:
         return False
 
     def usable(self) -> bool:
-        if self._readable(0):
+        if self._selector.select(0):
             self._receive()
         return not self._channel.pending
 
@@ -113,7 +104,7 @@ class _SocketStream:
         self._sock.close()
 
     def _wait_for_bytes(self, deadline: Deadline) -> None:
-        if not self._readable(deadline.remaining() * 1000):
+        if not self._selector.select(deadline.remaining()):
             raise deadline.expired()
         self._receive()
 

@@ -32,7 +32,6 @@ class AsyncSystemNetwork:
             await signal.wait(deadline)
         finally:
             question.wanted = False
-            signal.close()
         return question.addresses()
 
     async def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> AsyncStream:
@@ -78,42 +77,24 @@ async def _race(addresses: Sequence[str], port: int, deadline: Deadline) -> tupl
 
 
 class _Signal:
-    """Wakes one waiter, who gives up at the deadline. One timer serves many waits, since most end long before it."""
-
-    __slots__ = ("_future", "_loop", "_timer", "_until")
+    """Wakes one waiter, who gives up at the deadline."""
 
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
-        self._loop, self._until = loop, 0.0
+        self._loop = loop
         self._future: asyncio.Future[bool] | None = None
-        self._timer: asyncio.TimerHandle | None = None
 
     def wake(self, in_time: bool = True) -> None:
         if self._future is not None and not self._future.done():
             self._future.set_result(in_time)
 
     async def wait(self, deadline: Deadline) -> None:
-        self._until = deadline.remaining() + self._loop.time()
-        if self._timer is None or self._timer.when() > self._until:
-            self._set_timer()
+        timer = self._loop.call_later(deadline.remaining(), self.wake, False)
         self._future = self._loop.create_future()
-        if not await self._future:
-            raise deadline.expired()
-
-    def close(self) -> None:
-        if self._timer is not None:
-            self._timer.cancel()
-            self._timer = None
-
-    def _set_timer(self) -> None:
-        self.close()
-        self._timer = self._loop.call_at(self._until, self._ring, self._until)
-
-    def _ring(self, set_for: float) -> None:
-        self._timer = None
-        if set_for < self._until:
-            self._set_timer()
-        else:
-            self.wake(False)
+        try:
+            if not await self._future:
+                raise deadline.expired()
+        finally:
+            timer.cancel()
 
 
 class _TransportStream(asyncio.BufferedProtocol):
@@ -192,8 +173,6 @@ class _TransportStream(asyncio.BufferedProtocol):
             self._salvage()
         self._channel.closed(reset=True)
         self._arrived()
-        self._readable.close()
-        self._writable.close()
 
     def pause_writing(self) -> None:
         self._full = True

@@ -4,15 +4,9 @@ import pickle
 import pytest
 
 from pinned_http import URL, Refused
-from pinned_http.guard.url import _remembered
 from tests.support.helpers import corpus, raises
 
 BASE = "https://u:p@a.example/one/two?q#f"
-
-
-@pytest.fixture(autouse=True)
-def no_host_is_remembered():
-    _remembered.cache_clear()
 
 
 @pytest.mark.parametrize(
@@ -145,12 +139,6 @@ def test_userinfo_is_removed_whole(userinfo):
     url = URL.parse(f"https://{userinfo}@a.example/")
     assert (url.without_userinfo().username, url.without_userinfo().password) == ("", "")
     assert repr(url) == "URL('https://a.example/')"
-
-
-def test_only_short_hosts_are_remembered():
-    for length in (255, 256):
-        URL.parse("https://" + "x" * length)
-        assert _remembered.cache_info().currsize == 1
 
 
 def test_parts_and_hidden_userinfo():
