@@ -1,15 +1,20 @@
 """Every way a call can go wrong. An error names an origin at most: never a path, query or credential."""
 
 from collections.abc import Mapping
+from enum import StrEnum
 from types import MappingProxyType
 from typing import Any, Self
 
-# The two ways in which a stream is cut. They share a reason, so their words tell them apart, in a recording too.
-RESET, NO_CLOSE_NOTIFY = "the connection was reset", "the connection closed with no TLS close_notify"
+
+class Cut(StrEnum):
+    """A stream can be cut in two ways. Only the second can be an honest end, from a careless server."""
+
+    RESET = "reset"
+    NO_CLOSE_NOTIFY = "no_close_notify"
 
 
 class Error(Exception):
-    """`reason` is for programs, `message` for people; `detail` is JSON and repeats the reason.
+    """`reason` is for programs and `message` for people. `problem` is the message without its remedy. `detail` is JSON.
 
     `sent` says whether the request may have reached the server. If it is false, sending it again repeats nothing.
     """
@@ -17,9 +22,11 @@ class Error(Exception):
     reason = "error"
     retryable = False
     sent = False
+    cut: Cut | None = None
 
     def __init__(self, message: str, *, reason: str | None = None, retryable: bool | None = None, **detail: Any):
         super().__init__(message)
+        self.problem = message
         if reason is not None:
             self.reason = reason
         if retryable is not None:
@@ -34,10 +41,11 @@ class Error(Exception):
         """Say where it happened, unless that is already known."""
         if "url" not in self.detail:
             self.detail["url"] = origin
-            self.args = (f"{origin}: {self.message}",)
+            self.args, self.problem = (f"{origin}: {self.message}",), f"{origin}: {self.problem}"
         return self
 
     def advise(self, remedy: str) -> Self:
+        """Say what the operator could do about it."""
         self.detail["remedy"] = remedy
         self.args = (f"{self.message}; {remedy}",)
         return self
@@ -73,7 +81,7 @@ class Refused(Error):
 
 
 class Failed(Error):
-    """An attempt went wrong."""
+    """An attempt went wrong. The classes below say how."""
 
     reason = "failed"
 
@@ -128,3 +136,11 @@ class HttpStatus(Failed):
 class ResponseFormat(Failed):
     reason = "unexpected_format"
     sent = True
+
+
+def truncated_by(cut: Cut) -> Truncated:
+    error = Truncated(
+        "the connection was reset" if cut is Cut.RESET else "the connection closed with no TLS close_notify"
+    )
+    error.cut = cut
+    return error

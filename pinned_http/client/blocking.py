@@ -6,30 +6,30 @@ from ..deadline import Deadline
 from ..guard.policy import Policy
 from ..guard.scope import Scope
 from ..guard.url import URL
-from ..net.drivers import BLOCKING
+from ..net.drivers import BlockingDriver
 from ..net.inline import run_inline
 from ..net.seam import Network
 from .engine import Engine
 from .response import Response, StreamResponse, whole
 from .settings import ClientOptions, ClientSettings
 from .streams import OpenStreams
-from .transaction import RequestOptions, Transaction
+from .transaction import RequestOptions, transaction_for
 
 
 class Client:
     """Safe to share between threads."""
 
     def __init__(self, *, network: Network | None = None, **options: Unpack[ClientOptions]) -> None:
-        self._engine = Engine(BLOCKING, ClientSettings.of({**options, "network": network}, "Client"))
+        self._engine = Engine(BlockingDriver(), ClientSettings.of({**options, "network": network}, "Client"))
         self._streams = OpenStreams()
 
     def request(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
-        call = Transaction.of(method, self._engine.parse(url), options, "Client.request", streaming=False)
-        return run_inline(whole(self._engine.open(call)))
+        asked = transaction_for(method, self._engine.parse(url), options, "Client.request", streaming=False)
+        return run_inline(whole(self._engine.open(asked), options.get("decode", True)))
 
     def stream(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> StreamResponse:
-        call = Transaction.of(method, self._engine.parse(url), options, "Client.stream", streaming=True)
-        return StreamResponse(run_inline(self._engine.open(call)), self._streams)
+        asked = transaction_for(method, self._engine.parse(url), options, "Client.stream", streaming=True)
+        return StreamResponse(run_inline(self._engine.open(asked)), self._streams, options.get("decode", True))
 
     def check(
         self, url: str | URL, *, timeout: float | Deadline | None = None, policy: Policy | None = None

@@ -1,106 +1,110 @@
-"""One hop, for both clients: vet the URL, get a connection to a vetted address, send, and retry where that is safe."""
+"""One hop, for both clients: vet the URL, get a connection to a vetted address, send, and retry where that is safe.
+
+The invariant: **`_connect` is given only what `vet` returned, and the pool is asked only for addresses that passed the
+guard for this very call.** There is no other way to a socket.
+"""
 
 import os
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import count
 from time import monotonic, perf_counter
 
 from ..deadline import Deadline
 from ..errors import ConfigError, ConnectError, Error, Failed, Refused, ResolveError, Timeout
 from ..guard.policy import Policy
-from ..guard.scope import ANYWHERE, Scope
+from ..guard.scope import Scope
 from ..guard.url import URL
+from ..guard.verdicts import REMEMBERED, Origin, VerdictCache
 from ..guard.vetting import Guard, Vetted
 from ..http1.codings import accept_encoding
-from ..http1.headers import Headers
 from ..http1.request import Request
 from ..http1.retries import RETRY_STATUSES, pause_before
-from ..net.drivers import Driver
+from ..net.drivers import AsyncioDriver, BlockingDriver
 from ..net.seam import AsyncNetwork, AsyncStream, Interposes, Network, Tls
-from ..net.trust import context_source
-from .hop import Route
-from .pool import Connection, Key, Pool
+from .connection import Connection, Times
+from .hop import Hop
+from .pool import Pool
 from .reply import Reply
 from .settings import ClientSettings
 from .transaction import Transaction
 
-_REMEMBERED, _MAX_ADDRESSES = 1024, 16
+_MAX_REUSABLE = 16
 _PROXY_VARIABLES = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy")
 
 
+@dataclass(slots=True)
 class _Answers:
-    """What the resolver has lately said about one origin."""
+    """What the resolver has lately said about one origin. It is not trusted: each use goes through the guard again."""
 
-    __slots__ = ("last", "reusable")
-
-    def __init__(self, _key: Key) -> None:
-        self.last: tuple[tuple[str, ...], float] | None = None  # the answer, and when it expires
-        self.reusable: dict[str, float] = {}  # until when an open connection to each vetted address needs no look-up
+    last: tuple[str, ...] = ()
+    expires: float = 0
+    reusable: dict[str, float] = field(default_factory=dict)  # until when a connection to each needs no new look-up
 
 
 class Engine:
-    def __init__(self, driver: Driver, settings: ClientSettings) -> None:
+    def __init__(self, driver: BlockingDriver | AsyncioDriver, settings: ClientSettings) -> None:
         self._driver, self._settings, self._pool = driver, settings, Pool()
-        self._context = context_source(settings.roots, settings.client_cert)
+        self._tls_context = settings.tls_context()
         accept_encoding()  # imports the decompressors now, since a request may find no descriptor left to do it with
         self._endpoint = settings.endpoint and settings.endpoint.without_userinfo()
         self._resolver: Engine | None = None
-        network = settings.network
-        beneath = isinstance(network, Interposes) and (settings.proxy or settings.resolver)
-        self._network = network.routed(self._route) if beneath else self._route(network)  # type: ignore[union-attr]
+        self._network = self._route(settings.network)
         guard = Guard(settings.policy, self._endpoint, settings.internal, settings.proxy, settings.proxy_by_name)
-        remembered = lru_cache(_REMEMBERED)
-        self._before = remembered(lambda key, scope: guard.before_lookup(_root(key), scope))
-        self._after = remembered(lambda key, answer, scope: guard.after_lookup(_root(key), answer, scope))
-        self._answers, self._reuse_for = remembered(_Answers), settings.reuse_seconds
+        self._guard, self._answers = VerdictCache(guard), lru_cache(REMEMBERED)(lambda _origin: _Answers())
 
     def parse(self, url: str | URL) -> URL:
         return URL.parse(url, self._endpoint)
 
-    async def vet(self, url: URL, deadline: Deadline, scope: Scope = ANYWHERE) -> Vetted:
-        """The only source of addresses for `_connect`."""
+    async def vet(self, url: URL, deadline: Deadline, scope: Scope) -> Vetted:
+        """Return the addresses at which the URL may be reached, or refuse it."""
         if self._pool.closed:
             raise ConfigError("the client is closed", reason="closed")
-        if vetted := self._before(key := (url.scheme, url.host, url.port), scope):
+        # The name is judged first, because even a look-up tells a stranger's name server something.
+        if vetted := self._guard.before_lookup(origin := (url.scheme, url.host, url.port), scope):
             return vetted
-        answers = self._answers(key)
-        if (last := answers.last) is not None and monotonic() < last[1]:
-            return self._after(key, last[0], scope)
+        answers = self._answers(origin)
+        if monotonic() < answers.expires:
+            return self._guard.after_lookup(origin, answers.last, scope)
         try:
             answer = tuple(await self._network.resolve(url.host, deadline))
-            vetted = self._after(key, answer, scope)
+            vetted = self._guard.after_lookup(origin, answer, scope)
         except Error as error:
             raise self._explained(error, url) from None
         now = monotonic()
-        answers.last = answer, now + (self._settings.resolve_ttl or 0)
-        if self._reuse_for:
-            earlier = [(address, until) for address, until in answers.reusable.items() if now < until][-_MAX_ADDRESSES:]
-            answers.reusable = dict(earlier) | dict.fromkeys(vetted.addresses[:_MAX_ADDRESSES], now + self._reuse_for)
+        answers.last, answers.expires = answer, now + (self._settings.resolve_ttl or 0)
+        earlier = [(address, until) for address, until in answers.reusable.items() if now < until][-_MAX_REUSABLE:]
+        fresh = dict.fromkeys(vetted.addresses[:_MAX_REUSABLE], now + self._settings.reuse_seconds)
+        answers.reusable = dict(earlier) | fresh
         return vetted
 
-    async def tunnel(self, url: URL, deadline: Deadline, scope: Scope = ANYWHERE) -> tuple[AsyncStream, Route]:
-        return await self._connect(url, await self.vet(url, deadline, scope), None, deadline)
+    async def tunnel(self, url: URL, deadline: Deadline, scope: Scope) -> tuple[AsyncStream, Hop]:
+        """Open a raw stream to a vetted address. The caller closes it."""
+        began, vetted, resolved = perf_counter(), await self.vet(url, deadline, scope), perf_counter()
+        connection = await self._connect(url, vetted, None, deadline)
+        return connection.stream, connection.hop("CONNECT", url, Times(began, resolved, perf_counter()))
 
-    async def open(self, call: Transaction) -> Reply:
-        """The reply, read as far as its head."""
-        try:
-            for attempt in range(1, self._settings.retries + 1 if call.request.repeatable else 0):
-                try:
-                    reply = await self._attempt(call)
-                except Failed as error:
-                    if not error.retryable or (pause := _pause(call, attempt, None)) is None:
-                        raise
-                    if call.on_retry is not None:
-                        call.on_retry(error)
-                else:
-                    if reply.status not in RETRY_STATUSES or (pause := _pause(call, attempt, reply.headers)) is None:
-                        return reply
-                    reply.close()
-                await self._driver.sleep(pause)
-            return await self._attempt(call)
-        except Error as error:
-            error.sent = call.sent
-            raise
+    async def open(self, transaction: Transaction) -> Reply:
+        """Send the request, and return the reply, read as far as its head."""
+        retries, sent = self._settings.retries if transaction.request.repeatable else 0, False
+        for attempt in count(1):
+            # If a pause would outlast the deadline, the caller gets the outcome that is in hand.
+            try:
+                reply = await self._attempt(transaction)
+            except Error as error:
+                error.sent = sent = sent or error.sent
+                again = attempt <= retries and isinstance(error, Failed) and error.retryable
+                if not (again and transaction.deadline.allows(pause := pause_before(attempt, {}))):
+                    raise
+                if transaction.on_retry is not None:
+                    transaction.on_retry(error)
+            else:
+                again, sent = attempt <= retries and reply.status in RETRY_STATUSES, True
+                if not (again and transaction.deadline.allows(pause := pause_before(attempt, reply.headers))):
+                    break
+                reply.close()
+            await self._driver.sleep(pause)
+        return reply
 
     def close(self, *, for_good: bool = True) -> None:
         """Close the idle connections, and those in use once they are done with."""
@@ -111,49 +115,56 @@ class Engine:
         if self._resolver is not None:
             self._resolver.close(for_good=for_good)
 
-    async def _attempt(self, call: Transaction) -> Reply:
-        began, url, sleep = perf_counter(), call.request.url, self._driver.sleep
-        deadline = call.phases.connecting if call.phases else call.deadline
-        key, vetted = (url.scheme, url.host, url.port), None
-        if not (self._reuse_for and (idle := self._pool.take(key, self._still_vetted(key, call.scope)))):
-            vetted = await self.vet(url, deadline, call.scope)
-            idle = self._pool.take(key, vetted.addresses)
-        times = began, perf_counter()
+    async def _attempt(self, transaction: Transaction) -> Reply:
+        began, url, scope = perf_counter(), transaction.request.url, transaction.scope
+        deadline, origin, vetted = (
+            transaction.connecting or transaction.deadline,
+            (url.scheme, url.host, url.port),
+            None,
+        )
+        if not (idle := self._pool.take(origin, self._still_vetted(origin, scope))):
+            vetted = await self.vet(url, deadline, scope)
+            idle = self._pool.take(origin, vetted.addresses)
+        resolved = perf_counter()
+
+        def reply_on(connection: Connection) -> Reply:
+            times = Times(began, resolved, perf_counter())
+            return Reply(transaction, connection, times, self._pool, self._driver.sleep, self._settings.lenient_close)
+
         if idle:
-            reply = Reply(call, idle, self._pool, sleep, times)
             try:
-                await reply.start()
-                return reply
+                return await (reply := reply_on(idle)).start()
             except ConnectError:
                 # The server may have closed it just as we wrote. RFC 9112, 9.3.1 allows one more try.
-                if not call.request.repeatable or reply.exchange.received:
+                if not transaction.request.repeatable or reply.heard_from_server:
                     raise
-        vetted = vetted or await self.vet(url, deadline, call.scope)  # a new connection always follows a look-up
-        tls = Tls(url.name, self._context) if url.scheme == "https" else None
-        stream, route = await self._connect(url, vetted, tls, deadline)
-        reply = Reply(call, Connection(key, stream, route, self._settings.lenient_close), self._pool, sleep, times)
-        await reply.start()
-        return reply
+        try:
+            vetted = vetted or await self.vet(url, deadline, scope)  # a new connection always follows a look-up
+            tls = Tls(url.name, self._tls_context) if url.scheme == "https" else None
+            connection = await self._connect(url, vetted, tls, deadline)
+        except Error as error:
+            error.sent = idle is not None
+            raise
+        return await reply_on(connection).start()
 
-    def _still_vetted(self, key: Key, scope: Scope) -> list[str]:
-        """The addresses that were in a vetted answer lately enough, and that the guard admits for this call too."""
+    def _still_vetted(self, origin: Origin, scope: Scope) -> list[str]:
+        """Return the addresses that were vetted lately enough, and that the guard admits for this call too."""
         found: list[str] = []
         now = monotonic()
-        for address, until in self._answers(key).reusable.items():
+        for address, until in self._answers(origin).reusable.items():
             try:
-                if now < until and self._before(key, scope) is None:
-                    found += self._after(key, (address,), scope).addresses
+                if now < until and self._guard.before_lookup(origin, scope) is None:
+                    found += self._guard.after_lookup(origin, (address,), scope).addresses
             except Refused:
                 pass  # the look-up that follows will say so
         return found
 
-    async def _connect(
-        self, url: URL, vetted: Vetted, tls: Tls | None, deadline: Deadline
-    ) -> tuple[AsyncStream, Route]:
+    async def _connect(self, url: URL, vetted: Vetted, tls: Tls | None, deadline: Deadline) -> Connection:
         try:
             stream = await self._network.connect(vetted.addresses, url.port, tls, deadline)
         except Error as error:
             raise self._explained(error, url) from None
+        # A network that looked the name up again would undo the guard, so nothing is sent until it says where it is.
         if (address := stream.facts.address) not in vetted.addresses:
             stream.close()
             raise Refused("the network connected to an unvetted address", reason="unvetted_address").at(url.origin)
@@ -162,7 +173,7 @@ class Engine:
             from ..net.upstream import goes_through
 
             through = proxy.origin if goes_through(proxy, address) else None
-        return stream, Route(address in vetted.inside, through, vetted.by_name)
+        return Connection((url.scheme, url.host, url.port), stream, address in vetted.inside, through, vetted.by_name)
 
     def _explained(self, error: Error, url: URL) -> Error:
         if self._settings.proxy is None and isinstance(error, ConnectError | ResolveError | Timeout):
@@ -171,37 +182,27 @@ class Engine:
         return error.at(url.origin)
 
     def _route(self, given: Network | AsyncNetwork | None) -> AsyncNetwork:
-        """The network, behind the upstream proxy and the resolver if there are any."""
+        """Return the network, behind the upstream proxy and the resolver if there are any."""
+        if isinstance(given, Interposes):
+            return given.routed(self._route)
         settings, network = self._settings, self._driver.adopt(given)
         if proxy := settings.proxy:
             from ..net.upstream import ProxiedNetwork
 
-            network = ProxiedNetwork(
-                network, proxy, Tls(proxy.name, self._context) if proxy.scheme == "https" else None
-            )
+            tls = Tls(proxy.name, self._tls_context) if proxy.scheme == "https" else None
+            network = ProxiedNetwork(network, proxy, tls)
         if (url := settings.resolver) is None:
             return network
         from ..net import doh
 
-        # Where there is no outside DNS, only the proxy can look up the resolver's own name.
+        # The resolver's own client is bound to it. Where there is no outside DNS, only the proxy can look up its name.
         own = replace(settings, network=given, endpoint=url, resolver=None, policy=Policy(), proxy_by_name=bool(proxy))
         resolver = self._resolver = Engine(self._driver, replace(own, retries=0))
 
         async def post(message: bytes, deadline: Deadline) -> tuple[int, bytes]:
-            request = Request(
-                "POST", url, dict.fromkeys(("Accept", "Content-Type"), doh.MEDIA_TYPE), message, None, True
-            )
-            reply = await resolver.open(Transaction(request, deadline, doh.MAX_BYTES))
+            headers = dict.fromkeys(("Accept", "Content-Type"), doh.MEDIA_TYPE)
+            request = Request("POST", url, headers, message, None, idempotent=True)
+            reply = await resolver.open(Transaction(request, deadline, doh.MAX_BYTES, Scope()))
             return reply.status, await reply.read()
 
         return doh.DohNetwork(network, post, lambda host: bool(self._endpoint) or settings.internal.spells_out(host))
-
-
-def _root(key: Key) -> URL:
-    return URL(*key, "/")
-
-
-def _pause(call: Transaction, attempt: int, headers: Headers | None) -> float | None:
-    """None if the wait would outlast the deadline, in which case the caller gets the outcome in hand."""
-    pause = pause_before(attempt, headers)
-    return pause if call.deadline.allows(pause) else None

@@ -7,32 +7,32 @@ from ..guard.hosts import parse_host
 from ..guard.policy import Policy
 from ..guard.scope import Scope
 from ..guard.url import URL
-from ..net.drivers import ASYNCIO
+from ..net.drivers import AsyncioDriver
 from ..net.seam import AsyncNetwork, AsyncStream, Network
 from .engine import Engine
 from .response import AsyncStreamResponse, Response, whole
 from .settings import ClientOptions, ClientSettings
 from .streams import Opening, OpenStreams
-from .transaction import RequestOptions, Transaction
+from .transaction import RequestOptions, transaction_for
 
 
 class AsyncClient:
     """For one event loop. `network` is an `AsyncNetwork`, or a `Network` whose `as_async()` gives one."""
 
     def __init__(self, *, network: AsyncNetwork | Network | None = None, **options: Unpack[ClientOptions]) -> None:
-        self._engine = Engine(ASYNCIO, ClientSettings.of({**options, "network": network}, "AsyncClient"))
+        self._engine = Engine(AsyncioDriver(), ClientSettings.of({**options, "network": network}, "AsyncClient"))
         self._streams = OpenStreams()
 
     async def request(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
-        call = Transaction.of(method, self._engine.parse(url), options, "AsyncClient.request", streaming=False)
-        return await whole(self._engine.open(call))
+        asked = transaction_for(method, self._engine.parse(url), options, "AsyncClient.request", streaming=False)
+        return await whole(self._engine.open(asked), options.get("decode", True))
 
     def stream(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> Opening[AsyncStreamResponse]:
         """Use it in `async with`; or await it, and close the response yourself."""
-        call = Transaction.of(method, self._engine.parse(url), options, "AsyncClient.stream", streaming=True)
+        asked = transaction_for(method, self._engine.parse(url), options, "AsyncClient.stream", streaming=True)
 
         async def start() -> AsyncStreamResponse:
-            return AsyncStreamResponse(await self._engine.open(call), self._streams)
+            return AsyncStreamResponse(await self._engine.open(asked), self._streams, options.get("decode", True))
 
         return Opening(start)
 
@@ -46,12 +46,12 @@ class AsyncClient:
         name = parse_host(f"[{host}]" if ":" in host and not host.startswith("[") else host)
         scheme = "https" if port == 443 else "http"  # only for how an error names it
         url = URL.parse(f"{scheme}://[{name}]:{port:d}" if ":" in name else f"{scheme}://{name}:{port:d}")
-        return (await self._engine.tunnel(url, Deadline.of(timeout)))[0]
+        return (await self._engine.tunnel(url, Deadline.of(timeout), Scope()))[0]
 
     async def aclose(self) -> None:
         self._engine.close()
         self._streams.close()
-        await ASYNCIO.sleep(0)  # transports close their sockets on the loop's next turn
+        await AsyncioDriver().sleep(0)  # transports close their sockets on the loop's next turn
 
     async def __aenter__(self) -> Self:
         return self

@@ -6,21 +6,11 @@ import weakref
 from collections.abc import Container
 from time import monotonic
 
-from ..net.seam import AsyncStream
-from .hop import Route
+from ..guard.verdicts import Origin
+from .connection import Connection
 
 MAX_IDLE = 128
 MAX_IDLE_SECONDS = 60.0
-
-Key = tuple[str, str, int]
-
-
-class Connection:
-    __slots__ = ("idle_since", "key", "lenient_close", "route", "stream")
-
-    def __init__(self, key: Key, stream: AsyncStream, route: Route, lenient_close: bool) -> None:
-        self.key, self.stream, self.route, self.lenient_close = key, stream, route, lenient_close
-        self.idle_since = 0.0  # until it has served a request
 
 
 class Pool:
@@ -30,9 +20,13 @@ class Pool:
         self.closed = False
         _pools.add(self)
 
-    def take(self, key: Key, vetted: Container[str]) -> Connection | None:
-        """An idle connection for this origin whose address is among the vetted ones."""
-        while connection := self._pop(key, vetted):
+    def take(self, origin: Origin, vetted: Container[str]) -> Connection | None:
+        """Return an idle connection for this origin whose address is among the vetted ones.
+
+        The origin must match too, because the connection's certificate was checked for that name only. One with unread
+        bytes is dropped, since they would be taken for the next reply.
+        """
+        while connection := self._pop(origin, vetted):
             if monotonic() - connection.idle_since < MAX_IDLE_SECONDS and connection.stream.usable():
                 return connection
             connection.stream.close()
@@ -52,10 +46,10 @@ class Pool:
             while self._idle:
                 self._idle.pop().stream.close()
 
-    def _pop(self, key: Key, vetted: Container[str]) -> Connection | None:
+    def _pop(self, origin: Origin, vetted: Container[str]) -> Connection | None:
         with self._lock:
             for connection in reversed(self._idle):
-                if connection.key == key and connection.stream.facts.address in vetted:
+                if connection.origin == origin and connection.stream.facts.address in vetted:
                     self._idle.remove(connection)
                     return connection
         return None

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Iterator
 from dataclasses import dataclass
-from typing import Self, cast
+from typing import Self
 
 from ..guard.url import URL
 from ..http1.headers import Headers
@@ -24,22 +24,21 @@ class Response:
         return f"<Response {self.status_code} from {self.url.origin}>"
 
 
-async def whole(opening: Awaitable[Reply]) -> Response:
+async def whole(opening: Awaitable[Reply], decode: bool) -> Response:
     reply = await opening
-    content = await reply.read()
-    url = reply.call.request.url.without_userinfo()
-    return Response(reply.status, url, reply.headers, content, cast(Hop, reply.hop))
+    content = await reply.read(decode=decode)
+    return Response(reply.status, reply.url.without_userinfo(), reply.headers, content, reply.hop)
 
 
 class _Streaming(OpenStream):
-    def __init__(self, reply: Reply, held_by: OpenStreams) -> None:
+    def __init__(self, reply: Reply, held_by: OpenStreams, decode: bool) -> None:
         super().__init__(reply, held_by)
-        self.url = reply.call.request.url.without_userinfo()
+        self.url, self._decode = reply.url.without_userinfo(), decode
 
     @property
     def hop(self) -> Hop | None:
         """Set once the body has been read or the response closed."""
-        return self._reply.hop
+        return self._reply.hop if self._reply.over else None
 
 
 class StreamResponse(_Streaming):
@@ -47,17 +46,17 @@ class StreamResponse(_Streaming):
 
     def read_chunk(self) -> bytes:
         """The next piece; empty at the end."""
-        return run_inline(self._reply.read_chunk())
+        return run_inline(self._reply.read_chunk(decode=self._decode))
 
     def iter_bytes(self) -> Iterator[bytes]:
         return iter(self.read_chunk, b"")
 
     def read(self) -> bytes:
-        return run_inline(self._reply.read())
+        return run_inline(self._reply.read(decode=self._decode))
 
     def read_part(self) -> tuple[bytes, bool]:
         """As much as came within `max_bytes`, and whether that is less than the whole."""
-        return run_inline(self._reply.read_part())
+        return run_inline(self._reply.read_part(decode=self._decode))
 
     def __enter__(self) -> Self:
         return self
@@ -70,14 +69,14 @@ class AsyncStreamResponse(_Streaming):
     """`StreamResponse` on asyncio."""
 
     async def read_chunk(self) -> bytes:
-        return await self._reply.read_chunk()
+        return await self._reply.read_chunk(decode=self._decode)
 
     async def iter_bytes(self) -> AsyncIterator[bytes]:
-        while piece := await self._reply.read_chunk():
+        while piece := await self.read_chunk():
             yield piece
 
     async def read(self) -> bytes:
-        return await self._reply.read()
+        return await self._reply.read(decode=self._decode)
 
     async def read_part(self) -> tuple[bytes, bool]:
-        return await self._reply.read_part()
+        return await self._reply.read_part(decode=self._decode)

@@ -1,19 +1,18 @@
 """A client's options as one checked value. Each option is declared once, with its default and its check."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
 from importlib.util import find_spec
-from typing import Any, Self, TypedDict, TypeVar
+from typing import Any, Self, TypedDict
 
 from ..errors import ConfigError, Refused
 from ..guard.internal import Internal
 from ..guard.policy import Policy
 from ..guard.url import URL
 from ..net.seam import AsyncNetwork, Network
-from ..net.trust import CERTIFI, SYSTEM, ClientCert, Path
-
-T = TypeVar("T")
+from ..net.trust import CERTIFI, SYSTEM, ClientCert, ContextSource, Path, context_source
+from .options import count, flag, instance_of, option, path, require_known, seconds
 
 REUSE_FOR = 60
 
@@ -34,35 +33,6 @@ class ClientOptions(TypedDict, total=False):
     resolve_ttl: float
     reuse_for: float
     retries: int
-
-
-def option(default: T, check: Callable[[Any], T]) -> T:
-    """`check` gives the value as it is kept, or raises a `ValueError` that says what is wanted."""
-    return field(default_factory=lambda: default, metadata={"check": check})
-
-
-def instance_of(kind: Any, wanted: str) -> Callable[[Any], Any]:
-    def check(value: object) -> object:
-        if not isinstance(value, kind):
-            raise ValueError(f"it must be {wanted}, not {type(value).__name__}")
-        return value
-
-    return check
-
-
-def seconds(value: object) -> float:
-    if not isinstance(value, int | float) or not value >= 0:
-        raise ValueError(f"it must be a number of seconds, 0 or more, not {value!r}")
-    return value
-
-
-def count(value: object) -> int:
-    if not isinstance(value, int) or value < 0:
-        raise ValueError(f"it must be a whole number, 0 or more, not {value!r}")
-    return value
-
-
-flag, path = instance_of(int, "true or false"), instance_of(str | os.PathLike, "a path")
 
 
 def _client_cert(value: object) -> Any:
@@ -100,12 +70,6 @@ def _resolver(value: Any) -> URL:
     if find_spec("dns") is None:
         raise ConfigError("resolver needs an extra; install pinned-http[dns]", reason="missing_extra")
     return url
-
-
-def require_known(given: Iterable[str], known: Collection[str], caller: str) -> None:
-    for name in given:
-        if name not in known:
-            raise TypeError(f"{caller}() got an unexpected keyword argument {name!r}")
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -157,3 +121,6 @@ class ClientSettings:
     def roots(self) -> tuple[Path, ...]:
         """Empty for certifi's alone."""
         return (*self.trust, _as_file(self.ca_file)) if self.ca_file else self.trust
+
+    def tls_context(self) -> ContextSource:
+        return context_source(self.roots, self.client_cert)

@@ -1,18 +1,17 @@
-"""One request as a caller asked for it, with its limits. Retries send it more than once."""
+"""One request as a caller asked for it, with its limits. Retries send it more than once, and nothing changes it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from ..deadline import Deadline
 from ..errors import ConfigError, Error
 from ..guard.policy import Policy
-from ..guard.scope import ANYWHERE, Scope
+from ..guard.scope import Scope
 from ..guard.url import URL
 from ..http1.headers import HeaderInput
 from ..http1.request import Body, Request
 from .hop import Hop
-from .settings import require_known
+from .options import require_known
 
 MAX_BYTES = 5 * 1024 * 1024
 MAX_STREAM_BYTES = 1024 * 1024 * 1024
@@ -30,44 +29,30 @@ class RequestOptions(TypedDict, total=False):
     policy: Policy | None
 
 
-class Phases(NamedTuple):
-    """Deadlines for the parts of a hop before the reply, where those differ from the call's."""
-
-    connecting: Deadline
-    writing: Deadline
-
-
-@dataclass(slots=True, repr=False, eq=False)
-class Transaction:
-    """What the engine is given. It sets `sent`."""
-
+class Transaction(NamedTuple):
     request: Request
     deadline: Deadline
     max_bytes: int
-    decode: bool = True
-    on_hop: Callable[[Hop], object] | None = None
-    on_retry: Callable[[Error], object] | None = None  # told of each error that the caller will not see
-    phases: Phases | None = None
-    scope: Scope = ANYWHERE
-    sent: bool = False  # whether any attempt got as far as a connection
+    scope: Scope
+    on_hop: Callable[[Hop, Error | None], object] | None = None  # it is also given the error that ended the hop
+    on_retry: Callable[[Error], object] | None = None  # it is told of each error that the caller will not see
+    # httpx and requests allow each kind of wait its own length. These take the place of `deadline` for two of them.
+    connecting: Deadline | None = None
+    writing: Deadline | None = None
 
-    @classmethod
-    def of(cls, method: str, url: URL, options: RequestOptions, caller: str, *, streaming: bool) -> "Transaction":
-        require_known(options, RequestOptions.__optional_keys__, caller)
-        parts = (
-            options.get("headers"),
-            options.get("body"),
-            options.get("body_length"),
-            options.get("idempotent", False),
-        )
-        return cls(
-            Request(method, url, *parts),
-            Deadline.of(options.get("timeout"), streaming=streaming),
-            byte_limit(options.get("max_bytes"), streaming=streaming),
-            options.get("decode", True),
-            options.get("on_hop"),
-            scope=Scope.of(options.get("policy")),
-        )
+
+def transaction_for(method: str, url: URL, options: RequestOptions, caller: str, *, streaming: bool) -> Transaction:
+    """Turn the arguments of a client's method, whose name is `caller`, into a transaction."""
+    require_known(options, RequestOptions.__optional_keys__, caller)
+    get: Callable[..., Any] = options.get
+    on_hop = get("on_hop")
+    return Transaction(
+        Request(method, url, get("headers"), get("body"), get("body_length"), get("idempotent", False)),
+        Deadline.of(get("timeout"), streaming=streaming),
+        byte_limit(get("max_bytes"), streaming=streaming),
+        Scope.of(get("policy")),
+        on_hop and (lambda hop, _error: on_hop(hop)),
+    )
 
 
 def byte_limit(max_bytes: int | None, *, streaming: bool = False) -> int:

@@ -6,7 +6,7 @@ Both depend on nothing but their arguments, so their verdicts can be kept.
 
 from collections.abc import Sequence
 from ipaddress import ip_network
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import Refused, ResolveError
 from .addresses import Address, AddressClass, classify, dialled, parse_address, spell
@@ -135,7 +135,5 @@ def _check_name(url: URL) -> None:
         raise invalid_url("the host is too long for DNS, or has an empty label")
 
 
-def _refusal(url: URL, reason: str, why: str, remedy: str, **more: str | int | None) -> Refused:
-    error = Refused(f"{url.origin} {why}; {remedy}", reason=reason, remedy=remedy, url=url.origin, host=url.host)
-    error.detail.update(more)
-    return error
+def _refusal(url: URL, reason: str, why: str, remedy: str, **more: Any) -> Refused:
+    return Refused(f"{url.origin} {why}", reason=reason, url=url.origin, host=url.host, **more).advise(remedy)

@@ -11,14 +11,14 @@ MAX_CHUNK_LINE = 8 * 1024  # a chunk's size line, or all the trailers
 _SIZE_LINE = re.compile(rb"([0-9a-fA-F]++)[^\n]*+(?<=\r)\n")
 
 
-class Ration:
-    __slots__ = ("_in_trailers", "_rest_of_chunk")
+class ChunkMeter:
+    """Reads the sizes ahead of h11, only to choose how many bytes it gets. h11 still gets and judges them all."""
 
     def __init__(self) -> None:
         self._rest_of_chunk, self._in_trailers = 0, False
 
-    def of(self, held: bytes, fresh: bytes | bytearray) -> int:
-        """How many of the `fresh` bytes h11 gets now. It has asked for more, and `held` is the line that it is in."""
+    def allowance(self, held: bytes, fresh: bytes | bytearray) -> int:
+        """Return how many of the `fresh` bytes h11 gets now. `held` is the unfinished line that h11 has already."""
         data, at = held + fresh, self._rest_of_chunk
         while at < len(data) and not self._in_trailers:
             if not (line := _SIZE_LINE.match(data, at, at + MAX_CHUNK_LINE + 1)):

@@ -84,12 +84,6 @@ def accept_encoding() -> str:
     return ", ".join(filter(_installed, _DECODERS))
 
 
-def can_decode(accept_encoding: str) -> bool:
-    """Whether every coding that a request asks for is installed."""
-    names = {name.partition(";")[0].strip().lower() for name in accept_encoding.split(",")} - {"identity", ""}
-    return all(name in _DECODERS and _installed(name) for name in names)
-
-
 def codings_of(content_encoding: str) -> list[str]:
     """The header's codings by our own names, so that none of the server's text goes into an error or a record."""
     names = [name.partition(";")[0].strip(" \t\"'").lower() for name in content_encoding.split(",")]
@@ -98,8 +92,9 @@ def codings_of(content_encoding: str) -> list[str]:
 
 
 def too_large(limit: int) -> Refused:
-    remedy = "raise max_bytes"
-    return Refused(f"the body is over {limit} bytes; {remedy}", reason="body_too_large", max_bytes=limit, remedy=remedy)
+    return Refused(f"the body is over {limit} bytes", reason="body_too_large", max_bytes=limit).advise(
+        "raise max_bytes"
+    )
 
 
 class _Layer:

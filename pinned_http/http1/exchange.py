@@ -7,8 +7,8 @@ import re
 
 import h11
 
-from ..errors import RESET, ConnectError, ProtocolError, Truncated
-from .chunks import MAX_CHUNK_LINE, Ration
+from ..errors import ConnectError, Cut, ProtocolError, Truncated
+from .chunks import MAX_CHUNK_LINE, ChunkMeter
 from .headers import Headers, headers_of
 from .tidy import tidy
 
@@ -22,27 +22,24 @@ _LENGTH = re.compile(rb"\ncontent-length:[ \t]*+([0-9]++)")
 # Speed: h11 gets only the fields that say where a body ends and whether the connection lives on. `tidy` has checked the
 # others, and giving them to h11 too costs a small request 12%. The head is in lower case when this is applied.
 _FOR_H11 = re.compile(rb"\n(?:content-length|transfer-encoding|connection):[^\n]*+")
-_CONTROLS = dict.fromkeys([*range(0x20), 0x7F], " ")
-_END = h11.EndOfMessage()
 
 
-def no_reply(*, reset: bool) -> ConnectError:
-    return ConnectError(f"{RESET if reset else 'the connection closed'} before any reply", reason="no_reply")
+def no_reply(cut: Cut | None) -> ConnectError:
+    ending = "was reset" if cut is Cut.RESET else "closed"
+    error = ConnectError(f"the connection {ending} before any reply", reason="no_reply")
+    error.cut = cut
+    return error
 
 
 class Exchange:
-    __slots__ = (
-        "_closed", "_h11", "_head", "_inbox", "_informational", "_ration", "_scanned", "_tidied", "coded", "done",
-        "headers", "length", "received", "status",
-    )  # fmt: skip
-
     def __init__(self) -> None:
         self._h11 = h11.Connection(h11.CLIENT, MAX_CHUNK_LINE)
         self._inbox = bytearray()
-        self._ration: Ration | None = None  # of a chunked body
+        self._meter: ChunkMeter | None = None  # of a chunked body
         self._closed = self._tidied = self.coded = self.done = False
         self._informational = self._scanned = self.received = self.status = self.length = 0
         self.headers: Headers
+        self.head = b""  # as the server wrote it
 
     def send_head(self, head: h11.Request) -> bytes:
         return self._h11.send(head)
@@ -52,7 +49,7 @@ class Exchange:
 
     def send_end(self) -> bytes:
         """Of a body. A request that has none is whole with its head."""
-        return self._h11.send(_END)
+        return self._h11.send(h11.EndOfMessage())
 
     def receive(self, data: bytes) -> None:
         """Take what a stream read; empty is its clean end."""
@@ -72,28 +69,23 @@ class Exchange:
             self._h11.receive_data(b"%b\r%b\n\r\n" % (clean[:12], framing))
             try:
                 event = self._h11.next_event()
-            except h11.RemoteProtocolError as error:
-                # h11's own words can quote the reply, which can quote a credential.
-                if "Content-Length" in str(error):
+            except h11.RemoteProtocolError:
+                # h11's own words can quote the reply, and so a credential. After `tidy`, it has only two complaints.
+                if clean[9:12] != b"101":
                     why = "the reply has a Content-Length that is no number, or two that differ"
                     raise ProtocolError(why, reason="ambiguous_framing") from None
                 raise ProtocolError("the reply switches to a protocol that was not asked for") from None
             # h11 has refused a 101 by now, unless the request asked for it.
             if type(event) is h11.Response or (type(event) is h11.InformationalResponse and event.status_code == 101):
-                self._head, self.status, self.headers = head, event.status_code, headers_of(clean)
-                self._ration = Ration() if b"\ntransfer-encoding:" in framing else None
+                self.head, self.status, self.headers = head, event.status_code, headers_of(clean)
+                self._meter = ChunkMeter() if b"\ntransfer-encoding:" in framing else None
                 self.coded = b"\ncontent-encoding:" in lower
                 self.length = int(declared[1]) if (declared := _LENGTH.search(framing)) else 0
-            elif (count := self._informational + 1) > MAX_INFORMATIONAL:
-                raise ProtocolError(f"more than {MAX_INFORMATIONAL} informational replies", reason="too_many_1xx")
             else:
-                self._informational = count
+                self._informational += 1
+                if self._informational > MAX_INFORMATIONAL:
+                    raise ProtocolError(f"more than {MAX_INFORMATIONAL} informational replies", reason="too_many_1xx")
         return True
-
-    def version_and_phrase(self) -> tuple[str, str]:
-        """Of the final head, as the server wrote them."""
-        version, rest = self._head.partition(b"\n")[0].decode("latin-1").split(maxsplit=1)
-        return version.upper(), rest[3:].translate(_CONTROLS).strip()
 
     def send_connect(self, target: str, headers: list[tuple[str, str]]) -> bytes:
         return self.send_head(h11.Request(method="CONNECT", target=target, headers=[("Host", target), *headers]))
@@ -104,7 +96,7 @@ class Exchange:
 
     def read_body(self) -> bytes | None:
         """The next piece of the body as sent: empty at its end, None if more must be received."""
-        if self._inbox and not self._ration:
+        if self._inbox and not self._meter:
             self._h11.receive_data(self._inbox)  # type: ignore[arg-type]  # it copies them
             self._inbox.clear()
         ended = False
@@ -119,8 +111,8 @@ class Exchange:
                 return bytes(event.data)
             if type(event) is h11.EndOfMessage:
                 self.done = True
-            elif self._inbox and self._ration:
-                count = self._ration.of(self._h11.trailing_data[0], self._inbox[:_STEP])
+            elif self._inbox and self._meter:
+                count = self._meter.allowance(self._h11.trailing_data[0], self._inbox[:_STEP])
                 self._h11.receive_data(self._take(count))
             elif self._closed:
                 ended = True
@@ -138,7 +130,7 @@ class Exchange:
     def _next_head(self) -> bytes | None:
         inbox = self._inbox
         # Blank lines before a reply are skipped, but count towards its size.
-        start = 0 if inbox[:1] == b"H" else first.start() if (first := _NOT_BLANK.search(inbox)) else len(inbox)
+        start = first.start() if (first := _NOT_BLANK.search(inbox)) else len(inbox)
         if start < MAX_HEAD and not b"HTTP/".startswith(inbox[start : start + 5].upper()):
             raise ProtocolError("the reply does not start with an HTTP status line")
         if end := _HEAD_END.search(inbox, max(start, self._scanned), MAX_HEAD):
@@ -150,7 +142,7 @@ class Exchange:
         if self._closed and self.received:
             raise Truncated("the connection closed before the end of the reply's head")
         if self._closed:
-            raise no_reply(reset=False)
+            raise no_reply(None)
         self._scanned = len(inbox) - 2
         return None
 

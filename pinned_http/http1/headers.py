@@ -87,17 +87,9 @@ def headers_of(head: bytes) -> Headers:
     return headers
 
 
-def checked(fields: HeaderInput | None) -> Pairs:
-    return Headers.checked(fields).pairs
-
-
-def basic(user: bytes, password: bytes) -> str:
-    return "Basic " + b2a_base64(user + b":" + password, newline=False).decode()
-
-
 def basic_for(url: URL) -> str:
     """Return the `Authorization` value that a URL's userinfo stands for."""
-    return basic(unquote_to_bytes(url.username), unquote_to_bytes(url.password))
+    return "Basic " + b2a_base64(unquote_to_bytes(f"{url.username}:{url.password}"), newline=False).decode()
 
 
 def _split(head: bytes) -> Pairs:

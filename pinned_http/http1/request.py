@@ -11,7 +11,7 @@ from ..errors import Refused
 from ..guard.url import URL
 from ..version import __version__
 from .codings import accept_encoding
-from .headers import TOKEN, HeaderInput, Pairs, checked
+from .headers import TOKEN, HeaderInput, Headers, Pairs
 
 Body = bytes | bytearray | memoryview | str | IO[bytes] | Iterable[bytes] | AsyncIterable[bytes]
 
@@ -29,8 +29,6 @@ class Rewinds(Protocol):
 
 
 class Request:
-    __slots__ = ("_body", "_left", "_length", "_source", "content", "head", "method", "repeatable", "url")
-
     def __init__(
         self, method: str, url: URL, headers: HeaderInput | None, body: Body | None, length: int | None,
         idempotent: bool = False, upgrade: str | None = None,
@@ -61,7 +59,7 @@ class Request:
         if upgrade is not None:
             framing += (("Connection", "Upgrade"), ("Upgrade", upgrade))
         try:
-            own = checked(headers) if headers else ()
+            own = Headers.checked(headers).pairs if headers else ()
             # Headers that could be secret are not kept.
             fields = _fields if length or (own and any(name.lower() not in _USUAL for name, _ in own)) else _remembered
             self.head = h11.Request(method=self.method, target=url.target, headers=fields(url.authority, own, framing))

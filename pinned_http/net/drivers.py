@@ -1,34 +1,18 @@
 """All that differs between a blocking call and one on asyncio. asyncio is imported only by those who use it."""
 
-import select
 import time
-from collections.abc import Callable
 from inspect import iscoroutinefunction
-from typing import Protocol, TypeVar, cast
+from typing import cast
 
 from ..errors import ConfigError
 from .blocking import SystemNetwork
 from .inline import InlineNetwork
 from .seam import AsyncNetwork, HasTwin, Network
 
-T = TypeVar("T")
 
-
-class Driver(Protocol):
+class BlockingDriver:
     def adopt(self, network: Network | AsyncNetwork | None) -> AsyncNetwork:
-        """The network as the coroutines await it. None is the system's."""
-
-    async def sleep(self, seconds: float) -> None: ...
-
-    async def offload(self, work: Callable[..., T], *args: object) -> T:
-        """Do work that takes a while and never awaits."""
-
-    async def ready(self, descriptor: int, writing: bool, seconds: float) -> None:
-        """Wait until a pipe can be read or written, or for that long."""
-
-
-class _Blocking:
-    def adopt(self, network: Network | AsyncNetwork | None) -> AsyncNetwork:
+        """Return the network in the form that the coroutines await. None stands for the system's."""
         if network is not None and iscoroutinefunction(network.connect):
             raise ConfigError("this network is for asyncio; use it with AsyncClient or AsyncSession")
         return InlineNetwork(cast(Network, network or SystemNetwork()))
@@ -37,16 +21,8 @@ class _Blocking:
         if seconds:
             time.sleep(seconds)
 
-    async def offload(self, work: Callable[..., T], *args: object) -> T:
-        return work(*args)
 
-    async def ready(self, descriptor: int, writing: bool, seconds: float) -> None:
-        poll = select.poll()
-        poll.register(descriptor, select.POLLOUT if writing else select.POLLIN)
-        poll.poll(seconds * 1000)
-
-
-class _OnAsyncio:
+class AsyncioDriver:
     def adopt(self, network: Network | AsyncNetwork | None) -> AsyncNetwork:
         from .on_asyncio import AsyncSystemNetwork
 
@@ -59,24 +35,3 @@ class _OnAsyncio:
         import asyncio
 
         await asyncio.sleep(seconds)
-
-    async def offload(self, work: Callable[..., T], *args: object) -> T:
-        import asyncio
-
-        return await asyncio.to_thread(work, *args)
-
-    async def ready(self, descriptor: int, writing: bool, seconds: float) -> None:
-        import asyncio
-
-        loop, woken = asyncio.get_running_loop(), asyncio.Event()
-        (loop.add_writer if writing else loop.add_reader)(descriptor, woken.set)
-        timer = loop.call_later(seconds, woken.set)
-        try:
-            await woken.wait()
-        finally:
-            timer.cancel()
-            (loop.remove_writer if writing else loop.remove_reader)(descriptor)
-
-
-BLOCKING: Driver = _Blocking()
-ASYNCIO: Driver = _OnAsyncio()

@@ -1,7 +1,7 @@
 """The seam between deciding and moving bytes. Replay and tests swap a `Network` and nothing else."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from ..deadline import Deadline
@@ -90,13 +90,3 @@ class HalfCloses(Protocol):
     """A stream that can tell its peer that no more will be written, and still be read."""
 
     def end_writing(self) -> None: ...
-
-
-class Relabelled:
-    """A stream that leads to `address` by way of somewhere else."""
-
-    def __init__(self, stream: AsyncStream, address: str) -> None:
-        self.facts = replace(stream.facts, address=address)
-        self.read, self.write, self.usable, self.close = stream.read, stream.write, stream.usable, stream.close
-        if isinstance(stream, HalfCloses):
-            self.end_writing = stream.end_writing

@@ -6,7 +6,7 @@ TLS runs over memory buffers because that is how a clean end is told from a cut:
 import hashlib
 import ssl
 
-from ..errors import NO_CLOSE_NOTIFY, RESET, Failed, TlsError, Truncated
+from ..errors import Cut, Failed, TlsError, truncated_by
 from .seam import Facts, Tls
 
 _RECORD = 16 * 1024
@@ -76,9 +76,9 @@ class Channel:
         if not self.ready:
             self._end = TlsError("the connection closed during the TLS handshake", retryable=True)
         elif reset:
-            self._end = Truncated(RESET)
+            self._end = truncated_by(Cut.RESET)
         else:
-            self._end = True if self._tls is None else Truncated(NO_CLOSE_NOTIFY)
+            self._end = True if self._tls is None else truncated_by(Cut.NO_CLOSE_NOTIFY)
 
     def take(self) -> bytes:
         """Call when `pending`. What arrived comes first, and then how it ended."""

@@ -12,21 +12,17 @@ Path = str | os.PathLike[str]
 ClientCert = (
     Path | tuple[Path, Path | None] | tuple[Path, Path | None, str]
 )  # a certificate, its key, the key's password
+ContextSource = Callable[[], ssl.SSLContext]
 
 CERTIFI, SYSTEM = "certifi", "system"
 
 
-def context_source(trust: tuple[Path, ...], client_cert: ClientCert | None) -> Callable[[], ssl.SSLContext]:
+def context_source(trust: tuple[Path, ...], client_cert: ClientCert | None) -> ContextSource:
     """Files that a caller names are read now, so that a bad one is reported now."""
     if not trust and client_cert is None:
         return _default_context
     context = _context(trust, client_cert)
     return lambda: context
-
-
-def bundle(trust: tuple[Path, ...]) -> bytes:
-    """The trusted roots as one PEM file, for another program."""
-    return "".join(map(ssl.DER_cert_to_PEM_cert, _context(trust, None).get_ca_certs(binary_form=True))).encode()
 
 
 @cache

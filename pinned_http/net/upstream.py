@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..deadline import Deadline
-from ..errors import RESET, ConnectError, Error, Failed, Timeout, Truncated
+from ..errors import ConnectError, Cut, Error, Failed, Timeout, Truncated
 from ..guard.addresses import AddressClass, classify, dialled, parse_address
 from ..guard.hosts import is_address
 from ..guard.url import URL
@@ -50,10 +50,8 @@ class ProxiedNetwork:
             target = f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
             try:
                 await stream.write(exchange.send_connect(target, self._headers), waiting)
-                while not (exchange.received and exchange.read_head()):
-                    exchange.receive(data := await stream.read(waiting))
-                    if not data:
-                        exchange.read_head()
+                while not exchange.read_head():
+                    exchange.receive(await stream.read(waiting))
             except Timeout:
                 raise
             except Failed as error:
@@ -143,6 +141,6 @@ class _Tunnel:
     async def _receive(self, deadline: Deadline) -> None:
         try:
             data = await self._stream.read(deadline)
-        except Truncated as cut:
-            return self._channel.closed(reset=RESET in cut.message)
+        except Truncated as error:
+            return self._channel.closed(reset=error.cut is Cut.RESET)
         return self._channel.receive(memoryview(data)) if data else self._channel.closed(reset=False)

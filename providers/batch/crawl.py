@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from pinned_http import URL, ConfigError, HttpStatus, Refused
-from pinned_http.client.settings import count
-from pinned_http.guard.patterns import texts
-from pinned_http.guard.scope import Reach
+from pinned_http.client.surface import Reach
+from pinned_http.client.surface import options as checks
 
 from ..fetch.calls import Runtime
 from ..fetch.events import LOGGER
+from ..fetch.settings import texts
 from ..reader.reader import Reader, unscrubbed
 from ..rules.credentials import Pairs
 from .batch import Batch
@@ -39,13 +39,13 @@ class Crawl(Batch):
         super().__init__(runtime, reader, _WINDOW, options)
         try:
             self._max_pages, self._max_depth = (
-                count(options.get("max_pages", MAX_PAGES)),
-                count(options.get("max_depth", MAX_DEPTH)),
+                checks.count(options.get("max_pages", MAX_PAGES)),
+                checks.count(options.get("max_depth", MAX_DEPTH)),
             )
         except ValueError as error:
             raise ConfigError(f"max_pages or max_depth: {error}") from None
         start = URL.parse(url, runtime.settings.endpoint)
-        self._bounds = Bounds(start, texts(options.get("include") or ()), texts(options.get("exclude") or ()))
+        self._bounds = Bounds(start, _patterns(options.get("include")), _patterns(options.get("exclude")))
         self._frontier = Frontier()
         self._frontier.add([str(as_listed(str(start)))], 0, Reach.INSIDE_TOO)
         self._level = (0, True)
@@ -141,3 +141,7 @@ class Crawl(Batch):
     def _say_so(self, refusal: Refused) -> None:
         self.runtime.call(self.how.call).report(refusal)
         logging.getLogger(LOGGER).warning("%s; raise max_pages or max_depth for more", refusal.message)
+
+
+def _patterns(given: str | Iterable[str] | None) -> tuple[str, ...]:
+    return tuple(pattern.strip() for pattern in texts(given or ()))

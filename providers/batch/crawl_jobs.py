@@ -56,18 +56,18 @@ class CrawlJob:
 
         if self.found.is_sitemap:
             body = await fetch_body(call, step, max_bytes=sitemaps.MAX_BYTES, before_hop=before_hop)
-            require_success(body.status, body.url.origin)
+            require_success(body.status, body.url.origin, body.headers)
             listed = await reader.perform(call, SITEMAP, body.content)
             pages, more = (_absolute(call, texts, body.url) for texts in (listed.pages, listed.sitemaps))
             return Outcome(links=pages, sitemaps=more, reach=last.scope.after(call.hops[-1].internal).reach)
         found = await fetch_page(reader, call, step, Wish(how.max_bytes, all_links=True), before_hop)
-        page, reach = structs.replace(found.page, trace=call.trace()), last.scope.after(call.hops[-1].internal).reach
-        header = call.last_headers.get("link", "") if call.last_headers else ""
-        links = *found.all_links, *_absolute(call, tuple(_NEXT.findall(header)), last.url)
+        page, reach = structs.replace(found.page, trace=call.trace()), last.scope.after(found.internal).reach
+        header = found.headers.get("link", "")
+        links = *found.found.all_links, *_absolute(call, tuple(_NEXT.findall(header)), last.url)
 
         unchanged = page.status_code == 304 and self.validators
         if not unchanged:
-            require_2xx(page)
+            require_2xx(page, found.headers)
             require_content(page)
         leave = await robots.ask(call, last) if how.robots else None
         return Outcome(

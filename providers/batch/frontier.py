@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pinned_http.guard.scope import Reach
+from pinned_http.client.surface import Reach
 
 
 class Found(NamedTuple):

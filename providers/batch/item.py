@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from pinned_http import URL, Error, Refused
-from pinned_http.http1.retries import RETRY_STATUSES
+from pinned_http.client.surface import RETRY_STATUSES
 
 from ..pages.page import Page
 from ..rules.secrets import Secrets

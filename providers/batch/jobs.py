@@ -6,7 +6,7 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from pinned_http import Error, Failed
-from pinned_http.guard.scope import Reach
+from pinned_http.client.surface import Reach
 
 from ..fetch.calls import Call, CallOptions, Runtime
 from ..fetch.steps import first_step
@@ -49,8 +49,8 @@ class PageJob:
 
     async def perform(self, reader: Reader, call: Call, how: Reading) -> Outcome:
         leave = Robots(reader).require_leave if how.robots else None
-        page = (await fetch_page(reader, call, first_step(call, "GET", self.url), Wish(how.max_bytes), leave)).page
-        require_2xx(page)
+        fetched = await fetch_page(reader, call, first_step(call, "GET", self.url), Wish(how.max_bytes), leave)
+        require_2xx(page := fetched.page, fetched.headers)
         require_content(page)
         return Outcome(replace(page, trace=call.trace()))
 

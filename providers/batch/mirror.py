@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from pinned_http import URL, ConfigError, Refused, __version__
-from pinned_http.guard.scope import Reach
+from pinned_http.client.surface import Reach
 
 from ..fetch.calls import Runtime
 from ..files import PART, replacing

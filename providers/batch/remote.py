@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import lru_cache
 
 from pinned_http import ConfigError, run_inline
-from pinned_http.net.drivers import BLOCKING
 
+from ..drivers import BLOCKING
 from ..fetch.calls import Runtime
 from ..fetch.events import Event
 from ..fetch.settings import Settings

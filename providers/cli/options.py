@@ -8,11 +8,10 @@ from typing import Any, TypedDict, TypeVar
 import click
 
 from pinned_http import ConfigError, Policy
-from pinned_http.guard.patterns import texts
 
 from ..batch.plan import CONCURRENCY, PACE, PER_HOST
 from ..fetch.config import credentials_from_environment, from_environment, load_config
-from ..fetch.settings import SessionOptions
+from ..fetch.settings import SessionOptions, texts
 from ..session.blocking import ExposedSession
 
 F = TypeVar("F", bound=Callable[..., Any])

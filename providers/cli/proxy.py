@@ -14,7 +14,6 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from pinned_http import ConfigError, Error, Refused
-from pinned_http.net.trust import bundle
 
 from ..fetch.audit import AuditFile, line_of
 from ..fetch.config import from_environment
@@ -30,6 +29,8 @@ from ..rules.secrets import Secrets
 from ..search.registry import backend_named, configured
 from .child import run_contained, run_plain
 from .output import emit, say
+
+_USUALLY_OURS = ("private", "loopback", "carrier_grade_nat", "local_name")
 
 
 class ProxyFlags(NamedTuple):
@@ -62,11 +63,11 @@ def run_proxy(given: SessionOptions, program: Sequence[str], flags: ProxyFlags) 
         (keys := Path(folder, "keys")).mkdir(0o700)
         roots = None
         if bindings:
-            from ..proxy.authority import Authority
+            from ..proxy.authority import Authority, trusted_roots
 
             authority, roots = Authority(keys), os.path.join(folder, "roots.pem")
             options = replace(options, authority=authority)
-            Path(roots).write_bytes(authority.certificate + bundle(settings.roots))
+            Path(roots).write_bytes(authority.certificate + trusted_roots(settings))
             os.chmod(folder, 0o711)  # so that a client run as another user can read the roots
         identity = settings.client_cert[:2] if isinstance(settings.client_cert, tuple) else [settings.client_cert]
         hidden = list(filter(None, [flags.config, settings.audit_file, keys, *identity])) if flags.contain else None
@@ -117,14 +118,13 @@ def _auditor(settings: Settings, *, quiet: bool) -> Callable[[Event], None]:
 
 def _in_plain_words(error: Error) -> str:
     detail, message = error.detail, error.message
-    remedy = None
     if "add" in detail:
-        remedy = f"to allow it, add --allow-host {shlex.quote(detail['add'])}"
-    elif error.reason == "private_or_internal_address" and "name it in internal" in detail["remedy"]:
-        host = detail["url"].partition("://")[2]
-        remedy = f"to allow it, add --internal {shlex.quote(host)}={detail['address'] or 'NETWORK'}"
-    if remedy:
-        message = message.replace(detail["remedy"], remedy)
+        message = f"{error.problem}; to allow it, add --allow-host {shlex.quote(detail['add'])}"
+    elif error.reason == "private_or_internal_address" and detail["address_class"] in _USUALLY_OURS:
+        host, address = detail["url"].partition("://")[2], detail["address"]
+        with suppress(ConfigError):  # the flag is advised only for an address that it takes
+            Settings.of({"internal": address and {"any.example:1": [address]}}, "proxy")
+            message = f"{error.problem}; to allow it, add --internal {shlex.quote(host)}={address or 'NETWORK'}"
     return f"pinned-http: {'refused' if isinstance(error, Refused) else 'failed'} ({error.reason}): {message}"
 
 

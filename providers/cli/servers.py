@@ -33,7 +33,7 @@ def mcp(**flags: Unpack[options.Flags]) -> None:
     async def serve() -> None:
         with options.options_from(flags) as settings:
             async with ExposedAsyncSession(**settings) as session:
-                await build(session, session.runtime.settings).run_stdio_async()
+                await build(session).run_stdio_async()
 
     asyncio.run(serve())
 

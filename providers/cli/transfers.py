@@ -7,9 +7,8 @@ from typing import Unpack
 
 import click
 
-from pinned_http import ConfigError, Error, Refused, run_inline
-from pinned_http.client.transaction import byte_limit
-from pinned_http.deadline import TIMEOUT
+from pinned_http import ConfigError, Deadline, Error, Refused, run_inline
+from pinned_http.client.surface import byte_limit
 
 from ..batch.lists import typed_url
 from ..fetch.responses import StreamResponse
@@ -116,7 +115,7 @@ def get(
             _save(session, method, url, output, sha256, request, as_json)
             return
         if as_json or sys.stdout.isatty():  # the body is held whole, so the limits for that apply
-            request |= {"max_bytes": byte_limit(max_bytes), "timeout": timeout or TIMEOUT}
+            request |= {"max_bytes": byte_limit(max_bytes), "timeout": Deadline.of(timeout)}
         call, arrival = run_inline(stream(session.runtime, method, url, request))
         with StreamResponse(call, arrival) as response:
             _show(response, call.secrets, head, as_json)

@@ -5,17 +5,14 @@ from collections.abc import Iterable, Mapping
 from inspect import iscoroutinefunction
 from typing import Protocol, Self, TypedDict, runtime_checkable
 
-from pinned_http import URL, ConfigError, Deadline, Error, Failed, Headers, Hop, HttpStatus, Policy, Refused
-from pinned_http.client.streams import OpenStreams
-from pinned_http.client.transaction import Phases
-from pinned_http.guard.scope import Scope
-from pinned_http.net.drivers import BLOCKING, Driver
+from pinned_http import URL, ConfigError, Deadline, Error, Failed, Hop, HttpStatus, Policy, Refused
+from pinned_http.client.surface import OpenStreams, Scope
 
+from ..drivers import BLOCKING, Driver
 from ..rules.secrets import Secrets
-from ..rules.statuses import add_headers
 from ..rules.trace import Attempt, Trace
 from .clients import Clients
-from .events import Event, EventKind, Events
+from .events import Events, event_of
 from .settings import Settings
 
 Tags = Mapping[str, object]
@@ -78,20 +75,21 @@ class Call:
     """An error that leaves its `async with` block is scrubbed, and put on record once."""
 
     __slots__ = (
-        "_id", "_reported", "_tags", "attempts", "deadline", "hops", "last_headers", "phases", "runtime", "scope",
-        "secrets", "sent", "settings",
+        "_id", "_on_hops", "_reported", "_tags", "attempts", "connecting", "deadline", "hops", "runtime", "scope",
+        "secrets", "sent", "settings", "writing",
     )  # fmt: skip
 
     def __init__(self, runtime: Runtime, deadline: Deadline, tags: Tags | None, scope: Scope) -> None:
         self.scope = scope
-        self.last_headers: Headers | None = None
         self.runtime, self.settings, self.secrets, self.deadline = runtime, runtime.settings, runtime.secrets, deadline
-        self.phases: Phases | None = None
+        self.connecting: Deadline | None = None  # these two are as in a `Transaction`
+        self.writing: Deadline | None = None
         self.hops: list[Hop] = []
         self.attempts: list[Attempt] = []
         self.sent = False  # whether the caller's own request may have reached a server
         self._tags, self._id = dict(tags) if tags else None, ""
         self._reported: tuple[Error, ...] = ()
+        self._on_hops: tuple[Error, ...] = ()  # these are on record as part of a hop
 
     def parse(self, url: str | URL) -> URL:
         return URL.parse(url, self.settings.endpoint)
@@ -101,12 +99,12 @@ class Call:
         self.secrets = secrets
         self.runtime.conceal(secrets)
 
-    def add(self, hop: Hop) -> None:
-        if self.secrets.own and (origin := self.secrets.origin(hop.origin)) != hop.origin:
-            hop = hop._replace(origin=origin)
-        self.hops.append(hop)
+    def add(self, hop: Hop, error: Error | None = None) -> None:
+        """Put a hop on record, with the error that ended it."""
+        self.hops.append(hop := self.secrets.hop(hop))
+        self._on_hops += (error,) if error else ()
         if self.runtime.events.heard:
-            self._emit(EventKind.HOP, hop.origin, hop.error, hop, None)
+            self._emit(hop, None)
         else:
             self.runtime.events.hops.append(hop)
 
@@ -114,17 +112,11 @@ class Call:
         if error in self._reported:
             return
         self._reported += (error,)
-        on_a_hop = isinstance(error, HttpStatus) or (error.sent and self.hops and self.hops[-1].error == error.reason)
         error.sent = error.sent or self.sent
-        if isinstance(error, HttpStatus) and self.last_headers is not None:
-            add_headers(error, Headers((name, self.secrets.text(value)) for name, value in self.last_headers.pairs))
         self.secrets.error(error)
-        if not self.runtime.events.heard:
-            return
-        if isinstance(error, Refused):
-            self._emit(EventKind.REFUSAL, error.detail.get("url"), error.reason, None, error)
-        elif isinstance(error, Failed) and not on_a_hop:
-            self._emit(EventKind.FAILURE, error.detail.get("url"), error.reason, None, error)
+        on_a_hop = isinstance(error, HttpStatus) or error in self._on_hops
+        if self.runtime.events.heard and (isinstance(error, Refused) or (isinstance(error, Failed) and not on_a_hop)):
+            self._emit(None, error)
 
     def trace(self) -> Trace:
         origins = list(dict.fromkeys(hop.origin for hop in self.hops))
@@ -133,12 +125,9 @@ class Call:
             trace["attempts"] = [{**attempt, "url": self.secrets.origin(attempt["url"])} for attempt in self.attempts]
         return trace
 
-    def _emit(
-        self, kind: EventKind, origin: str | None, reason: str | None, hop: Hop | None, error: Error | None
-    ) -> None:
+    def _emit(self, hop: Hop | None, error: Error | None) -> None:
         self._id = self._id or os.urandom(8).hex()
-        tags = self.secrets.json(self._tags or {})
-        event = Event(kind=kind, call_id=self._id, origin=origin, reason=reason, hop=hop, tags=tags, error=error)
+        event = event_of(hop, error, call_id=self._id, tags=self.secrets.json(self._tags or {}))
         try:
             self.runtime.events.emit(event)
         except ConfigError as unwritten:  # the audit file's

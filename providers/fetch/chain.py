@@ -4,11 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from pinned_http import URL, Headers
-from pinned_http.client.engine import Engine
-from pinned_http.client.reply import Reply
-from pinned_http.client.transaction import MAX_BYTES, Transaction
-from pinned_http.guard.scope import Reach, Scope
-from pinned_http.http1.request import Request
+from pinned_http.client.surface import Engine, Reach, Reply, Request, Scope, Transaction, byte_limit
 
 from ..rules import redirects
 from ..rules.cookies import ChainCookies
@@ -53,7 +49,6 @@ async def open_chain(
     *,
     max_redirects: int | None = None,
     follow: bool = True,
-    decode: bool = True,
     before_hop: BeforeHop | None = None,
 ) -> Arrival:
     step, history, cookies = (start, (), None) if isinstance(start, Step) else start
@@ -64,7 +59,7 @@ async def open_chain(
         headers = overlay(call.settings.credentials.for_url(step.url), step.headers)
         if cookies is not None:
             headers = cookies.added_to(headers, step.url)
-        reply = await _send(call, engine, step, headers, max_bytes, decode)
+        reply = await _send(call, engine, step, headers, max_bytes)
         arrival = Arrival(step, reply, history, cookies)
         if not follow or reply.status not in redirects.STATUSES:
             return arrival
@@ -84,7 +79,7 @@ def onward(call: Call, arrival: Arrival, target: URL, max_redirects: int | None 
     (step, reply, history, cookies), settings = arrival, call.settings
     listed = settings.policy.has_allowlist or bool(step.scope.policy and step.scope.policy.has_allowlist)
     following = redirects.follow(
-        step._replace(scope=step.scope.after(reply.connection.route.internal)), reply.status, target,
+        step._replace(scope=step.scope.after(reply.internal)), reply.status, target,
         followed=len(history), limit=settings.max_redirects if max_redirects is None else max_redirects,
         has_allowlist=listed, forwarded=settings.forward_headers,
     )  # fmt: skip
@@ -99,7 +94,7 @@ async def ask_service(call: Call, step: Step, *, bound: bool) -> tuple[Reply, by
     agent = tuple(pair for pair in call.settings.headers if pair[0].lower() == "user-agent")
     engine = call.runtime.clients.for_service(step.url, bound=bound)
     step = step._replace(scope=Scope(call.scope.policy and denials_of(call.scope.policy), Reach.PUBLIC_ONLY))
-    reply = await _send(call, engine, step, overlay(agent, step.headers), MAX_BYTES, True)
+    reply = await _send(call, engine, step, overlay(agent, step.headers), byte_limit(None))
     return reply, await reply.read()
 
 
@@ -107,10 +102,10 @@ async def check(call: Call, url: URL, scope: Scope) -> tuple[str, ...]:
     return (await call.runtime.clients.for_url(url).vet(url, call.deadline, scope)).addresses
 
 
-async def _send(call: Call, engine: Engine, step: Step, headers: Pairs, max_bytes: int, decode: bool) -> Reply:
+async def _send(call: Call, engine: Engine, step: Step, headers: Pairs, max_bytes: int) -> Reply:
     request = Request(step.method, step.url, headers, step.body, step.body_length, step.idempotent)
     reply = await engine.open(
-        Transaction(request, call.deadline, max_bytes, decode, call.add, call.report, call.phases, step.scope)
+        Transaction(request, call.deadline, max_bytes, step.scope, call.add, call.report, call.connecting, call.writing)
     )
-    call.sent, call.last_headers = True, reply.headers
+    call.sent = True
     return reply

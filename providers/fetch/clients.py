@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pinned_http import URL, AsyncNetwork, ConfigError, Network, Policy
-from pinned_http.client.engine import Engine
-from pinned_http.client.settings import ClientSettings
-from pinned_http.net.drivers import Driver
+from pinned_http.client.surface import ClientSettings, Engine
+
+from ..drivers import Driver
 
 FIXTURE_HOST = "fixture.invalid"
 

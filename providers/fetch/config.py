@@ -9,7 +9,7 @@ from typing import cast
 import msgspec
 
 from pinned_http import ConfigError, Policy
-from pinned_http.net.trust import CERTIFI, SYSTEM
+from pinned_http.client.surface import CERTIFI, SYSTEM
 
 from ..rules.credentials import is_secret
 from .settings import SessionOptions

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from pinned_http import URL, ConfigError, Failed, Headers
-from pinned_http.client.transaction import byte_limit
+from pinned_http.client.surface import byte_limit
 
 from ..files import replacing
 from ..rules.taint import Taint, external

@@ -11,9 +11,9 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from functools import cache
 from inspect import isawaitable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from pinned_http import Error, Hop
+from pinned_http import Error, Hop, Refused
 
 if TYPE_CHECKING:
     from asyncio import Task
@@ -43,6 +43,18 @@ class Event:
     hop: Hop | None = None
     tags: Mapping[str, object] = field(default_factory=dict)
     error: Error | None = None
+
+
+def event_of(
+    hop: Hop | None, error: Error | None, *, origin: str | None = None, shape: type[Event] = Event, **fields: Any
+) -> Event:
+    """Every event is built here, from parts that have been scrubbed. `origin` is for one whose parts name none."""
+    if error is not None:
+        kind = EventKind.REFUSAL if isinstance(error, Refused) else EventKind.FAILURE
+        return shape(kind=kind, origin=origin or error.detail.get("url"), reason=error.reason, error=error, **fields)
+    return shape(
+        kind=EventKind.HOP, origin=hop.origin if hop else origin, reason=hop.error if hop else None, hop=hop, **fields
+    )
 
 
 def spelled(time: datetime) -> str:

@@ -60,4 +60,4 @@ def refuse_echo(secrets: Secrets, origin: str, content_type: str, *bodies: bytes
     texts = [derived, text_of(content_type, bodies[-1]), *(body.decode("latin-1") for body in set(bodies))]
     if any(map(secrets.finds, texts)):
         remedy = "use read, which scrubs the text; or, if the header is no secret, name it in forward_headers"
-        raise Refused(f"the reply repeats a credential; {remedy}", reason="credential_echoed", remedy=remedy).at(origin)
+        raise Refused("the reply repeats a credential", reason="credential_echoed").advise(remedy).at(origin)

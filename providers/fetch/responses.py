@@ -7,7 +7,7 @@ from io import BytesIO
 from typing import Any, Self
 
 from pinned_http import Headers, Hop, ResponseFormat, run_inline
-from pinned_http.client.streams import OpenStream
+from pinned_http.client.surface import OpenStream
 
 from ..rules.statuses import require_success
 from ..rules.taint import Taint, external
@@ -83,7 +83,7 @@ class Streaming(_Head, OpenStream):
         super().__init__(arrival.reply, call.runtime.streams)
         self._call, self.url, self.history = call, str(arrival.step.url), arrival.history
         # The client digests the bytes as sent, which will do unless they are then decoded.
-        self._digest = hashlib.sha256() if arrival.reply.exchange.coded else None
+        self._digest = hashlib.sha256() if arrival.reply.coded else None
         self._whole = False
 
     @property
@@ -91,15 +91,15 @@ class Streaming(_Head, OpenStream):
         """The digest of what was delivered; None until all of it has been."""
         if not self._whole:
             return None
-        return f"sha256:{self._digest.hexdigest()}" if self._digest else self._call.hops[-1].body_sha256
+        return f"sha256:{self._digest.hexdigest()}" if self._digest else self._reply.hop.body_sha256
 
     @property
     def _origin(self) -> str:
         return self._call.secrets.origin(origin_of(self.url))
 
-    async def _next(self) -> bytes:
+    async def _next(self, decode: bool = True) -> bytes:
         async with self._call:
-            piece = await self._reply.read_chunk()
+            piece = await self._reply.read_chunk(decode=decode)
         if self._digest is not None:
             self._digest.update(piece)
         self._whole = not piece
@@ -127,6 +127,13 @@ class StreamResponse(Streaming):
 
     def __exit__(self, *exc: object) -> None:
         self.close()
+
+
+class RawStreamResponse(StreamResponse):
+    """For an adapter whose caller says, with its first read, whether the body is decoded."""
+
+    def read_chunk(self, *, decode: bool) -> bytes:
+        return run_inline(self._next(decode))
 
 
 class AsyncStreamResponse(Streaming):

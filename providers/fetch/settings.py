@@ -9,9 +9,8 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from pinned_http import AsyncNetwork, Deadline, Hop, Network
-from pinned_http.client.settings import ClientOptions, ClientSettings, count, flag, instance_of, option, path
-from pinned_http.http1.headers import basic_for, checked
+from pinned_http import AsyncNetwork, Deadline, Headers, Hop, Network
+from pinned_http.client.surface import ClientOptions, ClientSettings, basic_for, options
 
 from ..rules.credentials import HostCredentials, Pairs, secrets_in
 from ..rules.secrets import Secrets
@@ -69,38 +68,39 @@ def _timeout(seconds: float) -> float:
     return seconds
 
 
-_text = instance_of(str, "text")
-_callback = instance_of(Callable, "a function")
+_text = options.instance_of(str, "text")
+_callback = options.instance_of(Callable, "a function")
 
 
-def _texts(given: Iterable[str]) -> frozenset[str]:
-    return frozenset(map(_text, [given] if isinstance(given, str) else given))
+def texts(given: Iterable[str]) -> tuple[str, ...]:
+    """One text may be given in place of a list."""
+    return tuple(map(_text, [given] if isinstance(given, str) else given))
 
 
 def _names(names: Iterable[str]) -> frozenset[str]:
-    return frozenset(map(str.lower, _texts(names)))
+    return frozenset(map(str.lower, texts(names)))
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Settings(ClientSettings):
     """A client's options, and those that a session adds."""
 
-    credentials: HostCredentials = option(HostCredentials({}), HostCredentials)
-    secrets: Mapping[str, str] = option(
+    credentials: HostCredentials = options.option(HostCredentials({}), HostCredentials)
+    secrets: Mapping[str, str] = options.option(
         {}, lambda given: {ref: _text(text).strip() for ref, text in dict(given).items()}
     )
-    conceal: frozenset[str] = option(frozenset(), _texts)
-    headers: Pairs = option((), checked)
-    forward_headers: frozenset[str] = option(frozenset(), _names)
-    max_redirects: int = option(20, count)
-    timeout: float | None = option(None, _timeout)
-    search: SearchSettings = option(SearchSettings(), _search)
-    extract_backend: str = option("local", _text)
-    ignore_robots: bool = option(False, flag)
-    isolate: bool = option(True, flag)
-    on_egress: Callable[[Hop], object] | None = option(None, _callback)
-    on_event: Callable[[Event], object] | None = option(None, _callback)
-    audit_file: Path | None = option(None, path)
+    conceal: frozenset[str] = options.option(frozenset(), lambda given: frozenset(texts(given)))
+    headers: Pairs = options.option((), lambda given: Headers.checked(given).pairs)
+    forward_headers: frozenset[str] = options.option(frozenset(), _names)
+    max_redirects: int = options.option(20, options.count)
+    timeout: float | None = options.option(None, _timeout)
+    search: SearchSettings = options.option(SearchSettings(), _search)
+    extract_backend: str = options.option("local", _text)
+    ignore_robots: bool = options.option(False, options.flag)
+    isolate: bool = options.option(True, options.flag)
+    on_egress: Callable[[Hop], object] | None = options.option(None, _callback)
+    on_event: Callable[[Event], object] | None = options.option(None, _callback)
+    audit_file: Path | None = options.option(None, options.path)
 
     def backend_secret(self, ref: str) -> str:
         """From the session's secrets, else from the environment; empty if neither has it."""

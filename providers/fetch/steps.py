@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from pinned_http import URL
-from pinned_http.http1.headers import basic_for, checked
+from pinned_http import URL, Headers
+from pinned_http.client.surface import basic_for
 
 from ..rules.credentials import Pairs, basic_of, is_credential, overlay, secrets_in
 from ..rules.redirects import Step
@@ -52,7 +52,7 @@ def first_step(call: Call, method: str, url: str | URL, options: RequestOptions 
 
             body, length, content_type = body_of(data, as_json, options.get("body_length"), files)
             pairs = overlay(content_type, pairs)
-        if given := checked(options.get("headers")):
+        if given := Headers.checked(options.get("headers")).pairs:
             pairs = overlay(pairs, given)
             call.keep_secret(call.secrets.plus(secrets_in(given, forwarded)))
         if options.get("files"):  # only ours names the boundary

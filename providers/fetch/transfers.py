@@ -1,7 +1,7 @@
 """`request` and `stream`, for both sessions."""
 
 from pinned_http import URL
-from pinned_http.client.transaction import byte_limit
+from pinned_http.client.surface import byte_limit
 
 from ..rules.digests import digest
 from .calls import Call, Runtime
@@ -15,7 +15,7 @@ async def request(runtime: Runtime, method: str, url: str | URL, options: Reques
         step, limit = first_step(call, method, url, options), byte_limit(options.get("max_bytes"))
         step, reply, history, _ = await open_chain(call, step, limit, follow=options.get("follow_redirects", True))
         content = await reply.read()
-    hop = call.hops[-1]
+    hop = call.secrets.hop(reply.hop)
     sha256 = hop.body_sha256 if hop.coding is None and hop.body_sha256 else digest(content)
     return Response(reply.status, str(step.url), reply.headers, content, sha256, history, hop)
 

@@ -1,14 +1,11 @@
 """What the adapters for other HTTP libraries share: one hop of theirs becomes one hop of ours."""
 
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, NamedTuple
 
-from pinned_http import URL, Deadline, Error
-from pinned_http.client.transaction import Phases
-from pinned_http.guard.scope import Reach, Scope
-from pinned_http.http1.codings import can_decode
-from pinned_http.http1.headers import checked
+from pinned_http import URL, Deadline, Error, Headers
+from pinned_http.client.surface import Reach, Reply, Scope, accept_encoding
 
 from ..fetch.calls import Call, Runtime
 from ..fetch.chain import Arrival, open_chain
@@ -23,8 +20,7 @@ HostErrors = Callable[[Error], tuple[type[Exception], ...]]
 
 # We frame the body ourselves. A proxy's password must not reach the origin that we go to instead.
 _DROPPED = ("transfer-encoding", "connection", "proxy-authorization", "proxy-connection")
-
-_can_decode = lru_cache(maxsize=16)(can_decode)
+_CONTROLS = dict.fromkeys([*range(0x20), 0x7F], " ")
 
 
 class Waits(NamedTuple):
@@ -56,7 +52,7 @@ async def send(runtime: Runtime, given: HostRequest, max_bytes: int) -> tuple[Ca
     whole, waits, trail = Deadline(runtime.settings.timeout or TIMEOUT), given.waits, given.trail
     async with runtime.call({"timeout": whole.with_silence(waits.read)}) as call:
         if not waits.connect == waits.write == waits.read:
-            call.phases = Phases(whole.with_silence(waits.connect), whole.with_silence(waits.write))
+            call.connecting, call.writing = whole.with_silence(waits.connect), whole.with_silence(waits.write)
         url = call.parse(given.url)
         headers, length = _passed_on(given.fields, url)
         step = first_step(
@@ -68,7 +64,7 @@ async def send(runtime: Runtime, given: HostRequest, max_bytes: int) -> tuple[Ca
         step = step._replace(headers=headers, scope=Scope(None, trail.reach) if trail else step.scope)
         arrival = await open_chain(call, step, max_bytes, follow=False)
     if arrival.reply.status in redirects.STATUSES:
-        trail = Trail(step.url if at_home else None, step.scope.after(arrival.reply.connection.route.internal).reach)
+        trail = Trail(step.url if at_home else None, step.scope.after(arrival.reply.internal).reach)
     return call, arrival, trail
 
 
@@ -82,7 +78,20 @@ def _passed_on(fields: Iterable[tuple[str, str]], url: URL) -> tuple[Pairs, int 
             pass  # any other Host is refused by the client
         elif key not in _DROPPED and (key != "accept-encoding" or _can_decode(value)):
             kept.append((name, value))
-    return checked(kept), int(lengths[0]) if len(lengths) == 1 and lengths[0].isdecimal() else None
+    return Headers.checked(kept).pairs, int(lengths[0]) if len(lengths) == 1 and lengths[0].isdecimal() else None
+
+
+def _can_decode(asked: str) -> bool:
+    """Whether every coding that a request asks for is installed."""
+    return {name.partition(";")[0].strip().lower() for name in asked.split(",")} <= {
+        "", "identity", *accept_encoding().split(", ")
+    }  # fmt: skip
+
+
+def version_and_phrase(reply: Reply) -> tuple[str, str]:
+    """The two parts of the status line that we have no use for, as the server wrote them."""
+    version, rest = reply.head.partition(b"\n")[0].decode("latin-1").split(maxsplit=1)
+    return version.upper(), rest[3:].translate(_CONTROLS).strip()
 
 
 class RaisingAs:

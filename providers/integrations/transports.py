@@ -7,14 +7,14 @@ from typing import Any, ClassVar, Unpack
 
 import pinned_http as ours
 from pinned_http import ConfigError, Error, run_inline
-from pinned_http.errors import RESET
+from pinned_http.client.surface import Cut
 
 from ..fetch.chain import Arrival
 from ..fetch.responses import AsyncStreamResponse, StreamResponse
 from ..fetch.settings import SessionOptions
 from ..session.base import known
 from ..session.blocking import ExposedSession
-from .bridge import MAX_BYTES, TRAIL, HostRequest, RaisingAs, Trail, Waits, send
+from .bridge import MAX_BYTES, TRAIL, HostRequest, RaisingAs, Trail, Waits, send, version_and_phrase
 
 
 def _stock_error(error: Error) -> list[str]:
@@ -30,7 +30,7 @@ def _stock_error(error: Error) -> list[str]:
     if isinstance(error, ours.DecodingError):
         return ["DecodingError"]
     cut = isinstance(error, ours.ProtocolError | ours.Truncated | ours.ConnectError)
-    return ["RemoteProtocolError" if cut and RESET not in error.message else "ReadError"]
+    return ["RemoteProtocolError" if cut and error.cut is not Cut.RESET else "ReadError"]
 
 
 class Library:
@@ -59,10 +59,10 @@ class Library:
             request.extensions = {**request.extensions, TRAIL: trail}
         reply = arrival.reply
         fields = reply.headers.pairs
-        if reply.exchange.coded and request.method != "HEAD":  # we decode it, because httpx would do so with no bound
+        if reply.coded and request.method != "HEAD":  # we decode it, because httpx would do so with no bound
             fields = tuple(pair for pair in fields if pair[0].lower() not in ("content-encoding", "content-length"))
         headers = [(name.encode(), value.encode("latin-1")) for name, value in fields]
-        version, phrase = reply.exchange.version_and_phrase()
+        version, phrase = version_and_phrase(reply)
         extensions = {"http_version": version.encode("latin-1"), "reason_phrase": phrase.encode("latin-1")}
         return self._httpx.Response(reply.status, headers=headers, stream=stream, extensions=extensions)
 

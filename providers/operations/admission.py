@@ -33,8 +33,8 @@ class Bucket:
     def admit(self) -> None:
         if not self.claimed:
             remedy = _REMEDIES[self.source_kind]
-            message = f"web.fetch does not take on {self}; {remedy}"
-            raise Refused(message, reason="unclaimed_bucket", input_bucket=str(self), remedy=remedy)
+            message = f"web.fetch does not take on {self}"
+            raise Refused(message, reason="unclaimed_bucket", input_bucket=str(self)).advise(remedy)
 
     def __str__(self) -> str:
         return f"source_kind={self.source_kind};access={self.access};page_weight={self.page_weight}"

@@ -61,7 +61,7 @@ async def read_page(reader: Reader, call: Call, given: PageInput) -> PageOutput:
         attempts = Attempts(reader, call, wish, frozenset(), given.render, any_status=True)
         if isinstance(outcome := await attempts.read(first_step(call, "GET", given.url)), Error):
             raise outcome
-        return outcome
+        return outcome.found
 
     fragment = call.parse(given.url).fragment
     reading_on = bool(given.start_index or given.section or given.find or fragment)
@@ -109,10 +109,10 @@ async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
         leave = None if call.settings.ignore_robots else Robots(reader, strict=True).require_leave
         try:
             if given.raw:
-                got = await plain_text(call, await fetch_body(call, step, before_hop=leave))
-                require_success(got.status, call.hops[-1].origin)
+                got = await plain_text(call, body := await fetch_body(call, step, before_hop=leave))
+                require_success(body.status, body.url.origin, body.headers)
                 return got, False
-            page = (await fetch_page(reader, call, step, Wish(read_pdf=False), leave)).page
+            page = (fetched := await fetch_page(reader, call, step, Wish(read_pdf=False), leave)).page
             got = Text(
                 page.url[:MAX_URL],
                 page.status_code or 200,
@@ -121,7 +121,7 @@ async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
                 page.truncated,
                 {},
             )
-            require_2xx(page)
+            require_2xx(page, fetched.headers)
         except HttpStatus as error:
             error.detail["body"] = got.text[:_ERROR_CHARACTERS]
             raise

@@ -32,17 +32,22 @@ OPERATIONS: dict[str, tuple[type[msgspec.Struct], Callable[[Reader, Call, Any], 
 async def run(runtime: Runtime, reader: Reader, operation: str, fields: object, options: CallOptions) -> Result:
     call = runtime.call(options)
     try:
-        async with call:
-            if not isinstance(operation, str) or operation not in OPERATIONS:
-                raise Refused(f"no such operation; there are {', '.join(OPERATIONS)}", reason="unknown_operation")
-            shape, perform = OPERATIONS[operation]
-            given = closed({} if fields is None else fields, shape)
-            _require_unbound(runtime)
-            output = _plain(await perform(reader, call, given))
+        return await result_of(call, reader, operation, fields)
     except Refused as error:
         return Result(operation=operation, trace=call.trace(), refusal=_plain(error.to_dict()))
     except Error as error:
         return Result(operation=operation, trace=call.trace(), error=_plain(error.to_dict()))
+
+
+async def result_of(call: Call, reader: Reader, operation: str, fields: object) -> Result:
+    """Return an ok result, or raise."""
+    async with call:
+        if not isinstance(operation, str) or operation not in OPERATIONS:
+            raise Refused(f"no such operation; there are {', '.join(OPERATIONS)}", reason="unknown_operation")
+        shape, perform = OPERATIONS[operation]
+        given = closed({} if fields is None else fields, shape)
+        _require_unbound(call.runtime)
+        output = _plain(await perform(reader, call, given))
     identity = "search.response" if operation == "search.web" else None
     identity = given.logical_source if isinstance(given, web_fetch.FetchInput) else identity
     return Result(operation=operation, trace=call.trace(), output=output, source_identity=identity)
@@ -60,8 +65,8 @@ async def search(
 def _require_unbound(runtime: Runtime) -> None:
     if runtime.settings.endpoint is not None:
         remedy = "run operations and searches on a session with no endpoint"
-        message = f"a session that is bound to an endpoint takes no run input, and reaches no other origin; {remedy}"
-        raise Refused(message, reason="endpoint_session", remedy=remedy)
+        message = "a session that is bound to an endpoint takes no run input, and reaches no other origin"
+        raise Refused(message, reason="endpoint_session").advise(remedy)
 
 
 def _plain(value: object) -> Any:

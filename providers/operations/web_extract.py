@@ -44,8 +44,8 @@ class ExtractOutput(msgspec.Struct):
 async def extract(reader: Reader, call: Call, given: ExtractInput) -> ExtractOutput:
     step = first_step(call, "GET", given.url)
     backend = choose(call.settings, frozenset(), call.settings.extract_backend)
-    page = (await dispatch(backend, reader, call, step, Wish())).page
-    require_2xx(page)
+    page = (fetched := await dispatch(backend, reader, call, step, Wish())).page
+    require_2xx(page, fetched.headers)
     require_content(page)
     url = call.secrets.url(str(step.url))
     return ExtractOutput(

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from pinned_http import URL, Deadline, Refused, ResponseFormat, decode_body
-from pinned_http.guard.scope import Reach
+from pinned_http.client.surface import Reach
 
 from ..fetch.calls import Call
 from ..fetch.chain import open_chain
@@ -70,10 +70,10 @@ async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
     step = step._replace(
         credentialed=step.credentialed or credentialed, scope=step.scope._replace(reach=Reach.PUBLIC_ONLY)
     )
-    last, reply, *_ = await open_chain(call, step, given.max_bytes, decode=False)
+    last, reply, *_ = await open_chain(call, step, given.max_bytes)
     final, coding = last.url, reply.headers.get("content-encoding", "")
     try:
-        sent = await reply.read()
+        sent = await reply.read(decode=False)
         content = await offload(_decoded, sent, coding, given.max_bytes, call.deadline)
     except Refused as error:
         if 200 <= reply.status < 300:
@@ -81,12 +81,12 @@ async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
         sent = content = b""  # an error page's size is not the news
     body = Body(final, content, reply.status, reply.headers, wish=_WISH)
     page = replace((await reader.page_of(call, body)).page, url=str(final), status_code=reply.status)
-    require_2xx(page)
+    require_2xx(page, reply.headers)
     require_content(page)
     await offload(_check, call, body, sent, page, given.expected_format)
     retrieved = Retrieved.of(
         call.secrets.url(str(step.url)), call.secrets.url(str(final)), reply.status,
-        call.secrets.json(dict(reply.headers)), sent, call.hops[-1].source,
+        call.secrets.json(dict(reply.headers)), sent, reply.hop.source,
     )  # fmt: skip
     return FetchOutput(str(bucket), retrieved, derived_from(page) if given.extract else Derived("none"))
 
@@ -116,7 +116,7 @@ def _secret(settings: Settings, ref: str) -> str:
         remedy = "give the session a secret of that name, as with --secret REF=ENV_NAME"
         why = "names a backend's own secret" if ref in reserved else "names no secret"
         # The ref is not repeated: a common mistake is to put the secret itself there.
-        raise Refused(f"credential_ref {why}; {remedy}", reason="unresolved_secret_ref", remedy=remedy)
+        raise Refused(f"credential_ref {why}", reason="unresolved_secret_ref").advise(remedy)
     return settings.secrets[ref]
 
 
@@ -137,9 +137,7 @@ def _check(call: Call, body: Body, sent: bytes, page: Page, expected: str) -> No
         raise ResponseFormat(message, expected_format=expected).at(origin) from None
     if page.truncated:
         remedy = "use read, which gives the part within the limits"
-        raise Refused(f"the page is too large to extract whole; {remedy}", reason="page_too_complex", remedy=remedy).at(
-            origin
-        )
+        raise Refused("the page is too large to extract whole", reason="page_too_complex").advise(remedy).at(origin)
     derived = f"{page.markdown}\n{page.metadata}" if call.secrets else ""
     refuse_echo(call.secrets, origin, content_type, sent, body.content, derived=derived)
 

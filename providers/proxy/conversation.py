@@ -2,23 +2,20 @@
 
 import asyncio
 import hmac
+import math
 import re
 import secrets
 from base64 import b64decode
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
 import h11
 
 from pinned_http import URL, Deadline, Error, Failed, Hop, Policy, Refused, Timeout
-from pinned_http.client.engine import Engine
-from pinned_http.client.hop import Route
-from pinned_http.client.reply import Reply
-from pinned_http.client.transaction import Transaction
-from pinned_http.guard.scope import ANYWHERE, Scope
+from pinned_http.client.surface import Engine, Reply, Request, Scope, Transaction
 
 from ..rules import redirects
 from .decisions import Action, Decision
@@ -34,6 +31,7 @@ if TYPE_CHECKING:
     from .authority import Authority
 
 FIRST_HEAD_SECONDS = 10
+_NO_LIMIT = 1 << 62  # the bytes pass through, and are never held
 _HOST = re.compile(r"[^/\\?#@]+")
 
 
@@ -49,7 +47,7 @@ class ProxyOptions:
     bypass: Sequence[str] = ()
     authority: "Authority | None" = None
     intercept_all: bool = False
-    scope: Scope = ANYWHERE
+    scope: Scope = field(default_factory=Scope)
     one_chain: bool = False  # all requests come from one page, so none goes inside once one has been public
 
 
@@ -124,12 +122,12 @@ class Conversations:
             return False
         return scheme.lower() == "basic" and hmac.compare_digest(password or user, self._options.token.encode())
 
-    def _arrived(self, route: Route) -> None:
+    def _arrived(self, internal: bool) -> None:
         """Called before a peer is given any byte from a server."""
         if not self._options.one_chain:
             return
-        (self._inside.add if route.internal else self._inside.discard)(asyncio.current_task())
-        self._scope = self._scope.after(route.internal)
+        (self._inside.add if internal else self._inside.discard)(asyncio.current_task())
+        self._scope = self._scope.after(internal)
         while self._scope.reach and self._inside:  # or a public page could use what is open already
             if task := self._inside.pop():
                 task.cancel()
@@ -157,26 +155,22 @@ class Conversations:
 
     async def _tunnel(self, peer: Peer, url: URL) -> None:
         with peer.unless_gone():
-            upstream, route = await self._engine.tunnel(url, Deadline.of(None), self._scope)
+            upstream, hop = await self._engine.tunnel(url, Deadline.of(None), self._scope)
         with closing(upstream):
-            self._arrived(route)
-            facts = upstream.facts
-            hop = Hop(
-                "CONNECT", url.origin, "" if route.by_name else facts.address, None, None, None, None, None, 0,
-                facts.source, False, None, 0, 0, None, 0, *route,
-            )  # fmt: skip
+            self._arrived(hop.internal)
             self._note(Decision(Action.TUNNELLED, "CONNECT", url.origin, hop))
             peer.open_tunnel()
             await splice(peer, upstream, vetted=url)
 
     async def _forward(self, peer: Peer, request: h11.Request, url: URL, bindings: list[Binding]) -> None:
-        def sent(hop: Hop) -> None:
+        def sent(hop: Hop, _error: Error | None) -> None:
             self._note(Decision(Action.FORWARDED, hop.method, url.origin, hop))
 
-        async def send(call: Transaction) -> Reply:
-            reply = await self._engine.open(replace(call, on_hop=sent, scope=self._scope))
+        async def send(outward: Request) -> Reply:
+            deadline = Deadline(math.inf, silence=peer.idle)
+            reply = await self._engine.open(Transaction(outward, deadline, _NO_LIMIT, self._scope, sent))
             try:
-                self._arrived(reply.connection.route)
+                self._arrived(reply.internal)
                 await self._check_redirect(url, reply)
             except BaseException:
                 reply.close()
@@ -190,7 +184,7 @@ class Conversations:
 
     async def _check_redirect(self, url: URL, reply: Reply) -> None:
         """The peer follows redirects itself, so it is not shown one from a public server to an internal one."""
-        if self._has_internal and reply.status in redirects.STATUSES and not reply.connection.route.internal:
+        if self._has_internal and reply.status in redirects.STATUSES and not reply.internal:
             try:
                 if target := redirects.target_of(url, reply.headers):
                     await self._engine.vet(target, Deadline.of(None), self._scope.after(internal=False))

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from pinned_http import Error, Hop, Refused
+from pinned_http import Error, Hop
 
 from ..fetch.audit import Fields
 from ..fetch.calls import Call
-from ..fetch.events import Event, EventKind
+from ..fetch.events import Event, event_of
 from ..rules.secrets import Secrets
 
 
@@ -44,16 +44,14 @@ class Decision(NamedTuple):
         if self.error is not None:
             call.report(self.error)
 
-    def event(self, secrets: Secrets) -> ProxyEvent:
+    def event(self, secrets: Secrets) -> Event:
         """For a proxy that stands alone."""
-        origin, error = self.origin and secrets.origin(self.origin), self.error
-        if error is not None:
-            secrets.error(error)
-        return ProxyEvent(
-            kind=EventKind.REFUSAL if isinstance(error, Refused) else EventKind.FAILURE if error else EventKind.HOP,
-            call_id=os.urandom(8).hex(), origin=origin, hop=self.hop and self.hop._replace(origin=origin or ""),
-            reason=error.reason if error else self.hop and self.hop.error, error=error,
-            action=self.action, method=self.method and secrets.origin(self.method),
+        if self.error is not None:
+            secrets.error(self.error)
+        return event_of(
+            self.hop and secrets.hop(self.hop), self.error, origin=self.origin and secrets.origin(self.origin),
+            shape=ProxyEvent, call_id=os.urandom(8).hex(), action=self.action,
+            method=self.method and secrets.origin(self.method),
         )  # fmt: skip
 
 

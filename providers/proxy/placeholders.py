@@ -6,8 +6,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from pinned_http import ConfigError, Refused
-from pinned_http.http1.headers import checked
+from pinned_http import ConfigError, Headers, Refused
 
 from ..rules.credentials import bare_host, is_credential
 from ..rules.echoes import WHOLE_WORD
@@ -24,7 +23,7 @@ class Binding:
     @classmethod
     def of(cls, name: str, secret: str, hosts: Iterable[str]) -> "Binding":
         try:
-            checked({"Authorization": secret})
+            Headers.checked({"Authorization": secret})
         except Refused:
             raise ConfigError(f"{name} holds a line break or the like, so it cannot go in a header") from None
         if len(secret) < WHOLE_WORD:

@@ -1,15 +1,12 @@
 """Moving one request and its reply between a peer and the pinned client."""
 
-import math
 from collections.abc import Awaitable, Callable
 from contextlib import closing
 
 import h11
 
-from pinned_http import URL, Deadline, Headers
-from pinned_http.client.reply import Reply
-from pinned_http.client.transaction import Transaction
-from pinned_http.http1.request import Request
+from pinned_http import URL, Headers
+from pinned_http.client.surface import Reply, Request
 
 from .frames import MessageFilter
 from .peer import Peer
@@ -20,7 +17,6 @@ _PER_HOP = frozenset(
     "connection keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer transfer-encoding "
     "upgrade host expect content-length".split()
 )
-_NO_LIMIT = 1 << 62  # the bytes pass through, and are never held
 
 
 def fields_of(request: h11.Request) -> Headers:
@@ -28,7 +24,7 @@ def fields_of(request: h11.Request) -> Headers:
 
 
 async def forward(
-    peer: Peer, request: h11.Request, url: URL, swap: Swap | None, send: Callable[[Transaction], Awaitable[Reply]]
+    peer: Peer, request: h11.Request, url: URL, swap: Swap | None, send: Callable[[Request], Awaitable[Reply]]
 ) -> None:
     given, method = fields_of(request), request.method.decode()
     headers = [(name, swap.outward(name, value) if swap else value) for name, value in _end_to_end(given)]
@@ -41,8 +37,7 @@ async def forward(
     if upgrade and swap:  # or the messages could be compressed
         headers = [pair for pair in headers if pair[0].lower() != "sec-websocket-extensions"]
     outward = Request(method, url, headers, None if length == 0 else peer.body(), length, upgrade=upgrade)
-    call = Transaction(outward, Deadline(math.inf, silence=peer.idle), _NO_LIMIT, swap is not None)
-    with peer.unless_gone(), closing(await send(call)) as response:
+    with peer.unless_gone(), closing(await send(outward)) as response:
         headers = _end_to_end(response.headers)
         if swap:
             headers = [
@@ -58,7 +53,7 @@ async def forward(
             headers += [("Content-Length", response.headers["content-length"])] if method == "HEAD" or not swap else []
         await peer.respond(response.status, headers)
         while True:
-            piece = await response.read_chunk()
+            piece = await response.read_chunk(decode=swap is not None)
             if data := swap.feed(piece) if swap else piece:
                 await peer.send(h11.Data(data=data))
             if not piece:

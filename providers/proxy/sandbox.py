@@ -18,8 +18,8 @@ from tempfile import TemporaryDirectory
 from typing import Self
 
 from pinned_http import ConfigError
-from pinned_http.net.drivers import ASYNCIO
 
+from ..drivers import ASYNCIO
 from .server import Proxy
 
 ADDRESS, PORT = "127.80.80.80", 61080  # clear of the program's own servers

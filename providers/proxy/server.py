@@ -12,9 +12,9 @@ from urllib.parse import quote
 import h11
 
 from pinned_http import ConfigError, Error, Refused
-from pinned_http.client.engine import Engine
-from pinned_http.net.drivers import ASYNCIO
+from pinned_http.client.surface import Engine
 
+from ..drivers import ASYNCIO
 from ..fetch.settings import Settings
 from .conversation import FIRST_HEAD_SECONDS, Conversations, ProxyOptions
 from .openings import ACCESS_DENIED, MAX_OPENING, Incomplete, server_name

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from pinned_http import URL, AsyncStream, Deadline, Error, Refused
-from pinned_http.net.seam import HalfCloses
+from pinned_http.client.surface import HalfCloses
 
 from .openings import Incomplete, require_same_host
 from .peer import Peer

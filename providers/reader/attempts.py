@@ -10,13 +10,13 @@ from pinned_http import URL, ConfigError, Error, Failed
 from ..fetch.calls import Call, CallOptions, Runtime
 from ..fetch.steps import anonymous_step, first_step
 from ..pages.bodies import ShapeOptions, wish_of
-from ..pages.page import Extracted, Page, VerdictKind, Wish
+from ..pages.page import Page, VerdictKind, Wish
 from ..rules.forms import Params
 from ..rules.redirects import Step
 from ..rules.trace import Attempt
 from .backends import Capability, capabilities, choose, dispatch
 from .reader import Reader
-from .retrieval import require_2xx
+from .retrieval import Fetched, require_2xx
 
 Render = Literal["never", "always", "auto"]
 
@@ -43,7 +43,7 @@ async def read(runtime: Runtime, reader: Reader, url: str | URL, options: ReadOp
         if options.get("try_variants") and _worth_a_variant(outcome):
             for variant in variants_of(step.url):
                 if (
-                    isinstance(other := await attempts.read(anonymous_step(call, variant)), Extracted)
+                    isinstance(other := await attempts.read(anonymous_step(call, variant)), Fetched)
                     and other.page.verdict.ok
                 ):
                     outcome = other
@@ -64,8 +64,8 @@ def variants_of(url: URL) -> list[URL]:
     return [URL.parse(f"{url.scheme}://{name}:{url.port}{url.target}") for name in names]
 
 
-def _worth_a_variant(outcome: Extracted | Error) -> bool:
-    if isinstance(outcome, Extracted):
+def _worth_a_variant(outcome: Fetched | Error) -> bool:
+    if isinstance(outcome, Fetched):
         return not (outcome.page.verdict.ok or outcome.page.verdict.turned_away)
     return isinstance(outcome, Failed) and "verdict" not in outcome.detail
 
@@ -88,14 +88,14 @@ class Attempts:
         self._needs = needs | {Capability.JAVASCRIPT} if render == "always" else needs
         self._call, self._wish, self._escalate = call, wish, render == "auto"
 
-    async def read(self, step: Step) -> Extracted | Error:
+    async def read(self, step: Step) -> Fetched | Error:
         first = await self._attempt(step, self._needs)
-        plain = first.page if isinstance(first, Extracted) and first.page.renderer is None else None
+        plain = first.page if isinstance(first, Fetched) and first.page.renderer is None else None
         if self._escalate and plain and plain.verdict.kind in (VerdictKind.NEEDS_JAVASCRIPT, VerdictKind.EMPTY):
             return await self._attempt(step, self._needs | {Capability.JAVASCRIPT})
         return first
 
-    async def _attempt(self, step: Step, needs: frozenset[Capability]) -> Extracted | Error:
+    async def _attempt(self, step: Step, needs: frozenset[Capability]) -> Fetched | Error:
         attempt = Attempt(url=step.url.origin, backend="none", outcome="")
         self._call.attempts.append(attempt)
         try:
@@ -103,7 +103,7 @@ class Attempts:
             attempt["backend"] = backend.name
             found = await dispatch(backend, self._reader, self._call, step, self._wish)
             if not self._any_status:
-                require_2xx(found.page)
+                require_2xx(found.page, found.headers)
         except Error as error:
             attempt["outcome"] = error.reason
             self._call.report(error)

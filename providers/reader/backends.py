@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from pinned_http import ConfigError, Refused
-from pinned_http.guard.scope import Reach
+from pinned_http.client.surface import Reach
 
 from ..fetch.calls import Call
 from ..fetch.chain import check
 from ..fetch.settings import Settings
-from ..pages.page import Extracted, Wish
+from ..pages.page import Wish
 from ..rules.redirects import Step
 from . import browser, hosted
 from .reader import Reader
-from .retrieval import fetch_page
+from .retrieval import Fetched, fetch_page
 
 
 class Capability(StrEnum):
@@ -31,7 +31,7 @@ class Backend:
     name: str
     can: frozenset[Capability]
     missing: Callable[[Settings], str | None]  # the probe: what to install or set, or None if it is ready
-    read: Callable[[Reader, Call, Step, Wish], Awaitable[Extracted]]
+    read: Callable[[Reader, Call, Step, Wish], Awaitable[Fetched]]
     fetches_itself: bool = False  # it is handed the URL, where the local one is handed the bytes
     only_by_name: bool = False  # it hands the URL to someone else, so it is never picked unasked
 
@@ -56,7 +56,7 @@ def choose(settings: Settings, requires: frozenset[Capability], name: str | None
     named = [backend for backend in BACKENDS if backend.name == name or (name is None and not backend.only_by_name)]
     if not named:
         remedy = f"set backend under [extract] to one of {', '.join(backend.name for backend in BACKENDS)}"
-        raise Refused(f"the extract backend is {name!r}; {remedy}", reason="no_backend", remedy=remedy)
+        raise Refused(f"the extract backend is {name!r}", reason="no_backend").advise(remedy)
     remedies = []
     for backend in named:
         if requires <= backend.can:
@@ -65,10 +65,10 @@ def choose(settings: Settings, requires: frozenset[Capability], name: str | None
             remedies.append(missing)
     remedy = "; or ".join(remedies) or "require less"
     wanted = name or " and ".join(sorted(requires))
-    raise Refused(f"no page backend is ready for {wanted}; {remedy}", reason="backend_unavailable", remedy=remedy)
+    raise Refused(f"no page backend is ready for {wanted}", reason="backend_unavailable").advise(remedy)
 
 
-async def dispatch(backend: Backend, reader: Reader, call: Call, step: Step, wish: Wish) -> Extracted:
+async def dispatch(backend: Backend, reader: Reader, call: Call, step: Step, wish: Wish) -> Fetched:
     if backend.fetches_itself:
         # A service elsewhere could not reach an internal host, and should not learn of it.
         await check(
@@ -76,7 +76,7 @@ async def dispatch(backend: Backend, reader: Reader, call: Call, step: Step, wis
         )
         if step.credentialed or call.secrets.finds(str(step.url)):
             remedy = "leave the credential out, or name a harmless header in forward_headers"
-            message = f"a request that carries a credential is not handed to the {backend.name} backend; {remedy}"
-            raise Refused(message, reason="credentialed_hand_off", remedy=remedy).at(step.url.origin)
+            message = f"a request that carries a credential is not handed to the {backend.name} backend"
+            raise Refused(message, reason="credentialed_hand_off").advise(remedy).at(step.url.origin)
     # Otherwise the client vets each hop itself. A look-up here would be a second one, which nothing is pinned to.
     return await backend.read(reader, call, step, wish)

@@ -10,18 +10,18 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from pinned_http import Refused
-from pinned_http.client.transaction import byte_limit
-from pinned_http.net.drivers import ASYNCIO
+from pinned_http.client.surface import byte_limit
 
+from ..drivers import ASYNCIO
 from ..fetch.calls import Call
 from ..fetch.clients import FIXTURE_HOST
 from ..fetch.settings import Settings
 from ..pages.bodies import Body
-from ..pages.page import Extracted, Wish
+from ..pages.page import Wish
 from ..proxy.decisions import Decision
 from ..rules.redirects import Step
 from .reader import Reader
-from .retrieval import scrubbed
+from .retrieval import Fetched, scrubbed
 
 T = TypeVar("T")
 
@@ -49,7 +49,7 @@ def missing(settings: Settings) -> str | None:
     return f"install {' and '.join(needed)}" if needed else None
 
 
-async def read(reader: Reader, call: Call, step: Step, wish: Wish) -> Extracted:
+async def read(reader: Reader, call: Call, step: Step, wish: Wish) -> Fetched:
     if step.url.name == FIXTURE_HOST or call.settings.endpoint is not None:
         raise Refused(
             "a recording or an endpoint is never rendered: a page's scripts would reach it", reason="not_renderable"
@@ -72,4 +72,4 @@ async def read(reader: Reader, call: Call, step: Step, wish: Wish) -> Extracted:
         found.page,
         url=str(seen.url), status_code=seen.status, renderer=seen.renderer, screenshot=seen.screenshot,
     )  # fmt: skip
-    return await scrubbed(call, replace(found, page=page))
+    return Fetched(await scrubbed(call, replace(found, page=page)), seen.headers)

@@ -11,19 +11,19 @@ from ..search.exchange import ask
 from ..search.replies import one_line
 from ..search.tavily import Tavily, parsed, post
 from .reader import Reader
-from .retrieval import scrubbed
+from .retrieval import Fetched, scrubbed
 
 
 def missing(settings: Settings) -> str | None:
     return None if settings.backend_secret(Tavily.secret) else f"set the environment variable {Tavily.secret}"
 
 
-async def read(reader: Reader, call: Call, step: Step, wish: Wish) -> Extracted:
+async def read(reader: Reader, call: Call, step: Step, wish: Wish) -> Fetched:
     url, base = step.url.origin + step.url.target, URL.parse(Tavily.base_url)
     request = post("extract", {"urls": [url], "format": "markdown"}, call.settings.backend_secret(Tavily.secret))
-    _, reply = await ask(call, base, request, bound=False)
+    answer = await ask(call, base, request, bound=False)
     try:
-        found = parsed(reply)
+        found = answer.parsed(parsed)
     except Error as error:
         raise error.at(base.origin) from None
     if found.failed_results or not found.results:
@@ -32,6 +32,6 @@ async def read(reader: Reader, call: Call, step: Step, wish: Wish) -> Extracted:
     text = (found.results[0].raw_content or "").encode(errors="replace").decode()
     page = Page(
         url=url, markdown=text, method=Method.HOSTED, engine="tavily",
-        verdict=judge(200, {}, Seen(text)), source=call.hops[-1].source,
+        verdict=judge(200, {}, Seen(text)), source=answer.source,
     )  # fmt: skip
-    return await scrubbed(call, Extracted(page))
+    return Fetched(await scrubbed(call, Extracted(page)), {})

@@ -52,7 +52,7 @@ class Reader:
             except CannotStart as cause:
                 if self._insists:
                     message = f"out_of_process is required, and no worker process can be started ({cause})"
-                    raise Refused(message, reason="backend_unavailable", remedy="require less") from None
+                    raise Refused(message, reason="backend_unavailable").advise("require less") from None
                 self._can_start = False
                 _warn_once(str(cause))
         return await call.runtime.driver.offload(performed, task, given)

@@ -1,10 +1,13 @@
 """From a request to a `Page` with its receipt. The text is scrubbed, since it is meant for an agent."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 import msgspec
 from msgspec.structs import replace
 
 from pinned_http import Failed
-from pinned_http.client.transaction import byte_limit
+from pinned_http.client.surface import byte_limit
 
 from ..fetch.calls import Call
 from ..fetch.chain import Arrival, BeforeHop, Departure, onward, open_chain
@@ -21,6 +24,16 @@ class TurnedAway(Failed):
     """A challenge or a block page came in place of the page. `reason` is the verdict."""
 
 
+class Fetched(NamedTuple):
+    found: Extracted
+    headers: Mapping[str, str]
+    internal: bool = False
+
+    @property
+    def page(self) -> Page:
+        return self.found.page
+
+
 async def fetch_body(
     call: Call, step: Step, *, max_bytes: int | None = None, max_redirects: int | None = None,
     before_hop: BeforeHop | None = None,
@@ -32,7 +45,7 @@ async def fetch_body(
 
 async def fetch_page(
     reader: Reader, call: Call, step: Step, wish: Wish, before_hop: BeforeHop | None = None
-) -> Extracted:
+) -> Fetched:
     """A stub that only sends the browser on is followed as a redirect is."""
     start = Departure(step)
     while True:
@@ -46,11 +59,11 @@ async def fetch_page(
             break
         start = onward(call, arrival, target)
     page = replace(
-        found.page, url=str(body.url), status_code=body.status, source=call.hops[-1].source,
+        found.page, url=str(body.url), status_code=body.status, source=arrival.reply.hop.source,
         content_type=body.headers.get("content-type"), byte_count=len(body.content), body_sha256=digest(body.content),
         etag=body.headers.get("etag"), last_modified=body.headers.get("last-modified"),
     )  # fmt: skip
-    return await scrubbed(call, replace(found, page=page))
+    return Fetched(await scrubbed(call, replace(found, page=page)), body.headers, arrival.reply.internal)
 
 
 async def scrubbed(call: Call, found: Extracted) -> Extracted:
@@ -81,11 +94,11 @@ async def _body_of(arrival: Arrival, wish: Wish) -> Body:
     return Body(arrival.step.url, content, arrival.reply.status, arrival.reply.headers, truncated, wish)
 
 
-def require_2xx(page: Page) -> None:
+def require_2xx(page: Page, headers: Mapping[str, str]) -> None:
     if page.status_code is not None:
         note = f": {page.verdict.explain()}" if page.verdict.product else ""
         detail = {"verdict": msgspec.to_builtins(page.verdict)} if page.verdict.turned_away else {}
-        require_success(page.status_code, origin_of(page.url), note=note, **detail)
+        require_success(page.status_code, origin_of(page.url), headers, note=note, **detail)
 
 
 def require_content(page: Page) -> None:

@@ -75,4 +75,4 @@ async def _fetch(call: Call, step: Step) -> _File:
 
 def _refusal(why: str, url: URL, temporary: bool = False) -> Refused:
     remedy = "try again later" if temporary else "if you have the site's leave, set ignore_robots"
-    return Refused(f"{why}; {remedy}", reason="robots_disallowed", retryable=temporary, remedy=remedy).at(url.origin)
+    return Refused(f"{why}", reason="robots_disallowed", retryable=temporary).advise(remedy).at(url.origin)

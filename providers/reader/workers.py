@@ -18,8 +18,8 @@ from typing import TypeVar
 import msgspec
 
 from pinned_http import ConfigError, Deadline, Error, Failed, ResponseFormat
-from pinned_http.net.drivers import Driver
 
+from ..drivers import Driver
 from . import worker
 from .worker import LENGTH, Problem, Task, framed
 

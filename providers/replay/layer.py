@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from pinned_http import AsyncNetwork, AsyncStream, Deadline, Facts, Network, Stream, Tls, run_inline
-from pinned_http.net.drivers import ASYNCIO, BLOCKING
+
+from ..drivers import ASYNCIO, BLOCKING
 
 
 class Layer(ABC):

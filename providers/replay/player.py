@@ -10,8 +10,8 @@ from itertools import count
 from typing import TypeVar
 
 from pinned_http import AsyncNetwork, Deadline, Facts, Failed, ResolveError, Tls
-from pinned_http.net.inline import InlineNetwork
 
+from ..drivers import BLOCKING
 from .recording import PLACEHOLDER, Exchange, Fault, Recording, Request, from_blob, load
 from .wire import destination, request_of, require_http
 
@@ -64,7 +64,7 @@ class Player:
 
     def routed(self, route: object) -> AsyncNetwork:
         """The proxy and the resolver had their say when the recording was made."""
-        return InlineNetwork(self)
+        return BLOCKING.adopt(self)  # it never waits, so it blocks no event loop
 
     def _answer(self, request: Request) -> Exchange:
         exchanges = self._recording.exchanges
@@ -162,7 +162,7 @@ class _Playback:
         pass
 
 
-class _AsyncPlayer(InlineNetwork):
+class _AsyncPlayer:
     def __init__(self, player: Player) -> None:
-        super().__init__(player)
-        self.now, self.routed = player.now, player.routed
+        inline = BLOCKING.adopt(player)
+        self.resolve, self.connect, self.now, self.routed = inline.resolve, inline.connect, player.now, player.routed

@@ -11,11 +11,17 @@ import msgspec
 
 import pinned_http
 from pinned_http import ConfigError, Error, Failed
+from pinned_http.client.surface import Cut
 
 from ..files import replacing
 
 FORMAT = 1
 PLACEHOLDER = r"__secret_[0-9]+__"
+# Earlier releases stored no `cut`, and one of these two fixed messages in its place.
+_CUTS_BEFORE_0_3 = {
+    "the connection was reset": Cut.RESET,
+    "the connection closed with no TLS close_notify": Cut.NO_CLOSE_NOTIFY,
+}
 
 
 class _Part(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
@@ -37,15 +43,24 @@ class Fault(_Part):
     reason: str
     message: str
     retryable: bool = False
+    cut: Cut | None = None
 
     @classmethod
     def of(cls, error: Error) -> "Fault":
-        return cls(kind=type(error).__name__, reason=error.reason, message=error.message, retryable=error.retryable)
+        return cls(
+            kind=type(error).__name__,
+            reason=error.reason,
+            message=error.message,
+            retryable=error.retryable,
+            cut=error.cut,
+        )
 
     def error(self) -> Error:
         known = getattr(pinned_http, self.kind) if self.kind in pinned_http.__all__ else None
         kind = known if isinstance(known, type) and issubclass(known, Error) else Failed
-        return kind(self.message, reason=self.reason, retryable=self.retryable)
+        error = kind(self.message, reason=self.reason, retryable=self.retryable)
+        error.cut = self.cut or _CUTS_BEFORE_0_3.get(self.message)
+        return error
 
 
 class Request(_Part):

@@ -1,11 +1,12 @@
 """Which headers stay with their origin, which of those are secrets, and where each may go."""
 
 import re
+from binascii import b2a_base64
 from collections.abc import Collection, Mapping
 
-from pinned_http import URL, ConfigError, Refused
-from pinned_http.http1.headers import Pairs as Pairs
-from pinned_http.http1.headers import basic, checked
+from pinned_http import URL, ConfigError, Headers, Refused
+
+Pairs = tuple[tuple[str, str], ...]
 
 _HARMLESS = re.compile(r"accept.*|user-agent|content-.*|range|if-.*|cache-control")
 # The protocol's own words, and the names of requests and traces. They say who is asking, and open no door.
@@ -35,7 +36,7 @@ def secrets_in(headers: Pairs, forwarded: Collection[str] = ()) -> list[str]:
 def basic_of(auth: object) -> str:
     if not (isinstance(auth, tuple | list) and list(map(type, auth)) == [str, str] and ":" not in auth[0]):
         raise Refused("auth must be a user name with no colon in it, and a password", reason="invalid_header")
-    return basic(*(part.encode(errors="replace") for part in auth))
+    return "Basic " + b2a_base64(":".join(auth).encode(errors="replace"), newline=False).decode()
 
 
 def overlay(under: Pairs, over: Pairs) -> Pairs:
@@ -69,7 +70,7 @@ class HostCredentials:
             if name in self._by_host or not isinstance(headers, Mapping):
                 raise ConfigError(f"credentials for {name}: give the host once, with a table of headers")
             try:
-                self._by_host[name] = checked(headers)
+                self._by_host[name] = Headers.checked(headers).pairs
             except Refused as error:
                 raise ConfigError(f"credentials for {name}: {error.message}") from None
 

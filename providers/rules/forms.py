@@ -6,7 +6,7 @@ from typing import IO, Any
 from urllib.parse import quote, urlencode
 
 from pinned_http import URL, Refused
-from pinned_http.http1.request import bytes_left
+from pinned_http.client.surface import bytes_left
 
 from .credentials import Pairs
 from .uploads import Files, Upload, multipart

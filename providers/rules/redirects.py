@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from pinned_http import URL, Headers, ProtocolError, Refused
-from pinned_http.guard.scope import ANYWHERE, Scope
-from pinned_http.http1.request import Rewinds
+from pinned_http.client.surface import Rewinds, Scope
 
 from .credentials import Pairs, is_credential
 
@@ -25,7 +24,7 @@ class Step(NamedTuple):
     body_length: int | None = None
     credentialed: bool = False
     idempotent: bool = False
-    scope: Scope = ANYWHERE
+    scope: Scope = Scope()
 
     def __repr__(self) -> str:
         return f"<Step {self.method} {self.url.origin}>"
@@ -82,5 +81,5 @@ def keeps_credentials(url: URL, target: URL) -> bool:
 
 
 def _refusal(url: URL, target: URL, reason: str, why: str, remedy: str) -> Refused:
-    message = f"{url.origin} redirects to {target.origin}, {why}; {remedy}"
-    return Refused(message, reason=reason, remedy=remedy, url=url.origin, location=target.origin)
+    message = f"{url.origin} redirects to {target.origin}, {why}"
+    return Refused(message, reason=reason, url=url.origin, location=target.origin).advise(remedy)

@@ -9,12 +9,12 @@ This stops an accident. A server that holds a secret and wants to leak it can al
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache
 from itertools import accumulate
 from typing import Any, TypeVar
 
-from pinned_http import Deadline, Error
+from pinned_http import Deadline, Error, Headers, Hop, HttpStatus
 
 from .credentials import is_secret
 from .echoes import Echoes, Span, shortest_echo
@@ -85,9 +85,14 @@ class Secrets:
 
         return _walk(value, in_time, keys) if self else value
 
+    def hop(self, hop: Hop) -> Hop:
+        return hop._replace(origin=shown) if self.own and (shown := self.origin(hop.origin)) != hop.origin else hop
+
     def error(self, error: Error) -> None:
+        if self and isinstance(error, HttpStatus):
+            error.headers = Headers((name, self.text(value)) for name, value in _pairs(error.headers))
         if self.own:
-            error.args = (self.origin(error.message),)
+            error.args, error.problem = (self.origin(error.message),), self.origin(error.problem)
             error.detail = {**_walk(error.detail, self.origin), "reason": error.reason}
 
     def split_settled(self, text: str) -> tuple[str, str]:
@@ -118,6 +123,10 @@ class Secrets:
 
 _echoes = lru_cache(maxsize=64)(Echoes)
 _shortest = lru_cache(maxsize=64)(shortest_echo)
+
+
+def _pairs(headers: Mapping[str, str]) -> Iterable[tuple[str, str]]:
+    return headers.pairs if isinstance(headers, Headers) else headers.items()
 
 
 def _replaced(text: str, spans: list[Span], stand_in: StandIn) -> str:

@@ -1,26 +1,24 @@
 """A status outside 2xx, as an error."""
 
+from collections.abc import Mapping
 from math import ceil
 
-from pinned_http import Headers, HttpStatus
-from pinned_http.http1.retries import RETRY_STATUSES, retry_after
+from pinned_http import HttpStatus
+from pinned_http.client.surface import RETRY_STATUSES, retry_after
 
 
-def require_success(
-    status: int, origin: str, headers: Headers | None = None, *, note: str = "", **detail: object
-) -> None:
+def require_success(status: int, origin: str, headers: Mapping[str, str], *, note: str = "", **detail: object) -> None:
     if not 200 <= status < 300:
         from http import HTTPStatus
 
         phrase = next((f" {known.phrase}" for known in HTTPStatus if known == status), "")
         error = HttpStatus(f"the server answered {status}{phrase}{note}", retryable=status in RETRY_STATUSES)
         error.detail.update(status_code=status, **detail)
-        if headers is not None:
-            add_headers(error, headers)
+        add_headers(error, headers)
         raise error.at(origin)
 
 
-def add_headers(error: HttpStatus, headers: Headers) -> None:
+def add_headers(error: HttpStatus, headers: Mapping[str, str]) -> None:
     error.headers = headers
     if (seconds := retry_after(headers)) is not None:
         error.detail.setdefault("retry_after", ceil(seconds))

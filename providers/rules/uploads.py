@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
 from pinned_http import Headers, Refused
-from pinned_http.http1.request import bytes_left
+from pinned_http.client.surface import bytes_left
 
 Content = bytes | str | IO[bytes] | IO[str]
 File = Content | tuple[str | None, Content] | tuple[str | None, Content, str]  # with its name, and its media type

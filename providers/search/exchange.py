@@ -1,17 +1,37 @@
 """Sending a backend's request. It goes to the service's own origin and no other, and no redirect is followed."""
 
-from pinned_http import URL, Refused
-from pinned_http.http1.headers import basic_for, checked
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from pinned_http import URL, Headers, HttpStatus, Refused
+from pinned_http.client.surface import basic_for
 
 from ..fetch.calls import Call
 from ..fetch.chain import ask_service
 from ..rules.credentials import overlay, secrets_in
 from ..rules.forms import body_of, with_params
 from ..rules.redirects import Step
+from ..rules.statuses import add_headers
 from .types import BackendReply, BackendRequest
 
+T = TypeVar("T")
 
-async def ask(call: Call, base: URL, request: BackendRequest, *, bound: bool) -> tuple[URL, BackendReply]:
+
+class Answer(NamedTuple):
+    url: URL
+    reply: BackendReply
+    source: str
+
+    def parsed(self, parse: Callable[[BackendReply], T]) -> T:
+        """An error for the reply's status gets the reply's headers, whichever backend raised it."""
+        try:
+            return parse(self.reply)
+        except HttpStatus as error:
+            add_headers(error, self.reply.headers)
+            raise
+
+
+async def ask(call: Call, base: URL, request: BackendRequest, *, bound: bool) -> Answer:
     # The base may be given with or without a slash, or as the search address itself.
     folder = base.path.removesuffix("/").removesuffix(f"/{request.path}")
     url = with_params(URL.parse(request.path, f"{base.origin}{folder}/"), request.params).without_userinfo()
@@ -20,7 +40,7 @@ async def ask(call: Call, base: URL, request: BackendRequest, *, bound: bool) ->
     body, _, headers = body_of(None, request.json, None)
     if base.username or base.password:
         headers += (("Authorization", basic_for(base)),)
-    headers = overlay(headers, checked(request.headers))
+    headers = overlay(headers, Headers.checked(request.headers).pairs)
     call.keep_secret(call.secrets.plus(secrets_in(headers)))
     reply, content = await ask_service(call, Step("GET" if body is None else "POST", url, headers, body), bound=bound)
-    return url, BackendReply(reply.status, reply.headers, content)
+    return Answer(url, BackendReply(reply.status, reply.headers, content), reply.hop.source)

@@ -61,8 +61,8 @@ async def search(call: Call, given: SearchInput) -> SearchOutput:
     for number in range(1, MAX_PAGES + 1):
         request = backend.request(Query(text, given.limit, language, number, hint), secret)
         try:
-            url, reply = await ask(call, base, request, bound=settings.instance_url is not None)
-            page = backend.parse(reply)
+            url, reply, source = answer = await ask(call, base, request, bound=settings.instance_url is not None)
+            page = answer.parsed(backend.parse)
         except Error as error:
             if number == 1 or not isinstance(error, Failed):
                 raise error.at(base.origin) from None
@@ -72,7 +72,7 @@ async def search(call: Call, given: SearchInput) -> SearchOutput:
         # The body is kept decoded, so the headers that describe its coding are left out.
         kept = {"content-type": call.secrets.text(reply.headers.get("content-type", ""))}
         shown = call.secrets.url(str(url))
-        response = Retrieved.of(shown, shown, reply.status_code, kept, reply.body, call.hops[-1].source)
+        response = Retrieved.of(shown, shown, reply.status_code, kept, reply.body, source)
         retrieved = replace(retrieved, responses=(*retrieved.responses, response))
         so_far = rank(backend, retrieved)
         before, counted = counted, len(so_far) + so_far.dropped_by_recency

@@ -26,7 +26,7 @@ def backend_named(name: str) -> SearchBackend:
             'under [search] in the configuration, set backend = "searxng" with an instance_url, '
             'or "brave" with BRAVE_API_KEY in the environment, or "tavily" with TAVILY_API_KEY'
         )
-        raise Refused(f"no search backend is set up; {remedy}", reason="no_backend", remedy=remedy)
+        raise Refused("no search backend is set up", reason="no_backend").advise(remedy)
     if name in _BUILT_IN:
         return _BUILT_IN[name]
     installed = entry_points(group=GROUP)

@@ -40,7 +40,7 @@ def failure(reply: BackendReply, reason: str, message: str, **detail: object) ->
 def require_key(key: str, name: str) -> str:
     if not key:
         remedy = f"set the environment variable {name}"
-        raise Refused(f"this backend needs a key; {remedy}", reason="unresolved_secret_ref", ref=name, remedy=remedy)
+        raise Refused("this backend needs a key", reason="unresolved_secret_ref", ref=name).advise(remedy)
     return key
 
 
@@ -52,8 +52,8 @@ def judged_too_long(status: int, said: object) -> bool:
 
 
 def too_long(service: str, said: object) -> Refused:
-    message = f"{service} finds the query too long ({one_line(said or 'no reason', 200)}); shorten it"
-    return Refused(message, reason="query_too_long", remedy="shorten it")
+    message = f"{service} finds the query too long ({one_line(said or 'no reason', 200)})"
+    return Refused(message, reason="query_too_long").advise("shorten it")
 
 
 def period_covering(hours: float | None) -> str | None:

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, Unpack
 
 from pinned_http import URL, Hop
-from pinned_http.client.settings import require_known
-from pinned_http.net.drivers import Driver
+from pinned_http.client.surface import options as checks
 
+from ..drivers import Driver
 from ..fetch.calls import CallOptions, Runtime
 from ..fetch.chain import check
 from ..fetch.settings import Path, SessionOptions, Settings
@@ -19,7 +19,7 @@ T = TypeVar("T")
 def known(options: T, shape: Any, caller: str) -> T:
     """`shape` is the TypedDict that lists the keywords of `caller`."""
     if options:
-        require_known(options, shape.__optional_keys__, caller)  # type: ignore[arg-type]
+        checks.require_known(options, shape.__optional_keys__, caller)  # type: ignore[arg-type]
     return options
 
 

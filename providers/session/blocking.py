@@ -4,8 +4,8 @@ from collections.abc import Generator, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
 from pinned_http import URL, run_inline
-from pinned_http.net.drivers import BLOCKING
 
+from ..drivers import BLOCKING
 from ..fetch import transfers
 from ..fetch.calls import CallOptions, Runtime
 from ..fetch.responses import Response, StreamResponse

@@ -4,14 +4,14 @@ from collections.abc import AsyncIterator, Iterable, Mapping
 from typing import Any, Self, Unpack, cast
 
 from pinned_http import URL
-from pinned_http.client.streams import Opening
-from pinned_http.net.drivers import ASYNCIO
+from pinned_http.client.surface import Opening
 
 from ..batch.batch import ListBatch
 from ..batch.crawl import Crawl, CrawlOptions
 from ..batch.item import BatchItem
 from ..batch.on_asyncio import items_of
 from ..batch.plan import BatchOptions
+from ..drivers import ASYNCIO
 from ..fetch import transfers
 from ..fetch.calls import CallOptions
 from ..fetch.downloads import Download, Progress, download

@@ -7,9 +7,19 @@ from typing import Self
 
 import h11
 
-from pinned_http import URL, AsyncNetwork, Deadline, Error, Facts, Headers, ResolveError, Stream, Tls, Truncated
-from pinned_http.errors import RESET
-from pinned_http.net.inline import InlineNetwork
+from pinned_http import (
+    URL,
+    AsyncNetwork,
+    AsyncStream,
+    Deadline,
+    Error,
+    Facts,
+    Headers,
+    ResolveError,
+    Stream,
+    Tls,
+)
+from pinned_http.client.surface import Cut, truncated_by
 
 from .script import CLOSE, Delay, End, Handler, SentRequest, Step, reply
 
@@ -65,7 +75,7 @@ class FakeNetwork:
         return connection
 
     def as_async(self) -> AsyncNetwork:
-        return InlineNetwork(self, _wait_on_the_loop)
+        return _OnTheLoop(self)
 
     def _steps(self, request: SentRequest) -> Iterator[Step]:
         self.requests.append(request)
@@ -107,7 +117,7 @@ class FakeConnection:
             self._ahead = None
             return step
         if step is not CLOSE:
-            raise Truncated(RESET)
+            raise truncated_by(Cut.RESET)
         return b""
 
     def usable(self) -> bool:
@@ -147,7 +157,28 @@ class FakeConnection:
 _TOO_LATE = Delay(0)
 
 
-async def _wait_on_the_loop(stream: Stream, deadline: Deadline) -> None:
-    await asyncio.sleep(0)
-    while isinstance(stream, FakeConnection) and (seconds := stream.delay(deadline)) is not None:
-        await asyncio.sleep(seconds)
+class _OnTheLoop:
+    """The same network, whose delays pass on the event loop."""
+
+    def __init__(self, network: FakeNetwork) -> None:
+        self._network = network
+
+    async def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
+        return self._network.resolve(host, deadline)
+
+    async def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> AsyncStream:
+        return _StreamOnTheLoop(self._network.connect(addresses, port, tls, deadline))
+
+
+class _StreamOnTheLoop:
+    def __init__(self, stream: Stream) -> None:
+        self._stream, self.usable, self.close, self.facts = stream, stream.usable, stream.close, stream.facts
+
+    async def read(self, deadline: Deadline) -> bytes:
+        await asyncio.sleep(0)
+        while isinstance(self._stream, FakeConnection) and (seconds := self._stream.delay(deadline)) is not None:
+            await asyncio.sleep(seconds)
+        return self._stream.read(deadline)
+
+    async def write(self, data: bytes, deadline: Deadline) -> bool:
+        return self._stream.write(data, deadline)

@@ -1,9 +1,10 @@
 """Public-looking names that lead to a test's own servers, over real sockets and TLS."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from pinned_http import URL, AsyncNetwork, AsyncStream, ConnectError, Deadline, ResolveError, Tls
-from pinned_http.net.seam import Relabelled
+from pinned_http.client.surface import HalfCloses
 
 from ..replay.layer import Layer
 
@@ -45,4 +46,14 @@ class _Rerouted:
 
     async def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> AsyncStream:
         stream = await self._inner.connect(_LOOPBACK, self._route(addresses[0], port), tls, deadline)
-        return Relabelled(stream, addresses[0])
+        return _Relabelled(stream, addresses[0])
+
+
+class _Relabelled:
+    """A stream that leads to `address` by way of somewhere else."""
+
+    def __init__(self, stream: AsyncStream, address: str) -> None:
+        self.facts = replace(stream.facts, address=address)
+        self.read, self.write, self.usable, self.close = stream.read, stream.write, stream.usable, stream.close
+        if isinstance(stream, HalfCloses):
+            self.end_writing = stream.end_writing

@@ -8,16 +8,16 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from pinned_http import __version__
+from pinned_http import Error, __version__
 
 from ...fetch.events import LOGGER
-from ...fetch.settings import Settings
 from ...operations.agent_tools import HttpMethod
 from ...operations.page_tools import FETCH_CHARACTERS, FIND_CHARACTERS
 from ...operations.results import Json
+from ...operations.table import result_of
 from ...reader.attempts import Render
 from ...search.registry import configured
-from ...session.on_asyncio import AsyncSession
+from ...session.on_asyncio import ExposedAsyncSession
 from . import wording
 
 Url = Annotated[str, Field(description="An http or https URL.")]
@@ -38,18 +38,19 @@ class _Server(MCPServer):
         return await super().call_tool(name, arguments, context)
 
 
-def build(session: AsyncSession, settings: Settings) -> MCPServer:
+def build(session: ExposedAsyncSession) -> MCPServer:
+    settings = session.runtime.settings
     app = _Server("pinned-http", version=__version__, log_level="WARNING")
     reads = app.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=True), structured_output=False)
 
     async def run(operation: str, **fields: object) -> Json:
-        result = await session.run(operation, fields)
-        if result.output is None:
-            problem = result.refusal or result.error or {}
-            if "remedy" in problem["detail"]:
-                logging.getLogger(LOGGER).warning("%s: %r", operation, problem["message"])
-            raise ToolError(wording.of_problem(problem, after_contact=bool(result.trace["hops"])))
-        return result.output
+        call = session.runtime.call({})
+        try:
+            return (await result_of(call, session.reader, operation, fields)).output or {}
+        except Error as error:
+            if "remedy" in error.detail:
+                logging.getLogger(LOGGER).warning("%s: %r", operation, error.message)
+            raise ToolError(wording.of_problem(error, after_contact=bool(call.hops))) from None
 
     def part(url: str, start_index: int, max_length: int | None, default: int = wording.TEXT_CHARACTERS) -> Json:
         return {"url": url, "start_index": start_index, "max_length": max_length or default, "whole_blocks": True}

@@ -3,6 +3,8 @@
 import re
 import secrets
 
+from pinned_http import Error, Refused
+
 from ...operations.results import Json
 
 # The text's share of a reply, which leaves room for the outline, the URL and our own words.
@@ -72,15 +74,13 @@ def of_results(output: Json) -> str:
     return f"results: {len(entries)}\n{untrusted(remote)}"
 
 
-def of_problem(problem: Json, *, after_contact: bool) -> str:
+def of_problem(error: Error, *, after_contact: bool) -> str:
     """Once a server has been heard from, a message may quote it: a redirect's host, or a backend's complaint."""
-    detail, refused = problem["detail"], "code" in problem
-    heading = f"{'refused' if refused else 'failed'} ({detail['reason']})"
-    # A remedy is for the operator, and goes to the log.
-    message = problem["message"].replace(f"; {detail.get('remedy')}", "") + (
-        f"\n\n{detail['body']}" if "body" in detail else ""
-    )
-    advice = _FOR_THE_MODEL.get(detail["reason"], _ELSEWHERE if refused else "")
+    detail, refused = error.detail, isinstance(error, Refused)
+    heading = f"{'refused' if refused else 'failed'} ({error.reason})"
+    # The remedy is left out. It is for the operator, and goes to the log.
+    message = error.problem + (f"\n\n{detail['body']}" if "body" in detail else "")
+    advice = _FOR_THE_MODEL.get(error.reason, _ELSEWHERE if refused else "")
     advice = f"Try again in {detail['retry_after']} s." if detail.get("retry_after") else advice
     return (
         f"{heading}. {advice}\n{untrusted(message)}" if after_contact else f"{heading}: {message}. {advice}"

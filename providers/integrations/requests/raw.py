@@ -9,16 +9,16 @@ import urllib3
 
 from ...fetch.calls import Call
 from ...fetch.chain import Arrival
-from ...fetch.responses import StreamResponse
-from ..bridge import RaisingAs
+from ...fetch.responses import RawStreamResponse
+from ..bridge import RaisingAs, version_and_phrase
 from .errors import in_the_body
 
 
 class _Source(io.BufferedIOBase):
     """As much of http.client's response as urllib3 and requests use."""
 
-    def __init__(self, response: StreamResponse) -> None:
-        self._response, self._pieces, self._held = response, response.iter_bytes(), io.BytesIO()
+    def __init__(self, response: RawStreamResponse) -> None:
+        self._response, self._held, self.decode = response, io.BytesIO(), False
         self.msg = HTTPMessage()
         for name, value in response.headers.pairs:
             self.msg[name] = value
@@ -26,7 +26,7 @@ class _Source(io.BufferedIOBase):
     def read1(self, size: int | None = -1, /) -> bytes:
         if (data := self._held.read(size)) or size == 0:
             return data
-        self._held = io.BytesIO(next(self._pieces, b""))
+        self._held = io.BytesIO(self._response.read_chunk(decode=self.decode))
         return self._held.read(size)
 
     def read(self, size: int | None = -1, /) -> bytes:
@@ -47,9 +47,9 @@ class Raw(urllib3.HTTPResponse):
     """The first read decides whether the whole body is decoded."""
 
     def __init__(self, call: Call, arrival: Arrival, request: requests.PreparedRequest) -> None:
-        self._transaction, self._request = arrival.reply.call, request
-        version, phrase = arrival.reply.exchange.version_and_phrase()
-        source = _Source(StreamResponse(call, arrival))
+        self._request = request
+        version, phrase = version_and_phrase(arrival.reply)
+        source = self._source = _Source(RawStreamResponse(call, arrival))
         super().__init__(
             source, urllib3.HTTPHeaderDict(arrival.reply.headers.pairs), arrival.reply.status,
             version=10 if version == "HTTP/1.0" else 11, version_string=version, reason=phrase,
@@ -72,4 +72,4 @@ class Raw(urllib3.HTTPResponse):
             yield piece
 
     def _choose(self, decode: bool | None) -> None:
-        self._transaction.decode = self.decode_content if decode is None else decode
+        self._source.decode = self.decode_content if decode is None else decode
