@@ -10,9 +10,9 @@ from pinned_http import URL, ConfigError, Refused
 from ..fetch.calls import CallOptions, Runtime
 from ..reader.reader import Reader
 from .item import BatchItem, shown
-from .jobs import Job, Outcome, PageJob, Reading, outcome_of
-from .plan import BatchOptions, Plan
+from .jobs import Job, JobOptions, Outcome, PageJob, outcome_of
 from .remote import Remote
+from .scheduler import BatchOptions, Scheduler
 
 WINDOW = 10_000
 
@@ -23,8 +23,8 @@ class Batch(ABC):
         runtime.call(call)  # so that bad options raise now
         ignore_robots = options.get("ignore_robots")
         robots = not (runtime.settings.ignore_robots if ignore_robots is None else ignore_robots)
-        self.runtime, self._reader, self.how = runtime, reader, Reading(robots, options.get("max_bytes"), call)
-        self.plan = Plan(self.next_job, window, options)
+        self.runtime, self._reader, self.how = runtime, reader, JobOptions(robots, options.get("max_bytes"), call)
+        self.scheduler = Scheduler(self.next_job, window, options)
         self.remote = Remote(runtime, executor, self.how) if (executor := options.get("executor")) else None
 
     async def perform(self, job: Job) -> Outcome:

@@ -17,10 +17,10 @@ from ..rules.credentials import Pairs
 from .batch import Batch
 from .bounds import Bounds, as_listed
 from .crawl_jobs import CrawlJob
-from .frontier import Found, Frontier
+from .frontier import Frontier, FrontierEntry
 from .item import BatchItem, shown
 from .jobs import Job, Outcome
-from .plan import BatchOptions
+from .scheduler import BatchOptions
 
 MAX_PAGES, MAX_DEPTH, MAX_SITEMAPS = 1000, 25, 1000
 _TRIES, _LONGEST_WAIT, _UNSAID_WAIT = 3, 300, 5
@@ -85,7 +85,7 @@ class Crawl(Batch):
             if isinstance(error, HttpStatus) and error.retryable
             else 0
         )
-        self.plan.slow_down(job, time.monotonic(), outcome.delay, min(wait, _LONGEST_WAIT))
+        self.scheduler.slow_down(job, time.monotonic(), outcome.delay, min(wait, _LONGEST_WAIT))
         if 0 < wait <= _LONGEST_WAIT and found.tries < _TRIES:
             self._frontier.mark(found, again=True)
         elif found.is_sitemap:
@@ -97,14 +97,16 @@ class Crawl(Batch):
     def close(self) -> None:
         self._frontier.close()
 
-    def _finished(self, found: Found, outcome: Outcome) -> Iterator[BatchItem]:
+    def _finished(self, found: FrontierEntry, outcome: Outcome) -> Iterator[BatchItem]:
         self._go_on(
             found, outcome.page.url if outcome.page else found.url, outcome.links, outcome.sitemaps, outcome.reach
         )
         self._yielded += 1
         yield BatchItem(self._yielded - 1, shown(self.runtime.secrets, found.url), outcome.page, outcome.error)
 
-    def _go_on(self, found: Found, final: str, links: tuple[str, ...], sitemaps: tuple[str, ...], reach: Reach) -> None:
+    def _go_on(
+        self, found: FrontierEntry, final: str, links: tuple[str, ...], sitemaps: tuple[str, ...], reach: Reach
+    ) -> None:
         if not found.depth:
             start, moved = self._bounds.start, as_listed(str(unscrubbed(final)))
             assert moved is not None
@@ -126,11 +128,11 @@ class Crawl(Batch):
         ]
         self._frontier.add(map(str, own), 1, reach, sitemaps=True)
 
-    def _is_done(self, found: Found) -> bool:
+    def _is_done(self, found: FrontierEntry) -> bool:
         """Whether an earlier run has dealt with it."""
         return False
 
-    def _validators(self, found: Found) -> Pairs:
+    def _validators(self, found: FrontierEntry) -> Pairs:
         return ()
 
     def _stop(self, limit: str) -> None:

@@ -10,7 +10,7 @@ from pinned_http import URL, Refused
 from ..fetch.calls import Call
 from ..fetch.steps import anonymous_step, first_step
 from ..pages import sitemaps
-from ..pages.page import Wish
+from ..pages.page import ReadingOptions
 from ..reader.reader import Reader
 from ..reader.retrieval import fetch_body, fetch_page, require_2xx, require_content
 from ..reader.robots import Robots
@@ -19,8 +19,8 @@ from ..rules.credentials import Pairs, overlay
 from ..rules.redirects import Step
 from ..rules.statuses import require_success
 from .bounds import Bounds, as_listed
-from .frontier import Found
-from .jobs import Outcome, Reading
+from .frontier import FrontierEntry
+from .jobs import JobOptions, Outcome
 
 _NEXT = re.compile(r'<([^<>]*+)>[^<]{0,200}?\brel="?next\b')
 
@@ -29,7 +29,7 @@ _NEXT = re.compile(r'<([^<>]*+)>[^<]{0,200}?\brel="?next\b')
 class CrawlJob:
     """With `validators`, a page that has not changed gives an outcome with neither a page nor an error."""
 
-    found: Found
+    found: FrontierEntry
     bounds: Bounds
     validators: Pairs = ()
 
@@ -37,7 +37,7 @@ class CrawlJob:
     def url(self) -> str:
         return self.found.url
 
-    async def perform(self, reader: Reader, call: Call, how: Reading) -> Outcome:
+    async def perform(self, reader: Reader, call: Call, how: JobOptions) -> Outcome:
         robots, step = Robots(reader), self._step(call)
         last = step
 
@@ -52,7 +52,7 @@ class CrawlJob:
             ):
                 raise Refused("it leads out of the crawl", reason="outside_crawl").at(hop.url.origin)
             if how.robots:
-                await robots.require_leave(call, hop)
+                await robots.require_allowed(call, hop)
 
         if self.found.is_sitemap:
             body = await fetch_body(call, step, max_bytes=sitemaps.MAX_BYTES, before_hop=before_hop)
@@ -60,7 +60,7 @@ class CrawlJob:
             listed = await reader.perform(call, SITEMAP, body.content)
             pages, more = (_absolute(call, texts, body.url) for texts in (listed.pages, listed.sitemaps))
             return Outcome(links=pages, sitemaps=more, reach=last.scope.after(call.hops[-1].internal).reach)
-        found = await fetch_page(reader, call, step, Wish(how.max_bytes, all_links=True), before_hop)
+        found = await fetch_page(reader, call, step, ReadingOptions(how.max_bytes, all_links=True), before_hop)
         page, reach = structs.replace(found.page, trace=call.trace()), last.scope.after(found.internal).reach
         header = found.headers.get("link", "")
         links = *found.found.all_links, *_absolute(call, tuple(_NEXT.findall(header)), last.url)

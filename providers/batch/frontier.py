@@ -11,7 +11,7 @@ from typing import NamedTuple
 from pinned_http.client.surface import Reach
 
 
-class Found(NamedTuple):
+class FrontierEntry(NamedTuple):
     url: str
     depth: int
     is_sitemap: bool
@@ -36,14 +36,14 @@ class Frontier:
         added = self._db.executemany("INSERT OR IGNORE INTO urls VALUES (?, ?, ?, ?, 0, ?)", rows).rowcount
         self.waiting += 0 if seen else max(added, 0)
 
-    def first(self) -> Found | None:
+    def first(self) -> FrontierEntry | None:
         query = (
             "SELECT url, depth, sitemap, reach, tries FROM urls WHERE open ORDER BY depth, sitemap DESC, url LIMIT 1"
         )
         row = self._db.execute(query).fetchone()
-        return Found(row[0], row[1], bool(row[2]), Reach(row[3]), row[4]) if row else None
+        return FrontierEntry(row[0], row[1], bool(row[2]), Reach(row[3]), row[4]) if row else None
 
-    def mark(self, found: Found, *, again: bool = False) -> None:
+    def mark(self, found: FrontierEntry, *, again: bool = False) -> None:
         self._db.execute(
             "UPDATE urls SET open = ?, tries = tries + ? WHERE url = ? AND sitemap = ?",
             (again, again, found.url, found.is_sitemap),

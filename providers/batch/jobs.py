@@ -10,14 +10,14 @@ from pinned_http.client.surface import Reach
 
 from ..fetch.calls import Call, CallOptions, Runtime
 from ..fetch.steps import first_step
-from ..pages.page import Page, Wish
+from ..pages.page import Page, ReadingOptions
 from ..reader.reader import Reader
 from ..reader.retrieval import fetch_page, require_2xx, require_content
 from ..reader.robots import Robots
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class JobOptions:
     robots: bool
     max_bytes: int | None
     call: CallOptions
@@ -40,22 +40,24 @@ class Job(Protocol):
     @property
     def url(self) -> str: ...
 
-    async def perform(self, reader: Reader, call: Call, how: Reading) -> Outcome: ...
+    async def perform(self, reader: Reader, call: Call, how: JobOptions) -> Outcome: ...
 
 
 @dataclass(frozen=True, slots=True, repr=False)
 class PageJob:
     url: str
 
-    async def perform(self, reader: Reader, call: Call, how: Reading) -> Outcome:
-        leave = Robots(reader).require_leave if how.robots else None
-        fetched = await fetch_page(reader, call, first_step(call, "GET", self.url), Wish(how.max_bytes), leave)
+    async def perform(self, reader: Reader, call: Call, how: JobOptions) -> Outcome:
+        leave = Robots(reader).require_allowed if how.robots else None
+        fetched = await fetch_page(
+            reader, call, first_step(call, "GET", self.url), ReadingOptions(how.max_bytes), leave
+        )
         require_2xx(page := fetched.page, fetched.headers)
         require_content(page)
         return Outcome(replace(page, trace=call.trace()))
 
 
-async def outcome_of(job: Job, runtime: Runtime, reader: Reader, how: Reading) -> Outcome:
+async def outcome_of(job: Job, runtime: Runtime, reader: Reader, how: JobOptions) -> Outcome:
     try:
         async with runtime.call(how.call) as call:
             return await job.perform(reader, call, how)

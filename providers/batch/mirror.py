@@ -24,7 +24,7 @@ from ..reader.reader import Reader, unscrubbed
 from ..rules.credentials import Pairs
 from .bounds import as_listed
 from .crawl import Crawl, CrawlOptions
-from .frontier import Found
+from .frontier import FrontierEntry
 from .item import BatchItem, failed_in_passing, shown
 from .jobs import Job, Outcome
 from .journal import Journal, Line
@@ -114,13 +114,13 @@ class Mirror(Crawl):
         self._done.close()
         self._held.close()
 
-    def _is_done(self, found: Found) -> bool:
+    def _is_done(self, found: FrontierEntry) -> bool:
         line = self._done.get(shown(self.runtime.secrets, found.url))
         if line is not None:
             self._settle(found, line)
         return line is not None
 
-    def _validators(self, found: Found) -> Pairs:
+    def _validators(self, found: FrontierEntry) -> Pairs:
         line = self._before.get(shown(self.runtime.secrets, found.url))
         if not (line and line["crawl"]["file"] and (self._folder / _file_of(line)).is_file()):
             return ()
@@ -130,7 +130,7 @@ class Mirror(Crawl):
         pairs = ("If-None-Match", page["etag"]), ("If-Modified-Since", page["last_modified"])
         return tuple((name, value) for name, value in pairs if value and value.isprintable())
 
-    def _finished(self, found: Found, outcome: Outcome) -> Iterator[BatchItem]:
+    def _finished(self, found: FrontierEntry, outcome: Outcome) -> Iterator[BatchItem]:
         item = BatchItem(self.counts.total(), shown(self.runtime.secrets, found.url), outcome.page, outcome.error)
         line, error = item.to_dict(), outcome.error
         old = old if (old := self._before.get(item.url)) and old["crawl"]["file"] else None
@@ -157,7 +157,7 @@ class Mirror(Crawl):
         self._settle(found, line)
         yield item
 
-    def _settle(self, found: Found, line: Line) -> None:
+    def _settle(self, found: FrontierEntry, line: Line) -> None:
         facts = line["crawl"]
         self._before.meet(line["url"])
         links = () if self._seeded else tuple(facts["links"])

@@ -11,22 +11,22 @@ from .jobs import Job
 
 
 async def items_of(batch: Batch) -> AsyncIterator[BatchItem]:
-    plan, remote = batch.plan, batch.remote
+    scheduler, remote = batch.scheduler, batch.remote
     running: dict[asyncio.Future[Any], Job] = {}
     try:
         while True:
-            for job in plan.starts(time.monotonic()):
+            for job in scheduler.starts(time.monotonic()):
                 running[
                     asyncio.wrap_future(remote.submit(job)) if remote else asyncio.create_task(batch.perform(job))
                 ] = job
-            if plan.done:
+            if scheduler.done:
                 return
-            patience = plan.patience(time.monotonic())
+            patience = scheduler.patience(time.monotonic())
             if not running:
                 await asyncio.sleep(patience or 0)
                 continue
             for task in (await asyncio.wait(running, timeout=patience, return_when=asyncio.FIRST_COMPLETED))[0]:
-                plan.finished(job := running.pop(task))
+                scheduler.finished(job := running.pop(task))
                 for item in batch.items(job, remote.collect(task.result) if remote else task.result()):
                     yield item
     finally:

@@ -15,13 +15,13 @@ from ..fetch.events import Event
 from ..fetch.settings import Settings
 from ..reader.reader import Reader
 from ..reader.workers import shared_workers
-from .jobs import Job, Outcome, Reading, failed, outcome_of
+from .jobs import Job, JobOptions, Outcome, failed, outcome_of
 
 Report = tuple[Outcome, list[Event]]
 
 
 class Remote:
-    def __init__(self, runtime: Runtime, executor: Executor, how: Reading) -> None:
+    def __init__(self, runtime: Runtime, executor: Executor, how: JobOptions) -> None:
         self._runtime, self._executor, self._how = runtime, executor, how
         settings = replace(runtime.settings, on_egress=None, on_event=None, audit_file=None)
         try:
@@ -44,7 +44,7 @@ class Remote:
         return outcome
 
 
-def _work(packed: bytes, job: Job, how: Reading) -> Report:
+def _work(packed: bytes, job: Job, how: JobOptions) -> Report:
     events: list[Event] = []
     settings, reader = _shared(packed)
     runtime = Runtime(BLOCKING, replace(settings, on_event=events.append))

@@ -9,7 +9,7 @@ import click
 
 from pinned_http import ConfigError, Policy
 
-from ..batch.plan import CONCURRENCY, PACE, PER_HOST
+from ..batch.scheduler import CONCURRENCY, PACE, PER_HOST
 from ..fetch.config import credentials_from_environment, from_environment, load_config
 from ..fetch.settings import SessionOptions, texts
 from ..session.blocking import ExposedSession

@@ -8,8 +8,8 @@ from pinned_http import ConfigError, Error, HttpStatus, Refused
 
 from ..fetch.calls import Call
 from ..fetch.steps import first_step
-from ..pages.bodies import wish_of
-from ..pages.page import Extracted, Heading, Link, Method, Verdict, Wish
+from ..pages.bodies import reading_options
+from ..pages.page import Extracted, Heading, Link, Method, ReadingOptions, Verdict
 from ..pages.passages import Passage, best_passages, section_of, short_outline
 from ..reader.attempts import Attempts, Render
 from ..reader.reader import Reader
@@ -53,19 +53,19 @@ class FetchOutput(Part, kw_only=True):
 
 async def read_page(reader: Reader, call: Call, given: PageInput) -> PageOutput:
     try:
-        wish = wish_of({"select": given.select or None, "links": given.links})
+        reading = reading_options({"select": given.select or None, "links": given.links})
     except ConfigError as error:
         raise Refused(f"invalid input: {error.message}", reason="invalid_input") from None
 
     async def read() -> Extracted:
-        attempts = Attempts(reader, call, wish, frozenset(), given.render, any_status=True)
+        attempts = Attempts(reader, call, reading, frozenset(), given.render, any_status=True)
         if isinstance(outcome := await attempts.read(first_step(call, "GET", given.url)), Error):
             raise outcome
         return outcome.found
 
     fragment = call.parse(given.url).fragment
     reading_on = bool(given.start_index or given.section or given.find or fragment)
-    found = await kept(reader, call, given.url, (wish, given.render), reading_on, read)
+    found = await kept(reader, call, given.url, (reading, given.render), reading_on, read)
     part, passages = await call.runtime.driver.offload(_part_of, found, given, fragment)
     # Links are in the text too, so the list takes only the room that the text leaves.
     page, links, room = found.page, [], MAX_CHARACTERS - len(part.text)
@@ -106,13 +106,13 @@ def _part_of(found: Extracted, given: PageInput, fragment: str | None) -> tuple[
 async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
     async def read() -> tuple[Text, bool]:
         step = first_step(call, "GET", given.url)
-        leave = None if call.settings.ignore_robots else Robots(reader, strict=True).require_leave
+        leave = None if call.settings.ignore_robots else Robots(reader, strict=True).require_allowed
         try:
             if given.raw:
                 got = await plain_text(call, body := await fetch_body(call, step, before_hop=leave))
                 require_success(body.status, body.url.origin, body.headers)
                 return got, False
-            page = (fetched := await fetch_page(reader, call, step, Wish(read_pdf=False), leave)).page
+            page = (fetched := await fetch_page(reader, call, step, ReadingOptions(read_pdf=False), leave)).page
             got = Text(
                 page.url[:MAX_URL],
                 page.status_code or 200,

@@ -4,7 +4,7 @@ import msgspec
 
 from ..fetch.calls import Call
 from ..fetch.steps import first_step
-from ..pages.page import Link, Metadata, Method, Verdict, Wish
+from ..pages.page import Link, Metadata, Method, ReadingOptions, Verdict
 from ..reader.backends import choose, dispatch
 from ..reader.reader import Reader
 from ..reader.retrieval import require_2xx, require_content
@@ -44,7 +44,7 @@ class ExtractOutput(msgspec.Struct):
 async def extract(reader: Reader, call: Call, given: ExtractInput) -> ExtractOutput:
     step = first_step(call, "GET", given.url)
     backend = choose(call.settings, frozenset(), call.settings.extract_backend)
-    page = (fetched := await dispatch(backend, reader, call, step, Wish())).page
+    page = (fetched := await dispatch(backend, reader, call, step, ReadingOptions())).page
     require_2xx(page, fetched.headers)
     require_content(page)
     url = call.secrets.url(str(step.url))

@@ -18,7 +18,7 @@ from ..fetch.settings import BACKEND_KEYS, INSTANCE_CREDENTIAL, Settings
 from ..fetch.steps import first_step
 from ..pages.bodies import Body, page_of_body
 from ..pages.media import Kind, kind_of, media_type, text_of
-from ..pages.page import Method, Page, Wish
+from ..pages.page import Method, Page, ReadingOptions
 from ..reader.reader import Reader, unscrubbed
 from ..reader.retrieval import require_2xx, require_content
 from ..search.registry import backend_named, configured
@@ -26,7 +26,7 @@ from .admission import LIGHT, bucket_of
 from .inputs import Input
 
 MOST_BYTES = 32 * 1024 * 1024
-_WISH = Wish(read_pdf=False)
+_READING = ReadingOptions(read_pdf=False)
 
 # Plain text contradicts neither JSON nor CSV: many hosts serve every file so.
 _FITS = {
@@ -79,7 +79,7 @@ async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
         if 200 <= reply.status < 300:
             raise error.at(final.origin) from None
         sent = content = b""  # an error page's size is not the news
-    body = Body(final, content, reply.status, reply.headers, wish=_WISH)
+    body = Body(final, content, reply.status, reply.headers, reading=_READING)
     page = replace((await reader.page_of(call, body)).page, url=str(final), status_code=reply.status)
     require_2xx(page, reply.headers)
     require_content(page)
@@ -95,7 +95,7 @@ def page_from(retrieved: Retrieved) -> Page:
     """The page again, from a receipt alone."""
     content = _decoded(retrieved.body, retrieved.headers.get("content-encoding", ""), MOST_BYTES, None)
     url = unscrubbed(retrieved.final_url)
-    return page_of_body(Body(url, content, retrieved.status_code, retrieved.headers, wish=_WISH)).page
+    return page_of_body(Body(url, content, retrieved.status_code, retrieved.headers, reading=_READING)).page
 
 
 def derived_from(page: Page) -> Derived:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from pinned_http import URL, ConfigError, __version__
 
 from .media import Kind, kind_of, media_type, text_of
-from .page import Extracted, Heading, Method, Page, Wish
+from .page import Extracted, Heading, Method, Page, ReadingOptions
 from .verdicts import Seen, judge
 
 ENGINE = f"pinned-http {__version__}"
@@ -26,7 +26,7 @@ class Body:
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
     truncated: bool = False
-    wish: Wish = field(default_factory=Wish)
+    reading: ReadingOptions = field(default_factory=ReadingOptions)
 
 
 class ShapeOptions(TypedDict, total=False):
@@ -48,12 +48,12 @@ def extract(
         raise TypeError(f"extract() got an unexpected keyword argument {min(unknown)!r}")
     text = html if isinstance(html, str) else text_of("text/html", html)
     return page_of(
-        text, URL.parse(url).without_userinfo() if url else None, 200, {}, wish_of(shape, success_selectors)
+        text, URL.parse(url).without_userinfo() if url else None, 200, {}, reading_options(shape, success_selectors)
     ).page
 
 
-def wish_of(shape: ShapeOptions, success_selectors: Iterable[str] = ()) -> Wish:
-    return Wish(
+def reading_options(shape: ShapeOptions, success_selectors: Iterable[str] = ()) -> ReadingOptions:
+    return ReadingOptions(
         selectors=_checked("success_selectors", success_selectors), select=_checked("select", shape.get("select")),
         drop=_checked("drop", shape.get("drop")), whole_page=bool(shape.get("whole_page")),
         images=bool(shape.get("images")), links=bool(shape.get("links", True)),
@@ -78,9 +78,9 @@ def page_of_body(body: Body) -> Extracted:
     if kind is Kind.HTML:
         from .html import page_of
 
-        found = page_of(text_of(content_type, body.content), body.url, body.status, body.headers, body.wish)
+        found = page_of(text_of(content_type, body.content), body.url, body.status, body.headers, body.reading)
         return replace(found, page=replace(found.page, truncated=found.page.truncated or body.truncated))
-    if kind is Kind.PDF and body.wish.read_pdf and not body.truncated and find_spec("pypdf"):
+    if kind is Kind.PDF and body.reading.read_pdf and not body.truncated and find_spec("pypdf"):
         from . import pdf
 
         text, facts, cut = pdf.text_of_pdf(body.content)

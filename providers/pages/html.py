@@ -16,7 +16,7 @@ from .layout import lay_out
 from .markdown import Resolver, to_markdown
 from .metadata import Declared
 from .model import shipped
-from .page import Extracted, Method, Page, Verdict, VerdictKind, Wish
+from .page import Extracted, Method, Page, ReadingOptions, Verdict, VerdictKind
 from .verdicts import Seen, judge
 
 MAX_BLOCKS = 100_000  # the model's table takes over a kilobyte for each
@@ -25,25 +25,25 @@ _REFRESH = re.compile(r"""(?is)\s*([0-9]{0,9})[0-9.]*\s*[;,\s]\s*(?:url\s*=\s*)?
 
 
 def page_of(
-    html: str, url: URL | None, status: int, headers: Mapping[str, str], wish: Wish,
+    html: str, url: URL | None, status: int, headers: Mapping[str, str], reading: ReadingOptions,
     chances: Callable[[Measures], Floats] | None = None,
 ) -> Extracted:  # fmt: skip
     """`chances` stands in for the shipped model, when another is being scored."""
-    selectors = " ".join([*wish.selectors, *wish.select, *wish.drop])
+    selectors = " ".join([*reading.selectors, *reading.select, *reading.drop])
     root, truncated = dom.parse(html, re.findall(r"\[\s*([\w-]+)", selectors.lower()))
     body, declared = root[1], Declared(root, url)
-    found = bool(_matching(root, wish.selectors)) if wish.selectors else None
-    onward = _all_links(root, declared.base) if wish.all_links else ()
-    for element in _matching(body, wish.drop):
+    found = bool(_matching(root, reading.selectors)) if reading.selectors else None
+    onward = _all_links(root, declared.base) if reading.all_links else ()
+    for element in _matching(body, reading.drop):
         dom.become(element, element.tag if element.tag in ("body", "td", "th") else "span", None)
-    selected = _matching(body, wish.select)
+    selected = _matching(body, reading.select)
     for element in selected:
         for outer in (element, *element.iterancestors()):
             visible.show(outer)
     noscript = visible.reveal(body)
     layout, places = lay_out(body)
     text, content, only_links, method = " ".join(layout.texts), "", False, Method.WHOLE_PAGE
-    whole = wish.whole_page or wish.select
+    whole = reading.whole_page or reading.select
     if len(layout.texts) > MAX_BLOCKS:
         content = text
     elif layout.texts:
@@ -55,13 +55,13 @@ def page_of(
             keep, method = selection.main_content(page, places, chrome, chances or shipped().chances)
     verdict = judge(status, headers, Seen(content, text, declared.title, html, noscript, found, only_links))
     facts = declared.metadata(places.credits)
-    if wish.select:
+    if reading.select:
         body, method = _holding(selected, body), Method.SELECTED
         if not selected and verdict.ok:
             verdict = Verdict(VerdictKind.EMPTY, ("select matches nothing",))
     elif not whole and 0 < len(layout.texts) <= MAX_BLOCKS:
         selection.keep_only(page, places, keep)
-    written = to_markdown(body, declared.base, links=wish.links, images=wish.images)
+    written = to_markdown(body, declared.base, links=reading.links, images=reading.images)
     result = Page(
         url=str(url or ""), markdown=written.markdown, method=method, engine=ENGINE, title=facts.title,
         links=written.links, metadata=facts, verdict=verdict, truncated=truncated or written.truncated,

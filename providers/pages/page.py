@@ -111,7 +111,7 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
         return f"<Page {self.verdict}, {len(self.markdown)} characters>"
 
 
-class Wish(msgspec.Struct, frozen=True):
+class ReadingOptions(msgspec.Struct, frozen=True):
     """What a caller asks of whichever backend reads the page."""
 
     max_bytes: int | None = None

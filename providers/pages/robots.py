@@ -25,7 +25,7 @@ class Question(msgspec.Struct, frozen=True):
     url: str
 
 
-class Leave(msgspec.Struct, frozen=True):
+class RobotsAnswer(msgspec.Struct, frozen=True):
     allowed: bool
     delay: float = 0
     sitemaps: tuple[str, ...] = ()
@@ -42,9 +42,9 @@ def whole_lines(file: bytes) -> bytes:
     return file[: max(file.rfind(b"\n"), file.rfind(b"\r"), 0)]
 
 
-def answer(question: Question) -> Leave:
+def answer(question: Question) -> RobotsAnswer:
     rules, sitemaps = _parsed(question.file, question.agent)
-    return Leave(rules.can_fetch(question.url, OUR_NAME), max(0, rules.crawl_delay(OUR_NAME) or 0), sitemaps)
+    return RobotsAnswer(rules.can_fetch(question.url, OUR_NAME), max(0, rules.crawl_delay(OUR_NAME) or 0), sitemaps)
 
 
 @lru_cache(maxsize=16)

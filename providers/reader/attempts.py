@@ -9,8 +9,8 @@ from pinned_http import URL, ConfigError, Error, Failed
 
 from ..fetch.calls import Call, CallOptions, Runtime
 from ..fetch.steps import anonymous_step, first_step
-from ..pages.bodies import ShapeOptions, wish_of
-from ..pages.page import Page, VerdictKind, Wish
+from ..pages.bodies import ShapeOptions, reading_options
+from ..pages.page import Page, ReadingOptions, VerdictKind
 from ..rules.forms import Params
 from ..rules.redirects import Step
 from ..rules.trace import Attempt
@@ -33,10 +33,10 @@ class ReadOptions(CallOptions, ShapeOptions, total=False):
 
 async def read(runtime: Runtime, reader: Reader, url: str | URL, options: ReadOptions) -> Page:
     needs = capabilities(options.get("requires", ()))
-    wish = wish_of(options, options.get("success_selectors", ()))
-    wish = replace(wish, max_bytes=options.get("max_bytes"), screenshot=Capability.SCREENSHOT in needs)
+    reading = reading_options(options, options.get("success_selectors", ()))
+    reading = replace(reading, max_bytes=options.get("max_bytes"), screenshot=Capability.SCREENSHOT in needs)
     async with runtime.call(options) as call:
-        attempts = Attempts(reader, call, wish, needs, options.get("render", "never"))
+        attempts = Attempts(reader, call, reading, needs, options.get("render", "never"))
         step = first_step(call, "GET", url, {"params": options.get("params"), "headers": options.get("headers")})
         outcome = await attempts.read(step)
         # A refusal is final. So is being turned away: another name for the site would be a way round that.
@@ -75,7 +75,7 @@ class Attempts:
         self,
         reader: Reader,
         call: Call,
-        wish: Wish,
+        reading: ReadingOptions,
         needs: frozenset[Capability],
         render: Render,
         *,
@@ -86,7 +86,7 @@ class Attempts:
             raise ConfigError(f'render must be "never", "always" or "auto", not {render!r}')
         self._reader = Reader(reader.workers, insists=True) if Capability.OUT_OF_PROCESS in needs else reader
         self._needs = needs | {Capability.JAVASCRIPT} if render == "always" else needs
-        self._call, self._wish, self._escalate = call, wish, render == "auto"
+        self._call, self._reading, self._escalate = call, reading, render == "auto"
 
     async def read(self, step: Step) -> Fetched | Error:
         first = await self._attempt(step, self._needs)
@@ -101,7 +101,7 @@ class Attempts:
         try:
             backend = choose(self._call.settings, needs)
             attempt["backend"] = backend.name
-            found = await dispatch(backend, self._reader, self._call, step, self._wish)
+            found = await dispatch(backend, self._reader, self._call, step, self._reading)
             if not self._any_status:
                 require_2xx(found.page, found.headers)
         except Error as error:

@@ -10,7 +10,7 @@ from pinned_http.client.surface import Reach
 from ..fetch.calls import Call
 from ..fetch.chain import check
 from ..fetch.settings import Settings
-from ..pages.page import Wish
+from ..pages.page import ReadingOptions
 from ..rules.redirects import Step
 from . import browser, hosted
 from .reader import Reader
@@ -31,7 +31,7 @@ class Backend:
     name: str
     can: frozenset[Capability]
     missing: Callable[[Settings], str | None]  # the probe: what to install or set, or None if it is ready
-    read: Callable[[Reader, Call, Step, Wish], Awaitable[Fetched]]
+    read: Callable[[Reader, Call, Step, ReadingOptions], Awaitable[Fetched]]
     fetches_itself: bool = False  # it is handed the URL, where the local one is handed the bytes
     only_by_name: bool = False  # it hands the URL to someone else, so it is never picked unasked
 
@@ -68,7 +68,7 @@ def choose(settings: Settings, requires: frozenset[Capability], name: str | None
     raise Refused(f"no page backend is ready for {wanted}", reason="backend_unavailable").advise(remedy)
 
 
-async def dispatch(backend: Backend, reader: Reader, call: Call, step: Step, wish: Wish) -> Fetched:
+async def dispatch(backend: Backend, reader: Reader, call: Call, step: Step, reading: ReadingOptions) -> Fetched:
     if backend.fetches_itself:
         # A service elsewhere could not reach an internal host, and should not learn of it.
         await check(
@@ -79,4 +79,4 @@ async def dispatch(backend: Backend, reader: Reader, call: Call, step: Step, wis
             message = f"a request that carries a credential is not handed to the {backend.name} backend"
             raise Refused(message, reason="credentialed_hand_off").advise(remedy).at(step.url.origin)
     # Otherwise the client vets each hop itself. A look-up here would be a second one, which nothing is pinned to.
-    return await backend.read(reader, call, step, wish)
+    return await backend.read(reader, call, step, reading)

@@ -17,7 +17,7 @@ from ..fetch.calls import Call
 from ..fetch.clients import FIXTURE_HOST
 from ..fetch.settings import Settings
 from ..pages.bodies import Body
-from ..pages.page import Wish
+from ..pages.page import ReadingOptions
 from ..proxy.decisions import Decision
 from ..rules.redirects import Step
 from .reader import Reader
@@ -49,7 +49,7 @@ def missing(settings: Settings) -> str | None:
     return f"install {' and '.join(needed)}" if needed else None
 
 
-async def read(reader: Reader, call: Call, step: Step, wish: Wish) -> Fetched:
+async def read(reader: Reader, call: Call, step: Step, reading: ReadingOptions) -> Fetched:
     if step.url.name == FIXTURE_HOST or call.settings.endpoint is not None:
         raise Refused(
             "a recording or an endpoint is never rendered: a page's scripts would reach it", reason="not_renderable"
@@ -58,15 +58,15 @@ async def read(reader: Reader, call: Call, step: Step, wish: Wish) -> Fetched:
     from .chromium import visit
 
     decisions: list[Decision] = []
-    visiting = visit(str(_chromium()), call.settings, call.deadline, step, wish, decisions)
+    visiting = visit(str(_chromium()), call.settings, call.deadline, step, reading, decisions)
     try:
         seen = await visiting if call.runtime.driver is ASYNCIO else _on_a_loop_of_its_own(visiting)
     finally:
         for decision in list(decisions):
             decision.put_on(call)
-    content, limit = seen.html.encode(errors="replace"), byte_limit(wish.max_bytes)
+    content, limit = seen.html.encode(errors="replace"), byte_limit(reading.max_bytes)
     headers = {**seen.headers, "content-type": "text/html; charset=utf-8"}
-    body = Body(seen.url, content[:limit], seen.status, headers, len(content) > limit, wish)
+    body = Body(seen.url, content[:limit], seen.status, headers, len(content) > limit, reading)
     found = await reader.page_of(call, body)
     page = replace(
         found.page,

@@ -15,7 +15,7 @@ from playwright import async_api as playwright
 from pinned_http import URL, Deadline, Error, Failed, Refused, TlsError
 
 from ..fetch.settings import Settings
-from ..pages.page import Wish
+from ..pages.page import ReadingOptions
 from ..proxy.authority import Authority
 from ..proxy.conversation import ProxyOptions
 from ..proxy.decisions import Decision
@@ -45,7 +45,12 @@ class Visit:
 
 
 async def visit(
-    executable: str, settings: Settings, deadline: Deadline, step: Step, wish: Wish, decisions: list[Decision]
+    executable: str,
+    settings: Settings,
+    deadline: Deadline,
+    step: Step,
+    reading: ReadingOptions,
+    decisions: list[Decision],
 ) -> Visit:
     url = step.url
     problems: dict[str | None, Error] = {}  # by origin
@@ -95,7 +100,7 @@ async def visit(
                 ) from None
             try:
                 async with asyncio.timeout(deadline.remaining()):
-                    return await _look(browser, deadline, url, wish, problems)
+                    return await _look(browser, deadline, url, reading, problems)
             except TimeoutError:
                 raise deadline.expired().at(url.origin) from None
             finally:
@@ -123,7 +128,11 @@ async def _way_out(executable: str, settings: Settings, options: ProxyOptions) -
 
 
 async def _look(
-    browser: playwright.Browser, deadline: Deadline, url: URL, wish: Wish, problems: dict[str | None, Error]
+    browser: playwright.Browser,
+    deadline: Deadline,
+    url: URL,
+    reading: ReadingOptions,
+    problems: dict[str | None, Error],
 ) -> Visit:
     page = await browser.new_page(accept_downloads=False, service_workers="block")
     asked: list[playwright.Request] = []
@@ -146,7 +155,7 @@ async def _look(
             raise problem() or Failed(
                 "the page sent the browser somewhere that it could not load", reason="browser_failed"
             )
-        html, picture = await page.content(), await page.screenshot(timeout=0) if wish.screenshot else None
+        html, picture = await page.content(), await page.screenshot(timeout=0) if reading.screenshot else None
     except playwright.Error as error:
         raise problem() or _load_failure(error).at(url.origin) from None
     try:

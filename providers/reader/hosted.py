@@ -4,7 +4,7 @@ from pinned_http import URL, Error, Failed
 
 from ..fetch.calls import Call
 from ..fetch.settings import Settings
-from ..pages.page import Extracted, Method, Page, Wish
+from ..pages.page import Extracted, Method, Page, ReadingOptions
 from ..pages.verdicts import Seen, judge
 from ..rules.redirects import Step
 from ..search.exchange import ask
@@ -18,7 +18,7 @@ def missing(settings: Settings) -> str | None:
     return None if settings.backend_secret(Tavily.secret) else f"set the environment variable {Tavily.secret}"
 
 
-async def read(reader: Reader, call: Call, step: Step, wish: Wish) -> Fetched:
+async def read(reader: Reader, call: Call, step: Step, reading: ReadingOptions) -> Fetched:
     url, base = step.url.origin + step.url.target, URL.parse(Tavily.base_url)
     request = post("extract", {"urls": [url], "format": "markdown"}, call.settings.backend_secret(Tavily.secret))
     answer = await ask(call, base, request, bound=False)

@@ -11,7 +11,7 @@ from ..fetch.calls import Call
 from ..pages.bodies import Body
 from ..pages.media import Kind, kind_of
 from ..pages.page import Extracted
-from ..pages.robots import Leave, Question
+from ..pages.robots import Question, RobotsAnswer
 from ..pages.signs import HEADERS_READ
 from ..rules.secrets import REDACTED
 from .cache import Cache
@@ -42,7 +42,7 @@ class Reader:
         except Error as error:
             raise error.at(body.url.origin) from None
 
-    async def leave(self, call: Call, question: Question) -> Leave:
+    async def leave(self, call: Call, question: Question) -> RobotsAnswer:
         return await self.perform(call, ROBOTS, question, risky=len(question.file) > _SMALL_ROBOTS)
 
     async def perform(self, call: Call, task: Task[A, R], given: A, *, risky: bool = True) -> R:

@@ -13,7 +13,7 @@ from ..fetch.calls import Call
 from ..fetch.chain import Arrival, BeforeHop, Departure, onward, open_chain
 from ..fetch.responses import origin_of
 from ..pages.bodies import Body
-from ..pages.page import Extracted, Heading, Link, Metadata, Page, Wish
+from ..pages.page import Extracted, Heading, Link, Metadata, Page, ReadingOptions
 from ..rules.digests import digest
 from ..rules.redirects import Step, parse_target
 from ..rules.statuses import require_success
@@ -40,17 +40,17 @@ async def fetch_body(
 ) -> Body:  # fmt: skip
     """As much of the body as comes within `max_bytes`."""
     arrival = await open_chain(call, step, byte_limit(max_bytes), max_redirects=max_redirects, before_hop=before_hop)
-    return await _body_of(arrival, Wish())
+    return await _body_of(arrival, ReadingOptions())
 
 
 async def fetch_page(
-    reader: Reader, call: Call, step: Step, wish: Wish, before_hop: BeforeHop | None = None
+    reader: Reader, call: Call, step: Step, reading: ReadingOptions, before_hop: BeforeHop | None = None
 ) -> Fetched:
     """A stub that only sends the browser on is followed as a redirect is."""
     start = Departure(step)
     while True:
-        arrival = await open_chain(call, start, byte_limit(wish.max_bytes), before_hop=before_hop)
-        body = await _body_of(arrival, wish)
+        arrival = await open_chain(call, start, byte_limit(reading.max_bytes), before_hop=before_hop)
+        body = await _body_of(arrival, reading)
         found = await reader.page_of(call, body)
         if found.sends_to is None or not 200 <= body.status < 300:
             break
@@ -89,9 +89,9 @@ def _scrubbed(call: Call, found: Extracted) -> Extracted:
     return Extracted(page, anchors, tuple(link for link, clean in onward_links if link == clean))
 
 
-async def _body_of(arrival: Arrival, wish: Wish) -> Body:
+async def _body_of(arrival: Arrival, reading: ReadingOptions) -> Body:
     content, truncated = await arrival.reply.read_part()
-    return Body(arrival.step.url, content, arrival.reply.status, arrival.reply.headers, truncated, wish)
+    return Body(arrival.step.url, content, arrival.reply.status, arrival.reply.headers, truncated, reading)
 
 
 def require_2xx(page: Page, headers: Mapping[str, str]) -> None:

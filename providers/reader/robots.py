@@ -7,7 +7,7 @@ from pinned_http import URL, Headers, Refused
 
 from ..fetch.calls import Call
 from ..fetch.steps import anonymous_headers
-from ..pages.robots import MAX_BYTES, OUR_NAME, Leave, Question, agent_of, whole_lines
+from ..pages.robots import MAX_BYTES, OUR_NAME, Question, RobotsAnswer, agent_of, whole_lines
 from ..rules.credentials import overlay
 from ..rules.redirects import Step
 from .reader import Reader
@@ -34,11 +34,11 @@ class Robots:
     def __init__(self, reader: Reader, *, strict: bool = False) -> None:
         self._reader, self._strict = reader, strict
 
-    async def require_leave(self, call: Call, step: Step) -> None:
+    async def require_allowed(self, call: Call, step: Step) -> None:
         if not (await self.ask(call, step)).allowed:
             raise _refusal("robots.txt disallows this URL", step.url)
 
-    async def ask(self, call: Call, step: Step) -> Leave:
+    async def ask(self, call: Call, step: Step) -> RobotsAnswer:
         url, key = step.url, ("robots.txt", step.url.origin)
         if not isinstance(file := self._reader.kept.get(key, monotonic()), _File):
             file = await _fetch(call, step)
@@ -48,7 +48,7 @@ class Robots:
             what = "was cut off" if file.cut_off else f"answered {file.status}"
             raise _refusal(f"robots.txt {what}, which means that nothing may be fetched", url, file.unreachable)
         if not file.content:
-            return Leave(True)
+            return RobotsAnswer(True)
         sent = Headers(overlay(call.settings.credentials.for_url(url), step.headers))
         target = "http://host" + call.secrets.origin(url.target)
         return await self._reader.leave(

@@ -35,7 +35,7 @@ class Task(NamedTuple, Generic[A, R]):
 
 PAGE = Task("page", page_of_body, Body, Extracted)
 SITEMAP = Task("sitemap", sitemaps.listed_in, bytes, sitemaps.Listed)
-ROBOTS = Task("robots", robots.answer, robots.Question, robots.Leave)
+ROBOTS = Task("robots", robots.answer, robots.Question, robots.RobotsAnswer)
 _TASKS: dict[str, Task[Any, Any]] = {task.name: task for task in (PAGE, ROBOTS, SITEMAP)}
 
 

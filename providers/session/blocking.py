@@ -16,7 +16,7 @@ from .base import BaseSession, Exposed, known
 if TYPE_CHECKING:
     from ..batch.crawl import CrawlOptions
     from ..batch.item import BatchItem
-    from ..batch.plan import BatchOptions
+    from ..batch.scheduler import BatchOptions
     from ..fetch.downloads import Download, Progress
     from ..operations.results import Result
     from ..pages.page import Page
@@ -80,7 +80,7 @@ class Session(BaseSession):
         """One item for each URL, as each finishes. A bad URL is an item too."""
         from ..batch.batch import ListBatch
         from ..batch.blocking import items_of
-        from ..batch.plan import BatchOptions
+        from ..batch.scheduler import BatchOptions
 
         return items_of(ListBatch(self._runtime, self._reader, urls, known(options, BatchOptions, "Session.read_many")))
 

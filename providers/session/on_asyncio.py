@@ -10,7 +10,7 @@ from ..batch.batch import ListBatch
 from ..batch.crawl import Crawl, CrawlOptions
 from ..batch.item import BatchItem
 from ..batch.on_asyncio import items_of
-from ..batch.plan import BatchOptions
+from ..batch.scheduler import BatchOptions
 from ..drivers import ASYNCIO
 from ..fetch import transfers
 from ..fetch.calls import CallOptions

@@ -11,7 +11,7 @@ from pinned_http import ConfigError
 from pinned_providers import Session
 from pinned_providers.batch.jobs import PageJob
 from pinned_providers.batch.lists import urls_in
-from pinned_providers.batch.plan import Plan
+from pinned_providers.batch.plan import Scheduler
 from pinned_providers.testing import LoopbackNetwork, reply
 from tests.support.clusters import on_dask
 from tests.support.helpers import typed
@@ -49,7 +49,7 @@ def test_stopping_early_and_bad_options(session, net):
 
 def plan_of(urls, **options):
     jobs = map(PageJob, urls)
-    return Plan(lambda: next(jobs, None), 100, options)
+    return Scheduler(lambda: next(jobs, None), 100, options)
 
 
 def test_the_plan_keeps_its_caps_and_pace():

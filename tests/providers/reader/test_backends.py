@@ -22,7 +22,7 @@ def rendered(monkeypatch):
     """Puts a stand-in for the browser behind one that is not installed, and lists what it is given."""
     urls = []
 
-    async def read(reader, call, step, wish):
+    async def read(reader, call, step, reading):
         urls.append(str(step.url))
         return Fetched(Extracted(extract("<p>Built", step.url)), {})
 

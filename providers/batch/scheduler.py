@@ -34,7 +34,7 @@ class _Host:
     answered: bool = False  # until then it gets one request at a time, so that robots.txt is fetched once
 
 
-class Plan:
+class Scheduler:
     """`more` gives the next job, or None if there is none for now. `window` is how far to look for a free host."""
 
     def __init__(self, more: Callable[[], Job | None], window: int, options: BatchOptions) -> None:
