@@ -5,6 +5,7 @@ from typing import Self, Unpack
 from ..deadline import Deadline
 from ..guard.policy import Policy
 from ..guard.scope import Scope
+from ..guard.trail import Trail
 from ..guard.url import URL
 from ..net.drivers import BlockingDriver
 from ..net.inline import run_inline
@@ -35,7 +36,9 @@ class Client:
         self, url: str | URL, *, timeout: float | Deadline | None = None, policy: Policy | None = None
     ) -> tuple[str, ...]:
         """The vetted addresses, or `Refused`. Connects to nothing."""
-        return run_inline(self._engine.vet(self._engine.parse(url), Deadline.of(timeout), Scope.of(policy))).addresses
+        return run_inline(
+            self._engine.vet(self._engine.parse(url), Deadline.of(timeout), Scope.of(policy), Trail())
+        ).addresses
 
     def close(self) -> None:
         self._engine.close()

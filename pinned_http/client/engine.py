@@ -14,6 +14,7 @@ from ..deadline import Deadline
 from ..errors import ConfigError, ConnectError, Error, Failed, Refused, ResolveError, Timeout
 from ..guard.policy import Policy
 from ..guard.scope import Scope
+from ..guard.trail import Trail
 from ..guard.url import URL
 from ..guard.verdicts import REMEMBERED, Origin, VerdictCache
 from ..guard.vetting import Guard, Vetted
@@ -56,8 +57,13 @@ class Engine:
     def parse(self, url: str | URL) -> URL:
         return URL.parse(url, self._endpoint)
 
-    async def vet(self, url: URL, deadline: Deadline, scope: Scope) -> Vetted:
+    async def vet(self, url: URL, deadline: Deadline, scope: Scope, trail: Trail) -> Vetted:
         """Return the addresses at which the URL may be reached, or refuse it."""
+        vetted = await self._judge(url, deadline, scope)
+        trail.admit(url, vetted.inside)
+        return vetted
+
+    async def _judge(self, url: URL, deadline: Deadline, scope: Scope) -> Vetted:
         if self._pool.closed:
             raise ConfigError("the client is closed", reason="closed")
         # The name is judged first, because even a look-up tells a stranger's name server something.
@@ -78,10 +84,10 @@ class Engine:
         answers.reusable = dict(earlier) | fresh
         return vetted
 
-    async def tunnel(self, url: URL, deadline: Deadline, scope: Scope) -> tuple[AsyncStream, Hop]:
+    async def tunnel(self, url: URL, deadline: Deadline, scope: Scope, trail: Trail) -> tuple[AsyncStream, Hop]:
         """Open a raw stream to a vetted address. The caller closes it."""
-        began, vetted, resolved = perf_counter(), await self.vet(url, deadline, scope), perf_counter()
-        connection = await self._connect(url, vetted, None, deadline)
+        began, vetted, resolved = perf_counter(), await self.vet(url, deadline, scope, trail), perf_counter()
+        connection = await self._connect(url, vetted, None, deadline, trail)
         return connection.stream, connection.hop("CONNECT", url, Times(began, resolved, perf_counter()))
 
     async def open(self, transaction: Transaction) -> Reply:
@@ -116,14 +122,14 @@ class Engine:
             self._resolver.close(for_good=for_good)
 
     async def _attempt(self, transaction: Transaction) -> Reply:
-        began, url, scope = perf_counter(), transaction.request.url, transaction.scope
+        began, url, scope, trail = perf_counter(), transaction.request.url, transaction.scope, transaction.trail
         deadline, origin, vetted = (
             transaction.connecting or transaction.deadline,
             (url.scheme, url.host, url.port),
             None,
         )
-        if not (idle := self._pool.take(origin, self._still_vetted(origin, scope))):
-            vetted = await self.vet(url, deadline, scope)
+        if not (idle := self._pool.take(origin, self._still_vetted(url, origin, scope, trail))):
+            vetted = await self.vet(url, deadline, scope, trail)
             idle = self._pool.take(origin, vetted.addresses)
         resolved = perf_counter()
 
@@ -132,6 +138,7 @@ class Engine:
             return Reply(transaction, connection, times, self._pool, self._driver.sleep, self._settings.lenient_close)
 
         if idle:
+            trail.note(public=not idle.internal)
             try:
                 return await (reply := reply_on(idle)).start()
             except ConnectError:
@@ -139,35 +146,44 @@ class Engine:
                 if not transaction.request.repeatable or reply.heard_from_server:
                     raise
         try:
-            vetted = vetted or await self.vet(url, deadline, scope)  # a new connection always follows a look-up
+            vetted = vetted or await self.vet(url, deadline, scope, trail)  # a new connection always follows a look-up
             tls = Tls(url.name, self._tls_context) if url.scheme == "https" else None
-            connection = await self._connect(url, vetted, tls, deadline)
+            connection = await self._connect(url, vetted, tls, deadline, trail)
         except Error as error:
             error.sent = idle is not None
             raise
         return await reply_on(connection).start()
 
-    def _still_vetted(self, origin: Origin, scope: Scope) -> list[str]:
+    def _still_vetted(self, url: URL, origin: Origin, scope: Scope, trail: Trail) -> list[str]:
         """Return the addresses that were vetted lately enough, and that the guard admits for this call too."""
         found: list[str] = []
         now = monotonic()
         for address, until in self._answers(origin).reusable.items():
             try:
                 if now < until and self._guard.before_lookup(origin, scope) is None:
-                    found += self._guard.after_lookup(origin, (address,), scope).addresses
+                    trail.admit(url, self._guard.after_lookup(origin, (address,), scope).inside)
+                    found.append(address)
             except Refused:
                 pass  # the look-up that follows will say so
         return found
 
-    async def _connect(self, url: URL, vetted: Vetted, tls: Tls | None, deadline: Deadline) -> Connection:
+    async def _connect(self, url: URL, vetted: Vetted, tls: Tls | None, deadline: Deadline, trail: Trail) -> Connection:
         try:
             stream = await self._network.connect(vetted.addresses, url.port, tls, deadline)
         except Error as error:
+            # A server can choose to fail. Where an answer has addresses of both kinds, only a handshake shows one.
+            by_a_server = not vetted.inside or not isinstance(error, ConnectError)
+            trail.note(public=by_a_server and len(vetted.inside) < len(vetted.addresses))
             raise self._explained(error, url) from None
-        # A network that looked the name up again would undo the guard, so nothing is sent until it says where it is.
-        if (address := stream.facts.address) not in vetted.addresses:
+        try:
+            # A network that looked the name up again would undo the guard, so it has to say where it is.
+            if (address := stream.facts.address) not in vetted.addresses:
+                raise Refused("the network connected to an unvetted address", reason="unvetted_address").at(url.origin)
+            trail.admit(url, vetted.inside & {address})  # another request of this call may have gone public meanwhile
+        except Refused:
             stream.close()
-            raise Refused("the network connected to an unvetted address", reason="unvetted_address").at(url.origin)
+            raise
+        trail.note(public=address not in vetted.inside)
         through = None
         if proxy := self._settings.proxy:
             from ..net.upstream import goes_through
@@ -202,7 +218,7 @@ class Engine:
         async def post(message: bytes, deadline: Deadline) -> tuple[int, bytes]:
             headers = dict.fromkeys(("Accept", "Content-Type"), doh.MEDIA_TYPE)
             request = Request("POST", url, headers, message, None, idempotent=True)
-            reply = await resolver.open(Transaction(request, deadline, doh.MAX_BYTES, Scope()))
+            reply = await resolver.open(Transaction(request, deadline, doh.MAX_BYTES, Scope(), Trail()))
             return reply.status, await reply.read()
 
         return doh.DohNetwork(network, post, lambda host: bool(self._endpoint) or settings.internal.spells_out(host))

@@ -6,6 +6,7 @@ from ..deadline import Deadline
 from ..guard.hosts import parse_host
 from ..guard.policy import Policy
 from ..guard.scope import Scope
+from ..guard.trail import Trail
 from ..guard.url import URL
 from ..net.drivers import AsyncioDriver
 from ..net.seam import AsyncNetwork, AsyncStream, Network
@@ -39,14 +40,16 @@ class AsyncClient:
     async def check(
         self, url: str | URL, *, timeout: float | Deadline | None = None, policy: Policy | None = None
     ) -> tuple[str, ...]:
-        return (await self._engine.vet(self._engine.parse(url), Deadline.of(timeout), Scope.of(policy))).addresses
+        return (
+            await self._engine.vet(self._engine.parse(url), Deadline.of(timeout), Scope.of(policy), Trail())
+        ).addresses
 
     async def tunnel(self, host: str, port: int, *, timeout: float | Deadline | None = None) -> AsyncStream:
         """A raw stream to a vetted address of `host`. The caller closes it."""
         name = parse_host(f"[{host}]" if ":" in host and not host.startswith("[") else host)
         scheme = "https" if port == 443 else "http"  # only for how an error names it
         url = URL.parse(f"{scheme}://[{name}]:{port:d}" if ":" in name else f"{scheme}://{name}:{port:d}")
-        return (await self._engine.tunnel(url, Deadline.of(timeout), Scope()))[0]
+        return (await self._engine.tunnel(url, Deadline.of(timeout), Scope(), Trail()))[0]
 
     async def aclose(self) -> None:
         self._engine.close()

@@ -5,7 +5,8 @@ socket, or an address, that the guard has not vetted.
 """
 
 from ..errors import Cut, truncated_by
-from ..guard.scope import Reach, Scope
+from ..guard.scope import Scope
+from ..guard.trail import Trail
 from ..http1.codings import accept_encoding
 from ..http1.headers import basic_for
 from ..http1.request import Request, Rewinds, bytes_left
@@ -22,7 +23,7 @@ from .transaction import Transaction, byte_limit
 
 __all__ = [  # noqa: RUF022
     # Making a hop
-    "Engine", "Transaction", "Request", "Reply", "Reach", "Scope", "BlockingDriver", "AsyncioDriver",
+    "Engine", "Transaction", "Request", "Reply", "Scope", "Trail", "BlockingDriver", "AsyncioDriver",
     # Declaring and checking options
     "ClientOptions", "ClientSettings", "options", "byte_limit", "CERTIFI", "SYSTEM",
     # Holding a reply that is still being read, and standing in for a stream

@@ -7,6 +7,7 @@ from ..deadline import Deadline
 from ..errors import ConfigError, Error
 from ..guard.policy import Policy
 from ..guard.scope import Scope
+from ..guard.trail import Trail
 from ..guard.url import URL
 from ..http1.headers import HeaderInput
 from ..http1.request import Body, Request
@@ -34,6 +35,7 @@ class Transaction(NamedTuple):
     deadline: Deadline
     max_bytes: int
     scope: Scope
+    trail: Trail
     on_hop: Callable[[Hop, Error | None], object] | None = None  # it is also given the error that ended the hop
     on_retry: Callable[[Error], object] | None = None  # it is told of each error that the caller will not see
     # httpx and requests allow each kind of wait its own length. These take the place of `deadline` for two of them.
@@ -51,6 +53,7 @@ def transaction_for(method: str, url: URL, options: RequestOptions, caller: str,
         Deadline.of(get("timeout"), streaming=streaming),
         byte_limit(get("max_bytes"), streaming=streaming),
         Scope.of(get("policy")),
+        Trail(),
         on_hop and (lambda hop, _error: on_hop(hop)),
     )
 

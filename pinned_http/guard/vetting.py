@@ -14,7 +14,7 @@ from .hosts import invalid_url, is_address, parse_host
 from .internal import Internal, can_be_internal
 from .patterns import pattern_for
 from .policy import Policy
-from .scope import Reach, Scope
+from .scope import Scope
 from .url import URL
 
 # The Fetch standard's bad ports: services that could mistake an HTTP request for their own protocol.
@@ -54,25 +54,25 @@ class Guard(NamedTuple):
         """None for a name that may be looked up."""
         if self.endpoint is None:
             _check_name(url)
-            if _is_local(url) and not (scope.reach is not Reach.PUBLIC_ONLY and self.internal.names_exactly(url)):
+            if _is_local(url) and (scope.public_only or not self.internal.names_exactly(url)):
                 raise _local_name(url)
         elif not url.same_origin(self.endpoint):
             why = f"is not {self.endpoint.origin}, the one origin that this client reaches"
-            raise _refusal(url, "outside_endpoint", why, "use a client with no endpoint for public URLs")
+            raise refusal(url, "outside_endpoint", why, "use a client with no endpoint for public URLs")
         literal = self.after_lookup(url, [url.host], scope) if is_address(url.host) else None
         policies = self._policies(scope)
         if any(policy.denies_host(url) for policy in policies):
-            raise _refusal(url, "host_denied", "is in deny_hosts", _REMOVE_RULE)
+            raise refusal(url, "host_denied", "is in deny_hosts", _REMOVE_RULE)
         if self.endpoint is None and url.port in _BAD_PORTS:
             why = f"is on port {url.port}, which belongs to another protocol"
-            raise _refusal(
+            raise refusal(
                 url, "bad_port", why, "if it does serve HTTP, bind a client to it with endpoint=", port=url.port
             )
         if not all(policy.allows_host(url) for policy in policies):
             line = pattern_for(url)
-            raise _refusal(url, "host_not_allowed", "is not an allowed host", f'add "{line}" to allow_hosts', add=line)
+            raise refusal(url, "host_not_allowed", "is not an allowed host", f'add "{line}" to allow_hosts', add=line)
         if url.scheme != "https" and any(policy.https_only for policy in policies):
-            raise _refusal(url, "https_required", "is not https, and the policy is https_only", "use an https URL")
+            raise refusal(url, "https_required", "is not https, and the policy is https_only", "use an https URL")
         if self.proxy is not None and (url.name, url.port) == (self.proxy.name, self.proxy.port):
             raise proxy_as_destination().at(url.origin)
         if self.proxy_by_name and literal is None and not (_is_local(url) or self.internal.spells_out(url.host)):
@@ -89,28 +89,25 @@ class Guard(NamedTuple):
             raise ResolveError("the name has no address")
         for ip in addresses:
             if kind := classify(ip):
-                self._check_inside(url, ip, kind, scope.reach)
+                self._check_inside(url, ip, kind, scope)
             elif self.endpoint is None and _is_local(url):  # it was named with the networks that it may be at
                 raise _local_name(url)
             if any(policy.denies_address(ip) for policy in self._policies(scope)):
                 why = f"is at {spell(ip)}, which the policy denies"
-                raise _refusal(url, "address_denied", why, _REMOVE_RULE, address=spell(ip))
+                raise refusal(url, "address_denied", why, _REMOVE_RULE, address=spell(ip))
         inside = frozenset(dialled(ip) for ip in addresses if classify(ip))
         return Vetted(tuple(dict.fromkeys(map(dialled, addresses))), inside)
 
     def _policies(self, scope: Scope) -> tuple[Policy, ...]:
         return (self.policy,) if scope.policy is None else (self.policy, scope.policy)
 
-    def _check_inside(self, url: URL, ip: Address, kind: AddressClass, reach: Reach) -> None:
+    def _check_inside(self, url: URL, ip: Address, kind: AddressClass, scope: Scope) -> None:
         facts = {"address": spell(ip), "address_class": kind.value}
-        if self.endpoint is None and (reach is Reach.PUBLIC_ONLY or not self.internal.admits(url, ip)):
+        if self.endpoint is None and (scope.public_only or not self.internal.admits(url, ip)):
             remedy = _USE_INTERNAL if can_be_internal(ip) else "internal= never admits such an address, only endpoint="
             remedy = _USE_RESOLVER if ip in _FAKE_IP and not is_address(url.host) else remedy
             why = f"is at {spell(ip)}, which is not a public address ({kind})"
-            raise _refusal(url, "private_or_internal_address", why, remedy, **facts)
-        if reach is Reach.AFTER_PUBLIC:
-            why = "is internal, and it was a public server that led there"
-            raise _refusal(url, "redirect_to_internal", why, "if it should be reached, request it directly", **facts)
+            raise refusal(url, "private_or_internal_address", why, remedy, **facts)
 
 
 def proxy_as_destination() -> Refused:
@@ -123,7 +120,7 @@ def _is_local(url: URL) -> bool:
 
 def _local_name(url: URL) -> Refused:
     why = "names this machine or its network (local_name)"
-    return _refusal(url, "private_or_internal_address", why, _USE_INTERNAL, address=None, address_class="local_name")
+    return refusal(url, "private_or_internal_address", why, _USE_INTERNAL, address=None, address_class="local_name")
 
 
 def _check_name(url: URL) -> None:
@@ -135,5 +132,5 @@ def _check_name(url: URL) -> None:
         raise invalid_url("the host is too long for DNS, or has an empty label")
 
 
-def _refusal(url: URL, reason: str, why: str, remedy: str, **more: Any) -> Refused:
+def refusal(url: URL, reason: str, why: str, remedy: str, **more: Any) -> Refused:
     return Refused(f"{url.origin} {why}", reason=reason, url=url.origin, host=url.host, **more).advise(remedy)

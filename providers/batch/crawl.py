@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from pinned_http import URL, ConfigError, HttpStatus, Refused
-from pinned_http.client.surface import Reach
 from pinned_http.client.surface import options as checks
 
 from ..fetch.calls import Runtime
@@ -47,7 +46,7 @@ class Crawl(Batch):
         start = URL.parse(url, runtime.settings.endpoint)
         self._bounds = Bounds(start, _patterns(options.get("include")), _patterns(options.get("exclude")))
         self._frontier = Frontier()
-        self._frontier.add([str(as_listed(str(start)))], 0, Reach.INSIDE_TOO)
+        self._frontier.add([str(as_listed(str(start)))], 0, after_public=False)
         self._level = (0, True)
         self._out = self._sitemaps = self._yielded = self.started = 0
         self.limit: str | None = None  # the one that ended the crawl early, in words
@@ -87,10 +86,10 @@ class Crawl(Batch):
         )
         self.scheduler.slow_down(job, time.monotonic(), outcome.delay, min(wait, _LONGEST_WAIT))
         if 0 < wait <= _LONGEST_WAIT and found.tries < _TRIES:
-            self._frontier.mark(found, again=True)
+            self._frontier.mark(found._replace(after_public=outcome.been_public), again=True)
         elif found.is_sitemap:
-            self._frontier.add(self._bounds.pages_among(outcome.links), 1, outcome.reach)
-            self._add_sitemaps(outcome.sitemaps, outcome.reach)
+            self._frontier.add(self._bounds.pages_among(outcome.links), 1, outcome.been_public)
+            self._add_sitemaps(outcome.sitemaps, outcome.been_public)
         else:
             yield from self._finished(found, outcome)
 
@@ -99,34 +98,34 @@ class Crawl(Batch):
 
     def _finished(self, found: FrontierEntry, outcome: Outcome) -> Iterator[BatchItem]:
         self._go_on(
-            found, outcome.page.url if outcome.page else found.url, outcome.links, outcome.sitemaps, outcome.reach
+            found, outcome.page.url if outcome.page else found.url, outcome.links, outcome.sitemaps, outcome.been_public
         )
         self._yielded += 1
         yield BatchItem(self._yielded - 1, shown(self.runtime.secrets, found.url), outcome.page, outcome.error)
 
     def _go_on(
-        self, found: FrontierEntry, final: str, links: tuple[str, ...], sitemaps: tuple[str, ...], reach: Reach
+        self, found: FrontierEntry, final: str, links: tuple[str, ...], sitemaps: tuple[str, ...], after_public: bool
     ) -> None:
         if not found.depth:
             start, moved = self._bounds.start, as_listed(str(unscrubbed(final)))
             assert moved is not None
             self._bounds = replace(self._bounds, start=replace(moved, username=start.username, password=start.password))
-            self._frontier.add([str(moved)], 0, reach, seen=True)
+            self._frontier.add([str(moved)], 0, after_public, seen=True)
             usual = [
                 moved.origin + folder + name
                 for folder in ("/", self._bounds.folder)
                 for name in ("sitemap.xml", "llms.txt")
             ]
-            self._add_sitemaps((*sitemaps, *usual) if self._max_depth else (), reach)
-        self._frontier.add(self._bounds.pages_among(links), found.depth + 1, reach)
+            self._add_sitemaps((*sitemaps, *usual) if self._max_depth else (), after_public)
+        self._frontier.add(self._bounds.pages_among(links), found.depth + 1, after_public)
 
-    def _add_sitemaps(self, urls: tuple[str, ...], reach: Reach) -> None:
+    def _add_sitemaps(self, urls: tuple[str, ...], after_public: bool) -> None:
         own = [
             url
             for url in map(URL.parse, urls[:MAX_SITEMAPS])
             if url.same_origin(self._bounds.start) or self._bounds.holds(url)
         ]
-        self._frontier.add(map(str, own), 1, reach, sitemaps=True)
+        self._frontier.add(map(str, own), 1, after_public, sitemaps=True)
 
     def _is_done(self, found: FrontierEntry) -> bool:
         """Whether an earlier run has dealt with it."""

@@ -38,6 +38,7 @@ class CrawlJob:
         return self.found.url
 
     async def perform(self, reader: Reader, call: Call, how: JobOptions) -> Outcome:
+        call.trail.note(public=self.found.after_public)
         robots, step = Robots(reader), self._step(call)
         last = step
 
@@ -59,9 +60,9 @@ class CrawlJob:
             require_success(body.status, body.url.origin, body.headers)
             listed = await reader.perform(call, SITEMAP, body.content)
             pages, more = (_absolute(call, texts, body.url) for texts in (listed.pages, listed.sitemaps))
-            return Outcome(links=pages, sitemaps=more, reach=last.scope.after(call.hops[-1].internal).reach)
+            return Outcome(links=pages, sitemaps=more)
         found = await fetch_page(reader, call, step, ReadingOptions(how.max_bytes, all_links=True), before_hop)
-        page, reach = structs.replace(found.page, trace=call.trace()), last.scope.after(found.internal).reach
+        page = structs.replace(found.page, trace=call.trace())
         header = found.headers.get("link", "")
         links = *found.found.all_links, *_absolute(call, tuple(_NEXT.findall(header)), last.url)
 
@@ -71,7 +72,7 @@ class CrawlJob:
             require_content(page)
         leave = await robots.ask(call, last) if how.robots else None
         return Outcome(
-            None if unchanged else page, links=links, reach=reach, delay=leave.delay if leave else 0,
+            None if unchanged else page, links=links, delay=leave.delay if leave else 0,
             sitemaps=_absolute(call, leave.sitemaps, last.url) if leave and not self.found.depth else (),
         )  # fmt: skip
 
@@ -80,8 +81,7 @@ class CrawlJob:
         url, start = URL.parse(self.url), self.bounds.start
         own = replace(url, username=start.username, password=start.password)
         step = first_step(call, "GET", own) if url.same_origin(start) else anonymous_step(call, url)
-        scope = step.scope._replace(reach=self.found.reach)
-        return step._replace(headers=overlay(step.headers, self.validators), scope=scope)
+        return step._replace(headers=overlay(step.headers, self.validators))
 
 
 def _absolute(call: Call, texts: tuple[str, ...], base: URL) -> tuple[str, ...]:

@@ -1,12 +1,11 @@
 """Reading one URL of a batch, here or on an executor's worker. Nothing that goes wrong with it stops the others."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
 from pinned_http import Error, Failed
-from pinned_http.client.surface import Reach
 
 from ..fetch.calls import Call, CallOptions, Runtime
 from ..fetch.steps import first_step
@@ -23,14 +22,13 @@ class JobOptions:
     call: CallOptions
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
+class Outcome(NamedTuple):
     page: Page | None = None
     error: Error | None = None
     # What a crawl goes on from.
     links: tuple[str, ...] = ()
     sitemaps: tuple[str, ...] = ()
-    reach: Reach = Reach.AFTER_PUBLIC
+    been_public: bool = True
     delay: float = 0
 
 
@@ -58,11 +56,13 @@ class PageJob:
 
 
 async def outcome_of(job: Job, runtime: Runtime, reader: Reader, how: JobOptions) -> Outcome:
+    call = runtime.call(how.call)
     try:
-        async with runtime.call(how.call) as call:
-            return await job.perform(reader, call, how)
+        async with call:
+            outcome = await job.perform(reader, call, how)
     except Exception as error:
-        return failed(error)
+        outcome = failed(error)
+    return outcome._replace(been_public=call.trail.been_public)
 
 
 def failed(error: Exception) -> Outcome:

@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import Any
 
 from pinned_http import URL, ConfigError, Refused, __version__
-from pinned_http.client.surface import Reach
 
 from ..fetch.calls import Runtime
 from ..files import PART, replacing
@@ -98,7 +97,7 @@ class Mirror(Crawl):
             self._seeded = True
             for line in self._before.unmet():
                 if line["crawl"]["file"] and self._bounds.pages_among((line["url"],)):
-                    self._frontier.add([line["url"]], max(self._max_depth, 1), Reach(line["crawl"]["reach"]))
+                    self._frontier.add([line["url"]], max(self._max_depth, 1), bool(line["crawl"]["reach"]))
             return super().next_job()
         return job
 
@@ -139,7 +138,7 @@ class Mirror(Crawl):
             "file": None,
             "links": outcome.links,
             "sitemaps": outcome.sitemaps,
-            "reach": int(outcome.reach),
+            "reach": int(outcome.been_public),
         }
         if outcome.page is not None and outcome.page.method is not Method.DESCRIPTION:
             facts |= {"file": _file_of(line), "change": self._write(line, old)}
@@ -150,6 +149,7 @@ class Mirror(Crawl):
         else:  # it has not changed, or cannot be had just now
             line, facts = dict(old), {**old["crawl"], "change": Change.FAILED if error else Change.UNCHANGED}
             facts |= {"sitemaps": outcome.sitemaps, "problem": error and error.message}
+            facts["reach"] = int(facts["reach"] or outcome.been_public)
         if old and facts["file"] != _file_of(old) and _final(old) == old["url"]:
             with suppress(FileNotFoundError):
                 os.unlink(self._folder / _file_of(old))
@@ -161,7 +161,7 @@ class Mirror(Crawl):
         facts = line["crawl"]
         self._before.meet(line["url"])
         links = () if self._seeded else tuple(facts["links"])
-        self._go_on(found, _final(line), links, tuple(facts["sitemaps"]), Reach(facts["reach"]))
+        self._go_on(found, _final(line), links, tuple(facts["sitemaps"]), bool(facts["reach"]))
         self.counts[change := Change(facts["change"])] += 1
         self._report(change, line)
 

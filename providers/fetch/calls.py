@@ -6,7 +6,7 @@ from inspect import iscoroutinefunction
 from typing import Protocol, Self, TypedDict, runtime_checkable
 
 from pinned_http import URL, ConfigError, Deadline, Error, Failed, Hop, HttpStatus, Policy, Refused
-from pinned_http.client.surface import OpenStreams, Scope
+from pinned_http.client.surface import OpenStreams, Scope, Trail
 
 from ..drivers import BLOCKING, Driver
 from ..rules.secrets import Secrets
@@ -72,15 +72,18 @@ class Runtime:
 
 
 class Call:
-    """An error that leaves its `async with` block is scrubbed, and put on record once."""
+    """Every request that is made on its behalf goes under its `scope` and on its `trail`, which only ever narrow.
+
+    An error that leaves its `async with` block is scrubbed, and put on record once.
+    """
 
     __slots__ = (
         "_id", "_on_hops", "_reported", "_tags", "attempts", "connecting", "deadline", "hops", "runtime", "scope",
-        "secrets", "sent", "settings", "writing",
+        "secrets", "sent", "settings", "trail", "writing",
     )  # fmt: skip
 
     def __init__(self, runtime: Runtime, deadline: Deadline, tags: Tags | None, scope: Scope) -> None:
-        self.scope = scope
+        self.scope, self.trail = scope, Trail()
         self.runtime, self.settings, self.secrets, self.deadline = runtime, runtime.settings, runtime.secrets, deadline
         self.connecting: Deadline | None = None  # these two are as in a `Transaction`
         self.writing: Deadline | None = None
@@ -93,6 +96,10 @@ class Call:
 
     def parse(self, url: str | URL) -> URL:
         return URL.parse(url, self.settings.endpoint)
+
+    def stay_public(self) -> None:
+        """From now on, go on as if no internal host had been named."""
+        self.scope = self.scope._replace(public_only=True)
 
     def keep_secret(self, secrets: Secrets) -> None:
         """`secrets` takes the place of `self.secrets`, which it extends."""

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from pinned_http import URL, Headers
-from pinned_http.client.surface import Engine, Reach, Reply, Request, Scope, Transaction, byte_limit
+from pinned_http.client.surface import Engine, Reply, Request, Scope, Transaction, byte_limit
 
 from ..rules import redirects
 from ..rules.cookies import ChainCookies
@@ -59,7 +59,7 @@ async def open_chain(
         headers = overlay(call.settings.credentials.for_url(step.url), step.headers)
         if cookies is not None:
             headers = cookies.added_to(headers, step.url)
-        reply = await _send(call, engine, step, headers, max_bytes)
+        reply = await _send(call, call.scope, engine, step, headers, max_bytes)
         arrival = Arrival(step, reply, history, cookies)
         if not follow or reply.status not in redirects.STATUSES:
             return arrival
@@ -77,9 +77,9 @@ async def open_chain(
 def onward(call: Call, arrival: Arrival, target: URL, max_redirects: int | None = None) -> Departure:
     """Under the redirect rules, whether it is a status or the page itself that sends us on."""
     (step, reply, history, cookies), settings = arrival, call.settings
-    listed = settings.policy.has_allowlist or bool(step.scope.policy and step.scope.policy.has_allowlist)
+    listed = settings.policy.has_allowlist or bool(call.scope.policy and call.scope.policy.has_allowlist)
     following = redirects.follow(
-        step._replace(scope=step.scope.after(reply.internal)), reply.status, target,
+        step, reply.status, target,
         followed=len(history), limit=settings.max_redirects if max_redirects is None else max_redirects,
         has_allowlist=listed, forwarded=settings.forward_headers,
     )  # fmt: skip
@@ -93,19 +93,21 @@ async def ask_service(call: Call, step: Step, *, bound: bool) -> tuple[Reply, by
     """One hop to a service that the operator configured. Of the session's headers it gets only the User-Agent."""
     agent = tuple(pair for pair in call.settings.headers if pair[0].lower() == "user-agent")
     engine = call.runtime.clients.for_service(step.url, bound=bound)
-    step = step._replace(scope=Scope(call.scope.policy and denials_of(call.scope.policy), Reach.PUBLIC_ONLY))
-    reply = await _send(call, engine, step, overlay(agent, step.headers), byte_limit(None))
+    scope = Scope(call.scope.policy and denials_of(call.scope.policy), public_only=True)
+    reply = await _send(call, scope, engine, step, overlay(agent, step.headers), byte_limit(None))
     return reply, await reply.read()
 
 
-async def check(call: Call, url: URL, scope: Scope) -> tuple[str, ...]:
-    return (await call.runtime.clients.for_url(url).vet(url, call.deadline, scope)).addresses
+async def check(call: Call, url: URL) -> tuple[str, ...]:
+    return (await call.runtime.clients.for_url(url).vet(url, call.deadline, call.scope, call.trail)).addresses
 
 
-async def _send(call: Call, engine: Engine, step: Step, headers: Pairs, max_bytes: int) -> Reply:
+async def _send(call: Call, scope: Scope, engine: Engine, step: Step, headers: Pairs, max_bytes: int) -> Reply:
     request = Request(step.method, step.url, headers, step.body, step.body_length, step.idempotent)
     reply = await engine.open(
-        Transaction(request, call.deadline, max_bytes, step.scope, call.add, call.report, call.connecting, call.writing)
+        Transaction(
+            request, call.deadline, max_bytes, scope, call.trail, call.add, call.report, call.connecting, call.writing
+        )
     )
     call.sent = True
     return reply

@@ -59,7 +59,7 @@ def first_step(call: Call, method: str, url: str | URL, options: RequestOptions 
             pairs = overlay(pairs, content_type)
     credentialed = bool(pairs) and any(is_credential(name, forwarded) for name, _ in pairs)
     method = method.upper() if isinstance(method, str) else method
-    return Step(method, url, pairs, body, length, credentialed, bool(options and options.get("idempotent")), call.scope)
+    return Step(method, url, pairs, body, length, credentialed, bool(options and options.get("idempotent")))
 
 
 def anonymous_headers(call: Call) -> Pairs:
@@ -69,4 +69,4 @@ def anonymous_headers(call: Call) -> Pairs:
 
 def anonymous_step(call: Call, url: URL) -> Step:
     """A GET that carries no request credential, for a URL that the caller did not name."""
-    return Step("GET", url.without_userinfo(), anonymous_headers(call), scope=call.scope)
+    return Step("GET", url.without_userinfo(), anonymous_headers(call))

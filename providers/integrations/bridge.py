@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from pinned_http import URL, Deadline, Error, Headers
-from pinned_http.client.surface import Reach, Reply, Scope, accept_encoding
+from pinned_http.client.surface import Reply, accept_encoding
 
 from ..fetch.calls import Call, Runtime
 from ..fetch.chain import Arrival, open_chain
@@ -14,7 +14,7 @@ from ..rules import redirects
 from ..rules.credentials import Pairs, overlay
 
 MAX_BYTES, TIMEOUT = 100 * 1024 * 1024, 600.0
-TRAIL = "pinned_http"  # the key under which a request carries its `Trail`
+CHAIN = "pinned_http"  # the key under which a request carries its `Chain`
 
 HostErrors = Callable[[Error], tuple[type[Exception], ...]]
 
@@ -31,11 +31,11 @@ class Waits(NamedTuple):
     read: float | None
 
 
-class Trail(NamedTuple):
-    """Where a chain has been. The host library follows redirects, and copies this from each request to the next."""
+class Chain(NamedTuple):
+    """The host library follows redirects and retries, and copies this from each request to the next."""
 
     home: URL | None  # where the session's own credentials go; None once the chain has left it
-    reach: Reach
+    been_public: bool
 
 
 class HostRequest(NamedTuple):
@@ -44,13 +44,16 @@ class HostRequest(NamedTuple):
     fields: Iterable[tuple[str, str]]
     body: Any
     waits: Waits
-    trail: Trail | None
+    chain: Chain | None
 
 
-async def send(runtime: Runtime, given: HostRequest, max_bytes: int) -> tuple[Call, Arrival, Trail | None]:
-    """With the reply comes the trail for the next request, if it is a redirect."""
-    whole, waits, trail = Deadline(runtime.settings.timeout or TIMEOUT), given.waits, given.trail
+async def send(
+    runtime: Runtime, given: HostRequest, max_bytes: int, hand_on: Callable[[Chain], object]
+) -> tuple[Call, Arrival]:
+    """However it ends, `hand_on` is given what the host library must carry to its next request."""
+    whole, waits, chain = Deadline(runtime.settings.timeout or TIMEOUT), given.waits, given.chain
     async with runtime.call({"timeout": whole.with_silence(waits.read)}) as call:
+        call.trail.note(public=chain is not None and chain.been_public)
         if not waits.connect == waits.write == waits.read:
             call.connecting, call.writing = whole.with_silence(waits.connect), whole.with_silence(waits.write)
         url = call.parse(given.url)
@@ -59,13 +62,12 @@ async def send(runtime: Runtime, given: HostRequest, max_bytes: int) -> tuple[Ca
             call, given.method, url, None if given.body is None else {"data": given.body, "body_length": length}
         )
         call.keep_secret(call.secrets.plus_relayed(headers, call.settings.forward_headers))
-        at_home = trail is None or (trail.home is not None and redirects.keeps_credentials(trail.home, step.url))
-        headers = overlay(step.headers if at_home else anonymous_headers(call), headers)
-        step = step._replace(headers=headers, scope=Scope(None, trail.reach) if trail else step.scope)
-        arrival = await open_chain(call, step, max_bytes, follow=False)
-    if arrival.reply.status in redirects.STATUSES:
-        trail = Trail(step.url if at_home else None, step.scope.after(arrival.reply.internal).reach)
-    return call, arrival, trail
+        at_home = chain is None or (chain.home is not None and redirects.keeps_credentials(chain.home, url))
+        step = step._replace(headers=overlay(step.headers if at_home else anonymous_headers(call), headers))
+        try:
+            return call, await open_chain(call, step, max_bytes, follow=False)
+        finally:
+            hand_on(Chain(URL(url.scheme, url.host, url.port, "/") if at_home else None, call.trail.been_public))
 
 
 def _passed_on(fields: Iterable[tuple[str, str]], url: URL) -> tuple[Pairs, int | None]:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Iterator
+from functools import partial
 from typing import Any, ClassVar, Unpack
 
 import pinned_http as ours
@@ -14,7 +15,7 @@ from ..fetch.responses import AsyncStreamResponse, StreamResponse
 from ..fetch.settings import SessionOptions
 from ..session.base import known
 from ..session.blocking import ExposedSession
-from .bridge import MAX_BYTES, TRAIL, HostRequest, RaisingAs, Trail, Waits, send, version_and_phrase
+from .bridge import CHAIN, MAX_BYTES, Chain, HostRequest, RaisingAs, Waits, send, version_and_phrase
 
 
 def _stock_error(error: Error) -> list[str]:
@@ -51,12 +52,10 @@ class Library:
         waits = request.extensions.get("timeout", {})
         return HostRequest(
             request.method, str(request.url), fields, body,
-            Waits(waits.get("connect"), waits.get("write"), waits.get("read")), request.extensions.get(TRAIL),
+            Waits(waits.get("connect"), waits.get("write"), waits.get("read")), request.extensions.get(CHAIN),
         )  # fmt: skip
 
-    def response(self, request: Any, arrival: Arrival, trail: Trail | None, stream: object) -> Any:
-        if trail is not None:
-            request.extensions = {**request.extensions, TRAIL: trail}
+    def response(self, request: Any, arrival: Arrival, stream: object) -> Any:
         reply = arrival.reply
         fields = reply.headers.pairs
         if reply.coded and request.method != "HEAD":  # we decode it, because httpx would do so with no bound
@@ -105,9 +104,9 @@ class BlockingTransport:
         library = self._library
         with library.raising(request):
             given = library.request(request, _pieces(request.stream))
-            call, arrival, trail = run_inline(send(self.session.runtime, given, self._max_bytes))
+            call, arrival = run_inline(send(self.session.runtime, given, self._max_bytes, partial(_hand_on, request)))
         body = library.blocking_body(StreamResponse(call, arrival), library, request)
-        return library.response(request, arrival, trail, body)
+        return library.response(request, arrival, body)
 
     def close(self) -> None:
         """As with httpx's own, another client may use it afterwards."""
@@ -129,9 +128,9 @@ class AsyncTransport:
         library = self._library
         with library.raising(request):
             given = library.request(request, request.stream)
-            call, arrival, trail = await send(self.session.runtime, given, self._max_bytes)
+            call, arrival = await send(self.session.runtime, given, self._max_bytes, partial(_hand_on, request))
         body = library.async_body(AsyncStreamResponse(call, arrival), library, request)
-        return library.response(request, arrival, trail, body)
+        return library.response(request, arrival, body)
 
     async def aclose(self) -> None:
         if _on_asyncio():
@@ -156,6 +155,10 @@ class ReadyClient:
         transport = self._transport_class(**{name: options.pop(name) for name in names & set(options)})
         self.session = transport.session
         super().__init__(transport=transport, **options)  # type: ignore[call-arg]
+
+
+def _hand_on(request: Any, chain: Chain) -> None:
+    request.extensions = {**request.extensions, CHAIN: chain}
 
 
 def _on_asyncio() -> bool:

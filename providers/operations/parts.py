@@ -1,9 +1,7 @@
 """How much of a long text a tool gives at once, and what it keeps so that reading on fetches nothing."""
 
-import sys
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import replace
-from time import monotonic
 from typing import Annotated, NamedTuple, TypeVar
 
 import msgspec
@@ -63,16 +61,5 @@ async def kept(
     reader: Reader, call: Call, url: str, how: Hashable, reading_on: bool, fetch: Callable[[], Awaitable[T]]
 ) -> T:
     """A call that starts at the top always fetches, so that asking again shows what has changed."""
-    key = replace(call.parse(url), fragment=None).href, how, call.scope
-    if not reading_on or (value := reader.kept.get(key, monotonic())) is None:
-        value = await fetch()
-        reader.kept.put(key, value, _size(value), monotonic() + KEEP_SECONDS)
-    return value  # type: ignore[return-value]
-
-
-def _size(value: object) -> int:
-    if isinstance(value, msgspec.Struct):
-        return sys.getsizeof(value) + sum(map(_size, msgspec.structs.astuple(value)))
-    if isinstance(value, dict):
-        return sys.getsizeof(value) + sum(map(_size, value)) + sum(map(_size, value.values()))
-    return sys.getsizeof(value) + (sum(map(_size, value)) if isinstance(value, list | tuple) else 0)
+    key = replace(call.parse(url), fragment=None).href, how
+    return await reader.kept.get(call, key, fetch, lambda _: KEEP_SECONDS, afresh=not reading_on)

@@ -9,7 +9,6 @@ import msgspec
 from msgspec.structs import replace
 
 from pinned_http import URL, Deadline, Refused, ResponseFormat, decode_body
-from pinned_http.client.surface import Reach
 
 from ..fetch.calls import Call
 from ..fetch.chain import open_chain
@@ -67,9 +66,8 @@ async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
     if given.credential_ref is not None:
         headers[given.credential_header] = _secret(call.settings, given.credential_ref)
     step = first_step(call, "GET", url, {"headers": headers})
-    step = step._replace(
-        credentialed=step.credentialed or credentialed, scope=step.scope._replace(reach=Reach.PUBLIC_ONLY)
-    )
+    step = step._replace(credentialed=step.credentialed or credentialed)
+    call.stay_public()
     last, reply, *_ = await open_chain(call, step, given.max_bytes)
     final, coding = last.url, reply.headers.get("content-encoding", "")
     try:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 import h11
 
 from pinned_http import URL, Deadline, Error, Failed, Hop, Policy, Refused, Timeout
-from pinned_http.client.surface import Engine, Reply, Request, Scope, Transaction
+from pinned_http.client.surface import Engine, Reply, Request, Scope, Trail, Transaction
 
 from ..rules import redirects
 from .decisions import Action, Decision
@@ -48,7 +48,7 @@ class ProxyOptions:
     authority: "Authority | None" = None
     intercept_all: bool = False
     scope: Scope = field(default_factory=Scope)
-    one_chain: bool = False  # all requests come from one page, so none goes inside once one has been public
+    trail: Trail | None = None  # of the one call that all requests belong to; without it, each is a call of its own
 
 
 class Conversations:
@@ -122,13 +122,15 @@ class Conversations:
             return False
         return scheme.lower() == "basic" and hmac.compare_digest(password or user, self._options.token.encode())
 
+    def _trail(self) -> Trail:
+        return self._options.trail or Trail()
+
     def _arrived(self, internal: bool) -> None:
         """Called before a peer is given any byte from a server."""
-        if not self._options.one_chain:
+        if self._options.trail is None:
             return
         (self._inside.add if internal else self._inside.discard)(asyncio.current_task())
-        self._scope = self._scope.after(internal)
-        while self._scope.reach and self._inside:  # or a public page could use what is open already
+        while self._options.trail.been_public and self._inside:  # or a public page could use what is open already
             if task := self._inside.pop():
                 task.cancel()
 
@@ -141,7 +143,7 @@ class Conversations:
 
     async def _context_for(self, url: URL) -> "SSLContext":
         assert self._options.authority is not None
-        await self._engine.vet(url, Deadline.of(None), self._scope)
+        await self._engine.vet(url, Deadline.of(None), self._scope, self._trail())
         self._note(Decision(Action.INTERCEPTED, "CONNECT", url.origin))
         return self._options.authority.context_for(url.name)
 
@@ -155,7 +157,7 @@ class Conversations:
 
     async def _tunnel(self, peer: Peer, url: URL) -> None:
         with peer.unless_gone():
-            upstream, hop = await self._engine.tunnel(url, Deadline.of(None), self._scope)
+            upstream, hop = await self._engine.tunnel(url, Deadline.of(None), self._scope, self._trail())
         with closing(upstream):
             self._arrived(hop.internal)
             self._note(Decision(Action.TUNNELLED, "CONNECT", url.origin, hop))
@@ -168,7 +170,7 @@ class Conversations:
 
         async def send(outward: Request) -> Reply:
             deadline = Deadline(math.inf, silence=peer.idle)
-            reply = await self._engine.open(Transaction(outward, deadline, _NO_LIMIT, self._scope, sent))
+            reply = await self._engine.open(Transaction(outward, deadline, _NO_LIMIT, self._scope, self._trail(), sent))
             try:
                 self._arrived(reply.internal)
                 await self._check_redirect(url, reply)
@@ -187,7 +189,7 @@ class Conversations:
         if self._has_internal and reply.status in redirects.STATUSES and not reply.internal:
             try:
                 if target := redirects.target_of(url, reply.headers):
-                    await self._engine.vet(target, Deadline.of(None), self._scope.after(internal=False))
+                    await self._engine.vet(target, Deadline.of(None), self._scope, Trail(been_public=True))
             except Error as error:
                 if error.reason in ("redirect_to_internal", "ambiguous_location"):
                     raise

@@ -80,7 +80,7 @@ class Proxy:
         """Open connections get a moment to finish."""
         for close in self._closers:
             close()
-        if self._open and not self._options.one_chain:
+        if self._open and self._options.trail is None:
             await asyncio.wait(self._open, timeout=_GRACE_SECONDS)
         for task in self._open:
             task.cancel()

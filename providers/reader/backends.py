@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from pinned_http import ConfigError, Refused
-from pinned_http.client.surface import Reach
 
 from ..fetch.calls import Call
 from ..fetch.chain import check
@@ -70,10 +69,9 @@ def choose(settings: Settings, requires: frozenset[Capability], name: str | None
 
 async def dispatch(backend: Backend, reader: Reader, call: Call, step: Step, reading: ReadingOptions) -> Fetched:
     if backend.fetches_itself:
-        # A service elsewhere could not reach an internal host, and should not learn of it.
-        await check(
-            call, step.url, step.scope._replace(reach=Reach.PUBLIC_ONLY) if backend.only_by_name else step.scope
-        )
+        if backend.only_by_name:  # a service elsewhere could not reach an internal host, and should not learn of it
+            call.stay_public()
+        await check(call, step.url)
         if step.credentialed or call.secrets.finds(str(step.url)):
             remedy = "leave the credential out, or name a harmless header in forward_headers"
             message = f"a request that carries a credential is not handed to the {backend.name} backend"

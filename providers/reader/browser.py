@@ -58,7 +58,7 @@ async def read(reader: Reader, call: Call, step: Step, reading: ReadingOptions) 
     from .chromium import visit
 
     decisions: list[Decision] = []
-    visiting = visit(str(_chromium()), call.settings, call.deadline, step, reading, decisions)
+    visiting = visit(str(_chromium()), call, step.url, reading, decisions)
     try:
         seen = await visiting if call.runtime.driver is ASYNCIO else _on_a_loop_of_its_own(visiting)
     finally:

@@ -14,6 +14,7 @@ from playwright import async_api as playwright
 
 from pinned_http import URL, Deadline, Error, Failed, Refused, TlsError
 
+from ..fetch.calls import Call
 from ..fetch.settings import Settings
 from ..pages.page import ReadingOptions
 from ..proxy.authority import Authority
@@ -21,7 +22,6 @@ from ..proxy.conversation import ProxyOptions
 from ..proxy.decisions import Decision
 from ..proxy.sandbox import ADDRESS, PORT, Sandbox, obstacle
 from ..proxy.server import proxy_url, running
-from ..rules.redirects import Step
 
 _SETTLE_SECONDS = 5
 _FLAGS = (
@@ -44,15 +44,8 @@ class Visit:
     screenshot: bytes | None
 
 
-async def visit(
-    executable: str,
-    settings: Settings,
-    deadline: Deadline,
-    step: Step,
-    reading: ReadingOptions,
-    decisions: list[Decision],
-) -> Visit:
-    url = step.url
+async def visit(executable: str, call: Call, url: URL, reading: ReadingOptions, decisions: list[Decision]) -> Visit:
+    settings, deadline = call.settings, call.deadline
     problems: dict[str | None, Error] = {}  # by origin
 
     def note(decision: Decision) -> None:
@@ -70,8 +63,8 @@ async def visit(
             authority=authority,
             intercept_all=authority is not None,
             max_connections=256,
-            scope=step.scope,
-            one_chain=True,
+            scope=call.scope,
+            trail=call.trail,
         )
         async with (
             _way_out(executable, settings, options) as (executable, proxy),

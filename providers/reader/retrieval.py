@@ -27,7 +27,6 @@ class TurnedAway(Failed):
 class Fetched(NamedTuple):
     found: Extracted
     headers: Mapping[str, str]
-    internal: bool = False
 
     @property
     def page(self) -> Page:
@@ -63,7 +62,7 @@ async def fetch_page(
         content_type=body.headers.get("content-type"), byte_count=len(body.content), body_sha256=digest(body.content),
         etag=body.headers.get("etag"), last_modified=body.headers.get("last-modified"),
     )  # fmt: skip
-    return Fetched(await scrubbed(call, replace(found, page=page)), body.headers, arrival.reply.internal)
+    return Fetched(await scrubbed(call, replace(found, page=page)), body.headers)
 
 
 async def scrubbed(call: Call, found: Extracted) -> Extracted:

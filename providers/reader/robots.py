@@ -1,7 +1,7 @@
 """Asking robots.txt before every hop. The file comes through the same guard, and is kept for a while."""
 
-from dataclasses import dataclass
-from time import monotonic
+from functools import partial
+from typing import NamedTuple
 
 from pinned_http import URL, Headers, Refused
 
@@ -17,8 +17,7 @@ _KEEP, _KEEP_FAILURE = 600, 10
 _MAX_REDIRECTS = 5  # RFC 9309, 2.3.1.2, whatever the session's own limit
 
 
-@dataclass(frozen=True, slots=True)
-class _File:
+class _File(NamedTuple):
     status: int
     content: bytes = b""
     cut_off: bool = False
@@ -26,6 +25,9 @@ class _File:
     @property
     def unreachable(self) -> bool:
         return self.cut_off or self.status >= 500 or self.status == 429
+
+    def lifetime(self) -> float:
+        return _KEEP_FAILURE if self.unreachable else _KEEP
 
 
 class Robots:
@@ -39,11 +41,10 @@ class Robots:
             raise _refusal("robots.txt disallows this URL", step.url)
 
     async def ask(self, call: Call, step: Step) -> RobotsAnswer:
-        url, key = step.url, ("robots.txt", step.url.origin)
-        if not isinstance(file := self._reader.kept.get(key, monotonic()), _File):
-            file = await _fetch(call, step)
-            until = monotonic() + (_KEEP_FAILURE if file.unreachable else _KEEP)
-            self._reader.kept.put(key, file, len(file.content), until)
+        url = step.url
+        file = await self._reader.kept.get(
+            call, ("robots.txt", url.origin), partial(_fetch, call, step), _File.lifetime
+        )
         if file.unreachable or (self._strict and file.status in (401, 403)):
             what = "was cut off" if file.cut_off else f"answered {file.status}"
             raise _refusal(f"robots.txt {what}, which means that nothing may be fetched", url, file.unreachable)
@@ -57,7 +58,7 @@ class Robots:
 
 
 async def _fetch(call: Call, step: Step) -> _File:
-    asking, sent = Step("GET", URL.parse("/robots.txt", step.url), anonymous_headers(call), scope=step.scope), call.sent
+    asking, sent = Step("GET", URL.parse("/robots.txt", step.url), anonymous_headers(call)), call.sent
     try:
         body = await fetch_body(call, asking, max_bytes=MAX_BYTES, max_redirects=_MAX_REDIRECTS)
     except Refused as error:

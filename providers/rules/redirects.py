@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from pinned_http import URL, Headers, ProtocolError, Refused
-from pinned_http.client.surface import Rewinds, Scope
+from pinned_http.client.surface import Rewinds
 
 from .credentials import Pairs, is_credential
 
@@ -24,7 +24,6 @@ class Step(NamedTuple):
     body_length: int | None = None
     credentialed: bool = False
     idempotent: bool = False
-    scope: Scope = Scope()
 
     def __repr__(self) -> str:
         return f"<Step {self.method} {self.url.origin}>"

@@ -53,7 +53,7 @@ class BaseSession:
 
     async def _check(self, url: str | URL, options: CallOptions) -> tuple[str, ...]:
         async with self._runtime.call(known(options, CallOptions, f"{self._name}.check")) as call:
-            return await check(call, call.parse(url), call.scope)
+            return await check(call, call.parse(url))
 
     async def _close(self) -> None:
         for reader in self._readers:

@@ -20,7 +20,7 @@ from ...fetch.calls import Runtime
 from ...fetch.settings import SessionOptions, Settings
 from ...session.base import known
 from ...session.blocking import ExposedSession
-from ..bridge import MAX_BYTES, TRAIL, HostRequest, RaisingAs, Waits, send
+from ..bridge import CHAIN, MAX_BYTES, Chain, HostRequest, RaisingAs, Waits, send
 from .errors import before_the_body
 from .raw import Raw
 
@@ -91,11 +91,12 @@ class PinnedAdapter(HTTPAdapter):
     def _once(self, runtime: Runtime, request: requests.PreparedRequest, waits: Waits) -> Raw:
         fields = [(_text(name), _text(value)) for name, value in request.headers.items()]
         hooks: dict[str, Any] = request.hooks  # the one attribute that requests hands on to the next request as it is
-        given = HostRequest(str(request.method), str(request.url), fields, request.body, waits, hooks.get(TRAIL))
-        call, arrival, trail = run_inline(send(runtime, given, self._max_bytes))
-        if trail is not None:
-            request.hooks = {**hooks, TRAIL: trail}
-        return Raw(call, arrival, request)
+        given = HostRequest(str(request.method), str(request.url), fields, request.body, waits, hooks.get(CHAIN))
+
+        def hand_on(chain: Chain) -> None:
+            request.hooks = {**hooks, CHAIN: chain}
+
+        return Raw(*run_inline(send(runtime, given, self._max_bytes, hand_on)), request)
 
     def _require_no_proxy(self, url: str, proxies: Mapping[str, str] | None) -> None:
         """requests adds the environment's proxies to the caller's. Those are ignored, as they are everywhere."""

@@ -11,7 +11,7 @@ from pinned_http import ConfigError
 from pinned_providers import Session
 from pinned_providers.batch.jobs import PageJob
 from pinned_providers.batch.lists import urls_in
-from pinned_providers.batch.plan import Scheduler
+from pinned_providers.batch.scheduler import Scheduler
 from pinned_providers.testing import LoopbackNetwork, reply
 from tests.support.clusters import on_dask
 from tests.support.helpers import typed

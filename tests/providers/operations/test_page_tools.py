@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from pinned_providers.reader import cache
@@ -76,8 +78,15 @@ def test_served_markdown_has_sections(session, net):
     assert session().run("read_page", {"url": A, "section": "the-b"}).output["text"] == "## The B\n\nb\n\n"
 
 
-def test_what_is_kept_is_bounded_in_size_and_time():
-    kept = cache.Cache()
-    for key in range(5):
-        kept.put(key, key, cache.MAX_BYTES // 4, until=10)
-    assert [kept.get(key, 0) for key in range(5)] == [None, None, 2, 3, 4] and kept.get(4, 11) is None
+def test_what_is_kept_is_bounded_in_size_and_time(session, net, monkeypatch):
+    monkeypatch.setattr(cache, "MAX_BYTES", 400_000)
+    web = session(network=net.serve(A + "*", typed("text/plain", "x" * 100_000)))
+
+    def fetches(number):
+        before = len(net.requests)
+        web.run("get", {"url": f"{A}{number}", "start_index": 1})
+        return len(net.requests) - before
+
+    assert [fetches(number) for number in (0, 1, 2, 3, 4, 2, 3, 4, 1)] == [1, 1, 1, 1, 1, 0, 0, 0, 1]
+    monkeypatch.setattr(cache, "monotonic", lambda: time.monotonic() + 301)
+    assert fetches(4) == 1
