@@ -92,11 +92,11 @@ class ClientSettings:
     retries: int = option(0, count)
 
     @classmethod
-    def of(cls, options: Mapping[str, object], caller: str) -> Self:
+    def of(cls, given: Mapping[str, object], caller: str) -> Self:
         """`caller` is the public name that took the options."""
         checks, checked = {each.name: each.metadata["check"] for each in fields(cls)}, {}
-        require_known(options, checks, caller)
-        for name, value in options.items():
+        require_known(given, checks, caller)
+        for name, value in given.items():
             if value is not None:
                 try:
                     checked[name] = checks[name](value)

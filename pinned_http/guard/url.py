@@ -98,8 +98,8 @@ def _parse(text: str, base: URL | None) -> URL:
     if match := _SCHEME.match(rest):
         scheme, rest = match[1].lower(), rest[match.end() :]
         if scheme not in _DEFAULT_PORT:
-            # In "token:secret@host" the would-be scheme is a credential.
-            named = "this scheme" if "@" in rest and not rest.startswith("/") else f"{scheme[:32]}:"
+            # In "token:secret@host" the would-be scheme is a credential, and so may a very long one be.
+            named = "this scheme" if len(scheme) > 20 or ("@" in rest and rest[0] != "/") else f"{scheme}:"
             raise Refused(f"only http and https URLs are fetched, not {named}", reason="unsupported_scheme")
     elif base is None:
         odd = next((char for char in rest.partition("/")[0][:16] if not char.isprintable()), None)

@@ -4,11 +4,9 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from pinned_http import URL, Refused
-
 from ..rules.secrets import Secrets
 from .batch import resource_of
-from .item import failed_in_passing, shown
+from .item import failed_in_passing, key_for, key_of, shown
 from .journal import Journal, Line
 
 
@@ -23,21 +21,24 @@ class Backlog:
 
     def __init__(self, urls: Iterable[str], secrets: Secrets) -> None:
         self._db = sqlite3.connect("")  # a temporary file that SQLite removes
-        self._db.execute("CREATE TABLE urls (url TEXT UNIQUE, name TEXT, resource TEXT, status TEXT)")
-        self._db.execute("CREATE INDEX names ON urls (name)")
-        rows = ((url, _name(shown(secrets, url)), resource_of(url)) for url in urls)
-        self._db.executemany("INSERT OR IGNORE INTO urls VALUES (?, ?, ?, NULL)", rows)
+        self._db.execute("CREATE TABLE urls (url TEXT UNIQUE, key TEXT, old_key TEXT, resource TEXT, status TEXT)")
+        self._db.execute("CREATE INDEX keys ON urls (key)")
+        self._db.execute("CREATE INDEX old_keys ON urls (old_key)")
+        rows = ((url, key_for(url), _old_key(url, secrets), resource_of(url)) for url in urls)
+        self._db.executemany("INSERT OR IGNORE INTO urls VALUES (?, ?, ?, ?, NULL)", rows)
+        shared = "SELECT old_key FROM urls WHERE old_key NOT NULL GROUP BY old_key HAVING count(DISTINCT key) > 1"
+        self._db.execute(f"UPDATE urls SET old_key = NULL WHERE old_key IN ({shared})")
 
     def resume(self, journal: Journal) -> None:
         """A listed URL that failed for a passing reason loses its line, and is read again."""
 
         def again(line: Line) -> bool:
-            listed = self._db.execute("SELECT 1 FROM urls WHERE name = ?", [_name(line["url"])])
+            listed = self._db.execute("SELECT 1 FROM urls WHERE key = :key OR old_key = :key", {"key": key_of(line)})
             return failed_in_passing(line) and listed.fetchone() is not None
 
         journal.drop(again)
-        rows = ((line["status"], _name(line["url"])) for line in journal.lines())
-        self._db.executemany("UPDATE urls SET status = ? WHERE name = ?", rows)
+        rows = ({"status": line["status"], "key": key_of(line)} for line in journal.lines())
+        self._db.executemany("UPDATE urls SET status = :status WHERE key = :key OR old_key = :key", rows)
 
     def counts(self) -> Counts:
         query = "SELECT count(*), count(status), count(CASE status WHEN 'ok' THEN 1 END) FROM urls"
@@ -51,9 +52,6 @@ class Backlog:
         self._db.close()
 
 
-def _name(url: str) -> str:
-    """By which a line is known again, however the URL was spelled."""
-    try:
-        return str(URL.parse(url))
-    except Refused:
-        return url.encode(errors="replace").decode()
+def _old_key(url: str, secrets: Secrets) -> str | None:
+    """Earlier releases stored no digest beside a scrubbed URL. Such a line counts if only one listed URL fits it."""
+    return None if (key := key_for(secrets.url(shown(Secrets(), url)))) == key_for(url) else key

@@ -9,7 +9,7 @@ from pinned_http import URL, ConfigError, Refused
 
 from ..fetch.calls import CallOptions, Runtime
 from ..reader.reader import Reader
-from .item import BatchItem, shown
+from .item import BatchItem, item_for
 from .jobs import Job, JobOptions, Outcome, PageJob, outcome_of
 from .remote import Remote
 from .scheduler import BatchOptions, Scheduler
@@ -63,7 +63,7 @@ class ListBatch(Batch):
 
     def items(self, job: Job, outcome: Outcome) -> Iterator[BatchItem]:
         for index, url in self._wanted.pop(resource_of(job.url)):
-            yield BatchItem(index, shown(self.runtime.secrets, url), outcome.page, outcome.error)
+            yield item_for(index, url, self.runtime.secrets, outcome.page, outcome.error)
 
 
 def resource_of(text: str) -> str:

@@ -1,11 +1,12 @@
 """Which URLs belong to a crawl."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
-from pinned_http import URL, Refused
+from pinned_http import URL
 
 from ..operations.admission import BINARY_SUFFIXES
 
@@ -18,6 +19,7 @@ _NO_PAGE = frozenset({*BINARY_SUFFIXES, "css", "js", "mjs", "map", "woff", "woff
 class Bounds:
     """A pattern is a path, or a whole URL, in which `*` stands for anything. One with no `*` is a prefix."""
 
+    home: URL  # as the caller gave it. Its credentials go to no other origin, wherever `start` moves.
     start: URL
     include: tuple[str, ...]
     exclude: tuple[str, ...]
@@ -33,9 +35,8 @@ class Bounds:
             return any(self._matches(pattern, url, anywhere=False) for pattern in self.include)
         return url.same_origin(self.start) and unquote(f"{url.path}/").startswith(unquote(self.folder))
 
-    def pages_among(self, links: tuple[str, ...]) -> list[str]:
-        urls = [url for url in map(as_listed, links) if url and url.path.rpartition(".")[2].lower() not in _NO_PAGE]
-        return [str(url) for url in urls if self.holds(url)]
+    def pages_among(self, links: Iterable[URL]) -> list[URL]:
+        return [url for url in links if url.path.rpartition(".")[2].lower() not in _NO_PAGE and self.holds(url)]
 
     def _matches(self, pattern: str, url: URL, *, anywhere: bool) -> bool:
         glob = re.sub(r"[\[?]", r"[\g<0>]", unquote(pattern)) + ("" if "*" in pattern else "*")
@@ -47,10 +48,10 @@ class Bounds:
         return (anywhere or url.same_origin(self.start)) and fnmatchcase(unquote(url.target), glob)
 
 
-def as_listed(text: str, base: URL | None = None) -> URL | None:
-    """With no fragment and no userinfo. None if it is no web URL."""
-    try:
-        url = URL.parse(text, base)
-    except Refused:
-        return None
-    return replace(url, fragment=None, username="", password="", query=url.query or None)
+def as_listed(url: URL) -> URL:
+    """Return the URL as a crawl knows it: with no fragment, no userinfo and no empty query."""
+    return URL(url.scheme, url.host, url.port, url.path, url.query or None)
+
+
+def all_listed(urls: Iterable[URL | None]) -> tuple[URL, ...]:
+    return tuple(dict.fromkeys(as_listed(url) for url in urls if url))

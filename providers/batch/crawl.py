@@ -11,14 +11,14 @@ from pinned_http.client.surface import options as checks
 from ..fetch.calls import Runtime
 from ..fetch.events import LOGGER
 from ..fetch.settings import texts
-from ..reader.reader import Reader, unscrubbed
+from ..reader.reader import Reader
 from ..rules.credentials import Pairs
 from .batch import Batch
 from .bounds import Bounds, as_listed
 from .crawl_jobs import CrawlJob
 from .frontier import Frontier, FrontierEntry
-from .item import BatchItem, shown
-from .jobs import Job, Outcome
+from .item import BatchItem, item_for
+from .jobs import Job, Leads, Outcome
 from .scheduler import BatchOptions
 
 MAX_PAGES, MAX_DEPTH, MAX_SITEMAPS = 1000, 25, 1000
@@ -43,10 +43,14 @@ class Crawl(Batch):
             )
         except ValueError as error:
             raise ConfigError(f"max_pages or max_depth: {error}") from None
-        start = URL.parse(url, runtime.settings.endpoint)
-        self._bounds = Bounds(start, _patterns(options.get("include")), _patterns(options.get("exclude")))
+        with runtime.secrets.scrubbing():
+            home = URL.parse(url, runtime.settings.endpoint)
+        self._secrets = runtime.secrets.plus_userinfo(home)
+        self._bounds = Bounds(
+            home, as_listed(home), _patterns(options.get("include")), _patterns(options.get("exclude"))
+        )
         self._frontier = Frontier()
-        self._frontier.add([str(as_listed(str(start)))], 0, after_public=False)
+        self._frontier.add([self._bounds.start], 0, after_public=False)
         self._level = (0, True)
         self._out = self._sitemaps = self._yielded = self.started = 0
         self.limit: str | None = None  # the one that ended the crawl early, in words
@@ -87,45 +91,35 @@ class Crawl(Batch):
         self.scheduler.slow_down(job, time.monotonic(), outcome.delay, min(wait, _LONGEST_WAIT))
         if 0 < wait <= _LONGEST_WAIT and found.tries < _TRIES:
             self._frontier.mark(found._replace(after_public=outcome.been_public), again=True)
-        elif found.is_sitemap:
-            self._frontier.add(self._bounds.pages_among(outcome.links), 1, outcome.been_public)
-            self._add_sitemaps(outcome.sitemaps, outcome.been_public)
-        else:
+        elif not found.is_sitemap:
             yield from self._finished(found, outcome)
+        elif outcome.leads:
+            self._frontier.add(self._bounds.pages_among(outcome.leads.links), 1, outcome.been_public)
+            self._add_sitemaps(outcome.leads.sitemaps, outcome.been_public)
 
     def close(self) -> None:
         self._frontier.close()
 
     def _finished(self, found: FrontierEntry, outcome: Outcome) -> Iterator[BatchItem]:
-        self._go_on(
-            found, outcome.page.url if outcome.page else found.url, outcome.links, outcome.sitemaps, outcome.been_public
-        )
+        self._go_on(found, outcome.leads or Leads(found.url), outcome.been_public)
         self._yielded += 1
-        yield BatchItem(self._yielded - 1, shown(self.runtime.secrets, found.url), outcome.page, outcome.error)
+        yield item_for(self._yielded - 1, str(found.url), self._secrets, outcome.page, outcome.error)
 
-    def _go_on(
-        self, found: FrontierEntry, final: str, links: tuple[str, ...], sitemaps: tuple[str, ...], after_public: bool
-    ) -> None:
+    def _go_on(self, found: FrontierEntry, leads: Leads, after_public: bool) -> None:
         if not found.depth:
-            start, moved = self._bounds.start, as_listed(str(unscrubbed(final)))
-            assert moved is not None
-            self._bounds = replace(self._bounds, start=replace(moved, username=start.username, password=start.password))
-            self._frontier.add([str(moved)], 0, after_public, seen=True)
+            self._bounds = replace(self._bounds, start=leads.final)
+            self._frontier.add([leads.final], 0, after_public, seen=True)
             usual = [
-                moved.origin + folder + name
+                replace(leads.final, path=folder + name, query=None)
                 for folder in ("/", self._bounds.folder)
                 for name in ("sitemap.xml", "llms.txt")
             ]
-            self._add_sitemaps((*sitemaps, *usual) if self._max_depth else (), after_public)
-        self._frontier.add(self._bounds.pages_among(links), found.depth + 1, after_public)
+            self._add_sitemaps((*leads.sitemaps, *usual) if self._max_depth else (), after_public)
+        self._frontier.add(self._bounds.pages_among(leads.links), found.depth + 1, after_public)
 
-    def _add_sitemaps(self, urls: tuple[str, ...], after_public: bool) -> None:
-        own = [
-            url
-            for url in map(URL.parse, urls[:MAX_SITEMAPS])
-            if url.same_origin(self._bounds.start) or self._bounds.holds(url)
-        ]
-        self._frontier.add(map(str, own), 1, after_public, sitemaps=True)
+    def _add_sitemaps(self, urls: tuple[URL, ...], after_public: bool) -> None:
+        own = [url for url in urls[:MAX_SITEMAPS] if url.same_origin(self._bounds.start) or self._bounds.holds(url)]
+        self._frontier.add(own, 1, after_public, sitemaps=True)
 
     def _is_done(self, found: FrontierEntry) -> bool:
         """Whether an earlier run has dealt with it."""

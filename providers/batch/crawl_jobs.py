@@ -10,17 +10,17 @@ from pinned_http import URL, Refused
 from ..fetch.calls import Call
 from ..fetch.steps import anonymous_step, first_step
 from ..pages import sitemaps
+from ..pages.links import resolved
 from ..pages.page import ReadingOptions
 from ..reader.reader import Reader
-from ..reader.retrieval import fetch_body, fetch_page, require_2xx, require_content
+from ..reader.retrieval import fetch_body, fetch_page
 from ..reader.robots import Robots
 from ..reader.worker import SITEMAP
 from ..rules.credentials import Pairs, overlay
-from ..rules.redirects import Step
-from ..rules.statuses import require_success
-from .bounds import Bounds, as_listed
+from ..rules.redirects import Step, keeps_credentials
+from .bounds import Bounds, all_listed, as_listed
 from .frontier import FrontierEntry
-from .jobs import JobOptions, Outcome
+from .jobs import JobOptions, Leads, Outcome
 
 _NEXT = re.compile(r'<([^<>]*+)>[^<]{0,200}?\brel="?next\b')
 
@@ -35,16 +35,13 @@ class CrawlJob:
 
     @property
     def url(self) -> str:
-        return self.found.url
+        return str(self.found.url)
 
     async def perform(self, reader: Reader, call: Call, how: JobOptions) -> Outcome:
         call.trail.note(public=self.found.after_public)
         robots, step = Robots(reader), self._step(call)
-        last = step
 
         async def before_hop(call: Call, hop: Step) -> None:
-            nonlocal last
-            last = hop
             # The start may move, as from http to https, and the crawl moves with it.
             if (
                 self.found.depth
@@ -56,33 +53,29 @@ class CrawlJob:
                 await robots.require_allowed(call, hop)
 
         if self.found.is_sitemap:
-            body = await fetch_body(call, step, max_bytes=sitemaps.MAX_BYTES, before_hop=before_hop)
-            require_success(body.status, body.url.origin, body.headers)
-            listed = await reader.perform(call, SITEMAP, body.content)
-            pages, more = (_absolute(call, texts, body.url) for texts in (listed.pages, listed.sitemaps))
-            return Outcome(links=pages, sitemaps=more)
-        found = await fetch_page(reader, call, step, ReadingOptions(how.max_bytes, all_links=True), before_hop)
-        page = structs.replace(found.page, trace=call.trace())
-        header = found.headers.get("link", "")
-        links = *found.found.all_links, *_absolute(call, tuple(_NEXT.findall(header)), last.url)
-
-        unchanged = page.status_code == 304 and self.validators
+            got = await fetch_body(call, step, max_bytes=sitemaps.MAX_BYTES, before_hop=before_hop)
+            got.require_2xx()
+            listed = await reader.perform(call, SITEMAP, got.content)
+            pages, more = [await _absolute(call, hrefs, got.url) for hrefs in (listed.pages, listed.sitemaps)]
+            return Outcome(leads=Leads(got.url, pages, more))
+        fetched = await fetch_page(reader, call, step, ReadingOptions(how.max_bytes, all_links=True), before_hop)
+        unchanged = fetched.page.status_code == 304 and self.validators
         if not unchanged:
-            require_2xx(page, found.headers)
-            require_content(page)
-        leave = await robots.ask(call, last) if how.robots else None
-        return Outcome(
-            None if unchanged else page, links=links, delay=leave.delay if leave else 0,
-            sitemaps=_absolute(call, leave.sitemaps, last.url) if leave and not self.found.depth else (),
-        )  # fmt: skip
+            fetched.require_2xx()
+            fetched.require_content()
+        following = await _absolute(call, tuple(_NEXT.findall(fetched.headers.get("link", ""))), fetched.url)
+        maps = await _absolute(call, () if self.found.depth else robots.latest.sitemaps, fetched.url)
+        leads = Leads(as_listed(fetched.url), all_listed((*fetched.links, *following)), maps)
+        page = None if unchanged else structs.replace(fetched.page, trace=call.trace())
+        return Outcome(page, leads=leads, delay=robots.latest.delay)
 
     def _step(self, call: Call) -> Step:
-        """The start's credentials go to its own origin, and to no other that the crawl includes."""
-        url, start = URL.parse(self.url), self.bounds.start
-        own = replace(url, username=start.username, password=start.password)
-        step = first_step(call, "GET", own) if url.same_origin(start) else anonymous_step(call, url)
+        """The start's credentials go to its own origin, and to no other that the crawl includes or moves to."""
+        url, home = self.found.url, self.bounds.home
+        own = replace(url, username=home.username, password=home.password)
+        step = first_step(call, "GET", own) if keeps_credentials(home, url) else anonymous_step(call, url)
         return step._replace(headers=overlay(step.headers, self.validators))
 
 
-def _absolute(call: Call, texts: tuple[str, ...], base: URL) -> tuple[str, ...]:
-    return tuple(str(url) for text in texts if (url := as_listed(text, base)) and not call.secrets.finds(text))
+async def _absolute(call: Call, hrefs: tuple[str, ...], base: URL) -> tuple[URL, ...]:
+    return all_listed(await call.runtime.driver.offload(resolved, hrefs, base, None, call.deadline)) if hrefs else ()

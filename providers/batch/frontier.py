@@ -8,9 +8,11 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from pinned_http import URL
+
 
 class FrontierEntry(NamedTuple):
-    url: str
+    url: URL
     depth: int
     is_sitemap: bool
     after_public: bool  # a public server had a say in it
@@ -30,9 +32,9 @@ class Frontier:
         self.waiting = 0
 
     def add(
-        self, urls: Iterable[str], depth: int, after_public: bool, *, sitemaps: bool = False, seen: bool = False
+        self, urls: Iterable[URL], depth: int, after_public: bool, *, sitemaps: bool = False, seen: bool = False
     ) -> None:
-        rows = ((url, depth, sitemaps, after_public, not seen) for url in urls)
+        rows = ((str(url), depth, sitemaps, after_public, not seen) for url in urls)
         added = self._db.executemany("INSERT OR IGNORE INTO urls VALUES (?, ?, ?, ?, 0, ?)", rows).rowcount
         self.waiting += 0 if seen else max(added, 0)
 
@@ -40,12 +42,12 @@ class Frontier:
         columns = "url, depth, sitemap, after_public, tries"
         query = f"SELECT {columns} FROM urls WHERE open ORDER BY depth, sitemap DESC, url LIMIT 1"
         row = self._db.execute(query).fetchone()
-        return FrontierEntry(row[0], row[1], bool(row[2]), bool(row[3]), row[4]) if row else None
+        return FrontierEntry(URL.parse(row[0]), row[1], bool(row[2]), bool(row[3]), row[4]) if row else None
 
     def mark(self, found: FrontierEntry, *, again: bool = False) -> None:
         self._db.execute(
             "UPDATE urls SET open = ?, tries = tries + ?, after_public = ? WHERE url = ? AND sitemap = ?",
-            (again, again, found.after_public, found.url, found.is_sitemap),
+            (again, again, found.after_public, str(found.url), found.is_sitemap),
         )
         self.waiting += 1 if again else -1
 

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pinned_http import URL, Error, Refused
 from pinned_http.client.surface import RETRY_STATUSES
 
 from ..pages.page import Page
+from ..rules.digests import digest
 from ..rules.secrets import Secrets
 
 _PASSING_KINDS = ("ResolveError", "ConnectError", "Timeout", "Truncated")
@@ -22,6 +24,7 @@ class BatchItem:
     url: str
     page: Page | None = None
     error: Error | None = None
+    _url_sha256: str | None = field(default=None, kw_only=True, repr=False)
 
     @property
     def status(self) -> Literal["ok", "refused", "error"]:
@@ -33,17 +36,42 @@ class BatchItem:
             "format": 1, "url": self.url, "status": self.status, "page": self.page and self.page.to_dict(),
             "refusal": problem if self.status == "refused" else None,
             "error": problem if self.status == "error" else None,
+            **({"url_sha256": self._url_sha256} if self._url_sha256 else {}),
         }  # fmt: skip
 
 
+def item_for(index: int, given: str, secrets: Secrets, page: Page | None, error: Error | None) -> BatchItem:
+    url = shown(secrets, given)
+    return BatchItem(index, url, page, error, _url_sha256=None if url == _without_userinfo(given) else key_for(given))
+
+
 def shown(secrets: Secrets, given: str) -> str:
-    """As it was given, less any credential. Where that is no URL, whatever stands before an @ may be one."""
+    """Return the URL as it was given, less any credential."""
+    with suppress(Refused):
+        secrets = secrets.plus_userinfo(URL.parse(given))
+    return secrets.url(_without_userinfo(given))
+
+
+def key_for(given: str) -> str:
+    """Return what a URL's line is known by, however it was spelled. Scrubbing can make two URLs look the same."""
+    try:
+        return digest(str(URL.parse(given)).encode())
+    except Refused:
+        return digest(_without_userinfo(given).encode())
+
+
+def key_of(line: Mapping[str, Any]) -> str:
+    return str(line.get("url_sha256") or key_for(line["url"]))
+
+
+def _without_userinfo(given: str) -> str:
+    """Where it is no URL, whatever stands before an @ may be a credential."""
     try:
         url = URL.parse(given)
         text = str(url) if "@" in given else given
     except Refused:
         text = re.sub(r"(?s)^(\w+://)?.*@", r"\1", given)
-    return secrets.url(text.encode(errors="replace").decode())
+    return text.encode(errors="replace").decode()
 
 
 def failed_in_passing(line: Mapping[str, Any]) -> bool:
@@ -56,6 +84,6 @@ def failed_in_passing(line: Mapping[str, Any]) -> bool:
         or status in RETRY_STATUSES
         or status >= 500
         or detail.get("reason") in ("rate_limited", "tls_failed", "extraction_failed", "internal_error")
-        # A stored refusal says only in its message that robots.txt was out of reach.
-        or re.search(r"robots\.txt (answered (5..|429)|was cut off)", problem.get("message", ""))
+        # Earlier releases did not store whether robots.txt was merely out of reach, so it is asked again.
+        or (detail.get("reason") == "robots_disallowed" and detail.get("temporary", True))
     )

@@ -5,13 +5,13 @@ from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
-from pinned_http import Error, Failed
+from pinned_http import URL, Error, Failed
 
 from ..fetch.calls import Call, CallOptions, Runtime
 from ..fetch.steps import first_step
 from ..pages.page import Page, ReadingOptions
 from ..reader.reader import Reader
-from ..reader.retrieval import fetch_page, require_2xx, require_content
+from ..reader.retrieval import fetch_page
 from ..reader.robots import Robots
 
 
@@ -22,12 +22,18 @@ class JobOptions:
     call: CallOptions
 
 
+class Leads(NamedTuple):
+    """What a crawl goes on from. These are real URLs."""
+
+    final: URL  # where the redirects ended
+    links: tuple[URL, ...] = ()
+    sitemaps: tuple[URL, ...] = ()
+
+
 class Outcome(NamedTuple):
     page: Page | None = None
     error: Error | None = None
-    # What a crawl goes on from.
-    links: tuple[str, ...] = ()
-    sitemaps: tuple[str, ...] = ()
+    leads: Leads | None = None
     been_public: bool = True
     delay: float = 0
 
@@ -46,13 +52,13 @@ class PageJob:
     url: str
 
     async def perform(self, reader: Reader, call: Call, how: JobOptions) -> Outcome:
-        leave = Robots(reader).require_allowed if how.robots else None
+        before_hop = Robots(reader).require_allowed if how.robots else None
         fetched = await fetch_page(
-            reader, call, first_step(call, "GET", self.url), ReadingOptions(how.max_bytes), leave
+            reader, call, first_step(call, "GET", self.url), ReadingOptions(how.max_bytes), before_hop
         )
-        require_2xx(page := fetched.page, fetched.headers)
-        require_content(page)
-        return Outcome(replace(page, trace=call.trace()))
+        fetched.require_2xx()
+        fetched.require_content()
+        return Outcome(replace(fetched.page, trace=call.trace()))
 
 
 async def outcome_of(job: Job, runtime: Runtime, reader: Reader, how: JobOptions) -> Outcome:

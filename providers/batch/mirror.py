@@ -6,7 +6,6 @@ the second, and any run asks conditionally for the pages in the first.
 
 import json
 import os
-import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
@@ -19,13 +18,14 @@ from pinned_http import URL, ConfigError, Refused, __version__
 from ..fetch.calls import Runtime
 from ..files import PART, replacing
 from ..pages.page import Method
-from ..reader.reader import Reader, unscrubbed
+from ..reader.reader import Reader
 from ..rules.credentials import Pairs
-from .bounds import as_listed
+from ..rules.secrets import REDACTED
 from .crawl import Crawl, CrawlOptions
 from .frontier import FrontierEntry
-from .item import BatchItem, failed_in_passing, shown
-from .jobs import Job, Outcome
+from .index import Index, is_partial, leads_in, stored, url_in
+from .item import BatchItem, failed_in_passing, item_for, key_for, key_of
+from .jobs import Job, Leads, Outcome
 from .journal import Journal, Line
 from .names import file_name
 
@@ -39,29 +39,6 @@ class Change(StrEnum):
     GONE = "gone"
     FAILED = "failed"
     SKIPPED = "skipped"  # it was refused, or has no text
-
-
-class _Lines:
-    """An index file's lines by URL. Only their places are kept, and those on disk."""
-
-    def __init__(self, journal: Journal) -> None:
-        self._journal, self._db = journal, sqlite3.connect("", check_same_thread=False)
-        self._db.execute("CREATE TABLE lines (url TEXT PRIMARY KEY, place INT, met INT)")
-        rows = ((line["url"], place) for place, line in journal.placed_lines())
-        self._db.executemany("INSERT OR REPLACE INTO lines VALUES (?, ?, 0)", rows)
-
-    def get(self, url: str) -> Line | None:
-        row = self._db.execute("SELECT place FROM lines WHERE url = ?", [url]).fetchone()
-        return self._journal.line_at(row[0]) if row else None
-
-    def meet(self, url: str) -> None:
-        self._db.execute("UPDATE lines SET met = 1 WHERE url = ?", [url])
-
-    def unmet(self) -> Iterator[Line]:
-        return (self._journal.line_at(place) for (place,) in self._db.execute("SELECT place FROM lines WHERE NOT met"))
-
-    def close(self) -> None:
-        self._db.close()
 
 
 class Mirror(Crawl):
@@ -83,8 +60,10 @@ class Mirror(Crawl):
                     f"{self._folder / INDEX} was not written by a crawl, so it was left alone; name another folder"
                 )
             self._journal = stack.enter_context(Journal(str(self._folder / UNFINISHED)))
-            self._journal.drop(lambda line: failed_in_passing(line) or line["crawl"]["change"] == Change.FAILED)
-            self._before, self._done = _Lines(earlier), _Lines(self._journal)
+            self._journal.drop(
+                lambda line: failed_in_passing(line) or line["crawl"]["change"] == Change.FAILED or is_partial(line)
+            )
+            self._before, self._done = Index(earlier), Index(self._journal)
             self._held = stack.pop_all()
         for parent, _, names in os.walk(folder) if resumed else ():
             for name in filter(PART.fullmatch, names):
@@ -96,15 +75,17 @@ class Mirror(Crawl):
             # A page that nothing links to any more is gone only if the site says so.
             self._seeded = True
             for line in self._before.unmet():
-                if line["crawl"]["file"] and self._bounds.pages_among((line["url"],)):
-                    self._frontier.add([line["url"]], max(self._max_depth, 1), bool(line["crawl"]["reach"]))
+                if line["crawl"]["file"] and (url := url_in(line, self._bounds.start)):
+                    self._frontier.add(
+                        self._bounds.pages_among([url]), max(self._max_depth, 1), bool(line["crawl"]["reach"])
+                    )
             return super().next_job()
         return job
 
     def finish(self) -> None:
         """A page that this run did not reach keeps its file and its line."""
         for line in self._before.unmet():
-            if line["crawl"]["file"] and self._done.get(line["url"]) is None:
+            if line["crawl"]["file"] and self._done.get(key_of(line)) is None:
                 self._journal.append({**line, "crawl": {**line["crawl"], "change": Change.UNCHANGED}})
         os.replace(self._folder / UNFINISHED, self._folder / INDEX)
 
@@ -114,64 +95,63 @@ class Mirror(Crawl):
         self._held.close()
 
     def _is_done(self, found: FrontierEntry) -> bool:
-        line = self._done.get(shown(self.runtime.secrets, found.url))
-        if line is not None:
-            self._settle(found, line)
+        if (line := self._done.get(key_for(str(found.url)))) is not None:
+            self._settle(found, line, leads_in(line, found.url))
         return line is not None
 
     def _validators(self, found: FrontierEntry) -> Pairs:
-        line = self._before.get(shown(self.runtime.secrets, found.url))
-        if not (line and line["crawl"]["file"] and (self._folder / _file_of(line)).is_file()):
+        line = self._before.get(key_for(str(found.url)))
+        if not (line and line["crawl"]["file"]) or is_partial(line):
             return ()
-        page = line["page"]
-        if not page["engine"].endswith(f"pinned-http {__version__}"):  # this release may read it better
+        page, file = line["page"], self._file_for(leads_in(line, found.url).final)
+        # This release may read it better.
+        if not ((self._folder / file).is_file() and page["engine"].endswith(f"pinned-http {__version__}")):
             return ()
         pairs = ("If-None-Match", page["etag"]), ("If-Modified-Since", page["last_modified"])
-        return tuple((name, value) for name, value in pairs if value and value.isprintable())
+        return tuple((name, value) for name, value in pairs if value and value.isprintable() and REDACTED not in value)
 
     def _finished(self, found: FrontierEntry, outcome: Outcome) -> Iterator[BatchItem]:
-        item = BatchItem(self.counts.total(), shown(self.runtime.secrets, found.url), outcome.page, outcome.error)
-        line, error = item.to_dict(), outcome.error
-        old = old if (old := self._before.get(item.url)) and old["crawl"]["file"] else None
-
-        facts: dict[str, Any] = {
-            "file": None,
-            "links": outcome.links,
-            "sitemaps": outcome.sitemaps,
-            "reach": int(outcome.been_public),
-        }
+        url, error, leads = found.url, outcome.error, outcome.leads or Leads(found.url)
+        item = item_for(self.counts.total(), str(url), self._secrets, outcome.page, error)
+        line = item.to_dict()
+        old = old if (old := self._before.get(key_of(line))) and old["crawl"]["file"] else None
+        facts: dict[str, Any] = {"file": None, **stored(url, leads, self._secrets), "reach": int(outcome.been_public)}
         if outcome.page is not None and outcome.page.method is not Method.DESCRIPTION:
-            facts |= {"file": _file_of(line), "change": self._write(line, old)}
+            facts |= {"file": self._file_for(leads.final), "change": self._write(line, old, leads.final)}
         elif old is None:
             facts["change"] = Change.FAILED if item.status == "error" else Change.SKIPPED
         elif error and (error.detail.get("status_code") in (404, 410) or error.reason == "outside_crawl"):
             facts["change"] = Change.GONE
         else:  # it has not changed, or cannot be had just now
-            line, facts = dict(old), {**old["crawl"], "change": Change.FAILED if error else Change.UNCHANGED}
-            facts |= {"sitemaps": outcome.sitemaps, "problem": error and error.message}
-            facts["reach"] = int(facts["reach"] or outcome.been_public)
-        if old and facts["file"] != _file_of(old) and _final(old) == old["url"]:
+            line, leads = dict(old), leads_in(old, url)._replace(sitemaps=leads.sitemaps)
+            partial, reach = is_partial(old), int(old["crawl"]["reach"] or outcome.been_public)
+            facts = {**old["crawl"], **stored(url, leads, self._secrets), "reach": reach}
+            facts |= {"change": Change.FAILED if error else Change.UNCHANGED, "problem": error and error.message}
+            facts["partial"] |= partial
+        # The name is worked out again, so that no index can name a file to delete.
+        if old and (had := old["crawl"]["file"]) != facts["file"] and had in (self._file_for(url), file_name(url)):
             with suppress(FileNotFoundError):
-                os.unlink(self._folder / _file_of(old))
+                os.unlink(self._folder / had)
         self._journal.append(line := {**line, "crawl": facts})
-        self._settle(found, line)
+        self._settle(found, line, leads)
         yield item
 
-    def _settle(self, found: FrontierEntry, line: Line) -> None:
-        facts = line["crawl"]
-        self._before.meet(line["url"])
-        links = () if self._seeded else tuple(facts["links"])
-        self._go_on(found, _final(line), links, tuple(facts["sitemaps"]), bool(facts["reach"]))
-        self.counts[change := Change(facts["change"])] += 1
+    def _settle(self, found: FrontierEntry, line: Line, leads: Leads) -> None:
+        self._before.meet(key_of(line))
+        self._go_on(found, leads._replace(links=()) if self._seeded else leads, bool(line["crawl"]["reach"]))
+        self.counts[change := Change(line["crawl"]["change"])] += 1
         self._report(change, line)
 
-    def _write(self, line: dict[str, Any], old: Line | None) -> Change:
+    def _file_for(self, url: URL) -> str:
+        return file_name(url, self._secrets.concealed_in(url))
+
+    def _write(self, line: dict[str, Any], old: Line | None, final: URL) -> Change:
         """A page whose bytes differ and whose text does not keeps its file, and the digest that is in it."""
-        page, path = line["page"], self._folder / _file_of(line)
+        page, path = line["page"], self._folder / self._file_for(final)
         same = old is not None and all(old["page"][name] == page[name] for name in ("url", "title", "markdown"))
         if same and old is not None:
             page |= {name: old["page"][name] for name in ("body_sha256", "byte_count")}
-        head = {"url": _final(line), "title": page["title"], "digest": page["body_sha256"]}
+        head = {"url": self._secrets.url(final), "title": page["title"], "digest": page["body_sha256"]}
         # JSON's quoting is YAML's too, but for the characters that YAML takes as line breaks or does not allow.
         fields = "".join(
             f"{name}: {json.dumps(text, ensure_ascii=not (text or '').isprintable())}\n" for name, text in head.items()
@@ -185,12 +165,3 @@ class Mirror(Crawl):
 
     def _say_so(self, refusal: Refused) -> None:
         self.runtime.call(self.how.call).report(refusal)
-
-
-def _final(line: Line) -> str:
-    return str(as_listed(str(unscrubbed(line["page"]["url"])))) if line["page"] else str(line["url"])
-
-
-def _file_of(line: Line) -> str:
-    """Worked out again, so that no index can name a file."""
-    return file_name(URL.parse(_final(line)))

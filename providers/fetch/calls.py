@@ -35,15 +35,15 @@ class Runtime:
     def __init__(self, driver: Driver, settings: Settings, events: Events | None = None) -> None:
         if driver is BLOCKING and any(map(iscoroutinefunction, (settings.on_event, settings.on_egress))):
             raise ConfigError("an async on_event or on_egress needs an event loop; use AsyncSession")
-        audit = None
-        if settings.audit_file:
-            from .audit import AuditFile
+        self.driver, self.settings, self.secrets, self.streams = driver, settings, settings.all_secrets(), OpenStreams()
+        with self.secrets.scrubbing():
+            audit = None
+            if settings.audit_file:
+                from .audit import AuditFile
 
-            audit = AuditFile(settings.audit_file)
-        self.driver, self.settings = driver, settings
-        self.events = events or Events(settings.on_event, settings.on_egress, audit)
-        self.clients, self.streams = Clients(driver, settings), OpenStreams()
-        self.secrets = settings.all_secrets()
+                audit = AuditFile(settings.audit_file)
+            self.events = events or Events(settings.on_event, settings.on_egress, audit)
+            self.clients = Clients(driver, settings)
         self._recorder = settings.network if isinstance(settings.network, Concealing) else None
         self.conceal(self.secrets)
 
@@ -134,7 +134,7 @@ class Call:
 
     def _emit(self, hop: Hop | None, error: Error | None) -> None:
         self._id = self._id or os.urandom(8).hex()
-        event = event_of(hop, error, call_id=self._id, tags=self.secrets.json(self._tags or {}))
+        event = event_of(hop, error, call_id=self._id, tags=self.secrets.json(self._tags or {}, keys=True))
         try:
             self.runtime.events.emit(event)
         except ConfigError as unwritten:  # the audit file's

@@ -58,5 +58,5 @@ async def download(
                 message = f"the body's digest is {found}, not sha256:{expected}; nothing was saved"
                 raise Failed(message, reason="digest_mismatch", found=found).at(arrival.step.url.origin)
     return Download(
-        os.fspath(path), call.secrets.url(response.url), response.status_code, count, found, response.headers
+        os.fspath(path), call.secrets.url(arrival.step.url), response.status_code, count, found, response.headers
     )

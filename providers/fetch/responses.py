@@ -1,33 +1,30 @@
 """What `get`, `request` and `stream` return."""
 
 import hashlib
-from collections.abc import AsyncIterator, Iterator
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
 from io import BytesIO
 from typing import Any, Self
 
 from pinned_http import Headers, Hop, ResponseFormat, run_inline
 from pinned_http.client.surface import OpenStream
 
-from ..rules.statuses import require_success
+from ..rules.statuses import status_error
 from ..rules.taint import Taint, external
 from .calls import Call
 from .chain import Arrival, Redirect
 
 
-def origin_of(url: str) -> str:
-    """Of a URL that we wrote. It is not parsed again, because scrubbing may have made it invalid."""
-    return "/".join(url.split("/")[:3])
-
-
 class _Head:
+    """Its fields are as they came. Its errors are scrubbed like any."""
+
     __slots__ = ()
     headers: Headers
     status_code: int
 
-    @property
-    def _origin(self) -> str:
-        """As the record has it, and so fit for an error."""
+    def _for_errors(self) -> tuple[str, Headers]:
+        """Return the origin and the headers as they may be shown."""
         raise NotImplementedError
 
     @property
@@ -36,7 +33,9 @@ class _Head:
 
     def raise_for_status(self) -> Self:
         """Raises `HttpStatus` for anything outside 2xx."""
-        require_success(self.status_code, self._origin, self.headers)
+        if (error := status_error(self.status_code, self.headers)) is not None:
+            origin, error.headers = self._for_errors()
+            raise error.at(origin)
         return self
 
     def __repr__(self) -> str:
@@ -54,10 +53,15 @@ class Response(_Head):
     sha256: str
     history: tuple[Redirect, ...]
     hop: Hop
+    _scrub: Callable[[Headers], Headers] | None = field(default=None, compare=False, kw_only=True)
 
-    @property
-    def _origin(self) -> str:
-        return self.hop.origin
+    def _for_errors(self) -> tuple[str, Headers]:
+        return self.hop.origin, self._scrub(self.headers) if self._scrub else self.headers
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy takes the scrubbed headers with it, and never the secrets."""
+        shown = partial(Response, _scrub=partial(_already, self._for_errors()[1]))
+        return shown, (self.status_code, self.url, self.headers, self.content, self.sha256, self.history, self.hop)
 
     @property
     def text(self) -> str:
@@ -73,9 +77,15 @@ class Response(_Head):
         try:
             return json.loads(text_of("application/json", self.content))
         except (ValueError, RecursionError) as error:
-            served = media_type(self.headers.get("content-type", "")) or "no type"
-            message = f"the body ({served}) is not JSON: {error}"
-            raise ResponseFormat(message, reason="invalid_json").at(self._origin) from None
+            origin, headers = self._for_errors()
+            served = media_type(headers.get("content-type", "")) or "no type"
+            raise ResponseFormat(f"the body ({served}) is not JSON: {error}", reason="invalid_json").at(
+                origin
+            ) from None
+
+
+def _already(shown: Headers, _raw: Headers) -> Headers:
+    return shown
 
 
 class Streaming(_Head, OpenStream):
@@ -93,9 +103,8 @@ class Streaming(_Head, OpenStream):
             return None
         return f"sha256:{self._digest.hexdigest()}" if self._digest else self._reply.hop.body_sha256
 
-    @property
-    def _origin(self) -> str:
-        return self._call.secrets.origin(origin_of(self.url))
+    def _for_errors(self) -> tuple[str, Headers]:
+        return self._call.secrets.origin(self._reply.url.origin), self._call.secrets.headers(self.headers)
 
     async def _next(self, decode: bool = True) -> bytes:
         async with self._call:

@@ -5,9 +5,9 @@ It pickles, so that a worker elsewhere can build the same session.
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
 
 from pinned_http import AsyncNetwork, Deadline, Headers, Hop, Network
 from pinned_http.client.surface import ClientOptions, ClientSettings, basic_for, options
@@ -21,6 +21,7 @@ Path = str | os.PathLike[str]
 # The names under which backends keep their secrets. Run input cannot ask for them.
 INSTANCE_CREDENTIAL = "search.web.instance_credential"
 BACKEND_KEYS = ("BRAVE_API_KEY", "TAVILY_API_KEY")
+_HOLD_SECRETS = ("credentials", "secrets", "conceal", "headers", "forward_headers")
 
 
 class SessionOptions(ClientOptions, total=False):
@@ -101,6 +102,14 @@ class Settings(ClientSettings):
     on_egress: Callable[[Hop], object] | None = options.option(None, _callback)
     on_event: Callable[[Event], object] | None = options.option(None, _callback)
     audit_file: Path | None = options.option(None, options.path)
+
+    @classmethod
+    def of(cls, given: Mapping[str, object], caller: str) -> Self:
+        """The options that hold secrets are checked first, so that an error about any other can be scrubbed."""
+        holding = super().of({name: given[name] for name in _HOLD_SECRETS if name in given}, caller)
+        with holding.all_secrets().scrubbing():
+            rest = super().of({name: given[name] for name in given if name not in _HOLD_SECRETS}, caller)
+        return replace(rest, **{name: getattr(holding, name) for name in _HOLD_SECRETS})
 
     def backend_secret(self, ref: str) -> str:
         """From the session's secrets, else from the environment; empty if neither has it."""

@@ -36,7 +36,7 @@ def first_step(call: Call, method: str, url: str | URL, options: RequestOptions 
     body = length = None
     if url.username or url.password:
         pairs = overlay(pairs, (("Authorization", basic_for(url)),))
-        call.keep_secret(call.secrets.plus(foreign=[basic_for(url)]))
+        call.keep_secret(call.secrets.plus_userinfo(url))
         url = url.without_userinfo()
     if options:
         if (params := options.get("params")) is not None:

@@ -17,7 +17,9 @@ async def request(runtime: Runtime, method: str, url: str | URL, options: Reques
         content = await reply.read()
     hop = call.secrets.hop(reply.hop)
     sha256 = hop.body_sha256 if hop.coding is None and hop.body_sha256 else digest(content)
-    return Response(reply.status, str(step.url), reply.headers, content, sha256, history, hop)
+    return Response(
+        reply.status, str(step.url), reply.headers, content, sha256, history, hop, _scrub=call.secrets.headers
+    )
 
 
 async def stream(runtime: Runtime, method: str, url: str | URL, options: RequestOptions) -> tuple[Call, Arrival]:

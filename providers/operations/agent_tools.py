@@ -8,9 +8,10 @@ from pinned_http import Refused
 
 from ..fetch.calls import Call
 from ..fetch.steps import first_step
-from ..pages.bodies import Body, describe
+from ..pages.bodies import describe
 from ..pages.media import Kind, kind_of, text_of
 from ..reader.reader import Reader
+from ..reader.received import Received
 from ..reader.retrieval import fetch_body
 from ..search.pagination import SearchInput
 from ..search.pagination import search as search_web
@@ -97,10 +98,11 @@ async def search(reader: Reader, call: Call, given: QueryInput) -> ResultsOutput
 async def allowed_hosts(reader: Reader, call: Call, given: Input) -> HostsOutput:
     policies = list(filter(None, (call.scope.policy, call.settings.policy)))
     allowed = next((policy.allow_hosts for policy in policies if policy.allow_hosts is not None), ("*:*",))
-    return HostsOutput(allowed, tuple(host for policy in policies for host in policy.deny_hosts))
+    denied = (host for policy in policies for host in policy.deny_hosts)
+    return HostsOutput(tuple(map(call.secrets.origin, allowed)), tuple(map(call.secrets.origin, denied)))
 
 
-async def plain_text(call: Call, body: Body) -> Text:
+async def plain_text(call: Call, body: Received) -> Text:
     content_type, scrub = body.headers.get("content-type", ""), call.secrets.text
 
     def text() -> str:
@@ -109,7 +111,7 @@ async def plain_text(call: Call, body: Body) -> Text:
         return scrub(text_of(content_type, body.content))
 
     return Text(
-        call.secrets.url(str(body.url))[:MAX_URL], body.status, scrub(content_type)[:200],
+        call.secrets.url(body.url)[:MAX_URL], body.status, scrub(content_type)[:200],
         await call.runtime.driver.offload(text), body.truncated,
         {name: scrub(body.headers[name])[:MAX_URL] for name in _SHOWN_HEADERS if name in body.headers},
     )  # fmt: skip

@@ -13,9 +13,8 @@ from ..pages.page import Extracted, Heading, Link, Method, ReadingOptions, Verdi
 from ..pages.passages import Passage, best_passages, section_of, short_outline
 from ..reader.attempts import Attempts, Render
 from ..reader.reader import Reader
-from ..reader.retrieval import fetch_body, fetch_page, require_2xx, require_content
+from ..reader.retrieval import fetch_body, fetch_page
 from ..reader.robots import Robots
-from ..rules.statuses import require_success
 from .agent_tools import Text, plain_text
 from .parts import MAX_CHARACTERS, MAX_URL, Part, Slice, UrlInput, kept, slice_of
 
@@ -61,13 +60,13 @@ async def read_page(reader: Reader, call: Call, given: PageInput) -> PageOutput:
         attempts = Attempts(reader, call, reading, frozenset(), given.render, any_status=True)
         if isinstance(outcome := await attempts.read(first_step(call, "GET", given.url)), Error):
             raise outcome
-        return outcome.found
+        return outcome.shown
 
     fragment = call.parse(given.url).fragment
     reading_on = bool(given.start_index or given.section or given.find or fragment)
     found = await kept(reader, call, given.url, (reading, given.render), reading_on, read)
     part, passages = await call.runtime.driver.offload(_part_of, found, given, fragment)
-    # Links are in the text too, so the list takes only the room that the text leaves.
+    # Links are in the text too, so the list takes only the room that the text before_hops.
     page, links, room = found.page, [], MAX_CHARACTERS - len(part.text)
     for link in page.links[:5000] if given.links else ():
         if link.url in part.text and (room := room - len(link.url) - len(link.text) - 25) >= 0:
@@ -106,13 +105,13 @@ def _part_of(found: Extracted, given: PageInput, fragment: str | None) -> tuple[
 async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
     async def read() -> tuple[Text, bool]:
         step = first_step(call, "GET", given.url)
-        leave = None if call.settings.ignore_robots else Robots(reader, strict=True).require_allowed
+        before_hop = None if call.settings.ignore_robots else Robots(reader, strict=True).require_allowed
         try:
             if given.raw:
-                got = await plain_text(call, body := await fetch_body(call, step, before_hop=leave))
-                require_success(body.status, body.url.origin, body.headers)
+                got = await plain_text(call, body := await fetch_body(call, step, before_hop=before_hop))
+                body.require_2xx()
                 return got, False
-            page = (fetched := await fetch_page(reader, call, step, ReadingOptions(read_pdf=False), leave)).page
+            page = (fetched := await fetch_page(reader, call, step, ReadingOptions(read_pdf=False), before_hop)).page
             got = Text(
                 page.url[:MAX_URL],
                 page.status_code or 200,
@@ -121,12 +120,12 @@ async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
                 page.truncated,
                 {},
             )
-            require_2xx(page, fetched.headers)
+            fetched.require_2xx()
         except HttpStatus as error:
             error.detail["body"] = got.text[:_ERROR_CHARACTERS]
             raise
         if converted := page.method not in (Method.VERBATIM, Method.DESCRIPTION):
-            require_content(page)
+            fetched.require_content()
         return got, converted
 
     got, converted = await kept(reader, call, given.url, ("fetch", given.raw), given.start_index > 0, read)

@@ -7,7 +7,6 @@ from ..fetch.steps import first_step
 from ..pages.page import Link, Metadata, Method, ReadingOptions, Verdict
 from ..reader.backends import choose, dispatch
 from ..reader.reader import Reader
-from ..reader.retrieval import require_2xx, require_content
 from .inputs import Input
 
 
@@ -45,9 +44,9 @@ async def extract(reader: Reader, call: Call, given: ExtractInput) -> ExtractOut
     step = first_step(call, "GET", given.url)
     backend = choose(call.settings, frozenset(), call.settings.extract_backend)
     page = (fetched := await dispatch(backend, reader, call, step, ReadingOptions())).page
-    require_2xx(page, fetched.headers)
-    require_content(page)
-    url = call.secrets.url(str(step.url))
+    fetched.require_2xx()
+    fetched.require_content()
+    url = call.secrets.url(step.url)
     return ExtractOutput(
         backend.name,
         _Receipt(url, page.url, page.status_code, page.byte_count, page.body_sha256, page.source),

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from typing import Annotated, Literal
 
 import msgspec
@@ -15,11 +16,13 @@ from ..fetch.chain import open_chain
 from ..fetch.receipts import Derived, FixedMetadata, Retrieved, refuse_echo
 from ..fetch.settings import BACKEND_KEYS, INSTANCE_CREDENTIAL, Settings
 from ..fetch.steps import first_step
-from ..pages.bodies import Body, page_of_body
+from ..pages.bodies import Body, headers_to_read, page_of_body
+from ..pages.links import Location
 from ..pages.media import Kind, kind_of, media_type, text_of
-from ..pages.page import Method, Page, ReadingOptions
-from ..reader.reader import Reader, unscrubbed
-from ..reader.retrieval import require_2xx, require_content
+from ..pages.page import Extracted, Method, Page, ReadingOptions
+from ..reader.reader import Reader
+from ..reader.received import Fetched, Received
+from ..rules.secrets import REDACTED
 from ..search.registry import backend_named, configured
 from .admission import LIGHT, bucket_of
 from .inputs import Input
@@ -77,23 +80,28 @@ async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
         if 200 <= reply.status < 300:
             raise error.at(final.origin) from None
         sent = content = b""  # an error page's size is not the news
-    body = Body(final, content, reply.status, reply.headers, reading=_READING)
-    page = replace((await reader.page_of(call, body)).page, url=str(final), status_code=reply.status)
-    require_2xx(page, reply.headers)
-    require_content(page)
-    await offload(_check, call, body, sent, page, given.expected_format)
-    retrieved = Retrieved.of(
-        call.secrets.url(str(step.url)), call.secrets.url(str(final)), reply.status,
-        call.secrets.json(dict(reply.headers)), sent, reply.hop.source,
-    )  # fmt: skip
+    received, shown = Received(final, reply.status, reply.headers, content), call.secrets.url(final)
+    page = replace((await reader.page_of(call, received, _location_in(shown), _READING)).page, status_code=reply.status)
+    fetched = Fetched(final, reply.headers, Extracted(page))
+    fetched.require_2xx()
+    fetched.require_content()
+    await offload(_check, call, received, sent, page, given.expected_format)
+    told = call.secrets.headers(reply.headers)
+    retrieved = Retrieved.of(call.secrets.url(step.url), shown, reply.status, told, sent, reply.hop.source)
     return FetchOutput(str(bucket), retrieved, derived_from(page) if given.extract else Derived("none"))
 
 
 def page_from(retrieved: Retrieved) -> Page:
     """The page again, from a receipt alone."""
     content = _decoded(retrieved.body, retrieved.headers.get("content-encoding", ""), MOST_BYTES, None)
-    url = unscrubbed(retrieved.final_url)
-    return page_of_body(Body(url, content, retrieved.status_code, retrieved.headers, reading=_READING)).page
+    location, headers = _location_in(retrieved.final_url), headers_to_read(retrieved.headers)
+    return page_of_body(Body(location, content, retrieved.status_code, headers, reading=_READING)).page
+
+
+def _location_in(final_url: str) -> Location:
+    """The text must follow from the receipt alone, so only a start of the URL that the receipt gives intact is used."""
+    intact = (text for text in (final_url, re.split("[?#]", final_url)[0]) if REDACTED not in text)
+    return Location.of(next(map(URL.parse, intact), None))
 
 
 def derived_from(page: Page) -> Derived:
@@ -118,7 +126,7 @@ def _secret(settings: Settings, ref: str) -> str:
     return settings.secrets[ref]
 
 
-def _check(call: Call, body: Body, sent: bytes, page: Page, expected: str) -> None:
+def _check(call: Call, body: Received, sent: bytes, page: Page, expected: str) -> None:
     content_type, origin = body.headers.get("content-type", ""), body.url.origin
     kind = kind_of(content_type, body.content)
     fits = kind in _FITS.get(expected, Kind)
@@ -136,20 +144,21 @@ def _check(call: Call, body: Body, sent: bytes, page: Page, expected: str) -> No
     if page.truncated:
         remedy = "use read, which gives the part within the limits"
         raise Refused("the page is too large to extract whole", reason="page_too_complex").advise(remedy).at(origin)
-    derived = f"{page.markdown}\n{page.metadata}" if call.secrets else ""
+    # Without its type and its coding, a receipt's body could not be read again.
+    needed = headers_to_read(body.headers)["content-type"], body.headers.get("content-encoding", "")
+    derived = "\n".join([page.markdown, str(page.metadata), *needed]) if call.secrets else ""
     refuse_echo(call.secrets, origin, content_type, sent, body.content, derived=derived)
 
 
 def _parse_csv(text: str) -> None:
     """It parses if its quotes are in order under any usual delimiter."""
-    problems = []
+    # Between quotes only the first and the last character matter. Without the rest, no field passes Python's own limit.
+    text, problems = re.sub(r'(?<=[^"])[^"]+(?=[^"])', "", text), []
     for delimiter in ",;\t|":
         try:
             for _ in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True):
                 pass
             return
         except csv.Error as error:
-            if "field limit" in str(error):  # that is Python's limit, and no fault of the file
-                return
             problems.append(error)
     raise problems[0]

@@ -11,8 +11,10 @@ from msgspec.structs import replace
 
 from pinned_http import URL, ConfigError, __version__
 
+from .links import Location
 from .media import Kind, kind_of, media_type, text_of
 from .page import Extracted, Heading, Method, Page, ReadingOptions
+from .signs import signs_among
 from .verdicts import Seen, judge
 
 ENGINE = f"pinned-http {__version__}"
@@ -21,7 +23,9 @@ _MAX_HEADINGS = 10_000
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Body:
-    url: URL
+    """All that the reader of a page is given."""
+
+    location: Location
     content: bytes
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -48,7 +52,11 @@ def extract(
         raise TypeError(f"extract() got an unexpected keyword argument {min(unknown)!r}")
     text = html if isinstance(html, str) else text_of("text/html", html)
     return page_of(
-        text, URL.parse(url).without_userinfo() if url else None, 200, {}, reading_options(shape, success_selectors)
+        text,
+        Location.of(URL.parse(url).without_userinfo() if url else None),
+        200,
+        {},
+        reading_options(shape, success_selectors),
     ).page
 
 
@@ -72,13 +80,22 @@ def _checked(option: str, selectors: Iterable[str] | None) -> tuple[str, ...]:
     return given
 
 
+def headers_to_read(headers: Mapping[str, str]) -> dict[str, str]:
+    """Return only what reading a page needs to know of a reply's headers, since a server may echo a secret in any."""
+    given = headers.get("content-type", "")
+    content_type = "; ".join(
+        [media_type(given), *re.findall(r"""(?i)\bcharset ?= ?["']?[\w.:-]{1,40}["']?""", given)[:8]]
+    )
+    return {"content-type": content_type, **signs_among(headers)}
+
+
 def page_of_body(body: Body) -> Extracted:
-    content_type, url = body.headers.get("content-type", ""), str(body.url)
+    content_type, url = body.headers.get("content-type", ""), str(body.location.url or "")
     kind = kind_of(content_type, body.content)
     if kind is Kind.HTML:
         from .html import page_of
 
-        found = page_of(text_of(content_type, body.content), body.url, body.status, body.headers, body.reading)
+        found = page_of(text_of(content_type, body.content), body.location, body.status, body.headers, body.reading)
         return replace(found, page=replace(found.page, truncated=found.page.truncated or body.truncated))
     if kind is Kind.PDF and body.reading.read_pdf and not body.truncated and find_spec("pypdf"):
         from . import pdf
@@ -95,7 +112,7 @@ def page_of_body(body: Body) -> Extracted:
         text = text_of(content_type, body.content)
         outline = (
             _outline_of(text)
-            if kind is Kind.MARKDOWN or body.url.path.endswith((".md", "llms.txt", "llms-full.txt"))
+            if kind is Kind.MARKDOWN or (body.location.path or "").endswith((".md", "llms.txt", "llms-full.txt"))
             else ()
         )
         page = Page(

@@ -43,10 +43,14 @@ def link(text: str, target: str) -> str:
     inner = text.replace(BREAK, " ").strip()
     if not re.fullmatch(r"(?:[^\[\]]++|\[[^\[\]]*+\])*+", inner):
         inner = re.sub(r"\\*[\[\]]", lambda match: raw("\\".join(["", *match[0]])), inner)
-    if not re.fullmatch(r"(?:[^()]++|\([^()]*+\))*+", target):
-        target = target.replace("(", "%28").replace(")", "%29")
-    target = target.replace("\\", "%5C").replace("|", "%7C").replace("`", "%60")
+    target = link_target(target)
     return f"{' ' * text[:1].isspace()}{raw('[')}{inner}{raw(f']({target}')}){' ' * text[-1:].isspace()}"
+
+
+def link_target(url: str) -> str:
+    if not re.fullmatch(r"(?:[^()]++|\([^()]*+\))*+", url):
+        url = url.replace("(", "%28").replace(")", "%29")
+    return url.replace("\\", "%5C").replace("|", "%7C").replace("`", "%60")
 
 
 def finish(text: str, line_break: str = "  \n") -> str:

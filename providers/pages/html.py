@@ -7,33 +7,31 @@ from lxml import etree
 from lxml.cssselect import CSSSelector
 from lxml.html import HtmlElement
 
-from pinned_http import URL
-
 from . import dom, selection, visible
 from .engine import ENGINE
 from .features import Floats, Measures, measure
 from .layout import lay_out
-from .markdown import Resolver, to_markdown
+from .links import Location
+from .markdown import to_markdown
 from .metadata import Declared
 from .model import shipped
 from .page import Extracted, Method, Page, ReadingOptions, Verdict, VerdictKind
 from .verdicts import Seen, judge
 
 MAX_BLOCKS = 100_000  # the model's table takes over a kilobyte for each
-_STUB_TEXT, _STUB_SECONDS = 500, 30
-_REFRESH = re.compile(r"""(?is)\s*([0-9]{0,9})[0-9.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""")
+_STUB_TEXT = 500
 
 
 def page_of(
-    html: str, url: URL | None, status: int, headers: Mapping[str, str], reading: ReadingOptions,
+    html: str, location: Location, status: int, headers: Mapping[str, str], reading: ReadingOptions,
     chances: Callable[[Measures], Floats] | None = None,
 ) -> Extracted:  # fmt: skip
     """`chances` stands in for the shipped model, when another is being scored."""
     selectors = " ".join([*reading.selectors, *reading.select, *reading.drop])
     root, truncated = dom.parse(html, re.findall(r"\[\s*([\w-]+)", selectors.lower()))
-    body, declared = root[1], Declared(root, url)
+    body, declared = root[1], Declared(root, location)
     found = bool(_matching(root, reading.selectors)) if reading.selectors else None
-    onward = _all_links(root, declared.base) if reading.all_links else ()
+    onward = _all_hrefs(root) if reading.all_links else ()
     for element in _matching(body, reading.drop):
         dom.become(element, element.tag if element.tag in ("body", "td", "th") else "span", None)
     selected = _matching(body, reading.select)
@@ -61,15 +59,16 @@ def page_of(
             verdict = Verdict(VerdictKind.EMPTY, ("select matches nothing",))
     elif not whole and 0 < len(layout.texts) <= MAX_BLOCKS:
         selection.keep_only(page, places, keep)
-    written = to_markdown(body, declared.base, links=reading.links, images=reading.images)
+    written = to_markdown(body, declared.resolver, links=reading.links, images=reading.images)
     result = Page(
-        url=str(url or ""), markdown=written.markdown, method=method, engine=ENGINE, title=facts.title,
+        url=str(location.url or ""), markdown=written.markdown, method=method, engine=ENGINE, title=facts.title,
         links=written.links, metadata=facts, verdict=verdict, truncated=truncated or written.truncated,
         outline=written.outline, structured=tuple(declared.structured),
     )  # fmt: skip
-    stub = len(text) < _STUB_TEXT and not verdict.turned_away
-    sends_to = _refresh_target(headers.get("refresh") or declared.refresh) if stub else None
-    return Extracted(result, written.anchors, onward, sends_to and (Resolver(declared.base)(sends_to) or sends_to))
+    return Extracted(
+        result, written.anchors, declared.base_href, tuple(declared.resolver.marked), onward, declared.refresh,
+        is_stub=len(text) < _STUB_TEXT and not verdict.turned_away,
+    )  # fmt: skip
 
 
 def _matching(root: HtmlElement, selectors: Sequence[str]) -> list[HtmlElement]:
@@ -84,16 +83,6 @@ def _holding(elements: list[HtmlElement], body: HtmlElement) -> HtmlElement:
     return holder
 
 
-def _all_links(root: HtmlElement, base: URL | None) -> tuple[str, ...]:
+def _all_hrefs(root: HtmlElement) -> tuple[str, ...]:
     hrefs = root.xpath("//a/@href|//area/@href|//frame/@src|//link[@rel='next' or @rel='prev']/@href")
-    urls = map(Resolver(base), dict.fromkeys(str(href).partition("#")[0] for href in hrefs))
-    return tuple(dict.fromkeys(url for url in urls if url and url.startswith("http")))
-
-
-def _refresh_target(content: str) -> str | None:
-    match = _REFRESH.match(content)
-    return (
-        (match[2] or match[3] or match[4] or "").strip() or None
-        if match and int(match[1] or 0) <= _STUB_SECONDS
-        else None
-    )
+    return tuple(dict.fromkeys(str(href).partition("#")[0] for href in hrefs))

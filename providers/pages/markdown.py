@@ -1,21 +1,19 @@
 """A tree to Markdown, in linear time, with the place in it of each heading and anchor."""
 
 import re
-from contextlib import suppress
 from typing import NamedTuple
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from lxml.html import HtmlElement
-
-from pinned_http import URL, Refused
 
 from . import tables
 from .dom import BLOCKS, HEADINGS, words
 from .escaping import BREAK, EMPHASIS, STRONG, STRUCK, code_span, finish, link, marked, raw
+from .links import Resolver
 from .page import Heading, Link
 
 # Each of these multiplies the output, so a small page could otherwise ask for gigabytes.
-MAX_NESTING, MAX_LINK_CHARACTERS, MAX_CHARACTERS = 12, 8 * 1024 * 1024, 16 * 1024 * 1024
+MAX_NESTING, MAX_CHARACTERS = 12, 16 * 1024 * 1024
 
 _MARKS = {
     "b": STRONG, "strong": STRONG, "i": EMPHASIS, "em": EMPHASIS, "var": EMPHASIS, "dfn": EMPHASIS, "cite": EMPHASIS,
@@ -35,24 +33,8 @@ class Written(NamedTuple):
     truncated: bool
 
 
-class Resolver:
-    """Links as absolute URLs, within a bound on their total length."""
-
-    def __init__(self, base: URL | None) -> None:
-        self._base, self._base_length, self._room = base, len(str(base)), MAX_LINK_CHARACTERS
-
-    def __call__(self, href: str) -> str | None:
-        self._room -= len(href) + self._base_length
-        if self._room > 0:
-            if re.match(r"\s*(mailto|tel|ftp):", href, re.IGNORECASE):
-                return quote(href.strip(), safe="%/:?#@!$&'*+,;=")
-            with suppress(Refused):
-                return str(URL.parse(href, self._base))
-        return None
-
-
-def to_markdown(body: HtmlElement, base: URL | None, *, links: bool = True, images: bool = False) -> Written:
-    writer = _Writer(Resolver(base), links, images)
+def to_markdown(body: HtmlElement, resolver: Resolver, *, links: bool = True, images: bool = False) -> Written:
+    writer = _Writer(resolver, links, images)
     parts = _PLACE.split("\n\n".join(writer.blocks(body, _Style())))
     outline, anchors, at, line = [], dict[str, int](), 0, 0
     for text, number in zip(parts[::2], parts[1::2], strict=False):
@@ -75,8 +57,8 @@ class _Style(NamedTuple):
 
 
 class _Writer:
-    def __init__(self, absolute: Resolver, links: bool, images: bool) -> None:
-        self._absolute, self._with_links, self._with_images = absolute, links, images
+    def __init__(self, resolver: Resolver, links: bool, images: bool) -> None:
+        self._absolute, self._with_links, self._with_images = resolver.link, links, images
         self.links: dict[str, str] = {}
         self.places: list[tuple[list[str], tuple[int, str, str | None] | None]] = []
         self.full = False

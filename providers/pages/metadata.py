@@ -3,17 +3,15 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
 from lxml.html import HtmlElement
 
-from pinned_http import URL, Refused
-
 from .dom import outermost, words
 from .engine import extract_metadata
 from .features import About
+from .links import Location, Resolver
 from .page import Metadata
 
 _MAX_TAGS, _MAX_LINKED_DATA, _MAX_FIELD = 400, 500_000, 1000
@@ -26,15 +24,14 @@ _DATES = {"original_date": True, "extensive_search": False, "max_date": "2199-12
 class Declared:
     """Make it before scripts are stripped. The tags are taken wherever on the page they stand."""
 
-    def __init__(self, root: HtmlElement, url: URL | None) -> None:
+    def __init__(self, root: HtmlElement, location: Location) -> None:
         self._head, self._language, room = root.makeelement("head"), root.get("lang", "").strip(), _MAX_LINKED_DATA
         self._meta: dict[str, str] = {}
         self._links: list[tuple[list[str], str]] = []
         self.structured: list[dict[str, Any]] = []
-        self.url, self.base, self.title, self.refresh = url, url, "", ""
-        for href in root.xpath("(//base/@href)[1]"):
-            with suppress(Refused):
-                self.base = URL.parse(str(href), url)
+        self._location, self.title, self.refresh = location, "", ""
+        self.base_href = next(map(str, root.xpath("(//base/@href)[1]")), None)
+        self.resolver = Resolver(location, self.base_href)
         for element in root.iter("title", "meta", "link", "script"):
             size = len(element.text or "") + sum(map(len, element.values()))
             if size <= room and len(self._head) < _MAX_TAGS and self._take(element):
@@ -44,7 +41,7 @@ class Declared:
 
     def about(self) -> About:
         strings = list(_strings(self.structured))
-        path = self.url.path.lower() if self.url else "/unknown/unknown"
+        path = (self._location.path or "/unknown/unknown").lower()
         hints = [f"@{text.lower()}" for key, text in strings if key == "@type"]
         hints += [f"og:{self._meta.get('og:type', '').lower()}", *(f"={name}" for name in self._meta)]
         hints += [f"/{word}" for word in re.findall("[a-z]+", path.rstrip("/").rpartition("/")[0] or path)]
@@ -61,7 +58,7 @@ class Declared:
 
         page = self._head.makeelement("html")
         page.extend([deepcopy(self._head), body])
-        found = extract_metadata(page, str(self.url or "") or None, date_config=dict(_DATES), extensive=False)
+        found = extract_metadata(page, str(self._location.url or "") or None, date_config=dict(_DATES), extensive=False)
         title = found.title or self.title or next(map(words, body.iter("h1")), "")
         fields = [
             text[:_MAX_FIELD].rstrip(" ¶") if text else None
@@ -120,10 +117,7 @@ class Declared:
 
     def _absolute(self, *choices: str | None) -> str | None:
         """The first that is an http or https URL."""
-        for text in filter(None, choices):
-            with suppress(Refused):
-                return str(URL.parse(text, self.base))
-        return None
+        return next(filter(None, map(self.resolver.web_link, filter(None, choices))), None)
 
 
 def _objects(text: str) -> list[dict[str, Any]]:

@@ -1,10 +1,13 @@
 """What `read` and `extract` return."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
+from ..rules.edits import Edit, edited, mover
 from ..rules.taint import Taint, external
 from ..rules.trace import Trace
 
@@ -127,9 +130,19 @@ class ReadingOptions(msgspec.Struct, frozen=True):
 
 
 class Extracted(msgspec.Struct, frozen=True):
-    """A page, and what the tools and the crawler need to know of it besides."""
+    """A page, and what its reader found besides. References are as the page wrote them, for the caller to resolve."""
 
     page: Page
     anchors: dict[str, int] = {}  # where in the Markdown each fragment leads
-    all_links: tuple[str, ...] = ()
-    sends_to: str | None = None  # if it is a stub that only sends the browser on
+    base_href: str | None = None
+    references: tuple[str, ...] = ()  # those that stand as marks in the page, because its URL was withheld
+    all_hrefs: tuple[str, ...] = ()
+    refresh: str = ""
+    is_stub: bool = False  # it shows so little that a refresh is all that it is for
+
+    def edited(self, edits: Sequence[Edit]) -> "Extracted":
+        """Change the Markdown, and move what points into it."""
+        moved, page = mover(edits), self.page
+        outline = tuple(replace(heading, offset=moved(heading.offset)) for heading in page.outline)
+        page = replace(page, markdown=edited(page.markdown, edits), outline=outline)
+        return replace(self, page=page, anchors={name: moved(at) for name, at in self.anchors.items()})

@@ -1,5 +1,6 @@
 """How protection products show themselves. Facts only: `verdicts` applies them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .page import VerdictKind
@@ -64,5 +65,8 @@ SIGNS = (
     Sign("Cloudflare", None, header=("server", "cloudflare")),
 )
 
-# The only response headers that reading a page looks at.
-HEADERS_READ = frozenset({"content-type", "refresh", *(sign.header[0] for sign in SIGNS if sign.header)})
+
+def signs_among(headers: Mapping[str, str]) -> dict[str, str]:
+    """Return the headers that are signs, each cut down to the words of its sign."""
+    wanted = sorted(sign.header for sign in SIGNS if sign.header)
+    return {name: start for name, start in wanted if name in headers and headers[name].lower().startswith(start)}

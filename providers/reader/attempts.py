@@ -16,9 +16,11 @@ from ..rules.redirects import Step
 from ..rules.trace import Attempt
 from .backends import Capability, capabilities, choose, dispatch
 from .reader import Reader
-from .retrieval import Fetched, require_2xx
+from .received import Fetched
 
 Render = Literal["never", "always", "auto"]
+
+_MAY_NEED_A_BROWSER = (VerdictKind.NEEDS_JAVASCRIPT, VerdictKind.EMPTY)
 
 
 class ReadOptions(CallOptions, ShapeOptions, total=False):
@@ -32,10 +34,10 @@ class ReadOptions(CallOptions, ShapeOptions, total=False):
 
 
 async def read(runtime: Runtime, reader: Reader, url: str | URL, options: ReadOptions) -> Page:
-    needs = capabilities(options.get("requires", ()))
-    reading = reading_options(options, options.get("success_selectors", ()))
-    reading = replace(reading, max_bytes=options.get("max_bytes"), screenshot=Capability.SCREENSHOT in needs)
     async with runtime.call(options) as call:
+        needs = capabilities(options.get("requires", ()))
+        reading = reading_options(options, options.get("success_selectors", ()))
+        reading = replace(reading, max_bytes=options.get("max_bytes"), screenshot=Capability.SCREENSHOT in needs)
         attempts = Attempts(reader, call, reading, needs, options.get("render", "never"))
         step = first_step(call, "GET", url, {"params": options.get("params"), "headers": options.get("headers")})
         outcome = await attempts.read(step)
@@ -90,9 +92,13 @@ class Attempts:
 
     async def read(self, step: Step) -> Fetched | Error:
         first = await self._attempt(step, self._needs)
-        plain = first.page if isinstance(first, Fetched) and first.page.renderer is None else None
-        if self._escalate and plain and plain.verdict.kind in (VerdictKind.NEEDS_JAVASCRIPT, VerdictKind.EMPTY):
-            return await self._attempt(step, self._needs | {Capability.JAVASCRIPT})
+        plain = first if isinstance(first, Fetched) and first.page.renderer is None else None
+        if self._escalate and plain and plain.page.verdict.kind in _MAY_NEED_A_BROWSER:
+            # If an internal URL led out to this page, the call cannot go back there, so the browser starts here.
+            led_out = self._call.trail.been_public and any(hop.internal for hop in self._call.hops)
+            return await self._attempt(
+                step._replace(url=plain.url) if led_out else step, self._needs | {Capability.JAVASCRIPT}
+            )
         return first
 
     async def _attempt(self, step: Step, needs: frozenset[Capability]) -> Fetched | Error:
@@ -103,7 +109,7 @@ class Attempts:
             attempt["backend"] = backend.name
             found = await dispatch(backend, self._reader, self._call, step, self._reading)
             if not self._any_status:
-                require_2xx(found.page, found.headers)
+                found.require_2xx()
         except Error as error:
             attempt["outcome"] = error.reason
             self._call.report(error)

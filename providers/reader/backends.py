@@ -13,7 +13,8 @@ from ..pages.page import ReadingOptions
 from ..rules.redirects import Step
 from . import browser, hosted
 from .reader import Reader
-from .retrieval import Fetched, fetch_page
+from .received import Fetched
+from .retrieval import fetch_page
 
 
 class Capability(StrEnum):
@@ -72,7 +73,7 @@ async def dispatch(backend: Backend, reader: Reader, call: Call, step: Step, rea
         if backend.only_by_name:  # a service elsewhere could not reach an internal host, and should not learn of it
             call.stay_public()
         await check(call, step.url)
-        if step.credentialed or call.secrets.finds(str(step.url)):
+        if step.credentialed or call.secrets.concealed_in(step.url):
             remedy = "leave the credential out, or name a harmless header in forward_headers"
             message = f"a request that carries a credential is not handed to the {backend.name} backend"
             raise Refused(message, reason="credentialed_hand_off").advise(remedy).at(step.url.origin)

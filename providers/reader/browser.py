@@ -16,12 +16,12 @@ from ..drivers import ASYNCIO
 from ..fetch.calls import Call
 from ..fetch.clients import FIXTURE_HOST
 from ..fetch.settings import Settings
-from ..pages.bodies import Body
 from ..pages.page import ReadingOptions
 from ..proxy.decisions import Decision
 from ..rules.redirects import Step
 from .reader import Reader
-from .retrieval import Fetched, scrubbed
+from .received import Fetched, Received
+from .retrieval import finished, read_received
 
 T = TypeVar("T")
 
@@ -66,10 +66,7 @@ async def read(reader: Reader, call: Call, step: Step, reading: ReadingOptions) 
             decision.put_on(call)
     content, limit = seen.html.encode(errors="replace"), byte_limit(reading.max_bytes)
     headers = {**seen.headers, "content-type": "text/html; charset=utf-8"}
-    body = Body(seen.url, content[:limit], seen.status, headers, len(content) > limit, reading)
-    found = await reader.page_of(call, body)
-    page = replace(
-        found.page,
-        url=str(seen.url), status_code=seen.status, renderer=seen.renderer, screenshot=seen.screenshot,
-    )  # fmt: skip
-    return Fetched(await scrubbed(call, replace(found, page=page)), seen.headers)
+    received = Received(seen.url, seen.status, headers, content[:limit], len(content) > limit)
+    found = await read_received(reader, call, received, reading)
+    page = replace(found.page, renderer=seen.renderer, screenshot=seen.screenshot)
+    return await finished(call, seen.url, seen.headers, replace(found, page=page))

@@ -8,10 +8,11 @@ from ..pages.page import Extracted, Method, Page, ReadingOptions
 from ..pages.verdicts import Seen, judge
 from ..rules.redirects import Step
 from ..search.exchange import ask
-from ..search.replies import one_line
+from ..search.replies import excerpt
 from ..search.tavily import Tavily, parsed, post
 from .reader import Reader
-from .retrieval import Fetched, scrubbed
+from .received import Fetched
+from .retrieval import finished
 
 
 def missing(settings: Settings) -> str | None:
@@ -27,11 +28,11 @@ async def read(reader: Reader, call: Call, step: Step, reading: ReadingOptions) 
     except Error as error:
         raise error.at(base.origin) from None
     if found.failed_results or not found.results:
-        why = one_line(found.failed_results[0].error, 200) if found.failed_results else "it gave no result"
+        why = excerpt(found.failed_results[0].error) if found.failed_results else "it gave no result"
         raise Failed(f"Tavily could not extract the page: {why}", reason="extraction_failed").at(step.url.origin)
     text = (found.results[0].raw_content or "").encode(errors="replace").decode()
     page = Page(
         url=url, markdown=text, method=Method.HOSTED, engine="tavily",
         verdict=judge(200, {}, Seen(text)), source=answer.source,
     )  # fmt: skip
-    return Fetched(await scrubbed(call, Extracted(page)), {})
+    return await finished(call, URL.parse(url), {}, Extracted(page))

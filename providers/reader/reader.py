@@ -1,27 +1,23 @@
 """What a session keeps for reading pages, and the one place that decides where a stranger's bytes are worked on."""
 
 import warnings
-from dataclasses import replace
 from functools import cache
 from typing import TypeVar
 
-from pinned_http import URL, Error, Refused
+from pinned_http import Error, Refused
 
 from ..fetch.calls import Call
-from ..pages.bodies import Body
+from ..pages.bodies import Body, headers_to_read
+from ..pages.links import Location
 from ..pages.media import Kind, kind_of
-from ..pages.page import Extracted
-from ..pages.robots import Question, RobotsAnswer
-from ..pages.signs import HEADERS_READ
-from ..rules.secrets import REDACTED
+from ..pages.page import Extracted, ReadingOptions
 from .cache import Cache
-from .worker import PAGE, ROBOTS, Task, performed
+from .received import Received
+from .worker import PAGE, Task, performed
 from .workers import CannotStart, Workers
 
 A = TypeVar("A")
 R = TypeVar("R")
-
-_SMALL_ROBOTS = 8 * 1024  # the worst file of this size takes a few milliseconds
 
 
 class Reader:
@@ -31,19 +27,16 @@ class Reader:
         self.workers, self.kept = workers, Cache()
         self._insists, self._can_start = insists, True
 
-    async def page_of(self, call: Call, body: Body) -> Extracted:
-        """The worker is given no secret of ours: not in the URL, and not in a header."""
-        headers = {name: call.secrets.origin(body.headers[name]) for name in HEADERS_READ if name in body.headers}
-        url = unscrubbed(call.secrets.url(str(body.url))) if call.secrets else body.url
+    async def page_of(self, call: Call, received: Received, location: Location, reading: ReadingOptions) -> Extracted:
+        """The worker learns nothing of the URL but `location`, and next to nothing of the headers."""
+        headers = headers_to_read(received.headers)
+        body = Body(location, received.content, received.status, headers, received.truncated, reading)
         # Any other kind of body is only decoded, which is quick and linear.
-        parsed = kind_of(headers.get("content-type", ""), body.content) in (Kind.HTML, Kind.PDF)
+        parsed = kind_of(headers["content-type"], body.content) in (Kind.HTML, Kind.PDF)
         try:
-            return await self.perform(call, PAGE, replace(body, url=url, headers=headers), risky=parsed)
+            return await self.perform(call, PAGE, body, risky=parsed)
         except Error as error:
-            raise error.at(body.url.origin) from None
-
-    async def leave(self, call: Call, question: Question) -> RobotsAnswer:
-        return await self.perform(call, ROBOTS, question, risky=len(question.file) > _SMALL_ROBOTS)
+            raise error.at(received.url.origin) from None
 
     async def perform(self, call: Call, task: Task[A, R], given: A, *, risky: bool = True) -> R:
         if self._insists or (risky and call.settings.isolate and self._can_start):
@@ -56,14 +49,6 @@ class Reader:
                 self._can_start = False
                 _warn_once(str(cause))
         return await call.runtime.driver.offload(performed, task, given)
-
-
-def unscrubbed(url: str) -> URL:
-    """A scrubbed URL as a valid one again."""
-    try:
-        return URL.parse(url.replace(REDACTED, "redacted"))
-    except Error:  # the secret was the scheme or the port
-        return URL.parse("https://redacted.invalid/")
 
 
 @cache

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from pinned_http import URL, Headers, Refused
 
 from ..fetch.calls import Call
-from ..fetch.steps import anonymous_headers
-from ..pages.robots import MAX_BYTES, OUR_NAME, Question, RobotsAnswer, agent_of, whole_lines
+from ..fetch.steps import anonymous_step
+from ..pages.robots import MAX_BYTES, OUR_NAME, RobotsRules, agent_of, rules_for, whole_lines
 from ..rules.credentials import overlay
 from ..rules.redirects import Step
 from .reader import Reader
@@ -15,12 +15,14 @@ from .retrieval import fetch_body
 
 _KEEP, _KEEP_FAILURE = 600, 10
 _MAX_REDIRECTS = 5  # RFC 9309, 2.3.1.2, whatever the session's own limit
+_IGNORE = "if you have the site's leave, set ignore_robots"
 
 
 class _File(NamedTuple):
     status: int
-    content: bytes = b""
+    rules: RobotsRules = RobotsRules()
     cut_off: bool = False
+    left_the_inside: bool = False  # the host is internal, and its file redirects to a public one
 
     @property
     def unreachable(self) -> bool:
@@ -35,45 +37,46 @@ class Robots:
 
     def __init__(self, reader: Reader, *, strict: bool = False) -> None:
         self._reader, self._strict = reader, strict
+        self.latest = RobotsRules()  # those of the last URL that was asked about
 
     async def require_allowed(self, call: Call, step: Step) -> None:
-        if not (await self.ask(call, step)).allowed:
-            raise _refusal("robots.txt disallows this URL", step.url)
-
-    async def ask(self, call: Call, step: Step) -> RobotsAnswer:
         url = step.url
-        file = await self._reader.kept.get(
-            call, ("robots.txt", url.origin), partial(_fetch, call, step), _File.lifetime
-        )
+        sent = Headers(overlay(call.settings.credentials.for_url(url), step.headers))
+        agent = agent_of(sent.get("user-agent", OUR_NAME))
+        key, fetch = ("robots.txt", url.origin, agent), partial(_fetch, call, url, agent)
+        file = await self._reader.kept.get(call, key, fetch, _File.lifetime)
+        if file.left_the_inside:  # the call's trail would refuse the page, and could not say why as well
+            why = "it is internal, and its robots.txt redirects to a public server, after which no call goes inside"
+            raise Refused(why, reason="redirect_to_internal").at(url.origin).advise(_IGNORE)
         if file.unreachable or (self._strict and file.status in (401, 403)):
             what = "was cut off" if file.cut_off else f"answered {file.status}"
             raise _refusal(f"robots.txt {what}, which means that nothing may be fetched", url, file.unreachable)
-        if not file.content:
-            return RobotsAnswer(True)
-        sent = Headers(overlay(call.settings.credentials.for_url(url), step.headers))
-        target = "http://host" + call.secrets.origin(url.target)
-        return await self._reader.leave(
-            call, Question(file.content, agent_of(sent.get("user-agent", OUR_NAME)), target)
-        )
+        self.latest = file.rules
+        if file.rules.rules and not await call.runtime.driver.offload(file.rules.allow, url, call.deadline):
+            raise _refusal("robots.txt disallows this URL", url, temporary=False)
 
 
-async def _fetch(call: Call, step: Step) -> _File:
-    asking, sent = Step("GET", URL.parse("/robots.txt", step.url), anonymous_headers(call)), call.sent
+async def _fetch(call: Call, url: URL, agent: str) -> _File:
+    sent, earlier = call.sent, len(call.hops)
     try:
-        body = await fetch_body(call, asking, max_bytes=MAX_BYTES, max_redirects=_MAX_REDIRECTS)
+        asking = anonymous_step(call, URL.parse("/robots.txt", url))
+        got = await fetch_body(call, asking, max_bytes=MAX_BYTES, max_redirects=_MAX_REDIRECTS)
     except Refused as error:
         if error.reason != "redirect_limit":  # which counts as no file
             raise
         return _File(404)
     finally:
         call.sent = sent
-    if body.status >= 300:
-        return _File(body.status)
-    if body.truncated and len(body.content) < MAX_BYTES:
-        return _File(body.status, cut_off=True)
-    return _File(body.status, whole_lines(body.content) if body.truncated else body.content)
+    if call.hops[earlier].internal and call.trail.been_public:
+        return _File(got.status, left_the_inside=True)
+    if got.status >= 300:
+        return _File(got.status)
+    if got.truncated and len(got.content) < MAX_BYTES:
+        return _File(got.status, cut_off=True)
+    content = whole_lines(got.content) if got.truncated else got.content
+    return _File(got.status, await call.runtime.driver.offload(rules_for, content, agent, call.deadline))
 
 
-def _refusal(why: str, url: URL, temporary: bool = False) -> Refused:
-    remedy = "try again later" if temporary else "if you have the site's leave, set ignore_robots"
-    return Refused(f"{why}", reason="robots_disallowed", retryable=temporary).advise(remedy).at(url.origin)
+def _refusal(why: str, url: URL, temporary: bool) -> Refused:
+    error = Refused(why, reason="robots_disallowed", retryable=temporary, temporary=temporary)
+    return error.at(url.origin).advise("try again later" if temporary else _IGNORE)

@@ -14,7 +14,7 @@ import msgspec
 
 from pinned_http import Error, Failed
 
-from ..pages import robots, sitemaps
+from ..pages import sitemaps
 from ..pages.bodies import Body, page_of_body
 from ..pages.page import Extracted
 
@@ -35,8 +35,7 @@ class Task(NamedTuple, Generic[A, R]):
 
 PAGE = Task("page", page_of_body, Body, Extracted)
 SITEMAP = Task("sitemap", sitemaps.listed_in, bytes, sitemaps.Listed)
-ROBOTS = Task("robots", robots.answer, robots.Question, robots.RobotsAnswer)
-_TASKS: dict[str, Task[Any, Any]] = {task.name: task for task in (PAGE, ROBOTS, SITEMAP)}
+_TASKS: dict[str, Task[Any, Any]] = {task.name: task for task in (PAGE, SITEMAP)}
 
 
 class Problem(msgspec.Struct):

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
 from itertools import count
@@ -39,19 +39,19 @@ class Player:
             self._by_url["" if re.search(PLACEHOLDER, exchange.request.url) else exchange.request.url].append(index)
 
     def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
-        if host not in self._recording.resolver:
+        if (answers := _under(host, self._recording.resolver)) is None:
             nearest = max(self._recording.resolver, key=lambda name: _likeness(name, host), default="no other")
             raise ResolveError(
                 f"the recording does not have this host; the nearest is {nearest}", reason="not_recorded"
             )
-        answer = self._next(host, self._recording.resolver[host])
+        answer = self._next(host, answers)
         if isinstance(answer, Fault):
             raise answer.error()
         return answer
 
     def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> "_Playback":
         key = destination(addresses, port, tls)
-        if fault := self._next(key, self._recording.connections.get(key, [None])):
+        if fault := self._next(key, _under(key, self._recording.connections) or [None]):
             raise fault.error()
         return _Playback(self._answer, self.source, addresses, tls)
 
@@ -118,6 +118,11 @@ def _matches(recorded: str, sent: str) -> bool:
             return False
         at += len(part)
     return sent.startswith(first) and sent[at:].endswith(rest[-1])
+
+
+def _under(key: str, table: Mapping[str, T]) -> T | None:
+    """A host that holds a secret was stored with a placeholder."""
+    return table.get(key) or next((found for recorded, found in table.items() if _matches(recorded, key)), None)
 
 
 def _likeness(one: str, other: str) -> float:

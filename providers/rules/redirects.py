@@ -1,5 +1,6 @@
 """What follows a redirect: the next request, or the reason why there is none."""
 
+import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -11,6 +12,8 @@ from .credentials import Pairs, is_credential
 
 STATUSES = frozenset({301, 302, 303, 307, 308})
 _ABOUT_THE_BODY = ("content-", "digest", "repr-digest", "last-modified", "expect")  # RFC 9110, 15.4
+_REFRESH = re.compile(r"""(?is)\s*([0-9]{0,9})[0-9.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""")
+_LONGEST_REFRESH = 30  # seconds
 _ASCII = bytes(range(128))
 
 
@@ -35,6 +38,13 @@ def target_of(url: URL, headers: Headers) -> URL | None:
     if len(locations) > 1:
         raise ProtocolError("the redirect has two different locations", reason="ambiguous_location").at(url.origin)
     return parse_target(url, quote(locations.pop(), safe=_ASCII, encoding="latin-1")) if locations else None
+
+
+def refresh_target(content: str) -> str | None:
+    """Return the reference in a `Refresh` header or tag, if a browser would soon go there."""
+    if (match := _REFRESH.match(content)) and int(match[1] or 0) <= _LONGEST_REFRESH:
+        return (match[2] or match[3] or match[4] or "").strip() or None
+    return None
 
 
 def parse_target(url: URL, text: str) -> URL:

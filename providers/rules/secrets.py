@@ -4,20 +4,24 @@ The operator's values are matched first, in the original text. Values that a str
 password, are looked for only in what is left. So they cannot break up a match, nor reveal a secret by overlapping it,
 and they never touch an origin or an error.
 
+Scrubbing is the last thing that happens to a value. A real URL is a `URL`, and what is shown of it is a `str` that is
+never parsed, compared or fetched.
+
 This stops an accident. A server that holds a secret and wants to leak it can always disguise it.
 """
 
 import re
-from bisect import bisect_right
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import lru_cache
-from itertools import accumulate
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from pinned_http import Deadline, Error, Headers, Hop, HttpStatus
+from pinned_http import URL, Deadline, Error, Headers, Hop, HttpStatus
+from pinned_http.client.surface import basic_for
 
 from .credentials import is_secret
 from .echoes import Echoes, Span, shortest_echo
+from .edits import Edit, edited
 
 T = TypeVar("T")
 StandIn = Callable[[str], str]
@@ -27,6 +31,17 @@ REDACTED = "[redacted]"
 
 def _redacted(_value: str) -> str:
     return REDACTED
+
+
+class Concealed(NamedTuple):
+    """Which parts of a URL hold any of a secret."""
+
+    origin: bool
+    segments: frozenset[int]  # of the path, counted from 0
+    query: bool  # or the fragment
+
+    def __bool__(self) -> bool:
+        return self.origin or bool(self.segments) or self.query
 
 
 class Secrets:
@@ -40,6 +55,9 @@ class Secrets:
         more = Secrets(self.own.union(own), self.foreign.union(foreign))
         more._lasting = self._lasting
         return more
+
+    def plus_userinfo(self, url: URL) -> "Secrets":
+        return self.plus(foreign=[basic_for(url)]) if url.username or url.password else self
 
     def plus_relayed(self, headers: Iterable[tuple[str, str]], harmless: Collection[str] = ()) -> "Secrets":
         """For headers that other code built. It makes Basic from a URL's userinfo, and Cookie from what servers set."""
@@ -56,24 +74,37 @@ class Secrets:
         """`stand_in` is given the secret that was found."""
         return _replaced(text, self._spans(text), stand_in)
 
-    def text_with_places(self, text: str) -> tuple[str, Callable[[int], int]]:
-        """The scrubbed text, and a function from a place in the old text to that place in the new."""
-        spans = self._spans(text)
-        ends = [0, *(span.end for span in spans)]
-        shifts = [0, *accumulate(len(REDACTED) - (span.end - span.start) for span in spans)]
-        return _replaced(text, spans, _redacted), lambda at: at + shifts[bisect_right(ends, at) - 1]
+    def edits(self, text: str) -> list[Edit]:
+        """Return what `text` would replace, for a caller that has places in the text to move."""
+        return [Edit(span.start, span.end, REDACTED) for span in self._spans(text)]
 
     def origin(self, text: str, stand_in: StandIn = _redacted) -> str:
         """For text that says where a request went."""
         values = self.own
-        # A signature is new with every call, and too long to be in an origin. Preparing a search for it would be waste.
+        # Speed: a signature is new with every call, and too long to be in an origin. Searching costs a signed POST 30%.
         if values is not self._lasting and all(len(text) < _shortest(value) for value in values - self._lasting):
             values = self._lasting
         return _replaced(text, _echoes(values).spans(text), stand_in) if values else text
 
-    def url(self, text: str, stand_in: StandIn = _redacted) -> str:
-        origin = re.match(r"(?:[^/]*//)?[^/?#]*", text)
-        return _replaced(text, self._spans(text, origin.end() if origin else 0), stand_in)
+    def url(self, url: URL | str, stand_in: StandIn = _redacted) -> str:
+        return _replaced(text := str(url), self._spans_in_url(text), stand_in)
+
+    def concealed_in(self, url: URL) -> Concealed:
+        spans, path_start = self._spans_in_url(str(url)), len(url.origin)
+        path_end, segments = path_start + len(url.path), set[int]()
+        for start, end, _ in spans:
+            if start < path_end and end > path_start:
+                first, last = (url.path.count("/", 1, max(at - path_start, 0)) for at in (start, end))
+                segments.update(range(first, last + 1))
+        return Concealed(
+            any(span.start < path_start for span in spans),
+            frozenset(segments),
+            any(span.end > path_end for span in spans),
+        )
+
+    def headers(self, headers: Mapping[str, str]) -> Headers:
+        pairs = headers.pairs if isinstance(headers, Headers) else headers.items()
+        return Headers((self.text(name), self.text(value)) for name, value in pairs)
 
     def json(self, value: T, deadline: Deadline | None = None, keys: bool = False) -> T:
         """Scrub every string in lists and dictionaries; their `keys` too, where a server chose those."""
@@ -86,14 +117,28 @@ class Secrets:
         return _walk(value, in_time, keys) if self else value
 
     def hop(self, hop: Hop) -> Hop:
-        return hop._replace(origin=shown) if self.own and (shown := self.origin(hop.origin)) != hop.origin else hop
+        if not self.own:
+            return hop
+        proxy = hop.proxy and self.origin(hop.proxy)
+        return hop._replace(origin=self.origin(hop.origin), address=self.origin(hop.address), proxy=proxy)
 
-    def error(self, error: Error) -> None:
-        if self and isinstance(error, HttpStatus):
-            error.headers = Headers((name, self.text(value)) for name, value in _pairs(error.headers))
-        if self.own:
+    def error(self, error: BaseException | None) -> None:
+        """Scrub an error in place, and those of ours that led to it, which a traceback can show."""
+        while self and isinstance(error, Error):
+            if isinstance(error, HttpStatus):
+                error.headers = self.headers(error.headers)
             error.args, error.problem = (self.origin(error.message),), self.origin(error.problem)
             error.detail = {**_walk(error.detail, self.origin), "reason": error.reason}
+            error = error.__context__
+
+    @contextmanager
+    def scrubbing(self) -> Iterator[None]:
+        """For work outside a call. A call scrubs its own errors."""
+        try:
+            yield
+        except Error as error:
+            self.error(error)
+            raise
 
     def split_settled(self, text: str) -> tuple[str, str]:
         """For a stream: the part that can be scrubbed now, and the end that must wait for what follows it."""
@@ -102,6 +147,10 @@ class Secrets:
         if cut < len(text):
             cut = min([cut, *(span.start for span in echoes.spans(text) if span.end > cut)])
         return text[:cut], text[cut:]
+
+    def _spans_in_url(self, text: str) -> list[Span]:
+        origin = re.match(r"(?:[^/]*//)?[^/?#]*", text)
+        return self._spans(text, origin.end() if origin else 0)
 
     def _spans(self, text: str, foreign_from: int = 0) -> list[Span]:
         own = _echoes(self.own).spans(text) if self.own else []
@@ -125,16 +174,8 @@ _echoes = lru_cache(maxsize=64)(Echoes)
 _shortest = lru_cache(maxsize=64)(shortest_echo)
 
 
-def _pairs(headers: Mapping[str, str]) -> Iterable[tuple[str, str]]:
-    return headers.pairs if isinstance(headers, Headers) else headers.items()
-
-
 def _replaced(text: str, spans: list[Span], stand_in: StandIn) -> str:
-    pieces, at = [], 0
-    for start, end, value in spans:
-        pieces += [text[at:start], stand_in(value)]
-        at = end
-    return "".join([*pieces, text[at:]])
+    return edited(text, [Edit(start, end, stand_in(value)) for start, end, value in spans]) if spans else text
 
 
 def _walk(value: Any, scrub: Callable[[str], str], keys: bool = False) -> Any:
@@ -142,4 +183,6 @@ def _walk(value: Any, scrub: Callable[[str], str], keys: bool = False) -> Any:
         return {_walk(key, scrub) if keys else key: _walk(item, scrub, keys) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_walk(item, scrub, keys) for item in value]
-    return scrub(value) if isinstance(value, str) else value
+    if isinstance(value, int | float | None):
+        return value
+    return value if (shown := scrub(text := str(value))) == text else shown

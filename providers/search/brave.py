@@ -7,10 +7,10 @@ import msgspec
 from pinned_http import Error
 
 from .replies import (
+    excerpt,
     failure,
     judged_too_long,
     loose_json,
-    one_line,
     period_covering,
     require_key,
     shaped,
@@ -100,4 +100,4 @@ def _error(reply: BackendReply) -> Error:
         return failure(reply, "rate_limited", f"Brave's rate limit was hit; try again in {wait} s", retry_after=wait)
     if judged_too_long(status, said):
         return too_long("Brave", said.get("detail"))
-    return failure(reply, "http_status", f"Brave answered {status}: {one_line(said.get('detail', 'no reason'), 200)}")
+    return failure(reply, "http_status", f"Brave answered {status}: {excerpt(said.get('detail', 'no reason'))}")

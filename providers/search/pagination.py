@@ -71,7 +71,7 @@ async def search(call: Call, given: SearchInput) -> SearchOutput:
         refuse_echo(call.secrets, base.origin, "application/json", reply.body)
         # The body is kept decoded, so the headers that describe its coding are left out.
         kept = {"content-type": call.secrets.text(reply.headers.get("content-type", ""))}
-        shown = call.secrets.url(str(url))
+        shown = call.secrets.url(url)
         response = Retrieved.of(shown, shown, reply.status_code, kept, reply.body, source)
         retrieved = replace(retrieved, responses=(*retrieved.responses, response))
         so_far = rank(backend, retrieved)

@@ -52,7 +52,7 @@ def judged_too_long(status: int, said: object) -> bool:
 
 
 def too_long(service: str, said: object) -> Refused:
-    message = f"{service} finds the query too long ({one_line(said or 'no reason', 200)})"
+    message = f"{service} finds the query too long ({excerpt(said or 'no reason')})"
     return Refused(message, reason="query_too_long").advise("shorten it")
 
 
@@ -73,3 +73,9 @@ def without_markup(text: str | None) -> str:
 
 def one_line(text: object, limit: int) -> str:
     return " ".join(re.sub("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", str(text)).split())[:limit]
+
+
+def excerpt(text: object, limit: int = 200) -> str:
+    """For an error. It ends between words, because the first half of an echoed key would escape the scrubbing."""
+    line = one_line(text, limit + 1)
+    return line if len(line) <= limit else f"{line.rpartition(' ')[0]} ..."

@@ -7,7 +7,7 @@ import msgspec
 from pinned_http import Failed, ResponseFormat
 
 from ..fetch.settings import INSTANCE_CREDENTIAL
-from .replies import failure, loose_json, one_line, shaped
+from .replies import excerpt, failure, loose_json, shaped
 from .types import BackendReply, BackendRequest, Hit, HitPage, Query
 
 # SearXNG reads these as commands wherever they stand, and answers these queries by itself.
@@ -63,12 +63,12 @@ class Searxng:
             raise failure(reply, "http_status", why)
         data = loose_json(reply)
         if reply.status_code != 200:
-            said = f": {one_line(data['error'], 200)}" if isinstance(data, dict) and "error" in data else ""
+            said = f": {excerpt(data['error'])}" if isinstance(data, dict) and "error" in data else ""
             raise failure(reply, "http_status", f"the instance answered {reply.status_code}{said}")
         if data is None:
             raise ResponseFormat("the reply is not JSON; check instance_url, and that search.formats has json")
         found = shaped(reply, _Reply, "SearXNG")
-        failed = [one_line(f"{engine} ({why})", 100) for engine, why in found.unresponsive_engines[:50]]
+        failed = [excerpt(f"{engine} ({why})", 100) for engine, why in found.unresponsive_engines[:50]]
         if failed and not found.results:
             message = f"there are no results, and these engines failed: {', '.join(failed)}"
             raise Failed(message, reason="engines_failed", retryable=True, engines=failed)

@@ -3,10 +3,10 @@
 import msgspec
 
 from .replies import (
+    excerpt,
     failure,
     judged_too_long,
     loose_json,
-    one_line,
     period_covering,
     require_key,
     shaped,
@@ -78,4 +78,4 @@ def parsed(reply: BackendReply) -> _Reply:
     said = said.get("error") or said.get("message") if isinstance(said, dict) else said
     if judged_too_long(status, said):
         raise too_long("Tavily", said)
-    raise failure(reply, "http_status", f"Tavily answered {status}: {one_line(said or 'no reason', 200)}")
+    raise failure(reply, "http_status", f"Tavily answered {status}: {excerpt(said or 'no reason')}")

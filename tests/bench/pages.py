@@ -5,9 +5,10 @@ import time
 from multiprocessing import get_context
 from pathlib import Path
 
+from pinned_http import URL, Deadline
 from pinned_providers import extract
 from pinned_providers.pages.pdf import text_of_pdf
-from pinned_providers.pages.robots import Question, answer
+from pinned_providers.pages.robots import rules_for
 from tests.support.helpers import resident_mib
 from tests.support.pdfs import pdf_of, showing
 
@@ -40,8 +41,8 @@ def pdf(_shape, times):
 
 def robots(_shape, times):
     groups = (f"User-agent: bot{n}\nUser-agent: *\nDisallow: /part/{n}/*.pdf$\n" for n in range(int(850 * times)))
-    question = Question("".join(groups).encode(), "mybot", "https://example.com/part/1/a.html")
-    return lambda: answer(question).allowed
+    file, url = "".join(groups).encode(), URL.parse("https://example.com/part/1/a.html")
+    return lambda: rules_for(file, "mybot", Deadline(60)).allow(url, Deadline(60))
 
 
 def measure(make, shape, times):

@@ -13,6 +13,7 @@ from pinned_http import URL
 from pinned_providers.pages import dom, selection, visible
 from pinned_providers.pages.features import Measures, measure, rows
 from pinned_providers.pages.layout import Within, lay_out
+from pinned_providers.pages.links import Location
 from pinned_providers.pages.metadata import Declared
 from pinned_providers.pages.model import Vocabulary, WordLists
 from tests.train.corpus import fold_of, site_of
@@ -43,7 +44,7 @@ class Example:
 
 def example_of(saved):
     root, _ = dom.parse(saved["html"])
-    declared = Declared(root, URL.parse(saved["url"]) if saved["url"] else None)
+    declared = Declared(root, Location.of(URL.parse(saved["url"]) if saved["url"] else None))
     visible.reveal(root[1])
     layout, _ = lay_out(root[1])
     if not layout.texts:

@@ -12,6 +12,7 @@ import trafilatura
 
 from pinned_http import URL
 from pinned_providers.pages.html import page_of
+from pinned_providers.pages.links import Location
 from pinned_providers.pages.model import Model
 from pinned_providers.pages.page import ReadingOptions
 from tests.train import corpus, fit
@@ -24,7 +25,9 @@ def scores_of(saved):
     """As the final Markdown: with the model of the other folds, the same with the words hidden, and trafilatura."""
     model, url = _models[corpus.fold_of(saved["url"])], URL.parse(saved["url"]) if saved["url"] else None
     ways = model.chances, lambda page: model.chances(fit.without_words(page))
-    texts = [page_of(saved["html"], url, 200, {}, ReadingOptions(), chances).page.markdown for chances in ways]
+    texts = [
+        page_of(saved["html"], Location.of(url), 200, {}, ReadingOptions(), chances).page.markdown for chances in ways
+    ]
     texts.append(trafilatura.extract(saved["html"], url=saved["url"], output_format="markdown") or "")
     return saved["type"], [corpus.f1(text, saved["text"]) for text in texts]
 

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from pinned_http import Error, __version__
 
+from ...batch.item import shown
 from ...fetch.events import LOGGER
 from ...operations.agent_tools import HttpMethod
 from ...operations.page_tools import FETCH_CHARACTERS, FIND_CHARACTERS
@@ -89,7 +90,7 @@ def build(session: ExposedAsyncSession) -> MCPServer:
         Otherwise use read_page, which can search within a page.
         """
         output = await run("fetch", raw=raw, **part(url, start_index, max_length))
-        return wording.of_fetch(output, output["url"] if "@" in url else url)
+        return wording.of_fetch(output, shown(session.runtime.secrets, url))
 
     if configured(settings.search) != "none":
 

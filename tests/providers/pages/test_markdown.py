@@ -8,6 +8,7 @@ import pytest
 from pinned_providers import extract
 from pinned_providers.pages import dom
 from pinned_providers.pages.html import page_of
+from pinned_providers.pages.links import Location
 from pinned_providers.pages.page import ReadingOptions
 from tests.support.helpers import ROOT
 
@@ -144,7 +145,7 @@ def test_a_large_page_uses_the_model_too():
 def test_where_the_model_keeps_next_to_nothing_trafilatura_chooses():
     html = f"<div><a href=/>Home</a></div><article>{PROSE}</article>"
     markdown = page_of(
-        html, None, 200, {}, ReadingOptions(), lambda page: 0.0 * page.size + (page.size < 9)
+        html, Location(), 200, {}, ReadingOptions(), lambda page: 0.0 * page.size + (page.size < 9)
     ).page.markdown
     assert markdown.count("Paragraph") == 20
 

@@ -9,7 +9,7 @@ from pinned_http import ConfigError, Policy
 from pinned_providers import extract
 from pinned_providers.pages.page import Extracted
 from pinned_providers.reader import backends
-from pinned_providers.reader.retrieval import Fetched
+from pinned_providers.reader.received import Fetched
 from pinned_providers.testing import reply
 from tests.support.helpers import SECRET, raises
 
@@ -24,7 +24,7 @@ def rendered(monkeypatch):
 
     async def read(reader, call, step, reading):
         urls.append(str(step.url))
-        return Fetched(Extracted(extract("<p>Built", step.url)), {})
+        return Fetched(step.url, {}, Extracted(extract("<p>Built", step.url)))
 
     local, browser, tavily = backends.BACKENDS
     absent, ready = (

@@ -1,0 +1,56 @@
+"""A reply as it really came, and a page that was read from one. Decisions are made on these, and never on a `Page`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import msgspec
+
+from pinned_http import URL, Failed
+
+from ..pages.page import Extracted, Page
+from ..rules.statuses import status_error
+
+
+class TurnedAway(Failed):
+    """A challenge or a block page came in place of the page. `reason` is the verdict."""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Received:
+    url: URL
+    status: int
+    headers: Mapping[str, str]
+    content: bytes
+    truncated: bool = False
+
+    def require_2xx(self) -> None:
+        if error := status_error(self.status, self.headers):
+            raise error.at(self.url.origin)
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Fetched:
+    """`shown` is for the caller, and may have been scrubbed. The rest is real."""
+
+    url: URL
+    headers: Mapping[str, str]
+    shown: Extracted
+    links: tuple[URL, ...] = ()  # all of them, if that was asked for
+
+    @property
+    def page(self) -> Page:
+        return self.shown.page
+
+    def require_2xx(self) -> None:
+        verdict = self.page.verdict
+        note = f": {verdict.explain()}" if verdict.product else ""
+        detail = {"verdict": msgspec.to_builtins(verdict)} if verdict.turned_away else {}
+        if error := status_error(self.page.status_code or 200, self.headers, note=note, **detail):
+            raise error.at(self.url.origin)
+
+    def require_content(self) -> None:
+        if (verdict := self.page.verdict).turned_away:
+            message = f"the reply is not the page, but: {verdict.explain()}"
+            raise TurnedAway(message, reason=verdict.kind.value, verdict=msgspec.to_builtins(verdict)).at(
+                self.url.origin
+            )
