@@ -14,6 +14,9 @@ from ..rules.digests import digest
 from ..rules.secrets import Secrets
 
 _PASSING_KINDS = ("ResolveError", "ConnectError", "Timeout", "Truncated")
+_PASSING_REASONS = (
+    "rate_limited tls_failed extraction_failed internal_error worker_unavailable audit_unwritable".split()
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +86,7 @@ def failed_in_passing(line: Mapping[str, Any]) -> bool:
         problem.get("kind") in _PASSING_KINDS
         or status in RETRY_STATUSES
         or status >= 500
-        or detail.get("reason") in ("rate_limited", "tls_failed", "extraction_failed", "internal_error")
+        or detail.get("reason") in _PASSING_REASONS
         # Earlier releases did not store whether robots.txt was merely out of reach, so it is asked again.
         or (detail.get("reason") == "robots_disallowed" and detail.get("temporary", True))
     )

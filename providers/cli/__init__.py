@@ -3,13 +3,14 @@
 import os
 import signal
 import sys
+from contextlib import suppress
 
 import click
 
 from pinned_http import ConfigError, Error, Refused, __version__
 
 from . import batch, crawl, operations, servers, transfers
-from .output import DONE, FAILED, REFUSED, USAGE, say
+from .output import DONE, FAILED, REFUSED, USAGE, drop_unwritable, hold_closed_streams, say
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -40,11 +41,14 @@ def main() -> None:
     def terminate(number: int, _frame: object) -> None:
         raise _Terminated(number)
 
+    hold_closed_streams()
     for number in signal.valid_signals():
         if number in (signal.SIGTERM, 1) and signal.getsignal(number) is signal.SIG_DFL:  # 1 is SIGHUP, where it exists
             signal.signal(number, terminate)
     try:
-        sys.exit(_status())
+        status = _status()
+        drop_unwritable()
+        sys.exit(status)
     except _Terminated as stop:
         signal.signal(stop.args[0], signal.SIG_DFL)
         signal.raise_signal(stop.args[0])
@@ -58,7 +62,8 @@ def _status() -> int:
     except click.exceptions.Exit as stop:
         return stop.exit_code
     except click.ClickException as error:
-        error.show()
+        with suppress(OSError):
+            error.show()
         return USAGE
     except Error as error:
         say(f"{'refused' if isinstance(error, Refused) else 'error'}: {error.message}")
@@ -66,7 +71,6 @@ def _status() -> int:
     except KeyboardInterrupt:
         return 130
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
         if isinstance(error, BrokenPipeError):
             return 141
         say(f"error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}")

@@ -10,7 +10,7 @@ from ..batch.journal import Line
 from ..batch.lists import typed_url
 from ..batch.mirror import Change, Mirror
 from . import options
-from .output import FAILED, REFUSED, ProgressLine, emit, say
+from .output import CLOSED, FAILED, REFUSED, ProgressLine, emit, say
 
 
 @click.command()
@@ -42,7 +42,8 @@ def crawl(
             if change is not Change.UNCHANGED:
                 progress.clear()
             if change in (Change.NEW, Change.CHANGED, Change.GONE):
-                emit(f"{change}\t{line['url']}")
+                if "stdout" not in CLOSED:  # the files are what was asked for
+                    emit(f"{change}\t{line['url']}")
             elif why := line["crawl"].get("problem") or (line["error"] or line["refusal"] or {}).get("message"):
                 say(f"{change}: {line['url']}: {why}")
             progress.show(f"{mirror.counts.total()} pages done, {mirror.waiting} waiting")

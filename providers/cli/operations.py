@@ -9,7 +9,7 @@ import click
 from pinned_http import ConfigError
 
 from . import options
-from .output import DONE, FAILED, REFUSED, emit, emit_json, say
+from .output import DONE, FAILED, REFUSED, emit, emit_json, require_open, say
 
 _STATUS = {"ok": DONE, "error": FAILED, "refused": REFUSED}
 
@@ -75,6 +75,7 @@ def run(operation: str, capture: bool, max_bytes: int | None, **flags: Unpack[op
     \b
       echo '{"url": "https://fixture.invalid/article"}' | pinned-http run web.fetch
     """
+    require_open("stdin", "stdout")
     if sys.stdin.isatty():
         say("reading the input JSON from the terminal; end it with Ctrl-D")
     try:

@@ -5,7 +5,7 @@ import os
 import shlex
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -28,7 +28,7 @@ from ..proxy.server import proxy_url, running
 from ..rules.secrets import Secrets
 from ..search.registry import backend_named, configured
 from .child import run_contained, run_plain
-from .output import emit, say
+from .output import CLOSED, emit, say
 
 _USUALLY_OURS = ("private", "loopback", "carrier_grade_nat", "local_name")
 
@@ -51,9 +51,10 @@ def run_proxy(given: SessionOptions, program: Sequence[str], flags: ProxyFlags) 
     if not (port.isdecimal() and int(port) < 65536):
         raise ConfigError("--listen takes HOST:PORT, or a port alone")
     secrets = settings.all_secrets().plus([_backend_key(settings), *(binding.secret for binding in bindings)])
-    events = Events(None, None, _auditor(settings, quiet=bool(program)))
+    events = Events(None, None, _Auditor(settings, quiet=bool(program)))
     options = ProxyOptions(
-        on_decision=lambda decision: events.emit(decision.event(secrets)), host=host.strip("[]") or "127.0.0.1",
+        on_decision=lambda decision: events.emit(decision.event(secrets)), require_record=events.require_record,
+        host=host.strip("[]") or "127.0.0.1",
         port=int(port), bindings=bindings, bypass=flags.bypass, max_connections=flags.max_connections, idle=flags.idle,
     )  # fmt: skip
     if "PINNED_HTTP_PROXY_TOKEN" in os.environ:
@@ -100,20 +101,31 @@ def _make_room(descriptors: int) -> None:
                 resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors if hard < 0 else min(descriptors, hard), hard))
 
 
-def _auditor(settings: Settings, *, quiet: bool) -> Callable[[Event], None]:
+class _Auditor:
     """To the audit file, or else stderr. Around a command, whose stderr that is too, it gets only plain problems."""
-    file = AuditFile(settings.audit_file, audit_fields) if settings.audit_file else None
-    say_once = lru_cache(maxsize=1000)(say)  # a program that retries would say it many times
 
-    def audit(event: Event) -> None:
-        if file is not None:
-            file(event)
-        elif not quiet:
-            say(line_of(event, audit_fields))
-        if quiet and event.error and event.reason != "proxy_token_required":  # git always asks without it first
-            say_once(_in_plain_words(event.error))
+    def __init__(self, settings: Settings, *, quiet: bool) -> None:
+        self._file = AuditFile(settings.audit_file, audit_fields) if settings.audit_file else None
+        self._quiet, self._say_once = quiet, lru_cache(maxsize=1000)(say)  # a program that retries would repeat it
+        self._stderr_works = "stderr" not in CLOSED
+        self.require_writable()
 
-    return audit
+    def __call__(self, event: Event) -> None:
+        if self._quiet and event.error and event.reason != "proxy_token_required":  # git always asks without it first
+            self._say_once(_in_plain_words(event.error))
+        if self._file is not None:
+            self._file(event)
+        elif not self._quiet:
+            self._stderr_works = say(line_of(event, audit_fields))
+            self.require_writable()
+
+    def require_writable(self) -> None:
+        if self._file is not None:
+            self._file.require_writable()
+        elif not (self._quiet or self._stderr_works):
+            raise ConfigError(
+                "the record goes to stderr, which cannot be written; give --audit", reason="audit_unwritable"
+            )
 
 
 def _in_plain_words(error: Error) -> str:

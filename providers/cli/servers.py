@@ -8,6 +8,7 @@ import click
 from pinned_http import ConfigError
 
 from . import options
+from .output import require_open
 
 
 def require_extra(extra: str, module: str) -> None:
@@ -25,6 +26,7 @@ def mcp(**flags: Unpack[options.Flags]) -> None:
     The request tool is offered only with an allowlist. Host credentials come from --config or WEB_FETCH_HEADERS.
     """
     require_extra("mcp", "mcp")
+    require_open("stdin", "stdout")
     import asyncio
 
     from ..integrations.mcp.server import build

@@ -2,13 +2,20 @@
 
 import json
 import os
+import time
+from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
 
 from pinned_http import ConfigError
 
 from .events import Event, spelled
 
 Fields = dict[str, object]
+
+_MAX_OWED = 1000
+_BINARY = getattr(os, "O_BINARY", 0)
 
 
 def fields_of(event: Event) -> Fields:
@@ -21,20 +28,63 @@ def line_of(event: Event, fields: Callable[[Event], Fields]) -> str:
     return json.dumps(line, default=str)
 
 
+class _Owed(NamedTuple):
+    line: bytes
+    written: int = 0  # so much of it is in the file already,
+    end: int = 0  # which was then of this size
+
+
 class AuditFile:
+    """A line that cannot be written raises, and is owed. Nothing more is sent until what is owed has been written."""
+
     def __init__(self, path: str | os.PathLike[str], fields: Callable[[Event], Fields] = fields_of) -> None:
         self._path, self._fields = os.path.abspath(path), fields
-        self._append(b"")
+        self._owed: deque[_Owed] = deque()
+        self.require_writable()
 
     def __call__(self, event: Event) -> None:
-        self._append(line_of(event, self._fields).encode() + b"\n")
-
-    def _append(self, line: bytes) -> None:
+        line = _Owed(line_of(event, self._fields).encode() + b"\n")
         try:
-            descriptor = os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+            self._catch_up()
+        except ConfigError:
+            if event.hop is not None or len(self._owed) < _MAX_OWED:  # refusals can go on for as long as the outage
+                self._owed.append(line)
+            raise
+        self._append(line)
+
+    def require_writable(self) -> None:
+        self._catch_up()
+        self._append(_Owed(b""))
+
+    def _catch_up(self) -> None:
+        with suppress(IndexError):  # there is no lock, which a fork or a finalizer could find held
+            while True:
+                self._append(self._owed.popleft())
+
+    def _append(self, owed: _Owed) -> None:
+        try:
+            descriptor = os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | _BINARY, 0o600)
             try:
-                os.write(descriptor, line)
+                size = os.fstat(descriptor).st_size
+                if owed.line and not (owed.written and size == owed.end):
+                    owed = _Owed(b"\n" * self._ends_in_a_stump(size) + owed.line.lstrip(b"\n"))
+                while owed.written < len(owed.line):  # a full disk takes a part, and only then says why
+                    written = owed.written + os.write(descriptor, owed.line[owed.written :])
+                    owed = _Owed(owed.line, written, os.fstat(descriptor).st_size)
             finally:
                 os.close(descriptor)
         except OSError as error:
-            raise ConfigError(f"cannot write the audit file {self._path}: {error.strerror}") from None
+            if owed.line:
+                self._owed.appendleft(owed)
+            message = f"cannot write the audit file {self._path}: {error.strerror}"
+            raise ConfigError(message, reason="audit_unwritable") from None
+
+    def _ends_in_a_stump(self, size: int) -> bool:
+        """Another writer may have left half a line, which must not swallow ours."""
+        if size:
+            with suppress(OSError), open(self._path, "rb", buffering=0) as file:
+                file.seek(size - 1)
+                if file.read(1) != b"\n":
+                    time.sleep(0.01)  # or it is being written just now
+                    return not file.read(1)
+        return False

@@ -103,6 +103,7 @@ async def check(call: Call, url: URL) -> tuple[str, ...]:
 
 
 async def _send(call: Call, scope: Scope, engine: Engine, step: Step, headers: Pairs, max_bytes: int) -> Reply:
+    call.runtime.events.require_record()
     request = Request(step.method, step.url, headers, step.body, step.body_length, step.idempotent)
     reply = await engine.open(
         Transaction(

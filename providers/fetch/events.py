@@ -6,14 +6,15 @@ An event has been scrubbed before it gets here.
 import sys
 from collections import deque
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
 from functools import cache
 from inspect import isawaitable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
-from pinned_http import Error, Hop, Refused
+from pinned_http import ConfigError, Error, Hop, Refused
 
 if TYPE_CHECKING:
     from asyncio import Task
@@ -61,6 +62,14 @@ def spelled(time: datetime) -> str:
     return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+class Audit(Protocol):
+    """A record that must not miss an event. Both methods raise `ConfigError` if it would."""
+
+    def __call__(self, event: Event) -> None: ...
+
+    def require_writable(self) -> None: ...
+
+
 class Events:
     """A callback that raises is logged, and changes nothing: the request that it was told of has been sent."""
 
@@ -68,7 +77,7 @@ class Events:
         self,
         on_event: Callable[[Event], object] | None,
         on_egress: Callable[[Hop], object] | None,
-        audit: Callable[[Event], None] | None,
+        audit: Audit | None,
     ) -> None:
         self.hops: deque[Hop] = deque(maxlen=MAX_EGRESS)
         self._on_event, self._on_egress, self._audit = on_event, on_egress, audit
@@ -79,6 +88,11 @@ class Events:
     def heard(self) -> bool:
         """Whether anything but `hops` would read an event."""
         return bool(self._on_event or self._on_egress or self._audit) or _logs()
+
+    def require_record(self) -> None:
+        """Call this before a request is sent. One that could not be put on record does not go ahead."""
+        if self._audit is not None:
+            self._audit.require_writable()
 
     def emit(self, event: Event) -> None:
         if event.hop is not None:
@@ -102,6 +116,8 @@ class Events:
             await asyncio.wait([task], timeout=patience)
 
     async def drain(self) -> None:
+        with suppress(ConfigError):  # the calls whose lines are owed have raised already
+            self.require_record()
         while self._unstarted:
             await _awaited(None, self._unstarted.pop(0))
         while self._running:

@@ -7,14 +7,14 @@ import re
 import secrets
 from base64 import b64decode
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
 import h11
 
-from pinned_http import URL, Deadline, Error, Failed, Hop, Policy, Refused, Timeout
+from pinned_http import URL, ConfigError, Deadline, Error, Failed, Hop, Policy, Refused, Timeout
 from pinned_http.client.surface import Engine, Reply, Request, Scope, Trail, Transaction
 
 from ..rules import redirects
@@ -38,6 +38,7 @@ _HOST = re.compile(r"[^/\\?#@]+")
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class ProxyOptions:
     on_decision: Callable[[Decision], object]
+    require_record: Callable[[], object] = lambda: None  # it raises if a request could not be put on record
     host: str = "127.0.0.1"
     port: int = 0
     token: str = field(default_factory=lambda: secrets.token_hex(16))
@@ -82,9 +83,9 @@ class Conversations:
         await peer.decline(status, error.to_dict(), *more, head_only=method == "HEAD")
 
     def note_problem(self, error: Error, method: str | None, origin: str | None) -> None:
-        self._note(
-            Decision(Action.REFUSED if isinstance(error, Refused) else Action.FAILED, method, origin, error=error)
-        )
+        action = Action.REFUSED if isinstance(error, Refused) else Action.FAILED
+        with suppress(ConfigError):  # the peer is turned down all the same, and the line is owed
+            self._note(Decision(action, method, origin, error=error))
 
     async def _converse(self, peer: Peer, inside: URL | None, *, as_proxy: bool) -> None:
         """`inside` is the host whose TLS we are ending, once we are."""
@@ -156,6 +157,7 @@ class Conversations:
             peer.writer.write(ACCESS_DENIED)
 
     async def _tunnel(self, peer: Peer, url: URL) -> None:
+        self._options.require_record()
         with peer.unless_gone():
             upstream, hop = await self._engine.tunnel(url, Deadline.of(None), self._scope, self._trail())
         with closing(upstream):
@@ -169,6 +171,7 @@ class Conversations:
             self._note(Decision(Action.FORWARDED, hop.method, url.origin, hop))
 
         async def send(outward: Request) -> Reply:
+            self._options.require_record()
             deadline = Deadline(math.inf, silence=peer.idle)
             reply = await self._engine.open(Transaction(outward, deadline, _NO_LIMIT, self._scope, self._trail(), sent))
             try:

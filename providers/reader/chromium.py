@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 import shlex
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -32,6 +33,7 @@ _FLAGS = (
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE " + ADDRESS,  # names are the proxy's to look up
 )
 _ENVIRONMENT = ("PATH", "HOME", "LANG", "TMPDIR", "SYSTEMROOT")
+_has_worked = threading.Event()
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +62,7 @@ async def visit(executable: str, call: Call, url: URL, reading: ReadingOptions, 
         flags = [*_FLAGS, *([f"--ignore-certificate-errors-spki-list={authority.host_key_pin}"] if authority else [])]
         options = ProxyOptions(
             on_decision=note,
+            require_record=call.runtime.events.require_record,
             authority=authority,
             intercept_all=authority is not None,
             max_connections=256,
@@ -100,11 +103,26 @@ async def visit(executable: str, call: Call, url: URL, reading: ReadingOptions, 
                 await browser.close()
 
 
+def _can_contain() -> bool:
+    """Once it has worked in this process, an obstacle is a passing one, and no reason to go on without."""
+    try:
+        why = obstacle() or (os.statvfs(gettempdir()).f_flag & os.ST_NOEXEC and "the temporary folder is noexec")
+    except OSError as error:
+        raise Failed(
+            f"the browser could not be started: {error.strerror}", reason="browser_failed", retryable=True
+        ) from None
+    if not why:
+        _has_worked.set()
+    elif _has_worked.is_set():
+        raise Failed(f"the browser can no longer be contained: {why}", reason="browser_failed", retryable=True)
+    return not why
+
+
 @asynccontextmanager
 async def _way_out(executable: str, settings: Settings, options: ProxyOptions) -> AsyncIterator[tuple[str, URL]]:
     """What to start, and its proxy. Where nothing can be contained, only its flags keep the browser on the proxy."""
     async with running(settings, options) as proxy:
-        if await asyncio.to_thread(obstacle) or os.statvfs(gettempdir()).f_flag & os.ST_NOEXEC:
+        if not await asyncio.to_thread(_can_contain):
             yield executable, URL.parse(await proxy.listen())
             return
         with Sandbox([], strict=False) as sandbox:  # Chromium needs Unix sockets of its own

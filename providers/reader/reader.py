@@ -14,7 +14,7 @@ from ..pages.page import Extracted, ReadingOptions
 from .cache import Cache
 from .received import Received
 from .worker import PAGE, Task, performed
-from .workers import CannotStart, Workers
+from .workers import Workers, lack_of_python
 
 A = TypeVar("A")
 R = TypeVar("R")
@@ -25,7 +25,7 @@ class Reader:
 
     def __init__(self, workers: Workers, *, insists: bool = False) -> None:
         self.workers, self.kept = workers, Cache()
-        self._insists, self._can_start = insists, True
+        self._insists = insists
 
     async def page_of(self, call: Call, received: Received, location: Location, reading: ReadingOptions) -> Extracted:
         """The worker learns nothing of the URL but `location`, and next to nothing of the headers."""
@@ -39,15 +39,14 @@ class Reader:
             raise error.at(received.url.origin) from None
 
     async def perform(self, call: Call, task: Task[A, R], given: A, *, risky: bool = True) -> R:
-        if self._insists or (risky and call.settings.isolate and self._can_start):
-            try:
+        """If a worker is wanted and fails to start, the call fails. It is left out only where there can be none."""
+        if self._insists or (risky and call.settings.isolate):
+            if (lack := None if self.workers.have_worked else lack_of_python()) is None:
                 return await self.workers.run(task, given, call.runtime.driver, call.deadline)
-            except CannotStart as cause:
-                if self._insists:
-                    message = f"out_of_process is required, and no worker process can be started ({cause})"
-                    raise Refused(message, reason="backend_unavailable").advise("require less") from None
-                self._can_start = False
-                _warn_once(str(cause))
+            if self._insists:
+                message = f"out_of_process is required, and no worker process can be started ({lack})"
+                raise Refused(message, reason="backend_unavailable").advise("require less")
+            _warn_once(lack)
         return await call.runtime.driver.offload(performed, task, given)
 
 

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import threading
 import weakref
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from time import monotonic
 from typing import TypeVar
@@ -33,24 +33,38 @@ _START = f"import sys; sys.path = sys.argv[2:]; from {worker.__name__} import se
 _KINDS: dict[str, type[Error]] = {kind.__name__: kind for kind in (ConfigError, ResponseFormat)}
 
 
-class CannotStart(Exception):
-    """No interpreter can be started here."""
+def lack_of_python() -> str | None:
+    """Return why this program can have no workers at all. A start that merely fails is no such reason."""
+    if os.name != "posix" or hasattr(sys, "frozen"):
+        return "this system or build has none"
+    if not (re.search(r"(?i)(python|pypy)[^/]*$", sys.executable or "") and os.path.exists(sys.executable)):
+        return "there is no Python to start"
+    return None
+
+
+def _pipe() -> list[int]:
+    """If a standard stream is closed, a new pipe gets its number, which the worker needs for something else."""
+    import fcntl
+
+    with ExitStack() as low, ExitStack() as unless_both:
+        ends, moved = os.pipe(), []
+        for end in ends:
+            low.callback(os.close, end)
+        for end in ends:
+            moved.append(fcntl.fcntl(end, fcntl.F_DUPFD_CLOEXEC, 3))
+            unless_both.callback(os.close, moved[-1])
+        unless_both.pop_all()
+        return moved
 
 
 class _Worker:
     def __init__(self) -> None:
-        if (
-            os.name != "posix"
-            or hasattr(sys, "frozen")
-            or not re.search(r"(?i)(python|pypy)[^/]*$", sys.executable or "")
-        ):
-            raise OSError("there is no Python to start")
         self.ready, self.busy_since = False, 0.0
         self._ours: list[int] = []
         theirs = []
         try:
             for we_write in (True, False, True):  # requests, replies, and the lifeline
-                reading, writing = os.pipe()
+                reading, writing = _pipe()
                 self._ours.append(writing if we_write else reading)
                 theirs.append(reading if we_write else writing)
                 os.set_blocking(self._ours[-1], False)
@@ -115,7 +129,7 @@ class Workers:
         self._idle: list[_Worker] = []
         self._busy: set[_Worker] = set()
         self._queue: list[object] = []
-        self._closed = self._proven = False
+        self._closed = self.have_worked = False
         weakref.finalize(self, _stop_all, self._idle)
         _all.add(self)
 
@@ -125,7 +139,7 @@ class Workers:
             chosen = await self._acquire(driver, deadline)
             if not chosen.ready:  # if the call ends first, the worker goes on starting, for the next call
                 await chosen.receive(driver, deadline)
-                chosen.ready = self._proven = True
+                chosen.ready = self.have_worked = True
             clean, chosen.busy_since = False, monotonic()
             await chosen.send(request, driver, deadline)
             reply = await chosen.receive(driver, deadline)
@@ -136,8 +150,14 @@ class Workers:
             return msgspec.msgpack.decode(value, type=task.gives)
         except (OSError, EOFError, msgspec.DecodeError) as error:
             clean = False
-            if not self._proven and not self._closed:
-                raise CannotStart(str(error) or "it ended as it started") from None
+            if not (self._closed or (chosen and chosen.ready)):
+                message = (
+                    f"no worker process could be started to read this in ({str(error) or 'it ended as it started'})"
+                )
+                failure = Failed(message, reason="worker_unavailable", retryable=True)
+                raise failure.advise(
+                    "try again, or pass isolate=False to read with no deadline or memory cap"
+                ) from None
             why = f"it was killed, crashed, or needed more than {worker.MAX_MEMORY >> 20} MiB"
             raise Failed(f"the worker process ended on this page: {why}", reason="extraction_failed") from None
         finally:
