@@ -4,8 +4,6 @@ from typing import Self, Unpack
 
 from ..deadline import Deadline
 from ..guard.policy import Policy
-from ..guard.scope import Scope
-from ..guard.trail import Trail
 from ..guard.url import URL
 from ..net.drivers import BlockingDriver
 from ..net.inline import run_inline
@@ -14,7 +12,7 @@ from .engine import Engine
 from .response import Response, StreamResponse, whole
 from .settings import ClientOptions, ClientSettings
 from .streams import OpenStreams
-from .transaction import RequestOptions, transaction_for
+from .transaction import RequestOptions, terms_for, transaction_for
 
 
 class Client:
@@ -25,19 +23,19 @@ class Client:
         self._streams = OpenStreams()
 
     def request(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
-        asked = transaction_for(method, self._engine.parse(url), options, "Client.request", streaming=False)
-        return run_inline(whole(self._engine.open(asked), options.get("decode", True)))
+        asked, decode = transaction_for(method, self._engine.parse(url), options, "Client.request", streaming=False)
+        return run_inline(whole(self._engine.open(asked), decode))
 
     def stream(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> StreamResponse:
-        asked = transaction_for(method, self._engine.parse(url), options, "Client.stream", streaming=True)
-        return StreamResponse(run_inline(self._engine.open(asked)), self._streams, options.get("decode", True))
+        asked, decode = transaction_for(method, self._engine.parse(url), options, "Client.stream", streaming=True)
+        return StreamResponse(run_inline(self._engine.open(asked)), self._streams, decode)
 
     def check(
         self, url: str | URL, *, timeout: float | Deadline | None = None, policy: Policy | None = None
     ) -> tuple[str, ...]:
         """The vetted addresses, or `Refused`. Connects to nothing."""
         return run_inline(
-            self._engine.vet(self._engine.parse(url), Deadline.of(timeout), Scope.of(policy), Trail())
+            self._engine.vet(self._engine.parse(url), *terms_for(timeout, policy, "Client.check"))
         ).addresses
 
     def close(self) -> None:

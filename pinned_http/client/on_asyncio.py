@@ -5,8 +5,6 @@ from typing import Self, Unpack
 from ..deadline import Deadline
 from ..guard.hosts import parse_host
 from ..guard.policy import Policy
-from ..guard.scope import Scope
-from ..guard.trail import Trail
 from ..guard.url import URL
 from ..net.drivers import AsyncioDriver
 from ..net.seam import AsyncNetwork, AsyncStream, Network
@@ -14,7 +12,7 @@ from .engine import Engine
 from .response import AsyncStreamResponse, Response, whole
 from .settings import ClientOptions, ClientSettings
 from .streams import Opening, OpenStreams
-from .transaction import RequestOptions, transaction_for
+from .transaction import RequestOptions, terms_for, transaction_for
 
 
 class AsyncClient:
@@ -25,15 +23,17 @@ class AsyncClient:
         self._streams = OpenStreams()
 
     async def request(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
-        asked = transaction_for(method, self._engine.parse(url), options, "AsyncClient.request", streaming=False)
-        return await whole(self._engine.open(asked), options.get("decode", True))
+        asked, decode = transaction_for(
+            method, self._engine.parse(url), options, "AsyncClient.request", streaming=False
+        )
+        return await whole(self._engine.open(asked), decode)
 
     def stream(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> Opening[AsyncStreamResponse]:
         """Use it in `async with`; or await it, and close the response yourself."""
-        asked = transaction_for(method, self._engine.parse(url), options, "AsyncClient.stream", streaming=True)
+        asked, decode = transaction_for(method, self._engine.parse(url), options, "AsyncClient.stream", streaming=True)
 
         async def start() -> AsyncStreamResponse:
-            return AsyncStreamResponse(await self._engine.open(asked), self._streams, options.get("decode", True))
+            return AsyncStreamResponse(await self._engine.open(asked), self._streams, decode)
 
         return Opening(start)
 
@@ -41,7 +41,7 @@ class AsyncClient:
         self, url: str | URL, *, timeout: float | Deadline | None = None, policy: Policy | None = None
     ) -> tuple[str, ...]:
         return (
-            await self._engine.vet(self._engine.parse(url), Deadline.of(timeout), Scope.of(policy), Trail())
+            await self._engine.vet(self._engine.parse(url), *terms_for(timeout, policy, "AsyncClient.check"))
         ).addresses
 
     async def tunnel(self, host: str, port: int, *, timeout: float | Deadline | None = None) -> AsyncStream:
@@ -49,7 +49,7 @@ class AsyncClient:
         name = parse_host(f"[{host}]" if ":" in host and not host.startswith("[") else host)
         scheme = "https" if port == 443 else "http"  # only for how an error names it
         url = URL.parse(f"{scheme}://[{name}]:{port:d}" if ":" in name else f"{scheme}://{name}:{port:d}")
-        return (await self._engine.tunnel(url, Deadline.of(timeout), Scope(), Trail()))[0]
+        return (await self._engine.tunnel(url, *terms_for(timeout, None, "AsyncClient.tunnel")))[0]
 
     async def aclose(self) -> None:
         self._engine.close()

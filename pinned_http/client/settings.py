@@ -12,7 +12,7 @@ from ..guard.policy import Policy
 from ..guard.url import URL
 from ..net.seam import AsyncNetwork, Network
 from ..net.trust import CERTIFI, SYSTEM, ClientCert, ContextSource, Path, context_source
-from .options import count, flag, instance_of, option, path, require_known, seconds
+from .options import as_it_is, checked, count, flag, option, path, policy, seconds
 
 REUSE_FOR = 60
 
@@ -76,8 +76,8 @@ def _resolver(value: Any) -> URL:
 class ClientSettings:
     """Make one with `of`, which runs the checks."""
 
-    policy: Policy = option(Policy(), instance_of(Policy, "a Policy"))
-    network: Network | AsyncNetwork | None = option(None, lambda network: network)
+    policy: Policy = option(Policy(), policy)
+    network: Network | AsyncNetwork | None = option(None, as_it_is)
     endpoint: URL | None = option(None, URL.parse)
     internal: Internal = option(Internal({}), Internal)
     proxy: URL | None = option(None, _proxy)
@@ -94,17 +94,7 @@ class ClientSettings:
     @classmethod
     def of(cls, given: Mapping[str, object], caller: str) -> Self:
         """`caller` is the public name that took the options."""
-        checks, checked = {each.name: each.metadata["check"] for each in fields(cls)}, {}
-        require_known(given, checks, caller)
-        for name, value in given.items():
-            if value is not None:
-                try:
-                    checked[name] = checks[name](value)
-                except ConfigError:
-                    raise
-                except (Refused, TypeError, ValueError) as error:
-                    raise ConfigError(f"{name}: {error}") from None
-        settings = cls(**checked)
+        settings = cls(**checked(given, {each.name: each.metadata["check"] for each in fields(cls)}, caller))
         if settings.proxy_by_name and not (settings.proxy and (settings.policy.has_allowlist or settings.endpoint)):
             why = "the guard cannot see the address that a proxy resolves"
             raise ConfigError(f"proxy_by_name needs proxy, and an allowlist in the policy with no bare *: {why}")

@@ -1,18 +1,18 @@
 """One request as a caller asked for it, with its limits. Retries send it more than once, and nothing changes it."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypedDict
+from typing import NamedTuple, TypedDict
 
 from ..deadline import Deadline
-from ..errors import ConfigError, Error
+from ..errors import Error
 from ..guard.policy import Policy
 from ..guard.scope import Scope
 from ..guard.trail import Trail
 from ..guard.url import URL
 from ..http1.headers import HeaderInput
 from ..http1.request import Body, Request
+from . import options
 from .hop import Hop
-from .options import require_known
 
 MAX_BYTES = 5 * 1024 * 1024
 MAX_STREAM_BYTES = 1024 * 1024 * 1024
@@ -43,24 +43,32 @@ class Transaction(NamedTuple):
     writing: Deadline | None = None
 
 
-def transaction_for(method: str, url: URL, options: RequestOptions, caller: str, *, streaming: bool) -> Transaction:
-    """Turn the arguments of a client's method, whose name is `caller`, into a transaction."""
-    require_known(options, RequestOptions.__optional_keys__, caller)
-    get: Callable[..., Any] = options.get
-    on_hop = get("on_hop")
-    return Transaction(
-        Request(method, url, get("headers"), get("body"), get("body_length"), get("idempotent", False)),
+_CHECKS: dict[str, options.Check] = {
+    "headers": options.pairs, "body": options.as_it_is, "body_length": options.count, "timeout": options.timeout,
+    "max_bytes": options.count, "decode": options.flag, "on_hop": options.function, "idempotent": options.flag,
+    "policy": options.policy,
+}  # fmt: skip
+
+
+def transaction_for(
+    method: str, url: URL, given: RequestOptions, caller: str, *, streaming: bool
+) -> tuple[Transaction, bool]:
+    """Turn the arguments of a client's method into a transaction, and say whether its body is to be decoded."""
+    get = options.checked(given, _CHECKS, caller).get
+    request = Request(method, url, get("headers"), get("body"), get("body_length"), get("idempotent", False))
+    deadline, limit = (
         Deadline.of(get("timeout"), streaming=streaming),
         byte_limit(get("max_bytes"), streaming=streaming),
-        Scope.of(get("policy")),
-        Trail(),
-        on_hop and (lambda hop, _error: on_hop(hop)),
     )
+    on_hop = get("on_hop") and (lambda hop, _error: get("on_hop")(hop))
+    return Transaction(request, deadline, limit, Scope(get("policy")), Trail(), on_hop), get("decode", True)
+
+
+def terms_for(timeout: object, policy: object, caller: str) -> tuple[Deadline, Scope, Trail]:
+    """Return what the engine needs for a call that sends no request."""
+    get = options.checked({"timeout": timeout, "policy": policy}, _CHECKS, caller).get
+    return Deadline.of(get("timeout")), Scope(get("policy")), Trail()
 
 
 def byte_limit(max_bytes: int | None, *, streaming: bool = False) -> int:
-    if max_bytes is None:
-        return MAX_STREAM_BYTES if streaming else MAX_BYTES
-    if not isinstance(max_bytes, int) or max_bytes < 0:
-        raise ConfigError(f"max_bytes must be a whole number, 0 or more, not {max_bytes!r}")
-    return max_bytes
+    return max_bytes if max_bytes is not None else MAX_STREAM_BYTES if streaming else MAX_BYTES

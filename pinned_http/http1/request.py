@@ -53,7 +53,7 @@ class Request:
 
         framing: Pairs = ()
         if length is not None:
-            framing = (("Content-Length", str(length)),)
+            framing = (("Content-Length", f"{length:d}"),)
         elif self.content is None:
             framing = (("Transfer-Encoding", "chunked"),)
         if upgrade is not None:

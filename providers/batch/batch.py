@@ -20,9 +20,7 @@ WINDOW = 10_000
 class Batch(ABC):
     def __init__(self, runtime: Runtime, reader: Reader, window: int, options: BatchOptions) -> None:
         call = CallOptions(timeout=options.get("timeout"), tags=options.get("tags"), policy=options.get("policy"))
-        runtime.call(call)  # so that bad options raise now
-        ignore_robots = options.get("ignore_robots")
-        robots = not (runtime.settings.ignore_robots if ignore_robots is None else ignore_robots)
+        robots = not options.get("ignore_robots", runtime.settings.ignore_robots)
         self.runtime, self._reader, self.how = runtime, reader, JobOptions(robots, options.get("max_bytes"), call)
         self.scheduler = Scheduler(self.next_job, window, options)
         self.remote = Remote(runtime, executor, self.how) if (executor := options.get("executor")) else None

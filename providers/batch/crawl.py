@@ -5,14 +5,13 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from pinned_http import URL, ConfigError, HttpStatus, Refused
-from pinned_http.client.surface import options as checks
+from pinned_http import URL, HttpStatus, Refused
 
 from ..fetch.calls import Runtime
 from ..fetch.events import LOGGER
-from ..fetch.settings import texts
 from ..reader.reader import Reader
 from ..rules.credentials import Pairs
+from ..rules.options import texts
 from .batch import Batch
 from .bounds import Bounds, as_listed
 from .crawl_jobs import CrawlJob
@@ -36,13 +35,7 @@ class CrawlOptions(BatchOptions, total=False):
 class Crawl(Batch):
     def __init__(self, runtime: Runtime, reader: Reader, url: str | URL, options: CrawlOptions) -> None:
         super().__init__(runtime, reader, _WINDOW, options)
-        try:
-            self._max_pages, self._max_depth = (
-                checks.count(options.get("max_pages", MAX_PAGES)),
-                checks.count(options.get("max_depth", MAX_DEPTH)),
-            )
-        except ValueError as error:
-            raise ConfigError(f"max_pages or max_depth: {error}") from None
+        self._max_pages, self._max_depth = options.get("max_pages", MAX_PAGES), options.get("max_depth", MAX_DEPTH)
         with runtime.secrets.scrubbing():
             home = URL.parse(url, runtime.settings.endpoint)
         self._secrets = runtime.secrets.plus_userinfo(home)

@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 
-from pinned_http import URL, ConfigError, Refused
+from pinned_http import URL, Refused
 
 from ..fetch.calls import CallOptions
 from .jobs import Job
@@ -40,8 +40,6 @@ class Scheduler:
     def __init__(self, more: Callable[[], Job | None], window: int, options: BatchOptions) -> None:
         self._concurrency, self._pace = options.get("concurrency", CONCURRENCY), options.get("pace", PACE)
         per_host = options.get("per_host", PER_HOST)
-        if not (self._concurrency >= 1 and per_host >= 1 and 0 <= self._pace < 86_400):
-            raise ConfigError("concurrency and per_host must be 1 or more, and pace a number of seconds from 0")
         self._more, self._window, self._per_host = more, window, 1 if options.get("executor") else per_host
         self._hosts: dict[str, _Host] = {}
         self._paces: dict[str, float] = {"": 0}  # what is no URL asks nothing of any host

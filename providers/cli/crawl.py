@@ -9,6 +9,7 @@ from ..batch.crawl import MAX_DEPTH, MAX_PAGES, CrawlOptions
 from ..batch.journal import Line
 from ..batch.lists import typed_url
 from ..batch.mirror import Change, Mirror
+from ..rules.options import checked
 from . import options
 from .output import CLOSED, FAILED, REFUSED, ProgressLine, emit, say
 
@@ -48,7 +49,9 @@ def crawl(
                 say(f"{change}: {line['url']}: {why}")
             progress.show(f"{mirror.counts.total()} pages done, {mirror.waiting} waiting")
 
-        mirror = Mirror(session.runtime, session.reader, typed_url(url), how, output, report)
+        mirror = Mirror(
+            session.runtime, session.reader, typed_url(url), checked(how, CrawlOptions, "crawl"), output, report
+        )
         try:
             refused = {item.status for item in items_of(mirror)} == {"refused"}
             mirror.finish()

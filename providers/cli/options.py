@@ -11,7 +11,8 @@ from pinned_http import ConfigError, Policy
 
 from ..batch.scheduler import CONCURRENCY, PACE, PER_HOST
 from ..fetch.config import credentials_from_environment, from_environment, load_config
-from ..fetch.settings import SessionOptions, texts
+from ..fetch.settings import SessionOptions
+from ..rules.options import texts
 from ..session.blocking import ExposedSession
 
 F = TypeVar("F", bound=Callable[..., Any])

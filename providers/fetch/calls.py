@@ -49,11 +49,9 @@ class Runtime:
 
     def call(self, options: CallOptions, *, streaming: bool = False) -> "Call":
         timeout, tags = options.get("timeout"), options.get("tags")
-        if tags is not None and not (isinstance(tags, Mapping) and all(isinstance(name, str) for name in tags)):
-            raise ConfigError("tags must be a mapping whose keys are text")
         if timeout is None and not streaming:
             timeout = self.settings.timeout
-        return Call(self, Deadline.of(timeout, streaming=streaming), tags, Scope.of(options.get("policy")))
+        return Call(self, Deadline.of(timeout, streaming=streaming), tags, Scope(options.get("policy")))
 
     def conceal(self, secrets: Secrets) -> None:
         if self._recorder is not None:

@@ -4,11 +4,13 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypedDict
 
 from pinned_http import URL, ConfigError, Failed, Headers
 from pinned_http.client.surface import byte_limit
 
 from ..files import replacing
+from ..rules.options import checked
 from ..rules.taint import Taint, external
 from .calls import Runtime
 from .chain import open_chain
@@ -16,6 +18,11 @@ from .responses import AsyncStreamResponse
 from .steps import RequestOptions, first_step
 
 Progress = Callable[[int, int | None], object]
+
+
+class _Extras(TypedDict, total=False):
+    sha256: str
+    progress: Progress
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +43,7 @@ async def download(
     runtime: Runtime, method: str, url: str | URL, path: str | os.PathLike[str], options: RequestOptions,
     sha256: str | None, progress: Progress | None,
 ) -> Download:  # fmt: skip
+    checked({"sha256": sha256, "progress": progress}, _Extras, "download")
     expected = None if sha256 is None else sha256.strip().lower().removeprefix("sha256:")
     if expected is not None and not re.fullmatch("[0-9a-f]{64}", expected):
         raise ConfigError("sha256 must be 64 hex digits, with or without sha256: before them")

@@ -9,10 +9,11 @@ from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import Any, Self
 
-from pinned_http import AsyncNetwork, Deadline, Headers, Hop, Network
+from pinned_http import AsyncNetwork, Headers, Hop, Network
 from pinned_http.client.surface import ClientOptions, ClientSettings, basic_for, options
 
 from ..rules.credentials import HostCredentials, Pairs, secrets_in
+from ..rules.options import text, texts
 from ..rules.secrets import Secrets
 from .events import Event
 
@@ -65,17 +66,7 @@ def _search(given: Mapping[str, object]) -> SearchSettings:
 
 
 def _timeout(seconds: float) -> float:
-    Deadline(seconds)
-    return seconds
-
-
-_text = options.instance_of(str, "text")
-_callback = options.instance_of(Callable, "a function")
-
-
-def texts(given: Iterable[str]) -> tuple[str, ...]:
-    """One text may be given in place of a list."""
-    return tuple(map(_text, [given] if isinstance(given, str) else given))
+    return options.timeout(options.seconds(seconds))  # type: ignore[no-any-return]
 
 
 def _names(names: Iterable[str]) -> frozenset[str]:
@@ -88,7 +79,7 @@ class Settings(ClientSettings):
 
     credentials: HostCredentials = options.option(HostCredentials({}), HostCredentials)
     secrets: Mapping[str, str] = options.option(
-        {}, lambda given: {ref: _text(text).strip() for ref, text in dict(given).items()}
+        {}, lambda given: {ref: text(value).strip() for ref, value in dict(given).items()}
     )
     conceal: frozenset[str] = options.option(frozenset(), lambda given: frozenset(texts(given)))
     headers: Pairs = options.option((), lambda given: Headers.checked(given).pairs)
@@ -96,11 +87,11 @@ class Settings(ClientSettings):
     max_redirects: int = options.option(20, options.count)
     timeout: float | None = options.option(None, _timeout)
     search: SearchSettings = options.option(SearchSettings(), _search)
-    extract_backend: str = options.option("local", _text)
+    extract_backend: str = options.option("local", text)
     ignore_robots: bool = options.option(False, options.flag)
     isolate: bool = options.option(True, options.flag)
-    on_egress: Callable[[Hop], object] | None = options.option(None, _callback)
-    on_event: Callable[[Event], object] | None = options.option(None, _callback)
+    on_egress: Callable[[Hop], object] | None = options.option(None, options.function)
+    on_event: Callable[[Event], object] | None = options.option(None, options.function)
     audit_file: Path | None = options.option(None, options.path)
 
     @classmethod

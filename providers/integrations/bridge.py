@@ -9,9 +9,10 @@ from pinned_http.client.surface import Reply, accept_encoding
 
 from ..fetch.calls import Call, Runtime
 from ..fetch.chain import Arrival, open_chain
-from ..fetch.steps import anonymous_headers, first_step
+from ..fetch.steps import GetOptions, anonymous_headers, first_step
 from ..rules import redirects
 from ..rules.credentials import Pairs, overlay
+from ..rules.options import checked
 
 MAX_BYTES, TIMEOUT = 100 * 1024 * 1024, 600.0
 CHAIN = "pinned_http"  # the key under which a request carries its `Chain`
@@ -45,6 +46,11 @@ class HostRequest(NamedTuple):
     body: Any
     waits: Waits
     chain: Chain | None
+
+
+def limit_of(max_bytes: int | None) -> int:
+    checked({"max_bytes": max_bytes}, GetOptions, "the adapter")
+    return MAX_BYTES if max_bytes is None else max_bytes
 
 
 async def send(

@@ -15,7 +15,7 @@ from ..fetch.responses import AsyncStreamResponse, StreamResponse
 from ..fetch.settings import SessionOptions
 from ..session.base import known
 from ..session.blocking import ExposedSession
-from .bridge import CHAIN, MAX_BYTES, Chain, HostRequest, RaisingAs, Waits, send, version_and_phrase
+from .bridge import CHAIN, MAX_BYTES, Chain, HostRequest, RaisingAs, Waits, limit_of, send, version_and_phrase
 
 
 def _stock_error(error: Error) -> list[str]:
@@ -96,9 +96,9 @@ class BlockingTransport:
 
     _library: ClassVar[Library]
 
-    def __init__(self, *, max_bytes: int = MAX_BYTES, **options: Unpack[SessionOptions]) -> None:
-        self.session = ExposedSession(**known(options, SessionOptions, type(self).__name__))
-        self._max_bytes = max_bytes
+    def __init__(self, *, max_bytes: int | None = MAX_BYTES, **options: Unpack[SessionOptions]) -> None:
+        self.session = ExposedSession(**known(options, type(self).__name__))
+        self._max_bytes = limit_of(max_bytes)
 
     def handle_request(self, request: Any) -> Any:
         library = self._library
@@ -116,11 +116,11 @@ class BlockingTransport:
 class AsyncTransport:
     _library: ClassVar[Library]
 
-    def __init__(self, *, max_bytes: int = MAX_BYTES, **options: Unpack[SessionOptions]) -> None:
+    def __init__(self, *, max_bytes: int | None = MAX_BYTES, **options: Unpack[SessionOptions]) -> None:
         from ..session.on_asyncio import ExposedAsyncSession
 
-        self.session = ExposedAsyncSession(**known(options, SessionOptions, type(self).__name__))
-        self._max_bytes = max_bytes
+        self.session = ExposedAsyncSession(**known(options, type(self).__name__))
+        self._max_bytes = limit_of(max_bytes)
 
     async def handle_async_request(self, request: Any) -> Any:
         if not _on_asyncio():

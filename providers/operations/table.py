@@ -59,7 +59,8 @@ async def search(
     async with runtime.call(options) as call:
         _require_unbound(runtime)
         fields = {"query": query, "limit": limit, "max_age_hours": max_age_hours, "language": language}
-        return (await pagination.search(call, closed(fields, pagination.SearchInput))).derived
+        given = {name: value for name, value in fields.items() if value is not None}
+        return (await pagination.search(call, closed(given, pagination.SearchInput))).derived
 
 
 def _require_unbound(runtime: Runtime) -> None:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from pinned_http import URL, ConfigError, __version__
 
+from ..rules.options import checked
 from .links import Location
 from .media import Kind, kind_of, media_type, text_of
 from .page import Extracted, Heading, Method, Page, ReadingOptions
@@ -41,6 +42,10 @@ class ShapeOptions(TypedDict, total=False):
     links: bool
 
 
+class _Success(TypedDict, total=False):
+    success_selectors: Iterable[str]
+
+
 def extract(
     html: str | bytes, url: str | URL | None = None, *, success_selectors: Iterable[str] = (),
     **shape: Unpack[ShapeOptions],
@@ -48,8 +53,10 @@ def extract(
     """The page that this HTML makes. `url` is what its links are relative to."""
     from .html import page_of
 
-    if unknown := shape.keys() - ShapeOptions.__optional_keys__:
-        raise TypeError(f"extract() got an unexpected keyword argument {min(unknown)!r}")
+    shape = checked(shape, ShapeOptions, "extract")
+    success_selectors = checked({"success_selectors": success_selectors}, _Success, "extract").get(
+        "success_selectors", ()
+    )
     text = html if isinstance(html, str) else text_of("text/html", html)
     return page_of(
         text,

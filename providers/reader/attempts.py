@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from pinned_http import URL, ConfigError, Error, Failed
+from pinned_http import URL, Error, Failed
 
 from ..fetch.calls import Call, CallOptions, Runtime
 from ..fetch.steps import anonymous_step, first_step
@@ -84,8 +84,6 @@ class Attempts:
         any_status: bool = False,
     ) -> None:
         self._any_status = any_status
-        if render not in ("never", "always", "auto"):
-            raise ConfigError(f'render must be "never", "always" or "auto", not {render!r}')
         self._reader = Reader(reader.workers, insists=True) if Capability.OUT_OF_PROCESS in needs else reader
         self._needs = needs | {Capability.JAVASCRIPT} if render == "always" else needs
         self._call, self._reading, self._escalate = call, reading, render == "auto"

@@ -1,6 +1,6 @@
 """What `Session` and `AsyncSession` share."""
 
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, Unpack
+from typing import TYPE_CHECKING, ClassVar, Self, Unpack
 
 from pinned_http import URL, Hop
 from pinned_http.client.surface import options as checks
@@ -9,17 +9,15 @@ from ..drivers import Driver
 from ..fetch.calls import CallOptions, Runtime
 from ..fetch.chain import check
 from ..fetch.settings import Path, SessionOptions, Settings
+from ..rules.options import checked
 
 if TYPE_CHECKING:
     from ..reader.reader import Reader
 
-T = TypeVar("T")
 
-
-def known(options: T, shape: Any, caller: str) -> T:
-    """`shape` is the TypedDict that lists the keywords of `caller`."""
-    if options:
-        checks.require_known(options, shape.__optional_keys__, caller)  # type: ignore[arg-type]
+def known(options: SessionOptions, caller: str) -> SessionOptions:
+    """For a name that hands its keywords on to a session, which checks their values."""
+    checks.require_known(options, SessionOptions.__optional_keys__, caller)
     return options
 
 
@@ -35,7 +33,7 @@ class BaseSession:
     def from_config(cls, path: Path, **overrides: Unpack[SessionOptions]) -> Self:
         from ..fetch.config import load_config
 
-        return cls(**load_config(path) | known(overrides, SessionOptions, f"{cls._name}.from_config"))
+        return cls(**load_config(path) | known(overrides, f"{cls._name}.from_config"))
 
     @property
     def egress(self) -> list[Hop]:
@@ -52,7 +50,7 @@ class BaseSession:
         return self._readers[0]
 
     async def _check(self, url: str | URL, options: CallOptions) -> tuple[str, ...]:
-        async with self._runtime.call(known(options, CallOptions, f"{self._name}.check")) as call:
+        async with self._runtime.call(checked(options, CallOptions, f"{self._name}.check")) as call:
             return await check(call, call.parse(url))
 
     async def _close(self) -> None:

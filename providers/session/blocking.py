@@ -11,7 +11,8 @@ from ..fetch.calls import CallOptions, Runtime
 from ..fetch.responses import Response, StreamResponse
 from ..fetch.settings import Path, Settings
 from ..fetch.steps import GetOptions, RequestOptions
-from .base import BaseSession, Exposed, known
+from ..rules.options import checked
+from .base import BaseSession, Exposed
 
 if TYPE_CHECKING:
     from ..batch.crawl import CrawlOptions
@@ -30,30 +31,30 @@ class Session(BaseSession):
     _driver, _name = BLOCKING, "Session"
 
     def request(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
-        known(options, RequestOptions, "Session.request")
+        options = checked(options, RequestOptions, "Session.request")
         return run_inline(transfers.request(self._runtime, method, url, options))
 
     def get(self, url: str | URL, **options: Unpack[GetOptions]) -> Response:
-        known(options, RequestOptions, "Session.get")
+        options = checked(options, RequestOptions, "Session.get")
         return run_inline(transfers.request(self._runtime, "GET", url, cast(RequestOptions, options)))
 
     def head(self, url: str | URL, **options: Unpack[GetOptions]) -> Response:
-        return self.request("HEAD", url, **known(options, RequestOptions, "Session.head"))
+        return self.request("HEAD", url, **checked(options, RequestOptions, "Session.head"))
 
     def post(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
-        return self.request("POST", url, **known(options, RequestOptions, "Session.post"))
+        return self.request("POST", url, **checked(options, RequestOptions, "Session.post"))
 
     def put(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
-        return self.request("PUT", url, **known(options, RequestOptions, "Session.put"))
+        return self.request("PUT", url, **checked(options, RequestOptions, "Session.put"))
 
     def patch(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
-        return self.request("PATCH", url, **known(options, RequestOptions, "Session.patch"))
+        return self.request("PATCH", url, **checked(options, RequestOptions, "Session.patch"))
 
     def delete(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
-        return self.request("DELETE", url, **known(options, RequestOptions, "Session.delete"))
+        return self.request("DELETE", url, **checked(options, RequestOptions, "Session.delete"))
 
     def stream(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> StreamResponse:
-        known(options, RequestOptions, "Session.stream")
+        options = checked(options, RequestOptions, "Session.stream")
         return StreamResponse(*run_inline(transfers.stream(self._runtime, method, url, options)))
 
     def download(
@@ -63,7 +64,7 @@ class Session(BaseSession):
         """Save a 2xx body. `path` is replaced only once all of it has come, and has the digest if one is given."""
         from ..fetch.downloads import download
 
-        known(options, RequestOptions, "Session.download")
+        options = checked(options, RequestOptions, "Session.download")
         return run_inline(download(self._runtime, method, url, path, options, sha256, progress))
 
     def check(self, url: str | URL, **options: Unpack[CallOptions]) -> tuple[str, ...]:
@@ -74,7 +75,7 @@ class Session(BaseSession):
         """The page as Markdown. Anything but a 2xx raises; look at `verdict` for the rest."""
         from ..reader.attempts import ReadOptions, read
 
-        return run_inline(read(self._runtime, self._reader, url, known(options, ReadOptions, "Session.read")))
+        return run_inline(read(self._runtime, self._reader, url, checked(options, ReadOptions, "Session.read")))
 
     def read_many(self, urls: Iterable[str], **options: "Unpack[BatchOptions]") -> Generator["BatchItem", None, None]:
         """One item for each URL, as each finishes. A bad URL is an item too."""
@@ -82,14 +83,16 @@ class Session(BaseSession):
         from ..batch.blocking import items_of
         from ..batch.scheduler import BatchOptions
 
-        return items_of(ListBatch(self._runtime, self._reader, urls, known(options, BatchOptions, "Session.read_many")))
+        return items_of(
+            ListBatch(self._runtime, self._reader, urls, checked(options, BatchOptions, "Session.read_many"))
+        )
 
     def crawl(self, url: str | URL, **options: "Unpack[CrawlOptions]") -> Generator["BatchItem", None, None]:
         """One item for each page under the URL's folder. If a limit ends it early, a warning is logged."""
         from ..batch.blocking import items_of
         from ..batch.crawl import Crawl, CrawlOptions
 
-        return items_of(Crawl(self._runtime, self._reader, url, known(options, CrawlOptions, "Session.crawl")))
+        return items_of(Crawl(self._runtime, self._reader, url, checked(options, CrawlOptions, "Session.crawl")))
 
     def search(
         self, query: str, *, limit: int = 10, max_age_hours: float | None = None, language: str = "en",
@@ -97,7 +100,7 @@ class Session(BaseSession):
     ) -> "SearchResults":  # fmt: skip
         from ..operations.table import search
 
-        known(options, CallOptions, "Session.search")
+        options = checked(options, CallOptions, "Session.search")
         return run_inline(search(self._runtime, query, limit, max_age_hours, language, options))
 
     def run(self, operation: str, input: Mapping[str, Any] | None = None, **options: Unpack[CallOptions]) -> "Result":
@@ -105,7 +108,7 @@ class Session(BaseSession):
         from ..operations.table import run
 
         return run_inline(
-            run(self._runtime, self._reader, operation, input, known(options, CallOptions, "Session.run"))
+            run(self._runtime, self._reader, operation, input, checked(options, CallOptions, "Session.run"))
         )
 
     def close(self) -> None:
@@ -124,7 +127,7 @@ class ExposedSession(Exposed, Session):
 
 def get(url: str | URL, **options: Unpack[GetOptions]) -> Response:
     with Session() as session:
-        return session.get(url, **known(options, RequestOptions, "get"))
+        return session.get(url, **checked(options, RequestOptions, "get"))
 
 
 def read(url: str | URL, **options: "Unpack[ReadOptions]") -> "Page":
@@ -134,6 +137,6 @@ def read(url: str | URL, **options: "Unpack[ReadOptions]") -> "Page":
 
     runtime = Runtime(BLOCKING, Settings())
     try:
-        return run_inline(read(runtime, Reader(shared_workers()), url, known(options, ReadOptions, "read")))
+        return run_inline(read(runtime, Reader(shared_workers()), url, checked(options, ReadOptions, "read")))
     finally:
         run_inline(runtime.aclose())

@@ -22,8 +22,9 @@ from ..operations import table
 from ..operations.results import Result
 from ..pages.page import Page
 from ..reader.attempts import ReadOptions, read
+from ..rules.options import checked
 from ..search.types import SearchResults
-from .base import BaseSession, Exposed, known
+from .base import BaseSession, Exposed
 
 
 class AsyncSession(BaseSession):
@@ -33,31 +34,31 @@ class AsyncSession(BaseSession):
 
     async def request(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
         return await transfers.request(
-            self._runtime, method, url, known(options, RequestOptions, "AsyncSession.request")
+            self._runtime, method, url, checked(options, RequestOptions, "AsyncSession.request")
         )
 
     async def get(self, url: str | URL, **options: Unpack[GetOptions]) -> Response:
-        known(options, RequestOptions, "AsyncSession.get")
+        options = checked(options, RequestOptions, "AsyncSession.get")
         return await transfers.request(self._runtime, "GET", url, cast(RequestOptions, options))
 
     async def head(self, url: str | URL, **options: Unpack[GetOptions]) -> Response:
-        return await self.request("HEAD", url, **known(options, RequestOptions, "AsyncSession.head"))
+        return await self.request("HEAD", url, **checked(options, RequestOptions, "AsyncSession.head"))
 
     async def post(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
-        return await self.request("POST", url, **known(options, RequestOptions, "AsyncSession.post"))
+        return await self.request("POST", url, **checked(options, RequestOptions, "AsyncSession.post"))
 
     async def put(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
-        return await self.request("PUT", url, **known(options, RequestOptions, "AsyncSession.put"))
+        return await self.request("PUT", url, **checked(options, RequestOptions, "AsyncSession.put"))
 
     async def patch(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
-        return await self.request("PATCH", url, **known(options, RequestOptions, "AsyncSession.patch"))
+        return await self.request("PATCH", url, **checked(options, RequestOptions, "AsyncSession.patch"))
 
     async def delete(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
-        return await self.request("DELETE", url, **known(options, RequestOptions, "AsyncSession.delete"))
+        return await self.request("DELETE", url, **checked(options, RequestOptions, "AsyncSession.delete"))
 
     def stream(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> Opening[AsyncStreamResponse]:
         """Use it in `async with`; or await it, and close the response yourself."""
-        known(options, RequestOptions, "AsyncSession.stream")
+        options = checked(options, RequestOptions, "AsyncSession.stream")
 
         async def start() -> AsyncStreamResponse:
             return AsyncStreamResponse(*await transfers.stream(self._runtime, method, url, options))
@@ -68,33 +69,33 @@ class AsyncSession(BaseSession):
         self, url: str | URL, path: Path, *, sha256: str | None = None, progress: Progress | None = None,
         method: str = "GET", **options: Unpack[RequestOptions],
     ) -> Download:  # fmt: skip
-        known(options, RequestOptions, "AsyncSession.download")
+        options = checked(options, RequestOptions, "AsyncSession.download")
         return await download(self._runtime, method, url, path, options, sha256, progress)
 
     async def check(self, url: str | URL, **options: Unpack[CallOptions]) -> tuple[str, ...]:
         return await self._check(url, options)
 
     async def read(self, url: str | URL, **options: Unpack[ReadOptions]) -> Page:
-        return await read(self._runtime, self._reader, url, known(options, ReadOptions, "AsyncSession.read"))
+        return await read(self._runtime, self._reader, url, checked(options, ReadOptions, "AsyncSession.read"))
 
     def read_many(self, urls: Iterable[str], **options: Unpack[BatchOptions]) -> AsyncIterator[BatchItem]:
-        known(options, BatchOptions, "AsyncSession.read_many")
+        options = checked(options, BatchOptions, "AsyncSession.read_many")
         return items_of(ListBatch(self._runtime, self._reader, urls, options))
 
     def crawl(self, url: str | URL, **options: Unpack[CrawlOptions]) -> AsyncIterator[BatchItem]:
-        return items_of(Crawl(self._runtime, self._reader, url, known(options, CrawlOptions, "AsyncSession.crawl")))
+        return items_of(Crawl(self._runtime, self._reader, url, checked(options, CrawlOptions, "AsyncSession.crawl")))
 
     async def search(
         self, query: str, *, limit: int = 10, max_age_hours: float | None = None, language: str = "en",
         **options: Unpack[CallOptions],
     ) -> SearchResults:  # fmt: skip
-        known(options, CallOptions, "AsyncSession.search")
+        options = checked(options, CallOptions, "AsyncSession.search")
         return await table.search(self._runtime, query, limit, max_age_hours, language, options)
 
     async def run(
         self, operation: str, input: Mapping[str, Any] | None = None, **options: Unpack[CallOptions]
     ) -> Result:
-        known(options, CallOptions, "AsyncSession.run")
+        options = checked(options, CallOptions, "AsyncSession.run")
         return await table.run(self._runtime, self._reader, operation, input, options)
 
     async def aclose(self) -> None:

@@ -20,7 +20,7 @@ from ...fetch.calls import Runtime
 from ...fetch.settings import SessionOptions, Settings
 from ...session.base import known
 from ...session.blocking import ExposedSession
-from ..bridge import CHAIN, MAX_BYTES, Chain, HostRequest, RaisingAs, Waits, send
+from ..bridge import CHAIN, MAX_BYTES, Chain, HostRequest, RaisingAs, Waits, limit_of, send
 from .errors import before_the_body
 from .raw import Raw
 
@@ -29,11 +29,15 @@ class PinnedAdapter(HTTPAdapter):
     """Takes the options of `Session`. `timeout` and `max_bytes` bound each hop; `session.egress` lists them."""
 
     def __init__(
-        self, *, max_bytes: int = MAX_BYTES, max_retries: int | urllib3.Retry = 0, **options: Unpack[SessionOptions]
+        self,
+        *,
+        max_bytes: int | None = MAX_BYTES,
+        max_retries: int | urllib3.Retry = 0,
+        **options: Unpack[SessionOptions],
     ) -> None:
         super().__init__(max_retries=max_retries)
-        self._options, self._max_bytes = options, max_bytes
-        self.session = ExposedSession(**known(options, SessionOptions, "PinnedAdapter"))
+        self._options, self._max_bytes = options, limit_of(max_bytes)
+        self.session = ExposedSession(**known(options, "PinnedAdapter"))
         self._by_tls: dict[object, Runtime] = {}
 
     def send(
@@ -133,11 +137,11 @@ class _GuardedAdapters(OrderedDict[str, BaseAdapter]):
 
 
 def protect(
-    session: requests.Session, *, max_bytes: int = MAX_BYTES, max_retries: int | urllib3.Retry = 0,
+    session: requests.Session, *, max_bytes: int | None = MAX_BYTES, max_retries: int | urllib3.Retry = 0,
     **options: Unpack[SessionOptions],
 ) -> requests.Session:  # fmt: skip
     """Replace all of the session's adapters, and refuse any later one that would win over ours."""
-    adapter = PinnedAdapter(max_bytes=max_bytes, max_retries=max_retries, **known(options, SessionOptions, "protect"))
+    adapter = PinnedAdapter(max_bytes=max_bytes, max_retries=max_retries, **known(options, "protect"))
     session.close()
     session.adapters = _GuardedAdapters()
     for prefix in ("https://", "http://"):
