@@ -50,13 +50,7 @@ class Reply:
         """Send the request, and read as far as the final head."""
         exchange = self._exchange
         try:
-            try:
-                self._uploaded = await self._upload()
-            except (ConnectError, TlsError):  # a reply may have come first; if none did, reading says why
-                self._uploaded = False
-            except Timeout as error:
-                error.uploading = True
-                raise
+            self._uploaded = await self._upload()
             while not exchange.read_head():
                 await self._receive_head()
         except BaseException as error:
@@ -145,18 +139,27 @@ class Reply:
         return await self._write(data + exchange.send_data(request.content or b"") + exchange.send_end())
 
     async def _write(self, data: bytes) -> bool:
-        """Return False if the server turned the request down before it had all of it."""
+        """Return False if the server turned the request down, or hung up, before it had all of it.
+
+        Only errors from here are the socket's. One from the caller's body must never pass for the server's early answer.
+        """
         exchange, limit = self._exchange, self._transaction.max_bytes
         deadline = self._transaction.writing or self._transaction.deadline
-        deadline.remaining()
-        for start in range(0, len(data), _SLICE):
-            piece = data[start : start + _SLICE]
-            while await self._connection.stream.write(piece, deadline):
-                piece = b""
-                if not await self._receive_head() or (exchange.read_head() and exchange.status >= 300):
-                    return False
-                if exchange.received > MAX_HEAD + limit:  # or a server that talks and never listens would fill memory
-                    raise too_large(limit)
+        try:
+            deadline.remaining()
+            for start in range(0, len(data), _SLICE):
+                piece = data[start : start + _SLICE]
+                while await self._connection.stream.write(piece, deadline):
+                    piece = b""
+                    if not await self._receive_head() or (exchange.read_head() and exchange.status >= 300):
+                        return False
+                    if exchange.received > MAX_HEAD + limit:  # a server that never listens could fill our memory
+                        raise too_large(limit)
+        except (ConnectError, TlsError):  # a reply may have come first; if none did, reading says why
+            return False
+        except Timeout as error:
+            error.uploading = True
+            raise
         return True
 
     async def _receive_head(self) -> bool:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import AsyncIterable, Iterable
 from functools import lru_cache
+from itertools import repeat, takewhile
 from typing import IO, Any, Protocol, runtime_checkable
 
 import h11
@@ -19,6 +20,7 @@ Body = bytes | bytearray | memoryview | str | IO[bytes] | Iterable[bytes] | Asyn
 _USUAL = ("user-agent", "accept", "accept-encoding", "accept-language")
 _IDEMPOTENT = ("GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE")
 _PIECE = 128 * 1024
+_END = object()  # not None, which a source could yield by mistake, and so cut its own body short
 
 
 @runtime_checkable
@@ -76,10 +78,10 @@ class Request:
         """The next piece of a streamed body, or None at its end."""
         source = self._source
         try:
-            piece = await anext(source, None) if hasattr(source, "__anext__") else next(source, None)  # type: ignore[call-overload]
+            piece = await anext(source, _END) if hasattr(source, "__anext__") else next(source, _END)  # type: ignore[call-overload]
         except OSError as error:
             raise _invalid_body(f"could not be read ({error.strerror or error})") from None
-        data = None if piece is None else _as_bytes(piece)
+        data = None if piece is _END else _as_bytes(piece)
         if self._left is not None:
             self._left -= len(data or b"")
             if self._left < 0 or (data is None and self._left):
@@ -109,7 +111,7 @@ def _as_bytes(data: object) -> bytes:
 
 
 def _pieces(file: Any) -> Iterable[bytes]:
-    return iter(lambda: file.read(_PIECE) or b"", b"")
+    return takewhile(lambda piece: piece not in (b"", ""), map(file.read, repeat(_PIECE)))
 
 
 def bytes_left(file: Any) -> int | None:
