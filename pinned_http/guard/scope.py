@@ -8,3 +8,4 @@ from .policy import Policy
 class Scope(NamedTuple):
     policy: Policy | None = None
     public_only: bool = False  # as if no internal host had been named
+    loopback_only: bool = False  # for a credential over plain http, under a policy that is https_only

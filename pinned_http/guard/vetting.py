@@ -75,9 +75,8 @@ class Guard(NamedTuple):
             raise refusal(url, "https_required", "is not https, and the policy is https_only", "use an https URL")
         if self.proxy is not None and (url.name, url.port) == (self.proxy.name, self.proxy.port):
             raise proxy_as_destination().at(url.origin)
-        if self.proxy_by_name and literal is None and not (_is_local(url) or self.internal.spells_out(url.host)):
-            return Vetted((url.host,), by_name=True)
-        return literal
+        ours_to_resolve = _is_local(url) or self.internal.spells_out(url.host) or scope.loopback_only
+        return Vetted((url.host,), by_name=True) if self.proxy_by_name and not (literal or ours_to_resolve) else literal
 
     def after_lookup(self, url: URL, answer: Sequence[str], scope: Scope) -> Vetted:
         """The answer as it may be dialled. One blocked address refuses all of it."""
@@ -92,6 +91,9 @@ class Guard(NamedTuple):
                 self._check_inside(url, ip, kind, scope)
             elif self.endpoint is None and _is_local(url):  # it was named with the networks that it may be at
                 raise _local_name(url)
+            if scope.loopback_only and kind is not AddressClass.LOOPBACK:
+                why = "would get a credential over plain http, and the policy is https_only"
+                raise refusal(url, "https_required", why, "use an https URL")
             if any(policy.denies_address(ip) for policy in self._policies(scope)):
                 why = f"is at {spell(ip)}, which the policy denies"
                 raise refusal(url, "address_denied", why, _REMOVE_RULE, address=spell(ip))

@@ -22,7 +22,7 @@ def missing(settings: Settings) -> str | None:
 async def read(reader: Reader, call: Call, step: Step, reading: ReadingOptions) -> Fetched:
     url, base = step.url.origin + step.url.target, URL.parse(Tavily.base_url)
     request = post("extract", {"urls": [url], "format": "markdown"}, call.settings.backend_secret(Tavily.secret))
-    answer = await ask(call, base, request, bound=False)
+    answer = await ask(call, base, request, bound=False, keyed=True)
     try:
         found = answer.parsed(parsed)
     except Error as error:

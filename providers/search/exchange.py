@@ -31,7 +31,8 @@ class Answer(NamedTuple):
             raise
 
 
-async def ask(call: Call, base: URL, request: BackendRequest, *, bound: bool) -> Answer:
+async def ask(call: Call, base: URL, request: BackendRequest, *, bound: bool, keyed: bool) -> Answer:
+    """`keyed` says that the backend was given its key, which it may have put anywhere in the request."""
     # The base may be given with or without a slash, or as the search address itself.
     folder = base.path.removesuffix("/").removesuffix(f"/{request.path}")
     url = with_params(URL.parse(request.path, f"{base.origin}{folder}/"), request.params).without_userinfo()
@@ -42,5 +43,6 @@ async def ask(call: Call, base: URL, request: BackendRequest, *, bound: bool) ->
         headers += (("Authorization", basic_for(base)),)
     headers = overlay(headers, Headers.checked(request.headers).pairs)
     call.keep_secret(call.secrets.plus(secrets_in(headers)))
-    reply, content = await ask_service(call, Step("GET" if body is None else "POST", url, headers, body), bound=bound)
+    step = Step("GET" if body is None else "POST", url, headers, body, credentialed=keyed or bool(secrets_in(headers)))
+    reply, content = await ask_service(call, step, bound=bound)
     return Answer(url, BackendReply(reply.status, reply.headers, content), reply.hop.source)

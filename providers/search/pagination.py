@@ -61,7 +61,9 @@ async def search(call: Call, given: SearchInput) -> SearchOutput:
     for number in range(1, MAX_PAGES + 1):
         request = backend.request(Query(text, given.limit, language, number, hint), secret)
         try:
-            url, reply, source = answer = await ask(call, base, request, bound=settings.instance_url is not None)
+            url, reply, source = answer = await ask(
+                call, base, request, bound=settings.instance_url is not None, keyed=bool(secret)
+            )
             page = answer.parsed(backend.parse)
         except Error as error:
             if number == 1 or not isinstance(error, Failed):
