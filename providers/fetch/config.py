@@ -17,6 +17,11 @@ from .settings import SessionOptions
 _IN_CODE_ONLY = {"network", "on_egress", "on_event", "extract_backend"}  # the last is `backend` under [extract]
 
 
+_TOP_LEVEL = SessionOptions.__optional_keys__ - _IN_CODE_ONLY
+_NAMED_BY_USERS = {"credentials": 2, "secrets": 1, "internal": 1}  # and how deep in each table its values stand
+_USUAL_VALUES = {"credentials": (dict,), "secrets": (str, dict), "internal": (str, list)}
+
+
 class _Table(msgspec.Struct, forbid_unknown_fields=True):
     pass
 
@@ -62,6 +67,7 @@ def load_config(path: str | os.PathLike[str]) -> SessionOptions:
     """Paths in the file count from its folder."""
     try:
         options = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        _refuse_strays(options, path)
         file = msgspec.convert(options, _File)
     except OSError as error:
         raise ConfigError(f"cannot read the configuration {path}: {error.strerror}") from None
@@ -70,7 +76,7 @@ def load_config(path: str | os.PathLike[str]) -> SessionOptions:
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(f"{path} is not valid TOML: {error}") from None
     except msgspec.ValidationError as error:
-        dotted = any(f"$.{table}" in str(error) for table in ("credentials", "secrets", "internal"))
+        dotted = any(_has_unquoted_dots(options.get(table), depth) for table, depth in _NAMED_BY_USERS.items())
         hint = '; a name with dots needs quotes, as in [credentials."api.example.com"]' if dotted else ""
         raise ConfigError(f"{path}: {error}{hint}") from None
 
@@ -78,7 +84,7 @@ def load_config(path: str | os.PathLike[str]) -> SessionOptions:
         return Path(path).absolute().parent / os.path.expanduser(_value(name))
 
     options.pop("extract", None)
-    if unknown := set(options) - (SessionOptions.__optional_keys__ - _IN_CODE_ONLY):
+    if unknown := set(options) - _TOP_LEVEL:
         raise ConfigError(f"{path} has an unknown key, `{min(unknown)}`")
     cert = file.client_cert
     # A variable's value is a secret without its prefix, too.
@@ -105,6 +111,47 @@ def load_config(path: str | os.PathLike[str]) -> SessionOptions:
         proxy=file.proxy and _value(file.proxy),
     )
     return cast(SessionOptions, {name: value for name, value in options.items() if value is not None})
+
+
+def _refuse_strays(options: Mapping[str, object], path: str | os.PathLike[str]) -> None:
+    """In TOML, every line below a heading belongs to its table. A setting typed there would be sent, or be ignored."""
+    tables = [(name, table) for name, table in options.items() if isinstance(table, dict)]
+    tables += [
+        (f'{name}."{host}"', each) for name, table in tables for host, each in table.items() if name == "credentials"
+    ]
+    for name, table in tables:
+        for key, value in table.items() if isinstance(table, dict) else ():
+            if place := _proper_place(name, key, value):
+                meant = "; if it is a header, write it with a capital" * (
+                    _holds_headers(name) and key.lower() != "proxy"
+                )
+                raise ConfigError(
+                    f"{path}: `{key}` stands below [{name}], and so belongs to it; move it {place}{meant}"
+                )
+
+
+def _proper_place(table: str, key: str, value: object) -> str | None:
+    if key in _Policy.__struct_fields__ and table != "policy":
+        return "below [policy]"
+    if _holds_headers(table):
+        stray = key in _TOP_LEVEL or key.lower() == "proxy"
+    elif table in _NAMED_BY_USERS and isinstance(value, _USUAL_VALUES[table]):
+        # A secret or a host may really have a setting's name, so only what can be nothing else is refused.
+        is_url = isinstance(value, str) and ("://" in value or "@" in value)
+        stray = key in ("audit_file", "ca_file") or (key in ("proxy", "resolver") and is_url)
+    else:
+        stray = key in _TOP_LEVEL
+    return "to the top of the file, above the first heading" if stray else None
+
+
+def _holds_headers(table: str) -> bool:
+    return table == "headers" or table.startswith("credentials.")
+
+
+def _has_unquoted_dots(value: object, depth: int) -> bool:
+    if not isinstance(value, dict):
+        return False
+    return "env" not in value if not depth else any(_has_unquoted_dots(each, depth - 1) for each in value.values())
 
 
 def from_environment(name: str) -> str:
