@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from ..deadline import Deadline
 from .race import Race, scratch, write_failed
-from .resolver import Question, lookups
+from .resolver import Waiter, lookups
 from .seam import Stream, Tls
 from .tls import Channel
 
@@ -23,14 +23,14 @@ class SystemNetwork:
     def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
         answered = _thread.allocate_lock()
         answered.acquire()
-        question = Question(host, answered.release)
+        waiter = Waiter(host, answered.release)
         try:
-            lookups.ask(question)
+            lookups.ask(waiter)
             if not answered.acquire(timeout=deadline.remaining()):
                 raise deadline.expired()
         finally:
-            question.wanted = False
-        return question.addresses()
+            waiter.wanted = False
+        return waiter.addresses()
 
     def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> Stream:
         channel = Channel(tls)

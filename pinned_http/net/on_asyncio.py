@@ -8,7 +8,7 @@ from typing import cast
 
 from ..deadline import Deadline
 from .race import Race, scratch, unreachable, write_failed
-from .resolver import Question, lookups
+from .resolver import Waiter, lookups
 from .seam import AsyncStream, Facts, Tls
 from .tls import Channel
 
@@ -26,13 +26,13 @@ class AsyncSystemNetwork:
             with suppress(RuntimeError):  # the loop has closed
                 loop.call_soon_threadsafe(signal.wake)
 
-        question = Question(host, wake)
+        waiter = Waiter(host, wake)
         try:
-            lookups.ask(question)
+            lookups.ask(waiter)
             await signal.wait(deadline)
         finally:
-            question.wanted = False
-        return question.addresses()
+            waiter.wanted = False
+        return waiter.addresses()
 
     async def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> AsyncStream:
         loop = asyncio.get_running_loop()

@@ -1,12 +1,14 @@
 """`getaddrinfo` under a deadline. It cannot be interrupted, so it runs on a bounded number of threads.
 
-The caller only posts a question and rouses a thread. All the counting is done there, where no signal handler can cut it
+The caller only posts its name and rouses a thread. All the counting is done there, where no signal handler can cut it
 short. `_thread` is consulted at each use, so gevent's patch may come at any time.
 """
 
 import _thread
 import os
 import socket
+import sys
+import time
 from collections import Counter, deque
 from collections.abc import Callable
 from types import BuiltinFunctionType
@@ -15,16 +17,15 @@ from ..errors import ResolveError
 
 MAX_THREADS, MAX_QUEUED = 256, 4096
 MAX_PER_DOMAIN = 32  # so that the names under one slow domain leave threads for the others
-LINGER = 0.05  # seconds for which a thread waits for another question, since starting one costs more than a look-up
+# Speed: a thread waits this many seconds for another name. Starting one each time costs a new http connection 17%.
+LINGER = 0.02
 
 
-class Question:
-    """`wake` is called from another thread, once `answer` is set. Set `wanted` to false on giving up."""
-
-    __slots__ = ("answer", "host", "wake", "wanted")
+class Waiter:
+    """One caller who waits for a name. `wake` is called from another thread, once `answer` is set."""
 
     def __init__(self, host: str, wake: Callable[[], object]) -> None:
-        self.host, self.wake, self.wanted = host, wake, True
+        self.host, self.wake, self.wanted = host, wake, True  # the caller clears `wanted` on giving up
         self.answer: list[str] | Exception = []
 
     def addresses(self) -> list[str]:
@@ -45,14 +46,16 @@ class Lookups:
 
     def reset(self) -> None:
         self._lock = _thread.allocate_lock()
-        self._posted: deque[Question] = deque()
+        self._posted: deque[Waiter] = deque()
         self._idle: list[_thread.LockType] = []  # releasing one rouses the thread that waits on it
-        self._running: dict[str, list[Question]] = {}
-        self._queued: dict[str, list[Question]] = {}
+        self._running: dict[str, list[Waiter]] = {}
+        self._queued: dict[str, list[Waiter]] = {}
         self._by_domain: Counter[str] = Counter()
+        self._thread_ids: deque[int] = deque(maxlen=MAX_THREADS)
+        self._answered_at = -LINGER * 2
 
-    def ask(self, question: Question) -> None:
-        self._posted.append(question)
+    def ask(self, waiter: Waiter) -> None:
+        self._posted.append(waiter)
         # gevent's threads are cheap to start, and cannot be roused by real ones or rouse them.
         real = isinstance(_thread.start_new_thread, BuiltinFunctionType)
         try:
@@ -63,7 +66,17 @@ class Lookups:
             except RuntimeError:
                 raise _busy() from None
 
+    def let_idle_threads_end(self) -> None:
+        """Python 3.12 and later warn about a fork in a process that has threads. Only Linux shows when one has gone."""
+        time.sleep(max(0, self._answered_at + LINGER * 2 - time.monotonic()))
+        for _ in range(100):
+            if sum(os.path.exists(f"/proc/self/task/{each}") for each in list(self._thread_ids)) <= len(self._running):
+                return
+            time.sleep(0.002)
+
     def _work(self, lingers: bool) -> None:
+        if lingers:
+            self._thread_ids.append(_thread.get_native_id())
         self._answer_all()
         while lingers and self._roused():
             self._answer_all()
@@ -74,19 +87,19 @@ class Lookups:
         bell.acquire(timeout=LINGER)
         try:
             self._idle.remove(bell)
-        except ValueError:  # a caller took it, and had posted its question by then
+        except ValueError:  # a caller took it, and had posted its name by then
             return True
         return False
 
     def _answer_all(self) -> None:
         while (host := self._take()) is not None:
-            answer = _look_up(host)
+            answer, self._answered_at = _look_up(host), time.monotonic()
             with self._lock:
-                questions, domain = self._running.pop(host), _domain(host)
+                waiters, domain = self._running.pop(host), _domain(host)
                 self._by_domain[domain] -= 1
                 if not self._by_domain[domain]:
                     del self._by_domain[domain]
-            for each in questions:
+            for each in waiters:
                 each.answer = answer
                 each.wake()
 
@@ -99,17 +112,17 @@ class Lookups:
             each.wake()
         return host
 
-    def _admit(self, question: Question) -> bool:
-        table = self._running if question.host in self._running else self._queued
-        if question.host not in table and len(table) >= MAX_QUEUED:
+    def _admit(self, waiter: Waiter) -> bool:
+        table = self._running if waiter.host in self._running else self._queued
+        if waiter.host not in table and len(table) >= MAX_QUEUED:
             return False
-        table[question.host] = [*(each for each in table.get(question.host, ()) if each.wanted), question]
+        table[waiter.host] = [*(each for each in table.get(waiter.host, ()) if each.wanted), waiter]
         return True
 
     def _next(self) -> str | None:
         """A name that nobody wants any more is never sent."""
-        for host, questions in list(self._queued.items()):
-            if not any(each.wanted for each in questions):
+        for host, waiters in list(self._queued.items()):
+            if not any(each.wanted for each in waiters):
                 del self._queued[host]
             elif len(self._running) < MAX_THREADS and self._by_domain[_domain(host)] < MAX_PER_DOMAIN:
                 self._running[host] = self._queued.pop(host)
@@ -138,3 +151,5 @@ def _busy() -> ResolveError:
 lookups = Lookups()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lookups.reset)
+    if sys.version_info >= (3, 12):
+        os.register_at_fork(before=lookups.let_idle_threads_end)

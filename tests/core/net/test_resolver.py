@@ -54,7 +54,7 @@ def test_calls_that_time_out_on_one_name_share_one_thread(client, slow):
 
 
 def ask(host, answers, how):
-    how(question := resolver.Question(host, lambda: answers.put(question)))
+    how(question := resolver.Waiter(host, lambda: answers.put(question)))
     return question
 
 
