@@ -159,7 +159,7 @@ class Simulation(RuleBasedStateMachine):
 
     @invariant()
     def every_stream_is_closed_or_pooled(self):
-        pooled = sum(len(web._runtime.clients._main._pool._idle) for web in self.sessions.values())
+        pooled = sum(len(web._runtime.clients.main._pool._idle) for web in self.sessions.values())
         assert sum(not connection.closed for connection in self.net.connections) == pooled
 
     def teardown(self):

@@ -185,7 +185,7 @@ class Engine:
             raise
         trail.note(public=address not in vetted.inside)
         through = None
-        if proxy := self._settings.proxy:
+        if (proxy := self._settings.proxy) and stream.facts.source == "network":  # a recording goes through none
             from ..net.upstream import goes_through
 
             through = proxy.origin if goes_through(proxy, address) else None
@@ -197,7 +197,7 @@ class Engine:
                 error.advise(f"{name} is set, and is ignored; to go through that proxy, pass it as proxy= or --proxy")
         return error.at(url.origin)
 
-    def _route(self, given: Network | AsyncNetwork | None) -> AsyncNetwork:
+    def _route(self, given: Network | AsyncNetwork | Interposes | None) -> AsyncNetwork:
         """Return the network, behind the upstream proxy and the resolver if there are any."""
         if isinstance(given, Interposes):
             return given.routed(self._route)

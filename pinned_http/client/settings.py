@@ -10,7 +10,7 @@ from ..errors import ConfigError, Refused
 from ..guard.internal import Internal
 from ..guard.policy import Policy
 from ..guard.url import URL
-from ..net.seam import AsyncNetwork, Network
+from ..net.seam import AsyncNetwork, Interposes, Network
 from ..net.trust import CERTIFI, SYSTEM, ClientCert, ContextSource, Path, context_source
 from .options import as_it_is, checked, count, flag, option, path, policy, seconds
 
@@ -77,7 +77,7 @@ class ClientSettings:
     """Make one with `of`, which runs the checks."""
 
     policy: Policy = option(Policy(), policy)
-    network: Network | AsyncNetwork | None = option(None, as_it_is)
+    network: Network | AsyncNetwork | Interposes | None = option(None, as_it_is)
     endpoint: URL | None = option(None, URL.parse)
     internal: Internal = option(Internal({}), Internal)
     proxy: URL | None = option(None, _proxy)

@@ -12,7 +12,7 @@ from ..http1.headers import basic_for
 from ..http1.request import Request, Rewinds, bytes_left
 from ..http1.retries import RETRY_STATUSES, retry_after
 from ..net.drivers import AsyncioDriver, BlockingDriver
-from ..net.seam import HalfCloses
+from ..net.seam import HalfCloses, Interposes
 from ..net.trust import CERTIFI, SYSTEM
 from . import options
 from .engine import Engine
@@ -27,7 +27,7 @@ __all__ = [  # noqa: RUF022
     # Declaring and checking options
     "ClientOptions", "ClientSettings", "options", "byte_limit", "CERTIFI", "SYSTEM",
     # Holding a reply that is still being read, and standing in for a stream
-    "Opening", "OpenStream", "OpenStreams", "HalfCloses", "Cut", "truncated_by",
+    "Opening", "OpenStream", "OpenStreams", "HalfCloses", "Interposes", "Cut", "truncated_by",
     # Facts of HTTP that both layers must agree on
     "RETRY_STATUSES", "retry_after", "accept_encoding", "basic_for", "Rewinds", "bytes_left",
 ]  # fmt: skip

@@ -82,7 +82,7 @@ class HasTwin(Protocol):
 class Interposes(Protocol):
     """A network that records or plays back. It has to see HTTP, so the proxy and the resolver go beneath it."""
 
-    def routed(self, route: Callable[[Network | AsyncNetwork | None], AsyncNetwork]) -> AsyncNetwork: ...
+    def routed(self, route: "Callable[[Network | AsyncNetwork | Interposes | None], AsyncNetwork]") -> AsyncNetwork: ...
 
 
 @runtime_checkable

@@ -52,14 +52,13 @@ async def open_chain(
     before_hop: BeforeHop | None = None,
 ) -> Arrival:
     step, history, cookies = (start, (), None) if isinstance(start, Step) else start
-    engine = call.runtime.clients.for_url(step.url)
     while True:
         if before_hop is not None:
             await before_hop(call, step)
         headers = overlay(call.settings.credentials.for_url(step.url), step.headers)
         if cookies is not None:
             headers = cookies.added_to(headers, step.url)
-        reply = await _send(call, call.scope, engine, step, headers, max_bytes)
+        reply = await _send(call, call.scope, call.runtime.clients.main, step, headers, max_bytes)
         arrival = Arrival(step, reply, history, cookies)
         if not follow or reply.status not in redirects.STATUSES:
             return arrival
@@ -104,7 +103,7 @@ async def ask_service(call: Call, step: Step, *, bound: bool) -> tuple[Reply, by
 
 
 async def check(call: Call, url: URL) -> tuple[str, ...]:
-    return (await call.runtime.clients.for_url(url).vet(url, call.deadline, call.scope, call.trail)).addresses
+    return (await call.runtime.clients.main.vet(url, call.deadline, call.scope, call.trail)).addresses
 
 
 async def _send(call: Call, scope: Scope, engine: Engine, step: Step, headers: Pairs, max_bytes: int) -> Reply:

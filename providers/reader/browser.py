@@ -14,11 +14,10 @@ from pinned_http.client.surface import byte_limit
 
 from ..drivers import ASYNCIO
 from ..fetch.calls import Call
-from ..fetch.clients import FIXTURE_HOST
 from ..fetch.settings import Settings
 from ..pages.page import ReadingOptions
 from ..proxy.decisions import Decision
-from ..rules.redirects import Step
+from ..rules.redirects import Step, is_kept_for_recordings
 from .reader import Reader
 from .received import Fetched, Received
 from .retrieval import finished, read_received
@@ -50,7 +49,7 @@ def missing(settings: Settings) -> str | None:
 
 
 async def read(reader: Reader, call: Call, step: Step, reading: ReadingOptions) -> Fetched:
-    if step.url.name == FIXTURE_HOST or call.settings.endpoint is not None:
+    if is_kept_for_recordings(step.url) or call.settings.endpoint is not None:
         raise Refused(
             "a recording or an endpoint is never rendered: a page's scripts would reach it", reason="not_renderable"
         )

@@ -62,7 +62,7 @@ def follow(
     url = step.url
     if followed >= limit:
         raise _refusal(url, target, "redirect_limit", f"and that is more than {limit} redirects", "raise max_redirects")
-    if target.name != url.name and f".{target.name}".endswith(".invalid"):
+    if target.name != url.name and is_kept_for_recordings(target):
         raise _refusal(url, target, "redirect_to_invalid", "which is kept for recordings", "report it to the site")
     if (status == 303 and step.method != "HEAD") or (status in (301, 302) and step.method == "POST"):
         kept = tuple(pair for pair in step.headers if not pair[0].lower().startswith(_ABOUT_THE_BODY))
@@ -81,6 +81,10 @@ def follow(
         remedy = "pass bytes or a file that can seek"
         raise _refusal(url, target, "unrepeatable_body", "and a streamed body cannot be sent twice", remedy)
     return step._replace(url=target)
+
+
+def is_kept_for_recordings(url: URL) -> bool:
+    return f".{url.name}".endswith(".invalid")
 
 
 def keeps_credentials(url: URL, target: URL) -> bool:

@@ -49,7 +49,7 @@ async def search(call: Call, given: SearchInput) -> SearchOutput:
         ) from None
     secret = call.settings.backend_secret(backend.secret) if backend.secret else ""
     call.keep_secret(call.secrets.plus([secret]))
-    network = call.runtime.clients.network_for(base)
+    network = call.runtime.clients.network.serving(base.host)
     as_of = settings.as_of or (network.now() if isinstance(network, Clock) else datetime.now(UTC))
     text, language = " ".join(given.query.split()), given.language.replace("_", "-")
     hint = None if settings.as_of else given.max_age_hours
