@@ -25,6 +25,7 @@ class Connection:
     internal: bool
     proxy: str | None
     by_name: bool
+    vetted_at: float
     idle_since: float = 0  # this stays 0 until it has served a request
 
     def hop(self, method: str, url: URL, times: Times, **outcome: Any) -> Hop:

@@ -5,8 +5,7 @@ guard for this very call.** There is no other way to a socket.
 """
 
 import os
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from dataclasses import replace
 from itertools import count
 from time import monotonic, perf_counter
 
@@ -16,7 +15,7 @@ from ..guard.policy import Policy
 from ..guard.scope import Scope
 from ..guard.trail import Trail
 from ..guard.url import URL
-from ..guard.verdicts import REMEMBERED, Origin, VerdictCache
+from ..guard.verdicts import REMEMBERED, VerdictCache, origin_of
 from ..guard.vetting import Guard, Vetted
 from ..http1.codings import accept_encoding
 from ..http1.request import Request
@@ -30,17 +29,7 @@ from .reply import Reply
 from .settings import ClientSettings
 from .transaction import Transaction
 
-_MAX_REUSABLE = 16
 _PROXY_VARIABLES = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy")
-
-
-@dataclass(slots=True)
-class _Answers:
-    """What the resolver has lately said about one origin. It is not trusted: each use goes through the guard again."""
-
-    last: tuple[str, ...] = ()
-    expires: float = 0
-    reusable: dict[str, float] = field(default_factory=dict)  # until when a connection to each needs no new look-up
 
 
 class Engine:
@@ -52,36 +41,24 @@ class Engine:
         self._resolver: Engine | None = None
         self._network = self._route(settings.network)
         guard = Guard(settings.policy, self._endpoint, settings.internal, settings.proxy, settings.proxy_by_name)
-        self._guard, self._answers = VerdictCache(guard), lru_cache(REMEMBERED)(lambda _origin: _Answers())
+        self._guard = VerdictCache(guard)
+        # Under `resolve_ttl`, each name's answer and when it expires. It is not trusted: each use is judged again.
+        self._answers: dict[str, tuple[tuple[str, ...], float]] = {}
 
     def parse(self, url: str | URL) -> URL:
         return URL.parse(url, self._endpoint)
 
     async def vet(self, url: URL, deadline: Deadline, scope: Scope, trail: Trail) -> Vetted:
         """Return the addresses at which the URL may be reached, or refuse it."""
-        vetted = await self._judge(url, deadline, scope)
-        trail.admit(url, vetted.inside)
-        return vetted
-
-    async def _judge(self, url: URL, deadline: Deadline, scope: Scope) -> Vetted:
         if self._pool.closed:
             raise ConfigError("the client is closed", reason="closed")
         # The name is judged first, because even a look-up tells a stranger's name server something.
-        if vetted := self._guard.before_lookup(origin := (url.scheme, url.host, url.port), scope):
-            return vetted
-        answers = self._answers(origin)
-        if monotonic() < answers.expires:
-            return self._guard.after_lookup(origin, answers.last, scope)
-        try:
-            answer = tuple(await self._network.resolve(url.host, deadline))
-            vetted = self._guard.after_lookup(origin, answer, scope)
-        except Error as error:
-            raise self._explained(error, url) from None
-        now = monotonic()
-        answers.last, answers.expires = answer, now + (self._settings.resolve_ttl or 0)
-        earlier = [(address, until) for address, until in answers.reusable.items() if now < until][-_MAX_REUSABLE:]
-        fresh = dict.fromkeys(vetted.addresses[:_MAX_REUSABLE], now + self._settings.reuse_seconds)
-        answers.reusable = dict(earlier) | fresh
+        if not (vetted := self._guard.before_lookup(origin := origin_of(url), scope)):
+            try:
+                vetted = self._guard.after_lookup(origin, await self._resolve(url.host, deadline), scope)
+            except Error as error:
+                raise self._explained(error, url) from None
+        trail.admit(url, vetted.inside)
         return vetted
 
     async def tunnel(self, url: URL, deadline: Deadline, scope: Scope, trail: Trail) -> tuple[AsyncStream, Hop]:
@@ -121,16 +98,22 @@ class Engine:
         if self._resolver is not None:
             self._resolver.close(for_good=for_good)
 
+    async def _resolve(self, host: str, deadline: Deadline) -> tuple[str, ...]:
+        answer, expires = self._answers.get(host, ((), 0))
+        if monotonic() >= expires:
+            answer = tuple(await self._network.resolve(host, deadline))
+            if len(self._answers) >= REMEMBERED:
+                self._answers.clear()
+            self._answers[host] = answer, monotonic() + (self._settings.resolve_ttl or 0)
+        return answer
+
     async def _attempt(self, transaction: Transaction) -> Reply:
         began, url, scope, trail = perf_counter(), transaction.request.url, transaction.scope, transaction.trail
-        deadline, origin, vetted = (
-            transaction.connecting or transaction.deadline,
-            (url.scheme, url.host, url.port),
-            None,
-        )
-        if not (idle := self._pool.take(origin, self._still_vetted(url, origin, scope, trail))):
-            vetted = await self.vet(url, deadline, scope, trail)
-            idle = self._pool.take(origin, vetted.addresses)
+        deadline, vetted = transaction.connecting or transaction.deadline, None
+        if not (idle := self._pool.take(origin_of(url), lambda each: self._is_still_vetted(each, url, scope, trail))):
+            addresses = (vetted := await self.vet(url, deadline, scope, trail)).addresses
+            if idle := self._pool.take(origin_of(url), lambda each: each.stream.facts.address in addresses):
+                idle.vetted_at = monotonic()
         resolved = perf_counter()
 
         def reply_on(connection: Connection) -> Reply:
@@ -154,20 +137,24 @@ class Engine:
             raise
         return await reply_on(connection).start()
 
-    def _still_vetted(self, url: URL, origin: Origin, scope: Scope, trail: Trail) -> list[str]:
-        """Return the addresses that were vetted lately enough, and that the guard admits for this call too."""
-        found: list[str] = []
-        now = monotonic()
-        for address, until in self._answers(origin).reusable.items():
-            try:
-                if now < until and self._guard.before_lookup(origin, scope) is None:
-                    trail.admit(url, self._guard.after_lookup(origin, (address,), scope).inside)
-                    found.append(address)
-            except Refused:
-                pass  # the look-up that follows will say so
-        return found
+    def _is_still_vetted(self, idle: Connection, url: URL, scope: Scope, trail: Trail) -> bool:
+        """Say whether its address was in an answer lately enough, and the guard admits it for this call too.
+
+        No look-up is needed, because a changed answer cannot move a connection that is already open.
+        """
+        if monotonic() - idle.vetted_at >= self._settings.reuse_seconds:
+            return False
+        try:
+            vetted = self._guard.before_lookup(idle.origin, scope)
+            trail.admit(
+                url, (vetted or self._guard.after_lookup(idle.origin, (idle.stream.facts.address,), scope)).inside
+            )
+        except Refused:
+            return False  # the look-up that follows will say why
+        return True
 
     async def _connect(self, url: URL, vetted: Vetted, tls: Tls | None, deadline: Deadline, trail: Trail) -> Connection:
+        vetted_at = monotonic()
         try:
             stream = await self._network.connect(vetted.addresses, url.port, tls, deadline)
         except Error as error:
@@ -189,7 +176,7 @@ class Engine:
             from ..net.upstream import goes_through
 
             through = proxy.origin if goes_through(proxy, address) else None
-        return Connection((url.scheme, url.host, url.port), stream, address in vetted.inside, through, vetted.by_name)
+        return Connection(origin_of(url), stream, address in vetted.inside, through, vetted.by_name, vetted_at)
 
     def _explained(self, error: Error, url: URL) -> Error:
         if self._settings.proxy is None and isinstance(error, ConnectError | ResolveError | Timeout):

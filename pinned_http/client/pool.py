@@ -3,7 +3,7 @@
 import os
 import threading
 import weakref
-from collections.abc import Container
+from collections.abc import Callable
 from time import monotonic
 
 from ..guard.verdicts import Origin
@@ -20,13 +20,13 @@ class Pool:
         self.closed = False
         _pools.add(self)
 
-    def take(self, origin: Origin, vetted: Container[str]) -> Connection | None:
-        """Return an idle connection for this origin whose address is among the vetted ones.
+    def take(self, origin: Origin, is_vetted: Callable[[Connection], bool]) -> Connection | None:
+        """Return an idle connection for this origin that `is_vetted`.
 
         The origin must match too, because the connection's certificate was checked for that name only. One with unread
         bytes is dropped, since they would be taken for the next reply.
         """
-        while connection := self._pop(origin, vetted):
+        while connection := self._pop(origin, is_vetted):
             if monotonic() - connection.idle_since < MAX_IDLE_SECONDS and connection.stream.usable():
                 return connection
             connection.stream.close()
@@ -46,10 +46,10 @@ class Pool:
             while self._idle:
                 self._idle.pop().stream.close()
 
-    def _pop(self, origin: Origin, vetted: Container[str]) -> Connection | None:
+    def _pop(self, origin: Origin, is_vetted: Callable[[Connection], bool]) -> Connection | None:
         with self._lock:
             for connection in reversed(self._idle):
-                if connection.origin == origin and connection.stream.facts.address in vetted:
+                if connection.origin == origin and is_vetted(connection):
                     self._idle.remove(connection)
                     return connection
         return None

@@ -141,7 +141,7 @@ class Reply:
     async def _write(self, data: bytes) -> bool:
         """Return False if the server turned the request down, or hung up, before it had all of it.
 
-        Only errors from here are the socket's. One from the caller's body must never pass for the server's early answer.
+        Only errors from here are the socket's. One from the caller's body must not pass for an early answer.
         """
         exchange, limit = self._exchange, self._transaction.max_bytes
         deadline = self._transaction.writing or self._transaction.deadline

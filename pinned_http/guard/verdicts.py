@@ -25,3 +25,7 @@ class VerdictCache:
 
 def _root(origin: Origin) -> URL:
     return URL(*origin, "/")
+
+
+def origin_of(url: URL) -> Origin:
+    return url.scheme, url.host, url.port

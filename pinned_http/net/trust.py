@@ -9,12 +9,12 @@ from functools import cache
 from ..errors import ConfigError
 
 Path = str | os.PathLike[str]
-ClientCert = (
-    Path | tuple[Path, Path | None] | tuple[Path, Path | None, str]
-)  # a certificate, its key, the key's password
+ClientCert = Path | tuple[Path, Path | None] | tuple[Path, Path | None, str]  # a certificate, its key, its password
 ContextSource = Callable[[], ssl.SSLContext]
 
 CERTIFI, SYSTEM = "certifi", "system"
+_NEEDS_PASSWORD = "it is encrypted; give client_cert=(certificate, key, password)"
+_CERTIFICATE_FILE = re.compile(r"(?i)^[^.].*\.(pem|crt|cer|der|\d+)$")
 
 
 def context_source(trust: tuple[Path, ...], client_cert: ClientCert | None) -> ContextSource:
@@ -34,7 +34,7 @@ def _context(trust: tuple[Path, ...], client_cert: ClientCert | None) -> ssl.SSL
     # Not `create_default_context`: it reads roots and a key log from the environment.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.minimum_version = ssl.TLSVersion.TLSv1_2
-    context.hostname_checks_common_name = False
+    context.hostname_checks_common_name = False  # a CA's name constraints may not bind that field
     context.options |= ssl.OP_NO_RENEGOTIATION
     context.set_alpn_protocols(["http/1.1"])
     for root in trust or (CERTIFI,):
@@ -43,9 +43,7 @@ def _context(trust: tuple[Path, ...], client_cert: ClientCert | None) -> ssl.SSL
         elif root == CERTIFI:
             _load_roots(context, _certifi_file())
         elif os.path.isdir(root):
-            names = [
-                name for name in sorted(os.listdir(root)) if re.search(r"(?i)^[^.].*\.(pem|crt|cer|der|\d+)$", name)
-            ]
+            names = filter(_CERTIFICATE_FILE.search, sorted(os.listdir(root)))
             # Such a folder often holds keys and dead links too.
             if not sum(_load_roots(context, os.path.join(root, name), must=False) for name in names):
                 raise _unreadable("CA folder", root, "it holds no certificate in a .pem, .crt or .cer file")
@@ -90,21 +88,14 @@ def _load_identity(context: ssl.SSLContext, cert: Path, key: Path | None = None,
         if isinstance(error, ssl.SSLError) and error.reason == "KEY_VALUES_MISMATCH":
             raise _unreadable("client key", key or cert, "it is not the key of that certificate") from None
         if asked:
-            why = (
-                "its password is wrong"
-                if password
-                else "it is encrypted; give client_cert=(certificate, key, password)"
-            )
+            why = "its password is wrong" if password else _NEEDS_PASSWORD
             raise _unreadable("client key", key or cert, why) from None
         raise _unreadable("client certificate", cert, "it and its key must both be there, as PEM") from None
 
 
 def _cause(error: Exception, bad_content: str) -> str:
-    return (
-        error.strerror or bad_content
-        if isinstance(error, OSError) and not isinstance(error, ssl.SSLError)
-        else bad_content
-    )
+    from_the_system = error.strerror if isinstance(error, OSError) and not isinstance(error, ssl.SSLError) else None
+    return from_the_system or bad_content
 
 
 def _unreadable(what: str, path: Path, cause: str) -> ConfigError:

@@ -1,6 +1,5 @@
 """The `pinned-http` command. Data goes to stdout, and all else to stderr."""
 
-import os
 import signal
 import sys
 from contextlib import suppress

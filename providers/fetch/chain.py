@@ -92,7 +92,7 @@ async def ask_service(call: Call, step: Step, *, bound: bool) -> tuple[Reply, by
     """One hop to a service that the operator configured. Of the session's headers it gets only the User-Agent."""
     agent = tuple(pair for pair in call.settings.headers if pair[0].lower() == "user-agent")
     engine = call.runtime.clients.for_service(step.url, bound=bound)
-    # The operator chose the service, so `allow_hosts` does not apply. `https_only` does, where a key would cross a network.
+    # The operator chose the service, so `allow_hosts` does not apply. `https_only` does, where it protects a key.
     https_only = any(policy and policy.https_only for policy in (call.settings.policy, call.scope.policy))
     exposed = step.credentialed and step.url.scheme != "https"
     scope = Scope(

@@ -124,7 +124,7 @@ def test_the_length_limit_is_exact_and_covers_a_base():
         ("file:///etc/passwd", "file:"),
         ("ftp://me@a.example", "ftp:"),
         ("javascript:alert(1)", "javascript:"),
-        ("x" * 40 + "://a.example", "x" * 32 + ":"),
+        ("x" * 40 + "://a.example", "this scheme"),
         ("token:hunter2@a.example", "this scheme"),
     ],
 )
