@@ -9,7 +9,7 @@ _LONGEST_WAIT = 86_400.0  # well inside what locks and sockets accept on any pla
 
 
 class Deadline:
-    """Ends `seconds` from now. With `silence`, no single wait may last longer than that either."""
+    """It ends `seconds` from now. With `silence`, no single wait may last longer than that either."""
 
     __slots__ = ("_end", "_seconds", "_silence")
 
@@ -20,7 +20,7 @@ class Deadline:
 
     @classmethod
     def of(cls, timeout: "float | Deadline | None", *, streaming: bool = False) -> "Deadline":
-        """The deadline that a `timeout` argument stands for; None is the default."""
+        """Return the deadline that a `timeout` argument stands for. None is the default."""
         if isinstance(timeout, Deadline):
             return timeout
         if streaming:
@@ -28,24 +28,24 @@ class Deadline:
         return cls(TIMEOUT if timeout is None else timeout)
 
     def remaining(self) -> float:
-        """The seconds that the next wait may take. Raises `Timeout` when there are none."""
+        """Return the seconds that the next wait may take, or raise `Timeout` if there are none."""
         left = self._end - monotonic()
         if left <= 0:
             raise self.expired()
         return left if left < self._silence else self._silence
 
     def with_silence(self, seconds: float | None) -> "Deadline":
-        """The same end, with another limit on each wait. None is no limit."""
+        """Return a deadline with the same end and another limit on each wait. None is no limit."""
         other = Deadline(self._seconds, silence=min(seconds or _LONGEST_WAIT, _LONGEST_WAIT))
         other._end = self._end
         return other
 
     def allows(self, seconds: float) -> bool:
-        """Whether a pause of this length would end before the call must."""
+        """Say whether a pause of this length would end before the call must."""
         return monotonic() + seconds < self._end
 
     def expired(self) -> Timeout:
-        """The error for a wait that used up `remaining()`."""
+        """Return the error for a wait that used up `remaining()`."""
         if self._end - monotonic() > 0.1:
             return Timeout(f"nothing happened for {self._silence:g} s", reason="silence")
         return Timeout(f"the call was not done in {self._seconds:g} s")

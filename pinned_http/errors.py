@@ -129,7 +129,7 @@ class HttpStatus(Failed):
 
     @property
     def retry_after(self) -> float | None:
-        """The seconds that the server asked us to wait, if it did."""
+        """Return the seconds that the server asked us to wait, if it did."""
         return self.detail.get("retry_after")
 
 

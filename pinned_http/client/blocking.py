@@ -16,7 +16,7 @@ from .transaction import RequestOptions, terms_for, transaction_for
 
 
 class Client:
-    """Safe to share between threads."""
+    """Threads may share one."""
 
     def __init__(self, *, network: Network | None = None, **options: Unpack[ClientOptions]) -> None:
         self._engine = Engine(BlockingDriver(), ClientSettings.of({**options, "network": network}, "Client"))
@@ -33,7 +33,7 @@ class Client:
     def check(
         self, url: str | URL, *, timeout: float | Deadline | None = None, policy: Policy | None = None
     ) -> tuple[str, ...]:
-        """The vetted addresses, or `Refused`. Connects to nothing."""
+        """Return the vetted addresses, or raise `Refused`. It does not connect to them."""
         return run_inline(
             self._engine.vet(self._engine.parse(url), *terms_for(timeout, policy, "Client.check"))
         ).addresses

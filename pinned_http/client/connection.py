@@ -11,7 +11,7 @@ from .hop import Hop
 
 
 class Times(NamedTuple):
-    """When a hop began, had its addresses, and had its connection, by `perf_counter`."""
+    """These say when a hop began, had its addresses, and had its connection, by `perf_counter`."""
 
     began: float
     resolved: float

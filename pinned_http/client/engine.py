@@ -15,7 +15,7 @@ from ..guard.policy import Policy
 from ..guard.scope import Scope
 from ..guard.trail import Trail
 from ..guard.url import URL
-from ..guard.verdicts import REMEMBERED, VerdictCache, origin_of
+from ..guard.verdicts import REMEMBERED, Origin, VerdictCache, origin_of
 from ..guard.vetting import Guard, Vetted
 from ..http1.codings import accept_encoding
 from ..http1.request import Request
@@ -42,8 +42,8 @@ class Engine:
         self._network = self._route(settings.network)
         guard = Guard(settings.policy, self._endpoint, settings.internal, settings.proxy, settings.proxy_by_name)
         self._guard = VerdictCache(guard)
-        # Under `resolve_ttl`, each name's answer and when it expires. It is not trusted: each use is judged again.
-        self._answers: dict[str, tuple[tuple[str, ...], float]] = {}
+        # Under `resolve_ttl`, each origin's answer and when it expires. It is not trusted: each use is judged again.
+        self._answers: dict[Origin, tuple[tuple[str, ...], float]] = {}
 
     def parse(self, url: str | URL) -> URL:
         return URL.parse(url, self._endpoint)
@@ -53,11 +53,7 @@ class Engine:
         if self._pool.closed:
             raise ConfigError("the client is closed", reason="closed")
         # The name is judged first, because even a look-up tells a stranger's name server something.
-        if not (vetted := self._guard.before_lookup(origin := origin_of(url), scope)):
-            try:
-                vetted = self._guard.after_lookup(origin, await self._resolve(url.host, deadline), scope)
-            except Error as error:
-                raise self._explained(error, url) from None
+        vetted = self._guard.before_lookup(origin_of(url), scope) or await self._look_up(url, deadline, scope)
         trail.admit(url, vetted.inside)
         return vetted
 
@@ -98,14 +94,19 @@ class Engine:
         if self._resolver is not None:
             self._resolver.close(for_good=for_good)
 
-    async def _resolve(self, host: str, deadline: Deadline) -> tuple[str, ...]:
-        answer, expires = self._answers.get(host, ((), 0))
-        if monotonic() >= expires:
-            answer = tuple(await self._network.resolve(host, deadline))
-            if len(self._answers) >= REMEMBERED:
-                self._answers.clear()
-            self._answers[host] = answer, monotonic() + (self._settings.resolve_ttl or 0)
-        return answer
+    async def _look_up(self, url: URL, deadline: Deadline, scope: Scope) -> Vetted:
+        answer, expires = self._answers.get(origin := origin_of(url), ((), 0))
+        if monotonic() < expires:
+            return self._guard.after_lookup(origin, answer, scope)
+        try:
+            answer = tuple(await self._network.resolve(url.host, deadline))
+            vetted = self._guard.after_lookup(origin, answer, scope)
+        except Error as error:
+            raise self._explained(error, url) from None
+        if len(self._answers) >= REMEMBERED:
+            self._answers.clear()
+        self._answers[origin] = answer, monotonic() + (self._settings.resolve_ttl or 0)
+        return vetted
 
     async def _attempt(self, transaction: Transaction) -> Reply:
         began, url, scope, trail = perf_counter(), transaction.request.url, transaction.scope, transaction.trail

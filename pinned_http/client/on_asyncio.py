@@ -16,7 +16,7 @@ from .transaction import RequestOptions, terms_for, transaction_for
 
 
 class AsyncClient:
-    """For one event loop. `network` is an `AsyncNetwork`, or a `Network` whose `as_async()` gives one."""
+    """It serves one event loop. `network` is an `AsyncNetwork`, or a `Network` whose `as_async()` gives one."""
 
     def __init__(self, *, network: AsyncNetwork | Network | None = None, **options: Unpack[ClientOptions]) -> None:
         self._engine = Engine(AsyncioDriver(), ClientSettings.of({**options, "network": network}, "AsyncClient"))
@@ -45,7 +45,7 @@ class AsyncClient:
         ).addresses
 
     async def tunnel(self, host: str, port: int, *, timeout: float | Deadline | None = None) -> AsyncStream:
-        """A raw stream to a vetted address of `host`. The caller closes it."""
+        """Open a raw stream to a vetted address of `host`. The caller closes it."""
         name = parse_host(f"[{host}]" if ":" in host and not host.startswith("[") else host)
         scheme = "https" if port == 443 else "http"  # only for how an error names it
         url = URL.parse(f"{scheme}://[{name}]:{port:d}" if ":" in name else f"{scheme}://{name}:{port:d}")

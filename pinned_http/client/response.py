@@ -37,15 +37,15 @@ class _Streaming(OpenStream):
 
     @property
     def hop(self) -> Hop | None:
-        """Set once the body has been read or the response closed."""
+        """It is None until the body has been read or the response closed."""
         return self._reply.hop if self._reply.over else None
 
 
 class StreamResponse(_Streaming):
-    """A reply whose body is still to be read. Read it to the end, or close it."""
+    """The body of this reply is still to be read. Read it to the end, or close it."""
 
     def read_chunk(self) -> bytes:
-        """The next piece; empty at the end."""
+        """Return the next piece, or nothing at the end."""
         return run_inline(self._reply.read_chunk(decode=self._decode))
 
     def iter_bytes(self) -> Iterator[bytes]:
@@ -55,7 +55,7 @@ class StreamResponse(_Streaming):
         return run_inline(self._reply.read(decode=self._decode))
 
     def read_part(self) -> tuple[bytes, bool]:
-        """As much as came within `max_bytes`, and whether that is less than the whole."""
+        """Return as much as came within `max_bytes`, and whether that is less than the whole."""
         return run_inline(self._reply.read_part(decode=self._decode))
 
     def __enter__(self) -> Self:
@@ -66,7 +66,7 @@ class StreamResponse(_Streaming):
 
 
 class AsyncStreamResponse(_Streaming):
-    """`StreamResponse` on asyncio."""
+    """This is `StreamResponse` on asyncio."""
 
     async def read_chunk(self) -> bytes:
         return await self._reply.read_chunk(decode=self._decode)

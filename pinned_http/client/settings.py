@@ -18,7 +18,7 @@ REUSE_FOR = 60
 
 
 class ClientOptions(TypedDict, total=False):
-    """The keywords that make a `ClientSettings`. None is the default."""
+    """These keywords make a `ClientSettings`. None stands for the default."""
 
     policy: Policy | None
     endpoint: str | URL | None
@@ -109,7 +109,7 @@ class ClientSettings:
 
     @property
     def roots(self) -> tuple[Path, ...]:
-        """Empty for certifi's alone."""
+        """Return the roots to trust. None at all stands for certifi's."""
         return (*self.trust, _as_file(self.ca_file)) if self.ca_file else self.trust
 
     def tls_context(self) -> ContextSource:

@@ -9,7 +9,7 @@ from .reply import Reply
 
 
 class OpenStream:
-    """A reply in a caller's hands. If it is dropped, or its client closes, it is closed, and so its hop is reported."""
+    """A reply that a caller drops, or whose client closes, is closed too, so that its hop is still reported."""
 
     def __init__(self, reply: Reply, held_by: "OpenStreams") -> None:
         self._reply = reply

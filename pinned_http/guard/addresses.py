@@ -50,7 +50,7 @@ _NUMBER = re.compile(r"0[xX](?P<hex>[0-9a-fA-F]*)|0(?P<octal>[0-7]*)|(?P<decimal
 
 
 def classify(address: str | Address) -> AddressClass | None:
-    """Why an address may not be reached, or None for a public one."""
+    """Return why an address may not be reached, or None for a public one."""
     ip = parse_address(address) if isinstance(address, str) else address
     for network, kind in _TABLE:
         if ip in network:
@@ -62,19 +62,20 @@ def classify(address: str | Address) -> AddressClass | None:
             return AddressClass(f"ipv4_embedded_{inner_kind}")
     if int(ip) >> 32 in (_MAPPED, _NAT64):
         return None
+    # IPv6 is public only inside the one block that is allocated for it, so a future special use starts out blocked.
     if ip in _GLOBAL_V6 and not any(ip in network for network in _SPECIAL_V6):
         return None
     return AddressClass.RESERVED
 
 
 def one_block_holds(network: IPv4Network | IPv6Network) -> bool:
-    """Whether all of a network lies in one block of the tables, and so none of it is public."""
+    """Say whether all of a network lies in one block of the tables, and so none of it is public."""
     blocks = [*(block for block, _ in _TABLE), *_SPECIAL_V6]
     return any(network[0] in block and network[-1] in block for block in blocks)
 
 
 def embedded(ip: Address) -> list[IPv4Address]:
-    """Every IPv4 address that a packet for `ip` could be delivered to."""
+    """Return every IPv4 address that a packet for `ip` could be delivered to."""
     if isinstance(ip, IPv4Address):
         return []
     found = [ip.sixtofour] if ip.sixtofour else list(ip.teredo or ())
@@ -86,7 +87,7 @@ def embedded(ip: Address) -> list[IPv4Address]:
 
 
 def parse_address(text: str) -> Address:
-    """An IPv6 address, or an IPv4 address in any spelling that a browser takes. A zone is dropped."""
+    """Read an IPv6 address, or an IPv4 address in any spelling that a browser takes. A zone is dropped."""
     try:
         return IPv6Address(int(IPv6Address(text))) if ":" in text else _parse_ipv4(text)
     except ValueError:
@@ -107,12 +108,12 @@ def _parse_ipv4(text: str) -> IPv4Address:
 
 
 def spell(ip: Address) -> str:
-    """The URL standard's spelling. `str` writes mapped addresses differently from Python 3.13 on."""
+    """Return the URL standard's spelling. `str` writes mapped addresses differently from Python 3.13 on."""
     if isinstance(ip, IPv6Address) and ip.ipv4_mapped:
         return "::ffff:{:x}:{:x}".format(*divmod(int(ip.ipv4_mapped), 0x10000))
     return str(ip)
 
 
 def dialled(ip: Address) -> str:
-    """What a socket is given: a mapped address goes out as IPv4."""
+    """Return what a socket is given. A mapped address goes out as IPv4."""
     return str(ip.ipv4_mapped or ip) if isinstance(ip, IPv6Address) else str(ip)

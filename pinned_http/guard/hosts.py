@@ -16,7 +16,7 @@ def invalid_url(cause: str) -> Refused:
 
 
 def parse_host(text: str) -> str:
-    """A lower-case ASCII name, or an address without brackets."""
+    """Return a lower-case ASCII name, or an address without brackets."""
     if text.startswith("["):
         if not text.endswith("]") or "%" in text or ":" not in text:
             raise invalid_url("the host is not a valid IPv6 address")
@@ -31,6 +31,7 @@ def parse_host(text: str) -> str:
 
 
 def is_address(host: str) -> bool:
+    """A host that ends in a number is an address or is invalid. As a name, a resolver might still read it as one."""
     return ":" in host or _NUMERIC.fullmatch(host.removesuffix(".").rpartition(".")[2]) is not None
 
 

@@ -18,6 +18,7 @@ _NEVER_NETWORKS = tuple(map(ip_network, _NEVER.split()))
 
 
 def can_be_internal(ip: Address) -> bool:
+    """Metadata services give out a machine's own keys, and an embedded address could hide one, so neither can be."""
     kind = classify(ip)
     plain = kind in _REACHABLE and not embedded(ip) and not any(ip in network for network in _NEVER_NETWORKS)
     return plain or kind is AddressClass.LOOPBACK
@@ -38,7 +39,7 @@ class Internal:
         return any(pattern.exact and pattern.covers(url) for pattern, _ in self._rules)
 
     def spells_out(self, host: str) -> bool:
-        """Whether a pattern other than `*` covers this name, which only the system's resolver may then know."""
+        """Say whether a pattern other than `*` covers this name, which only the system's resolver may then know."""
         return any(pattern.name and pattern.covers_host(host.removesuffix(".")) for pattern, _ in self._rules)
 
     def __bool__(self) -> bool:
@@ -52,6 +53,7 @@ def _rule(text: str, given: tuple[str, ...]) -> tuple[Pattern, list[Network]]:
     if pattern.name and is_address(pattern.name) and not can_be_internal(parse_address(pattern.name)):
         raise ConfigError(f"internal: {text} is a public address, or one that is never reached")
     networks = list(map(_network, given))
+    # This machine runs services that trust whoever connects, so loopback is opened one port at a time.
     exact = pattern.exact and pattern.ports is not None and len(pattern.ports) == 1
     if not exact and any(classify(network[0]) is AddressClass.LOOPBACK for network in networks):
         raise ConfigError(f"internal: loopback needs an exact host and port, such as localhost:8080, and not {text}")

@@ -48,6 +48,7 @@ def parse_pattern(text: str) -> Pattern:
         name = parse_host(match["host"]).removesuffix(".") if match["host"] else None
     except Refused:
         raise error from None
+    # With no port, a pattern covers the web's two. Other ports of an allowed host may run anything.
     ports = None if match["port"] == "*" else (int(match["port"]),) if match["port"] else (80, 443)
     if name is not None and ("" in name.split(".") or (match["below"] and is_address(name))):
         raise error

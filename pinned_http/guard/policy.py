@@ -44,13 +44,14 @@ class Policy:
 
     @property
     def has_allowlist(self) -> bool:
-        """Whether hosts are limited to a list. A list with a bare `*` limits nothing."""
+        """Say whether hosts are limited to a list. A list with a bare `*` limits nothing."""
         return self.allow_hosts is not None and all(rule.name for rule in self._allowed)
 
     def allows_host(self, url: URL) -> bool:
         return self.allow_hosts is None or any(rule.covers(url) for rule in self._allowed)
 
     def denies_host(self, url: URL) -> bool:
+        """A deny rule covers every port, so that naming another one is no way round it."""
         return any(rule.covers_host(url.name) for rule in self._denied)
 
     def denies_address(self, ip: Address) -> bool:

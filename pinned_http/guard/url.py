@@ -51,7 +51,7 @@ class URL:
 
     @property
     def name(self) -> str:
-        """The host as rules and certificates see it: without a trailing dot."""
+        """Rules and certificates see the host without a trailing dot, so that adding one is no way round a rule."""
         return self.host.removesuffix(".")
 
     @property

@@ -1,7 +1,7 @@
 """The one path from a URL to addresses that may be connected to.
 
 `before_lookup` judges the URL, `after_lookup` judges the resolver's whole answer, and only a `Vetted` is ever dialled.
-Both depend on nothing but their arguments, so their verdicts can be kept.
+Both depend on nothing but their arguments, so `verdicts.py` can remember what they say.
 """
 
 from collections.abc import Sequence
@@ -24,6 +24,7 @@ _BAD_PORTS = frozenset({
     531, 532, 540, 548, 554, 556, 563, 587, 601, 636, 989, 990, 993, 995, 1719, 1720, 1723, 2049, 3659, 4045, 4190,
     5060, 5061, 6000, 6566, 6665, 6666, 6667, 6668, 6669, 6679, 6697, 10080,
 })  # fmt: skip
+# These are refused by name, because a look-up of one may be answered by the local network, or by this machine.
 _LOCAL_NAMES = ("localhost.localdomain", "ip6-localhost", "ip6-loopback")
 _LOCAL_ZONES = (".localhost", ".local", ".internal", ".home.arpa")
 _FAKE_IP = ip_network("198.18.0.0/15")
@@ -34,7 +35,7 @@ _REMOVE_RULE = "remove the rule if it should be reached"
 
 
 class Vetted(NamedTuple):
-    """What may be connected to. With `by_name`, that is the name itself, for the upstream proxy to resolve."""
+    """These addresses may be connected to. With `by_name` there is only the name, for the upstream proxy."""
 
     addresses: tuple[str, ...]
     inside: frozenset[str] = frozenset()  # those of them that are not public
@@ -51,7 +52,7 @@ class Guard(NamedTuple):
     proxy_by_name: bool
 
     def before_lookup(self, url: URL, scope: Scope) -> Vetted | None:
-        """None for a name that may be looked up."""
+        """Refuse the URL, or return what is vetted without a look-up, or return None for a name to look up."""
         if self.endpoint is None:
             _check_name(url)
             if _is_local(url) and (scope.public_only or not self.internal.names_exactly(url)):
@@ -79,7 +80,10 @@ class Guard(NamedTuple):
         return Vetted((url.host,), by_name=True) if self.proxy_by_name and not (literal or ours_to_resolve) else literal
 
     def after_lookup(self, url: URL, answer: Sequence[str], scope: Scope) -> Vetted:
-        """The answer as it may be dialled. One blocked address refuses all of it."""
+        """Return the answer as it may be dialled.
+
+        One blocked address refuses all of it. Whoever wrote such an answer hopes that we will fall back to that one.
+        """
         try:
             addresses = [parse_address(text) for text in answer]
         except Refused:

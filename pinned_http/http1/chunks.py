@@ -12,7 +12,7 @@ _SIZE_LINE = re.compile(rb"([0-9a-fA-F]++)[^\n]*+(?<=\r)\n")
 
 
 class ChunkMeter:
-    """Reads the sizes ahead of h11, only to choose how many bytes it gets. h11 still gets and judges them all."""
+    """It reads the sizes ahead of h11, only to choose how many bytes h11 gets. h11 still judges them all."""
 
     def __init__(self) -> None:
         self._rest_of_chunk, self._in_trailers = 0, False

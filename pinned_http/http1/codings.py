@@ -10,7 +10,7 @@ from typing import Any
 from ..deadline import Deadline
 from ..errors import DecodingError, Refused, Truncated
 
-MAX_CODINGS = 3
+MAX_CODINGS = 3  # each layer may make up to the whole limit, so their number is bounded too
 _STEP = 128 * 1024
 _FED = 16 * 1024  # a decompressor copies what follows a member, so tiny members in a large piece would be quadratic
 
@@ -21,7 +21,7 @@ _NO_CODING_PREFIXES = ("utf", "iso-", "windows-", "ascii", "us-ascii", "latin", 
 
 
 class _Zlib:
-    """zlib with the interface of the standard library's newer decompressors."""
+    """This gives zlib the interface of the standard library's newer decompressors."""
 
     def __init__(self, wbits: int) -> None:
         self._inner = zlib.decompressobj(wbits)
@@ -85,7 +85,7 @@ def accept_encoding() -> str:
 
 
 def codings_of(content_encoding: str) -> list[str]:
-    """The header's codings by our own names, so that none of the server's text goes into an error or a record."""
+    """Return the header's codings by our own names, so that no text of the server's goes into an error or a record."""
     names = [name.partition(";")[0].strip(" \t\"'").lower() for name in content_encoding.split(",")]
     names = [_SPELLINGS.get(n, n) for n in names if n not in _NO_CODING and not n.startswith(_NO_CODING_PREFIXES)]
     return [name if name in _DECODERS else "unknown" for name in names[: MAX_CODINGS + 1]]
@@ -156,7 +156,7 @@ class Decoder:
         self._layers = [_Layer(name, limit) for name in reversed(names)]
 
     def decode(self, data: bytes) -> Iterator[bytes]:
-        """What `data` decodes to, in bounded steps. A step may be empty."""
+        """Yield what `data` decodes to, in bounded steps. A step may be empty."""
         pieces: Iterator[bytes] = iter((data,))
         for layer in self._layers:
             pieces = layer.decode(pieces)

@@ -12,6 +12,7 @@ from .chunks import MAX_CHUNK_LINE, ChunkMeter
 from .headers import Headers, headers_of
 from .tidy import tidy
 
+# Without these two, a server could go on for ever before the body, and its size limit, began.
 MAX_HEAD = 256 * 1024
 MAX_INFORMATIONAL = 32
 _STEP = 256 * 1024  # of chunks that are looked over at once, between two looks at the deadline
@@ -48,17 +49,16 @@ class Exchange:
         return self._h11.send(h11.Data(data)) if data else b""
 
     def send_end(self) -> bytes:
-        """Of a body. A request that has none is whole with its head."""
         return self._h11.send(h11.EndOfMessage())
 
     def receive(self, data: bytes) -> None:
-        """Take what a stream read; empty is its clean end."""
+        """Take what a stream read. Nothing stands for its clean end."""
         self._closed = not data
         self.received += len(data)
         self._inbox += data
 
     def read_head(self) -> bool:
-        """Whether the final head is in, and so `status`, `headers`, `coded` and the declared `length` are set."""
+        """Say whether the final head is in. Once it is, `status`, `headers`, `coded` and `length` are set."""
         while not self.status:
             head = self._next_head()
             if head is None:
@@ -91,11 +91,11 @@ class Exchange:
         return self.send_head(h11.Request(method="CONNECT", target=target, headers=[("Host", target), *headers]))
 
     def after_head(self) -> bytes:
-        """What came behind the reply to a CONNECT or an upgrade, which belongs to the tunnel."""
+        """Return what came behind the reply to a CONNECT or an upgrade, which belongs to the tunnel."""
         return bytes(self._inbox)
 
     def read_body(self) -> bytes | None:
-        """The next piece of the body as sent: empty at its end, None if more must be received."""
+        """Return the next piece of the body as sent, nothing at its end, or None if more must be received."""
         if self._inbox and not self._meter:
             self._h11.receive_data(self._inbox)  # type: ignore[arg-type]  # it copies them
             self._inbox.clear()
@@ -122,7 +122,7 @@ class Exchange:
         return b""
 
     def ended_cleanly(self) -> bool:
-        """Whether the reply ended exactly where both sides agree that it did, and neither asked to close."""
+        """Say whether the reply ended exactly where both sides agree that it did, and neither asked to close."""
         if self._tidied or self._inbox or self._h11.their_state is not h11.DONE:
             return False
         return self._h11.trailing_data == (b"", False)

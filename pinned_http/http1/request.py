@@ -25,7 +25,7 @@ _END = object()  # not None, which a source could yield by mistake, and so cut i
 
 @runtime_checkable
 class Rewinds(Protocol):
-    """A streamed body that can be sent again."""
+    """A streamed body with this method can be sent again."""
 
     def rewind(self) -> None: ...
 
@@ -35,6 +35,7 @@ class Request:
         self, method: str, url: URL, headers: HeaderInput | None, body: Body | None, length: int | None,
         idempotent: bool = False, upgrade: str | None = None,
     ) -> None:  # fmt: skip
+        # After a CONNECT, the server would carry bytes to a host that nobody vetted.
         if not isinstance(method, str) or not TOKEN.fullmatch(method) or method.upper() == "CONNECT":
             raise Refused("the method is CONNECT, or is not one word", reason="invalid_method")
         self.method, self.url = method.upper(), url
@@ -69,20 +70,20 @@ class Request:
             raise Refused("invalid URL: make URLs with URL.parse", reason="invalid_url") from None
 
     def start_body(self) -> None:
-        """Before each sending of a streamed body."""
+        """Call this before each sending of a streamed body."""
         if isinstance(self._body, Rewinds):
             self._body.rewind()
             self._source, self._left = _pieces(self._body), self._length
 
     async def next_piece(self) -> bytes | None:
-        """The next piece of a streamed body, or None at its end."""
+        """Return the next piece of a streamed body, or None at its end."""
         source = self._source
         try:
             piece = await anext(source, _END) if hasattr(source, "__anext__") else next(source, _END)  # type: ignore[call-overload]
         except OSError as error:
             raise _invalid_body(f"could not be read ({error.strerror or error})") from None
         data = None if piece is _END else _as_bytes(piece)
-        if self._left is not None:
+        if self._left is not None:  # a server would read bytes past the declared length as a second request
             self._left -= len(data or b"")
             if self._left < 0 or (data is None and self._left):
                 raise _invalid_body("is not as long as was declared")
@@ -115,7 +116,7 @@ def _pieces(file: Any) -> Iterable[bytes]:
 
 
 def bytes_left(file: Any) -> int | None:
-    """Of a binary file that can seek, whatever its class."""
+    """Return how much is still to be read, if this is a binary file that can seek."""
     try:
         if not file.seekable() or not isinstance(file.read(0), bytes):
             return None

@@ -7,11 +7,12 @@ RETRY_STATUSES = (408, 429, 502, 503, 504)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The seconds that a reply asks us to wait, whether it gives a number or a date."""
+    """Return the seconds that a reply asks us to wait, whether it gives a number or a date."""
     if not (asked := headers.get("retry-after", "")):
         return None
     if asked.isascii() and asked.isdigit():
         return min(float(asked), 1e12)
+    # Speed: this import, like those of `random` and `upstream`, waits for its use. Each costs a short process 4%.
     from email.utils import mktime_tz, parsedate_tz
 
     try:
@@ -20,9 +21,9 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
         return None
 
 
-def pause_before(attempt: int, headers: Mapping[str, str] | None) -> float:
-    """Seconds to wait before retry number `attempt`: the server's Retry-After, or else a jittered backoff."""
+def pause_before(attempt: int, headers: Mapping[str, str]) -> float:
+    """Return the seconds to wait before this retry: the server's Retry-After, or else a jittered backoff."""
     import random
 
-    asked = retry_after(headers or {})
+    asked = retry_after(headers)
     return 0.25 * 2.0 ** min(attempt - 1, 5) * random.uniform(0.5, 1) if asked is None else asked

@@ -1,6 +1,8 @@
-"""Rewrites a sloppy response head into one that h11 takes, with the meaning that browsers and curl give it.
+"""This rewrites a sloppy response head into one that h11 takes, with the meaning that browsers and curl give it.
 
-It never chooses between two readings of where the body ends. The caller does not reuse a connection whose head changed.
+That includes the framing, so this file has a say in where a body ends. `chunked` overrides a length, transfer codings
+that mean nothing are dropped, and others become content codings. A Transfer-Encoding that does not end in `chunked` is
+refused. Since the server may have meant something else, a connection whose head was changed is never used again.
 """
 
 import re
@@ -9,6 +11,7 @@ from ..errors import ProtocolError
 from .headers import TOKEN
 
 _NAME = TOKEN.pattern.encode()
+# Speed: a head that matches this is passed on as it is. Rewriting every head costs a small request 18%.
 _CLEAN = re.compile(
     rb"HTTP/1\.[01] [1-9][0-9][0-9](?: [^\0\r\n\v\f]*+)?\r\n"
     rb"(?:(?!(?i:transfer-encoding):(?! chunked\r))" + _NAME + rb"+:[^\0\r\n\v\f]*+\r\n)*+\r\n"

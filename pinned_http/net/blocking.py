@@ -1,4 +1,4 @@
-"""The blocking `Network`, on `socket`. It moves bytes and decides nothing."""
+"""The blocking `Network`, on `socket`. It dials the addresses that it is given, and never a name."""
 
 import _thread
 import os
@@ -18,7 +18,7 @@ _Selector = selectors.SelectSelector if os.name == "nt" else selectors.PollSelec
 
 
 class SystemNetwork:
-    """The system's resolver and sockets."""
+    """This network uses the system's resolver and sockets."""
 
     def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
         answered = _thread.allocate_lock()
@@ -109,7 +109,7 @@ class _SocketStream:
         self._receive()
 
     def _wait_for_room(self, deadline: Deadline) -> bool:
-        """Whether the peer spoke first."""
+        """Return whether the peer spoke first."""
         selector = _Selector()
         selector.register(self._sock, selectors.EVENT_READ | selectors.EVENT_WRITE)
         if not self._channel.pending and not selector.select(deadline.remaining()):

@@ -24,7 +24,7 @@ def run_inline(coroutine: Coroutine[Any, Any, T]) -> T:
 
 
 class InlineNetwork:
-    """Presents a blocking `Network` as an `AsyncNetwork`."""
+    """This presents a blocking `Network` as an `AsyncNetwork`."""
 
     def __init__(self, network: Network) -> None:
         self._network = network

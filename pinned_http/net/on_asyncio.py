@@ -1,4 +1,4 @@
-"""The asyncio `Network`. It moves bytes and decides nothing. Cancelling it anywhere leaves no socket open."""
+"""The asyncio `Network`. It dials the addresses that it is given. Cancelling it anywhere leaves no socket open."""
 
 import asyncio
 import socket
@@ -16,7 +16,7 @@ _HIGH_WATER = 128 * 1024
 
 
 class AsyncSystemNetwork:
-    """The system's resolver and sockets."""
+    """This network uses the system's resolver and sockets."""
 
     async def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
         loop = asyncio.get_running_loop()
@@ -77,7 +77,7 @@ async def _race(addresses: Sequence[str], port: int, deadline: Deadline) -> tupl
 
 
 class _Signal:
-    """Wakes one waiter, who gives up at the deadline."""
+    """A signal wakes one waiter, who gives up at the deadline."""
 
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         self._loop = loop

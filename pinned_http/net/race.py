@@ -76,7 +76,7 @@ class Race:
 
 
 def _in_order(addresses: Sequence[str]) -> list[str]:
-    """The resolver's first choice first, then the two families by turns."""
+    """Put the resolver's first choice first, and then the two families by turns."""
     first = [address for address in addresses if (":" in address) == (":" in addresses[0])]
     second = [address for address in addresses if (":" in address) != (":" in addresses[0])]
     return [address for pair in zip_longest(first, second) for address in pair if address]

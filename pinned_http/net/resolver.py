@@ -22,7 +22,7 @@ LINGER = 0.02
 
 
 class Waiter:
-    """One caller who waits for a name. `wake` is called from another thread, once `answer` is set."""
+    """One caller waits for a name. `wake` is called from another thread, once `answer` is set."""
 
     def __init__(self, host: str, wake: Callable[[], object]) -> None:
         self.host, self.wake, self.wanted = host, wake, True  # the caller clears `wanted` on giving up
@@ -132,7 +132,7 @@ class Lookups:
 
 
 def _domain(host: str) -> str:
-    """Roughly the part that someone registered: `example.com`, or `example.co.uk`."""
+    """Return roughly the part that someone registered: `example.com`, or `example.co.uk`."""
     labels = host.removesuffix(".").split(".")
     return ".".join(labels[-3 if len(labels) > 2 and len(labels[-1]) == 2 and len(labels[-2]) <= 3 else -2 :])
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Tls:
-    """The name for SNI and the certificate check, and the client's settings, which load on first use."""
+    """`server_name` is for SNI and the certificate check. `context` gives the client's TLS settings."""
 
     server_name: str
     context: Callable[[], "ssl.SSLContext"]
@@ -20,7 +20,7 @@ class Tls:
 
 @dataclass(frozen=True, slots=True)
 class Facts:
-    """What a stream says of itself, for the record."""
+    """A stream says this of itself. The engine checks `address` against those that it vetted."""
 
     address: str
     tls_version: str | None = None
@@ -33,19 +33,19 @@ class _Open(Protocol):
     def facts(self) -> Facts: ...
 
     def usable(self) -> bool:
-        """Whether it is still open, with nothing unread. Does not wait."""
+        """Say, without waiting, whether it is still open and has nothing unread."""
 
     def close(self) -> None: ...
 
 
 class Stream(_Open, Protocol):
     def read(self, deadline: Deadline) -> bytes:
-        """Some bytes; empty at a clean end. Raises `Truncated` at a cut."""
+        """Return some bytes, or nothing at a clean end. Raise `Truncated` if the stream was cut."""
 
     def write(self, data: bytes, deadline: Deadline) -> bool:
         """Send `data`, or raise `ConnectError`.
 
-        Returns True if it stopped early because the peer has something to say. The rest is kept for the next write.
+        Return True if it stopped early because the peer has something to say. The rest is kept for the next write.
         """
 
 
@@ -57,10 +57,10 @@ class AsyncStream(_Open, Protocol):
 
 class Network(Protocol):
     def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
-        """Every address of a name, or `ResolveError`."""
+        """Return every address of a name, or raise `ResolveError`."""
 
     def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> Stream:
-        """A stream to one of these addresses and no other."""
+        """Open a stream to one of these addresses, and to no other."""
 
 
 class AsyncNetwork(Protocol):
@@ -73,20 +73,20 @@ class AsyncNetwork(Protocol):
 
 @runtime_checkable
 class HasTwin(Protocol):
-    """A `Network` that also serves the asyncio classes."""
+    """A `Network` with this method also serves the asyncio classes."""
 
     def as_async(self) -> AsyncNetwork: ...
 
 
 @runtime_checkable
 class Interposes(Protocol):
-    """A network that records or plays back. It has to see HTTP, so the proxy and the resolver go beneath it."""
+    """A network that records or plays back has to see HTTP, so `route` puts the proxy and the resolver beneath it."""
 
     def routed(self, route: "Callable[[Network | AsyncNetwork | Interposes | None], AsyncNetwork]") -> AsyncNetwork: ...
 
 
 @runtime_checkable
 class HalfCloses(Protocol):
-    """A stream that can tell its peer that no more will be written, and still be read."""
+    """Such a stream can tell its peer that no more will be written, and still be read."""
 
     def end_writing(self) -> None: ...

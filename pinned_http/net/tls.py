@@ -32,7 +32,7 @@ _BY_REASON = {
 
 
 class Channel:
-    """What a socket has received, as plain bytes. With no `tls` it only buffers."""
+    """A channel turns what a socket has received into plain bytes. With no `tls` it only buffers."""
 
     def __init__(self, tls: Tls | None) -> None:
         self._pieces: list[bytes] = []
@@ -51,7 +51,7 @@ class Channel:
 
     @property
     def pending(self) -> bool:
-        """Whether `take` has something to give or to raise."""
+        """Say whether `take` has something to give or to raise."""
         return bool(self._pieces or self._end)
 
     def facts(self, address: str) -> Facts:
@@ -77,11 +77,11 @@ class Channel:
             self._end = TlsError("the connection closed during the TLS handshake", retryable=True)
         elif reset:
             self._end = truncated_by(Cut.RESET)
-        else:
+        else:  # anyone on the path can close a TCP connection, so under TLS only close_notify is a clean end
             self._end = True if self._tls is None else truncated_by(Cut.NO_CLOSE_NOTIFY)
 
     def take(self) -> bytes:
-        """Call when `pending`. What arrived comes first, and then how it ended."""
+        """Call this when `pending` is true. What arrived comes first, and then how it ended."""
         if not self._pieces and isinstance(self._end, Failed):
             raise self._end
         data = b"".join(self._pieces)
@@ -95,7 +95,7 @@ class Channel:
         return self.ready
 
     def seal(self, data: bytes = b"") -> bytes:
-        """The bytes to put on the wire for `data`, after any that TLS itself wants sent."""
+        """Return the bytes to put on the wire for `data`, after any that TLS itself wants sent."""
         if self._tls is None:
             return data
         if data:

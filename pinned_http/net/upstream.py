@@ -70,6 +70,7 @@ class ProxiedNetwork:
         try:
             found = [proxy.host] if is_address(proxy.host) else await self._inner.resolve(proxy.host, deadline)
             own = [dialled(parse_address(text)) for text in found]
+            # Asked to connect to itself, a proxy would give a stranger's URL its own pages, or a way round its rules.
             if port == proxy.port and (address in own or _is_loopback(address)):
                 raise proxy_as_destination()
             return await self._inner.connect(own, proxy.port, self._tls, deadline)
