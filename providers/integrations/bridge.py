@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
-from pinned_http import URL, Deadline, Error, Headers
+from pinned_http import URL, Deadline, Error, Headers, Refused
 from pinned_http.client.surface import Reply, accept_encoding
 
 from ..fetch.calls import Call, Runtime
@@ -82,11 +82,19 @@ def _passed_on(fields: Iterable[tuple[str, str]], url: URL) -> tuple[Pairs, int 
     for name, value in fields:
         if (key := name.lower()) == "content-length":
             lengths.append(value)
-        elif key == "host" and value.lower() in (url.authority, f"{url.authority}:{url.port}"):
+        elif key == "host" and _names(value, url):
             pass  # any other Host is refused by the client
         elif key not in _DROPPED and (key != "accept-encoding" or _can_decode(value)):
             kept.append((name, value))
     return Headers.checked(kept).pairs, int(lengths[0]) if len(lengths) == 1 and lengths[0].isdecimal() else None
+
+
+def _names(host: str, url: URL) -> bool:
+    """Whether a Host header is the URL's own, in whichever spelling the host library kept."""
+    try:
+        return host == url.authority or URL.parse(f"{url.scheme}://{host}/").href == f"{url.origin}/"
+    except Refused:
+        return False
 
 
 def _can_decode(asked: str) -> bool:
