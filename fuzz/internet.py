@@ -42,6 +42,9 @@ class Move:
     splits: tuple[int, ...] = ()
     cut: int | None = None  # the byte at which the connection ends
     afterwards: str = "wait"
+    status: int = 200  # unless it redirects
+    links: tuple[str, ...] = ()  # it is a page with these links, or a robots.txt with these sitemaps
+    is_stub: bool = False  # the page sends the browser on to its first link
 
 
 @dataclass
@@ -80,12 +83,20 @@ class Internet(FakeNetwork):
         connection.write = write
         return connection
 
+    def _pointing(self, request, move):
+        """What a public server names is marked, so that it is known wherever it turns up."""
+        links = [link + "?named-in-public" * is_public(request.address) for link in move.links]
+        if request.url.endswith("/robots.txt"):
+            return "User-agent: *\nDisallow: /staging/private\n" + "".join(f"Sitemap: {link}\n" for link in links)
+        refresh = f'<meta http-equiv=refresh content="0; url={links[0]}">' * move.is_stub
+        return refresh + "".join(f'<p><a href="{link}">A link</a> in a page.' for link in links)
+
     def _answer(self, request):
         seen, serial = self.seen, next(self._serial)
         seen.requests.append((request, self._writer, len(seen.answers)))
         move = seen.moves.pop(0) if seen.moves else Move()
-        status, location = move.redirect or (200, None)
-        lines = [f"HTTP/1.1 {status} X", "Content-Type: text/plain"]
+        status, location = move.redirect or (move.status, None)
+        lines = [f"HTTP/1.1 {status} X", f"Content-Type: text/{'html' if move.links else 'plain'}"]
         said = ", ".join(f'"{name}": "{value}"' for name, value in request.headers.items() if name.startswith("x-"))
         if location:
             lines.append(f"Location: {location.format(quote(request.headers.get('x-host-key', 'none'), safe=''))}")
@@ -93,6 +104,8 @@ class Internet(FakeNetwork):
             seen.cookies[f"crumb{serial}x"] = request, move.cookie
             lines.append(f"Set-Cookie: c{serial % 3}=crumb{serial}x{move.cookie}")
         body = f"answer {serial};".encode() * 3
+        if move.links:
+            body = self._pointing(request, move).encode()
         if move.echo:
             lines.append(f"ETag: {ECHOES[move.echo](said)}")
             body += ECHOES[move.echo](said).encode()
