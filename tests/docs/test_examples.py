@@ -73,3 +73,10 @@ def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", prose):
         headings = re.findall(r"(?m)^#+ (.*)", (page.parent / (name or page.name)).read_text("utf-8"))
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+
+
+def test_the_threat_model_lists_each_file_of_the_core_once():
+    table = (ROOT / "docs" / "threat-model.md").read_text("utf-8").partition("| Step | Files |")[2]
+    listed = [name for cell in re.findall(r"(?m)^\| \d+ \|(.*?)\|", table) for name in re.findall("`(.*?)`", cell)]
+    core = ROOT / "pinned_http"
+    assert sorted(listed) == sorted(path.relative_to(core).as_posix() for path in core.rglob("[!_]*.py"))
