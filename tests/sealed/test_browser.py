@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 import socket
+import threading
 from pathlib import Path
 
 import pytest
@@ -120,3 +121,22 @@ def test_a_public_page_loads_nothing_from_a_named_internal_host(site, inside, se
     with Session(internal={f"inside.example:{port}": "127.0.0.1" for port in (inside.port, wiki.port)}) as web:
         assert web.read("http://www.example.com/", render="always").markdown == "# Public"
         assert web.read(f"http://inside.example:{wiki.port}/", render="always").markdown == "# Wiki"
+
+
+def test_the_browser_does_not_go_uncontained_after_it_has_been_contained(monkeypatch):
+    from pinned_providers.reader import chromium
+
+    obstacles = iter(["no bubblewrap", None, "no namespaces left"])
+    monkeypatch.setattr(chromium, "obstacle", lambda: next(obstacles))
+    monkeypatch.setattr(chromium, "_has_worked", threading.Event())
+    assert [chromium._can_contain(), chromium._can_contain()] == [False, True]
+    with raises("browser_failed"):
+        chromium._can_contain()
+
+
+def test_a_page_that_an_internal_url_leads_out_to_is_rendered(site, serve):
+    site({"/": reply(APP), "/app.js": typed("text/javascript", BUILD)})
+    short = serve(answering(redirect("http://www.example.com/")))
+    with Session(internal={f"inside.example:{short.port}": "127.0.0.1"}) as web:
+        assert web.read(f"http://inside.example:{short.port}/", render="auto").markdown == "# Built by script"
+    assert len(short.heads) == 1

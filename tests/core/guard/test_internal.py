@@ -1,6 +1,6 @@
 import pytest
 
-from pinned_http import Client, ConfigError, Policy, Refused
+from pinned_http import Client, ConfigError, ConnectError, Policy, Refused, TlsError
 from pinned_providers.testing import reply
 from tests.support.helpers import raises, redirect
 
@@ -126,3 +126,27 @@ def test_a_name_that_internal_spells_out_is_vetted_even_under_proxy_by_name(clie
     with raises(BLOCKED):
         web.check(f"https://{host}/")
     assert web.check("https://other.corp.example/") == ("other.corp.example",)
+
+
+@pytest.mark.parametrize(
+    ("first", "error", "goes_inside"),
+    [
+        (["93.184.215.14"], ConnectError("refused"), False),
+        (["10.0.0.2", "93.184.215.14"], TlsError("closed", retryable=True), False),
+        (
+            ["10.0.0.2", "93.184.215.14"],
+            ConnectError("refused"),
+            True,
+        ),  # an internal host that also has a public address
+        (["10.0.0.2"], TlsError("closed", retryable=True), True),
+    ],
+)
+def test_a_public_server_cannot_lead_inside_by_failing(client, net, monkeypatch, first, error, goes_inside):
+    monkeypatch.setattr("pinned_http.client.engine.pause_before", lambda *_: 0)
+    net.dns("a.example", first, "10.0.0.1").serve("https://a.example/", reply()).fail("10.0.0.2", error)
+    http = client(network=net.fail("93.184.215.14", error), internal={"a.example": "10.0.0.0/8"}, retries=1)
+    if goes_inside:
+        assert http.request("GET", "https://a.example/").hop.internal
+    else:
+        with raises("redirect_to_internal"):
+            http.request("GET", "https://a.example/")

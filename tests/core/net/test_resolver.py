@@ -1,6 +1,7 @@
 """The system resolver's threads, with `getaddrinfo` replaced."""
 
 import socket
+import subprocess
 import sys
 import threading
 import time
@@ -135,3 +136,20 @@ def test_an_interrupt_at_any_line_leaves_the_name_usable(slow, line):
         finally:
             sys.settrace(before)
     assert SystemNetwork().resolve("a.example", Deadline(5)) == [PUBLIC]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_no_idle_thread_is_left_for_a_fork_to_warn_about():
+    """Before 3.12 there is no warning and no wait, so the wait is called by hand."""
+    program = """
+import os, sys
+from pinned_http import Client
+from pinned_http.net.resolver import lookups
+for _ in range(5):
+    Client(endpoint="http://localhost:1").check("/")
+    sys.version_info >= (3, 12) or lookups.let_idle_threads_end()
+    os.fork() or os._exit(0)
+    print(len(os.listdir("/proc/self/task")), end="", flush=True)
+"""
+    done = subprocess.run([sys.executable, "-W", "always", "-c", program], capture_output=True, text=True, timeout=60)
+    assert (done.stdout, done.stderr) == ("11111", "")

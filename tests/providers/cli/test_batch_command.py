@@ -75,3 +75,22 @@ def test_sigterm_leaves_no_part_of_a_download(local, tmp_path):
             time.sleep(0.02)
         child.terminate()
     assert child.returncode == -signal.SIGTERM and not list((tmp_path / "out").iterdir())
+
+
+def test_urls_that_look_the_same_once_scrubbed_are_told_apart(local, tmp_path):
+    server, origin, flags = local(reply("<p>x"))
+    with (tmp_path / "local.toml").open("a") as file:
+        file.write('\nconceal = ["key-one", "key-two"]')
+
+    def run(*keys):
+        server.heads.clear()
+        (tmp_path / "urls").write_text("".join(f"{origin}/?{key}\n" for key in keys))
+        cli("batch", tmp_path / "urls", "-o", tmp_path / "out", "--ignore-robots", "--pace", "0", *flags)
+        return [head.split()[1] for head in server.heads]
+
+    assert [run("key-one"), run("key-one", "key-two"), run("key-one", "key-two")] == [["/?key-one"], ["/?key-two"], []]
+    assert "key-" not in (tmp_path / "out").read_text()
+    as_before = json.loads((tmp_path / "out").read_text().splitlines()[0])
+    del as_before["url_sha256"]
+    (tmp_path / "out").write_text(json.dumps(as_before) + "\n")
+    assert run("key-one") == [] and len(run("key-one", "key-two")) == 2

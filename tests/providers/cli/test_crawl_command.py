@@ -80,3 +80,30 @@ def test_killed_five_times_it_ends_with_the_same_files(site, tmp_path):
 
 def test_a_crawl_with_no_page_fails(tmp_path):
     assert cli("crawl", "http://10.0.0.1/", "-o", tmp_path)[0] == 3
+
+
+def conceal(tmp_path, *values):
+    with (tmp_path / "local.toml").open("a") as file:
+        file.write(f"\nconceal = {json.dumps(values)}")
+
+
+def test_urls_that_hold_secrets_each_get_a_file_and_are_refreshed(site, tmp_path):
+    (pages, sent, command), out = site, tmp_path / "out"
+    conceal(tmp_path, "127.0.0.1", "key-one", "key-two")
+    pages.clear()
+    pages |= {
+        "/1": "<a href=a>a</a> <a href=b>b</a>",
+        "/a": "<a href=k?key-one>1</a> <a href=k?key-two>2</a>",
+        "/b": "<p>B",
+    }
+    pages |= {"/k?key-one": "<p>One", "/k?key-two": "<p>Two"}
+    assert cli(*command(out))[2].splitlines()[-1].startswith("5 new")
+    written = [f"{path.relative_to(out)} {path.read_text()}" for path in out.rglob("*") if path.is_file()]
+    assert len(written) == 6 and not re.search(r"127\.0|key-(one|two)", "".join(written))
+    sent.clear()
+    pages |= {"/k?key-one": 404, "/k?key-two": "<p>Two, again"}
+    assert sorted(line.split()[0] for line in cli(*command(out))[1].splitlines()) == ["changed", "gone"]
+    # The index could not keep the links of /a, so that page is the one that is fetched again.
+    assert sorted(sent) == ["/a", "/k?key-two"] and len(files_in(out)) == 4
+    pages |= {"/1": "<p>No links", "/b": 410}
+    assert sorted(line.split()[0] for line in cli(*command(out))[1].splitlines()) == ["changed", "gone"]

@@ -1,6 +1,8 @@
 import asyncio
+import errno
 import json
 import logging
+import os
 
 import pytest
 
@@ -106,10 +108,41 @@ def test_a_callback_that_raises_hides_nothing(session, net, caplog):
     assert web.post(A).status_code == 201 and len(hops) == 1 and "ZeroDivisionError" in caplog.text
 
 
-def test_an_audit_file_that_fails_says_that_the_request_was_sent(session, net, tmp_path):
-    web = session(network=net.serve(A, reply()), audit_file=tmp_path / "audit")
-    (tmp_path / "audit").unlink()
-    (tmp_path / "audit").mkdir()
-    with pytest.raises(ConfigError) as caught:
-        web.post(A)
-    assert caught.value.sent and len(web.egress) == 1
+def test_while_the_audit_file_fails_nothing_is_sent_and_afterwards_nothing_is_missing(session, net, tmp_path):
+    def break_it(_request):
+        audit.unlink()
+        audit.mkdir()
+        return reply()
+
+    web = session(network=net.serve(A, break_it).serve(A + "ok", reply()), audit_file=(audit := tmp_path / "audit"))
+    for sent in (True, False):
+        with raises("audit_unwritable", ConfigError) as caught:
+            web.post(A)
+        assert caught.value.sent is sent and len(net.requests) == 1
+    audit.rmdir()
+    web.get(A + "ok")
+    assert [json.loads(line)["method"] for line in audit.read_text().splitlines()] == ["POST", "GET"]
+
+
+@pytest.mark.parametrize("meanwhile", ["", '{"another": "writer"}\n'])
+def test_a_line_that_is_cut_short_raises_and_is_finished_later(session, net, tmp_path, monkeypatch, meanwhile):
+    web, write, room = session(network=net.serve(A, reply()), audit_file=(audit := tmp_path / "audit")), os.write, [40]
+
+    def to_a_full_disk(descriptor, data):
+        if not room:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(descriptor, data[: room.pop()])
+
+    with monkeypatch.context() as patch, raises("audit_unwritable"):
+        patch.setattr(os, "write", to_a_full_disk)
+        web.get(A, tags={"n": 1})
+    with audit.open("a") as file:
+        file.write(meanwhile)
+    web.get(A, tags={"n": 2})
+    assert [json.loads(line)["tags"]["n"] for line in audit.read_text().splitlines()[bool(meanwhile) :]] == [1, 2]
+
+
+def test_a_stump_from_an_earlier_run_does_not_swallow_a_line(session, net, tmp_path):
+    (audit := tmp_path / "audit").write_text('{"time": "20')
+    session(network=net.serve(A, reply()), audit_file=audit).get(A)
+    assert json.loads(audit.read_text().splitlines()[1])["status"] == 200

@@ -3,11 +3,15 @@ from dataclasses import fields
 
 import pytest
 
-from pinned_http import Client, ConfigError
-from pinned_providers import Session
+from pinned_http import Client, ConfigError, Policy
+from pinned_providers import Session, extract
+from pinned_providers.batch.crawl import CrawlOptions
+from pinned_providers.batch.scheduler import BatchOptions
 from pinned_providers.fetch.settings import SessionOptions, Settings
+from pinned_providers.fetch.steps import RequestOptions
+from pinned_providers.reader.attempts import ReadOptions
 from pinned_providers.testing import reply
-from tests.support.helpers import cli, raises
+from tests.support.helpers import cli, raises, redirect
 
 A = "https://a.example/"
 
@@ -57,3 +61,82 @@ def test_toml_and_flags_say_what_keywords_do(tmp_path, ca_file):
         ["--https-only", "--internal", "10.1.2.3=10.1.0.0/16", "--trust", ca_file],
     ):
         assert [line.split()[0] for line in cli("check", *urls, *flags)[1].splitlines()] == ["ok", "refused", "refused"]
+
+
+SHAPES = {"post": RequestOptions, "read": ReadOptions, "read_many": BatchOptions, "crawl": CrawlOptions}
+
+
+@pytest.mark.parametrize("method", SHAPES)
+def test_none_is_the_default_of_every_option(session, net, method):
+    net.serve(A, redirect("/on")).serve(A + "on", reply("<a href=/x>x</a>"))
+    options = dict.fromkeys(SHAPES[method].__optional_keys__)
+    result = getattr(session(), method)([A] if method == "read_many" else A, **options)
+    found = result if method in ("post", "read") else next(iter(result)).page
+    assert found.url == A + "on" and (method == "post" or "](" in found.markdown)
+
+
+@pytest.mark.parametrize(
+    ("method", "name", "value"),
+    [
+        ("post", "body_length", -1), ("post", "body_length", "5"), ("post", "max_bytes", 1.5), ("post", "timeout", 0),
+        ("post", "timeout", float("nan")), ("post", "follow_redirects", "no"), ("post", "headers", "X: y"),
+        ("post", "tags", ["a"]), ("post", "policy", {}), ("read", "select", 5), ("read", "render", True),
+        ("read", "links", "no"), ("read", "requires", [1]), ("crawl", "concurrency", 0), ("crawl", "per_host", "2"),
+        ("crawl", "concurrency", 1.5), ("crawl", "pace", -1), ("crawl", "pace", 1e9), ("crawl", "max_pages", -1),
+        ("crawl", "max_bytes", -1), ("crawl", "include", 5), ("crawl", "executor", "threads"),
+    ],
+)  # fmt: skip
+def test_a_wrong_call_option_is_named_before_anything_is_sent(session, net, method, name, value):
+    with pytest.raises(ConfigError, match=f"^{name}: "):
+        getattr(session(), method)(A, **{name: value})
+    assert not net.lookups
+
+
+def test_the_other_takers_of_options_check_them_too(client, session, tmp_path):
+    for act, name in [
+        (lambda: client().request("POST", A, body=iter([b"x"]), body_length=-1), "body_length"),
+        (lambda: client().check(A, policy="none"), "policy"),
+        (lambda: session().download(A, tmp_path / "x", sha256=5), "sha256"),
+        (lambda: session().download(A, tmp_path / "x", progress=5), "progress"),
+        (lambda: extract("<p>x", drop=5), "drop"),
+    ]:
+        with pytest.raises(ConfigError, match=f"^{name}: "):
+            act()
+
+
+PROXY = 'proxy = "http://me:hunter22@proxy.example:3128"'
+
+
+@pytest.mark.parametrize(
+    ("table", "line"),
+    [
+        *((table, PROXY) for table in ("headers", 'credentials."a.example"', "credentials", "secrets", "internal", "policy", "search")),
+        ("headers", PROXY.title()), ("headers", 'proxy = { env = "HOME" }'), ("headers", "timeout = 5"),
+        ("headers", 'audit_file = "audit"'), ("secrets", 'trust = ["system"]'), ("headers", "https_only = true"),
+    ],
+)  # fmt: skip
+def test_a_setting_below_a_heading_is_refused_by_name(tmp_path, table, line):
+    (tmp_path / "c.toml").write_text(f"[{table}]\n{line}")
+    with pytest.raises(ConfigError) as caught:
+        Session.from_config(tmp_path / "c.toml")
+    assert (
+        f"`{line.split()[0]}` stands below [{table}]" in caught.value.message and "unter22" not in caught.value.message
+    )
+
+
+def test_a_header_a_secret_or_a_host_may_have_a_settings_name(tmp_path, net):
+    text = '[headers]\nTimeout = "Second-60"\n[secrets]\nsearch = "a-key"\n[internal]\nproxy = "10.0.0.0/8"'
+    (tmp_path / "c.toml").write_text(text)
+    Session.from_config(tmp_path / "c.toml", network=net.serve(A, reply())).get(A)
+    assert net.requests[0].headers["timeout"] == "Second-60"
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"proxy": "proxy.example:3128"}, {"proxy": "proxy.example", "proxy_by_name": True}]
+)
+def test_the_fixtures_reach_no_network(session, net, options):
+    web = session(policy=Policy(["fixture.invalid"]), **options)
+    assert web.get("https://fixture.invalid/article").hop.proxy is None
+    with raises("not_recorded"):
+        web.get("http://fixture.invalid/article")
+    assert not (net.lookups or net.connections)

@@ -216,3 +216,12 @@ def test_the_real_sdks_stream(tls_site, flavour, name):
             events = list(create(**asked))
     assert "".join(e.choices[0].delta.content if name == "openai" else e.delta.text for e in events[:2]) == "Low tide"
     assert [hop.status for hop in http.session.egress] == [200]
+
+
+def test_a_retry_by_requests_does_not_go_inside_after_public(net):
+    net.dns("a.example", "93.184.215.14", "10.0.0.1").serve("https://a.example/", reply(status=503))
+    retry = requests.adapters.Retry(2, status_forcelist=[503])
+    with protect(requests.Session(), network=net, internal={"a.example": "10.0.0.0/8"}, max_retries=retry) as web:
+        with pytest.raises(requests.ConnectionError) as caught:
+            web.get("https://a.example/")
+        assert caught.value.reason == "redirect_to_internal" and len(net.requests) == 1

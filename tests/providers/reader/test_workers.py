@@ -1,4 +1,5 @@
 import asyncio
+import errno
 import os
 import signal
 import subprocess
@@ -147,3 +148,21 @@ gevent.sleep(0.1); read(); print(slow.ready()); slow.kill()
 """
     with script(tmp_path, more) as parent:
         assert parent.stdout.read().split() == ["True", "light", "False"]
+
+
+@pytest.mark.parametrize("how", ["no descriptors", "it ends at once"])
+def test_a_failed_start_fails_that_call_and_no_other(session, new_workers, monkeypatch, how):
+    def no_pipe():
+        raise OSError(errno.EMFILE, "Too many open files")
+
+    web = session(isolate=True)
+    with monkeypatch.context() as patch, raises("worker_unavailable") as caught:
+        patch.setattr(*((os, "pipe", no_pipe) if how == "no descriptors" else (workers, "_START", "pass")))
+        web.read(A)
+    assert caught.value.retryable and web.read(A).markdown == "# Light" and len(new_workers()) == 1
+
+
+def test_a_program_whose_standard_streams_are_closed_has_workers_too(tmp_path):
+    more = "out = os.dup(1); os.closerange(0, 3); os.write(out, web.read('http://a.example/').markdown.encode())"
+    with script(tmp_path, more) as parent:
+        assert parent.stdout.read() == "light"

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from pinned_http import ConfigError, ConnectError, Error, TlsError
+from pinned_http.errors import Cut, truncated_by
 from pinned_providers.replay import RecordingNetwork, ReplayNetwork
 from pinned_providers.testing import CLOSE, RESET, Delay, reply
 from tests.support.helpers import DATA, SECRET, raises, redirect, typed
@@ -224,3 +225,18 @@ def test_a_new_cookie_on_each_page_is_hidden_wherever_it_is_echoed(session, net,
         cookies = [session(network=recorder).get(f"https://a.example/{n}").text[6:] for n in range(100)]
     text = (tmp_path / "run.json").read_text()
     assert not any(cookie in text for cookie in cookies) and text.count("<p>id __secret_") == 100
+
+
+@pytest.mark.parametrize("stored_by", ["this release", "an earlier one"])
+def test_how_a_stream_was_cut_is_replayed(session, net, tmp_path, stored_by):
+    def ends_carelessly(_request):
+        yield b"HTTP/1.1 200 OK\r\n\r\nall of it"
+        raise truncated_by(Cut.NO_CLOSE_NOTIFY)
+
+    with RecordingNetwork(path := tmp_path / "run.json", net.serve("https://a.example/", ends_carelessly)) as recorder:
+        session(network=recorder, lenient_close=True).get("https://a.example/")
+    stored = json.loads(path.read_text())
+    if stored_by == "an earlier one":
+        del stored["exchanges"][0]["end"]["cut"]
+    path.write_text(json.dumps(stored))
+    assert session(network=ReplayNetwork(path), lenient_close=True).get("https://a.example/").text == "all of it"

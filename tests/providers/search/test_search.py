@@ -290,3 +290,25 @@ def test_a_third_party_backend(session, net, tmp_path, monkeypatch):
     assert result.status == "ok" and "0123456789" not in result.to_json() + (tmp_path / "run.json").read_text()
     net.serve("https://lines.example/find", reply(b"\xff"))
     assert "UnicodeDecodeError" in web.run("search.web", {"query": "cats"}).error["message"]
+
+
+@pytest.mark.parametrize("whose", ["session", "call"])
+@pytest.mark.parametrize(
+    ("instance", "address", "secret", "sent"),
+    [
+        ("http://s.example", "10.0.0.5", "Bearer a-key", False), ("http://me:pw@s.example", "93.184.215.14", None, False),
+        ("http://s.example", "10.0.0.5", None, True), ("http://s.example", "127.0.0.1", "Bearer a-key", True),
+        ("http://s.example", "::1", "Bearer a-key", True), ("https://s.example", "10.0.0.5", "Bearer a-key", True),
+    ],
+)  # fmt: skip
+def test_under_https_only_no_credential_crosses_a_network_in_the_clear(
+    session, net, instance, address, secret, sent, whose
+):
+    net.dns("s.example", address).serve(f"{instance}/search", reply(json={"results": []}))
+    policy = {"policy": Policy(https_only=True)}
+    options = {"search": {"instance_url": instance}, "secrets": secret and {"search.web.instance_credential": secret}}
+    web = session(**options, **policy if whose == "session" else {})
+    result = web.run("search.web", {"query": "tides"}, **policy if whose == "call" else {})
+    assert bool(net.connections) is sent and (
+        result.status == "ok" if sent else result.refusal["detail"]["reason"] == "https_required"
+    )
