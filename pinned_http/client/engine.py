@@ -69,6 +69,8 @@ class Engine:
         for attempt in count(1):
             # If a pause would outlast the deadline, the caller gets the outcome that is in hand.
             try:
+                if transaction.before_attempt is not None:
+                    transaction.before_attempt()
                 reply = await self._attempt(transaction)
             except Error as error:
                 error.sent = sent = sent or error.sent

@@ -38,6 +38,7 @@ class Transaction(NamedTuple):
     trail: Trail
     on_hop: Callable[[Hop, Error | None], object] | None = None  # it is also given the error that ended the hop
     on_retry: Callable[[Error], object] | None = None  # it is told of each error that the caller will not see
+    before_attempt: Callable[[], object] | None = None  # it raises if nothing may be sent just now
     # httpx and requests allow each kind of wait its own length. These take the place of `deadline` for two of them.
     connecting: Deadline | None = None
     writing: Deadline | None = None

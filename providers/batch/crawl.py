@@ -36,8 +36,12 @@ class Crawl(Batch):
     def __init__(self, runtime: Runtime, reader: Reader, url: str | URL, options: CrawlOptions) -> None:
         super().__init__(runtime, reader, _WINDOW, options)
         self._max_pages, self._max_depth = options.get("max_pages", MAX_PAGES), options.get("max_depth", MAX_DEPTH)
-        with runtime.secrets.scrubbing():
-            home = URL.parse(url, runtime.settings.endpoint)
+        call = runtime.call(self.how.call)
+        try:
+            home = call.parse(url)
+        except Refused as refusal:
+            call.report(refusal)
+            raise
         self._secrets = runtime.secrets.plus_userinfo(home)
         self._bounds = Bounds(
             home, as_listed(home), _patterns(options.get("include")), _patterns(options.get("exclude"))

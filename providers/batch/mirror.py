@@ -101,7 +101,7 @@ class Mirror(Crawl):
 
     def _validators(self, found: FrontierEntry) -> Pairs:
         line = self._before.get(key_for(str(found.url)))
-        if not (line and line["crawl"]["file"]) or is_partial(line):
+        if not (line and line["crawl"]["file"]) or is_partial(line) or line["page"]["truncated"]:
             return ()
         page, file = line["page"], self._file_for(leads_in(line, found.url).final)
         # This release may read it better.

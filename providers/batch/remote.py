@@ -31,6 +31,12 @@ class Remote:
             raise ConfigError(f"the session's network cannot be sent to an executor: {error}") from None
 
     def submit(self, job: Job) -> Future[Report]:
+        try:
+            self._runtime.events.require_record()
+        except ConfigError as unwritten:
+            unsent: Future[Report] = Future()
+            unsent.set_exception(unwritten)
+            return unsent
         return self._executor.submit(_work, self._packed, job, self._how)
 
     def collect(self, report: Callable[[], Report]) -> Outcome:
@@ -40,7 +46,10 @@ class Remote:
         except Exception as error:
             return failed(error)
         for event in events:
-            self._runtime.events.emit(event)
+            try:
+                self._runtime.events.emit(event)
+            except ConfigError as unwritten:  # its line is owed, and so must the others be
+                outcome = failed(unwritten)
         return outcome
 
 

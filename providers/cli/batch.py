@@ -24,8 +24,8 @@ def batch(
 ) -> None:  # fmt: skip
     """Read the URLs in FILE, one a line, and print a JSON line for each.
 
-    A bad URL gets its line and stops nothing. Run it again with the same -o to resume, and to retry what failed for a
-    passing reason.
+    A URL that is refused or fails gets its line and stops nothing. Run it again with the same -o to resume, and
+    to retry what failed for a passing reason.
     """
     from ..batch.backlog import Backlog
     from ..batch.journal import Journal

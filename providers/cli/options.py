@@ -49,9 +49,7 @@ _AS_THEY_ARE = {"audit": "audit_file"} | {
 }
 _GUARD = (
     click.option("--config", metavar="FILE", help="A TOML configuration."),
-    click.option(
-        "--allow-host", multiple=True, metavar="PATTERN", help="Reach only these hosts, such as *.example.com."
-    ),
+    click.option("--allow-host", multiple=True, metavar="PATTERN", help="Add to the allowlist, as in *.example.com."),
     click.option("--https-only", is_flag=True, help="Refuse http URLs, and redirects to them."),
     click.option(
         "--internal", multiple=True, metavar="PATTERN=NETWORK", help="Let these hosts be in this private network."
@@ -67,7 +65,7 @@ _GUARD = (
     click.option("--audit", metavar="FILE", help="Append a JSON line for each hop, refusal and failure."),
 )
 _SESSION = (
-    click.option("--timeout", type=float, metavar="SECONDS", help="One deadline for the whole call."),
+    click.option("--timeout", type=float, metavar="SECONDS", help="One deadline for each URL, from start to finish."),
     click.option("--secret", multiple=True, metavar="REF=ENV_NAME", help="Name a secret that is in the environment."),
     click.option("--record", metavar="FILE", help="Save the run, less its credentials."),
     click.option("--replay", metavar="FILE", help="Answer from a recording, with no network."),

@@ -157,7 +157,7 @@ def _save(
 def _show(response: StreamResponse, secrets: Secrets, head: bool, as_json: bool) -> None:
     if as_json:
         body = response.read()
-        headers = secrets.json(dict(response.headers))
+        headers = dict(secrets.headers(response.headers))
         facts = {"url": secrets.url(response.url), "status_code": response.status_code, "headers": headers}
         receipt = {"byte_count": len(body), "sha256": response.sha256, "body_base64": b64encode(body).decode()}
         emit_json({**facts, **receipt, "taint": response.taint})
@@ -176,7 +176,7 @@ def _show(response: StreamResponse, secrets: Secrets, head: bool, as_json: bool)
 @options.as_json
 @options.session_options
 def check(urls: tuple[str, ...], as_json: bool, **flags: Unpack[options.Flags]) -> None:
-    """Say whether the guard would let each URL through. Connects to nothing."""
+    """Say whether the guard would let each URL through. It does not connect to them."""
     from ..batch.item import shown
 
     status = 0

@@ -107,12 +107,11 @@ async def check(call: Call, url: URL) -> tuple[str, ...]:
 
 
 async def _send(call: Call, scope: Scope, engine: Engine, step: Step, headers: Pairs, max_bytes: int) -> Reply:
-    call.runtime.events.require_record()
     request = Request(step.method, step.url, headers, step.body, step.body_length, step.idempotent)
-    reply = await engine.open(
-        Transaction(
-            request, call.deadline, max_bytes, scope, call.trail, call.add, call.report, call.connecting, call.writing
-        )
-    )
+    transaction = Transaction(
+        request, call.deadline, max_bytes, scope, call.trail, on_hop=call.add, on_retry=call.report,
+        before_attempt=call.runtime.events.require_record, connecting=call.connecting, writing=call.writing,
+    )  # fmt: skip
+    reply = await engine.open(transaction)
     call.sent = True
     return reply

@@ -129,9 +129,10 @@ def _secret(settings: Settings, ref: str) -> str:
 def _check(call: Call, body: Received, sent: bytes, page: Page, expected: str) -> None:
     content_type, origin = body.headers.get("content-type", ""), body.url.origin
     kind = kind_of(content_type, body.content)
+    served = call.secrets.text(media_type(content_type)) or kind  # a URL's password is not looked for in an error
     fits = kind in _FITS.get(expected, Kind)
     if not fits or (expected == "csv" and "xml" in media_type(content_type)):
-        message = f"{expected} was expected, but the reply is {media_type(content_type) or kind}"
+        message = f"{expected} was expected, but the reply is {served}"
         raise ResponseFormat(message, expected_format=expected).at(origin)
     try:
         if expected == "json":
@@ -139,7 +140,7 @@ def _check(call: Call, body: Received, sent: bytes, page: Page, expected: str) -
         elif expected == "csv":
             _parse_csv(page.markdown)
     except (ValueError, RecursionError, csv.Error) as error:
-        message = f"{expected} was expected, but the reply ({media_type(content_type) or kind}) does not parse: {error}"
+        message = f"{expected} was expected, but the reply ({served}) does not parse: {error}"
         raise ResponseFormat(message, expected_format=expected).at(origin) from None
     if page.truncated:
         remedy = "use read, which gives the part within the limits"

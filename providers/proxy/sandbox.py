@@ -30,9 +30,15 @@ _NAMESPACES = (
 _START_SECONDS = 30
 
 
-@cache
 def obstacle() -> str | None:
-    """Why nothing can be contained here, and what to do about it."""
+    """Why nothing can be contained here, and what to do about it. An obstacle may pass, so it is not remembered."""
+    if (why := _probe()) is not None:
+        _probe.cache_clear()
+    return why
+
+
+@cache
+def _probe() -> str | None:
     if sys.platform != "linux":
         return "it works only on Linux; use a container or a firewall that lets the program reach only the proxy"
     if (bwrap := shutil.which("bwrap")) is None:

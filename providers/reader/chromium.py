@@ -4,7 +4,6 @@ import asyncio
 import os
 import re
 import shlex
-import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -33,7 +32,6 @@ _FLAGS = (
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE " + ADDRESS,  # names are the proxy's to look up
 )
 _ENVIRONMENT = ("PATH", "HOME", "LANG", "TMPDIR", "SYSTEMROOT")
-_has_worked = threading.Event()
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,18 +102,11 @@ async def visit(executable: str, call: Call, url: URL, reading: ReadingOptions, 
 
 
 def _can_contain() -> bool:
-    """Once it has worked in this process, an obstacle is a passing one, and no reason to go on without."""
     try:
-        why = obstacle() or (os.statvfs(gettempdir()).f_flag & os.ST_NOEXEC and "the temporary folder is noexec")
-    except OSError as error:
-        raise Failed(
-            f"the browser could not be started: {error.strerror}", reason="browser_failed", retryable=True
-        ) from None
-    if not why:
-        _has_worked.set()
-    elif _has_worked.is_set():
-        raise Failed(f"the browser can no longer be contained: {why}", reason="browser_failed", retryable=True)
-    return not why
+        return not (obstacle() or os.statvfs(gettempdir()).f_flag & os.ST_NOEXEC)
+    except OSError as error:  # out of descriptors or processes, which is no reason to go on uncontained
+        message = f"the browser could not be started: {error.strerror}"
+        raise Failed(message, reason="browser_failed", retryable=True) from None
 
 
 @asynccontextmanager

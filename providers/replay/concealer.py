@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 
 from msgspec.structs import replace
 
-from pinned_http import Client, Error
+from pinned_http import Client, DecodingError, Error
 
 from ..rules.credentials import is_credential
 from ..rules.echoes import WHOLE_WORD
@@ -67,17 +66,18 @@ class Concealer:
 
 def _decoded(exchange: Exchange) -> tuple[str, bool, bool]:
     """The body as a client gets it; whether that is all of it; and whether there is more than can be checked."""
-    url, body, whole = "http://192.0.2.1/", bytearray(), False
+    url, body = "http://192.0.2.1/", bytearray()
     alone = replace(exchange, request=Request(method="GET", url=url, headers=["accept: */*"]))
     network = Player(Recording(format=FORMAT, exchanges=[alone]))
-    with suppress(Error), Client(endpoint=url, network=network) as client:
-        with client.stream("GET", url, max_bytes=1 << 62) as response:
+    try:
+        with Client(endpoint=url, network=network) as client, client.stream("GET", url, max_bytes=1 << 62) as response:
             for piece in response.iter_bytes():
                 body += piece
                 if len(body) > MAX_CHECKED:
                     return body.decode("latin-1"), False, True
-        whole = True
-    return body.decode("latin-1"), whole, False
+    except Error as error:
+        return body.decode("latin-1"), False, isinstance(error, DecodingError)
+    return body.decode("latin-1"), True, False
 
 
 def _field(line: str) -> tuple[str, str]:

@@ -4,8 +4,8 @@ The operator's values are matched first, in the original text. Values that a str
 password, are looked for only in what is left. So they cannot break up a match, nor reveal a secret by overlapping it,
 and they never touch an origin or an error.
 
-Scrubbing is the last thing that happens to a value. A real URL is a `URL`, and what is shown of it is a `str` that is
-never parsed, compared or fetched.
+Scrubbing is the last thing that happens to a value. A real URL is a `URL`, and what is shown of it is a `str`, from
+which no request is made.
 
 This stops an accident. A server that holds a secret and wants to leak it can always disguise it.
 """

@@ -68,7 +68,7 @@ class Session(BaseSession):
         return run_inline(download(self._runtime, method, url, path, options, sha256, progress))
 
     def check(self, url: str | URL, **options: Unpack[CallOptions]) -> tuple[str, ...]:
-        """The vetted addresses, or `Refused`. Connects to nothing."""
+        """The vetted addresses, or `Refused`. It does not connect to them."""
         return run_inline(self._check(url, options))
 
     def read(self, url: str | URL, **options: "Unpack[ReadOptions]") -> "Page":

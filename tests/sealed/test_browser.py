@@ -2,13 +2,13 @@ import asyncio
 import json
 import os
 import socket
-import threading
 from pathlib import Path
 
 import pytest
 
 from pinned_http import Policy, Refused, TlsError
 from pinned_providers import AsyncSession, Session
+from pinned_providers.proxy import sandbox
 from pinned_providers.testing import reply
 from tests.support.helpers import children, cli, gone, raises, redirect, typed
 from tests.support.servers import answering
@@ -123,15 +123,13 @@ def test_a_public_page_loads_nothing_from_a_named_internal_host(site, inside, se
         assert web.read(f"http://inside.example:{wiki.port}/", render="always").markdown == "# Wiki"
 
 
-def test_the_browser_does_not_go_uncontained_after_it_has_been_contained(monkeypatch):
-    from pinned_providers.reader import chromium
-
-    obstacles = iter(["no bubblewrap", None, "no namespaces left"])
-    monkeypatch.setattr(chromium, "obstacle", lambda: next(obstacles))
-    monkeypatch.setattr(chromium, "_has_worked", threading.Event())
-    assert [chromium._can_contain(), chromium._can_contain()] == [False, True]
-    with raises("browser_failed"):
-        chromium._can_contain()
+def test_one_failed_probe_does_not_turn_containment_off_for_good(program, monkeypatch):
+    program("bwrap")
+    sandbox._probe.cache_clear()
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", "/nowhere")
+        assert "not installed" in sandbox.obstacle()
+    assert sandbox.obstacle() is None
 
 
 def test_a_page_that_an_internal_url_leads_out_to_is_rendered(site, serve):

@@ -107,3 +107,9 @@ def test_urls_that_hold_secrets_each_get_a_file_and_are_refreshed(site, tmp_path
     assert sorted(sent) == ["/a", "/k?key-two"] and len(files_in(out)) == 4
     pages |= {"/1": "<p>No links", "/b": 410}
     assert sorted(line.split()[0] for line in cli(*command(out))[1].splitlines()) == ["changed", "gone"]
+
+
+def test_a_page_that_was_saved_in_part_is_asked_for_in_full_next_time(site, tmp_path):
+    (_, _, command), out = site, tmp_path / "out"
+    cli(*command(out, "--max-depth", "0", "--max-bytes", "8"))
+    assert cli(*command(out, "--max-depth", "0"))[1].startswith("changed") and "# Page 1" in files_in(out)["1.md"]

@@ -3,6 +3,7 @@ import errno
 import json
 import logging
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -146,3 +147,37 @@ def test_a_stump_from_an_earlier_run_does_not_swallow_a_line(session, net, tmp_p
     (audit := tmp_path / "audit").write_text('{"time": "20')
     session(network=net.serve(A, reply()), audit_file=audit).get(A)
     assert json.loads(audit.read_text().splitlines()[1])["status"] == 200
+
+
+def test_a_retry_is_not_sent_if_the_audit_file_broke_during_its_pause(session, net, tmp_path):
+    def break_it(_hop):
+        (tmp_path / "audit").unlink()
+        (tmp_path / "audit").mkdir()
+
+    net.serve(A, reply(status=503, headers={"Retry-After": "0"}))
+    with raises("audit_unwritable") as caught:
+        session(audit_file=tmp_path / "audit", on_egress=break_it, retries=2).get(A)
+    assert len(net.requests) == 1 and caught.value.sent
+
+
+def test_an_executor_gets_no_job_while_the_audit_file_fails_and_its_lines_are_not_lost(session, net, tmp_path):
+    class Breaking(ThreadPoolExecutor):
+        def submit(self, *work):
+            audit.unlink()
+            audit.mkdir()
+            return super().submit(*work)
+
+    web = session(network=net.serve(A + "page/*", reply("<p>x")), audit_file=(audit := tmp_path / "audit"))
+    with Breaking(1) as executor:
+        items = list(web.read_many([f"{A}page/{number}" for number in range(3)], executor=executor, pace=0))
+    assert [item.error.reason for item in items] == ["audit_unwritable"] * 3
+    audit.rmdir()
+    web.close()
+    assert [json.loads(line)["status"] for line in audit.read_text().splitlines()] == [404, 200]
+
+
+def test_a_crawls_refused_start_is_on_record(session):
+    events = []
+    with raises("unsupported_scheme"):
+        session(on_event=events.append).crawl("file:///etc/passwd")
+    assert [event.reason for event in events] == ["unsupported_scheme"]

@@ -167,3 +167,16 @@ def test_robots_txt_judges_the_real_path_whatever_its_size(session, net):
     net.serve(f"{ACME}/robots.txt", typed("text/plain", rules)).serve(f"{ACME}/*", reply("<p>x"))
     result = session(conceal=[KEY], isolate=True).run("fetch", {"url": f"{ACME}/?key={KEY}"})
     assert result.refusal["detail"]["reason"] == "robots_disallowed"
+
+
+def test_a_urls_password_is_not_shown_where_an_error_quotes_the_server(session, net):
+    net.serve(ACME, typed(f"application/{KEY}", b"x"))
+    result = session().run("web.fetch", {"url": f"https://me:{KEY}@acme.example", "expected_format": "json"})
+    assert result.error["kind"] == "ResponseFormat" and "abcdef" not in result.to_json()
+
+
+def test_a_body_that_cannot_be_searched_for_secrets_is_not_recorded(session, net, tmp_path):
+    net.serve(ACME, reply(f"sealed: {KEY[::-1]}", headers={"Content-Encoding": "backwards"}))
+    with RecordingNetwork(tmp_path / "run.json", net) as recorder, raises("unsupported_coding"):
+        session(network=recorder, conceal=[KEY]).get(ACME)
+    assert "sealed" not in (tmp_path / "run.json").read_text()
