@@ -47,9 +47,8 @@ def option(default: T, check: Callable[[Any], T]) -> T:
 def such_that(fits: Callable[[Any], object], wanted: str) -> Check:
     def check(value: object) -> object:
         if not fits(value):
-            raise ValueError(
-                f"it must be {wanted}, not {value if isinstance(value, int | float) else type(value).__name__}"
-            )
+            shown = value if isinstance(value, int | float) else f"this {type(value).__name__}"
+            raise ValueError(f"it must be {wanted}, and {shown} is not")
         return value
 
     return check
@@ -68,6 +67,7 @@ def as_it_is(value: T) -> T:
 
 flag = such_that(lambda value: isinstance(value, int), "true or false")
 count = such_that(lambda value: isinstance(value, int) and value >= 0, "a whole number, 0 or more")
+length = such_that(lambda value: count(value) < 2**63, "a length that HTTP can carry")
 seconds = such_that(lambda value: isinstance(value, int | float) and value >= 0, "a number of seconds, 0 or more")
 path = such_that(lambda value: isinstance(value, str | os.PathLike), "a path")
 policy = such_that(lambda value: isinstance(value, Policy), "a Policy")

@@ -45,7 +45,7 @@ class Transaction(NamedTuple):
 
 
 _CHECKS: dict[str, options.Check] = {
-    "headers": options.pairs, "body": options.as_it_is, "body_length": options.count, "timeout": options.timeout,
+    "headers": options.pairs, "body": options.as_it_is, "body_length": options.length, "timeout": options.timeout,
     "max_bytes": options.count, "decode": options.flag, "on_hop": options.function, "idempotent": options.flag,
     "policy": options.policy,
 }  # fmt: skip

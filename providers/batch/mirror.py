@@ -27,9 +27,10 @@ from .index import Index, is_partial, leads_in, stored, url_in
 from .item import BatchItem, failed_in_passing, item_for, key_for, key_of
 from .jobs import Job, Leads, Outcome
 from .journal import Journal, Line
-from .names import file_name
+from .names import file_name, is_name_of
 
 INDEX, UNFINISHED = "index.jsonl", "index.unfinished.jsonl"
+_UNCHECKED = "its file was kept unchecked: no page led to it this time, and its URL holds a secret, so it is not stored"
 
 
 class Change(StrEnum):
@@ -83,10 +84,15 @@ class Mirror(Crawl):
         return job
 
     def finish(self) -> None:
-        """A page that this run did not reach keeps its file and its line."""
+        """A page that this run did not reach keeps its file and its line. One that no run can ask for is reported."""
         for line in self._before.unmet():
             if line["crawl"]["file"] and self._done.get(key_of(line)) is None:
-                self._journal.append({**line, "crawl": {**line["crawl"], "change": Change.UNCHANGED}})
+                lost = not self.limit and REDACTED in line["url"] and url_in(line, self._bounds.start) is None
+                facts = {"change": Change.SKIPPED, "problem": _UNCHECKED} if lost else {"change": Change.UNCHANGED}
+                self._journal.append(line := {**line, "crawl": {**line["crawl"], **facts}})
+                if lost:
+                    self.counts[Change.SKIPPED] += 1
+                    self._report(Change.SKIPPED, line)
         os.replace(self._folder / UNFINISHED, self._folder / INDEX)
 
     def release(self) -> None:
@@ -106,6 +112,8 @@ class Mirror(Crawl):
         page, file = line["page"], self._file_for(leads_in(line, found.url).final)
         # This release may read it better.
         if not ((self._folder / file).is_file() and page["engine"].endswith(f"pinned-http {__version__}")):
+            return ()
+        if self._secrets.json(line) != line:  # it was saved before one of today's secrets was named
             return ()
         pairs = ("If-None-Match", page["etag"]), ("If-Modified-Since", page["last_modified"])
         return tuple((name, value) for name, value in pairs if value and value.isprintable() and REDACTED not in value)
@@ -129,7 +137,7 @@ class Mirror(Crawl):
             facts |= {"change": Change.FAILED if error else Change.UNCHANGED, "problem": error and error.message}
             facts["partial"] |= partial
         # The name is worked out again, so that no index can name a file to delete.
-        if old and (had := old["crawl"]["file"]) != facts["file"] and had in (self._file_for(url), file_name(url)):
+        if old and (had := old["crawl"]["file"]) != facts["file"] and is_name_of(had, url):
             with suppress(FileNotFoundError):
                 os.unlink(self._folder / had)
         self._journal.append(line := {**line, "crawl": facts})

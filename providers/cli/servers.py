@@ -37,7 +37,13 @@ def mcp(**flags: Unpack[options.Flags]) -> None:
             async with ExposedAsyncSession(**settings) as session:
                 await build(session).run_stdio_async()
 
-    asyncio.run(serve())
+    try:
+        asyncio.run(serve())
+    except ExceptionGroup as group:  # the SDK reads and writes in tasks
+        error: BaseException = group
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        raise error from None
 
 
 @click.command(context_settings={"allow_interspersed_args": False})

@@ -133,6 +133,10 @@ def _refuse_strays(options: Mapping[str, object], path: str | os.PathLike[str]) 
 def _proper_place(table: str, key: str, value: object) -> str | None:
     if key in _Policy.__struct_fields__ and table != "policy":
         return "below [policy]"
+    if key in ("instance_url", "as_of") and table != "search":
+        return "below [search]"
+    if key == "backend" and _holds_headers(table):
+        return "below [search] or [extract]"
     if _holds_headers(table):
         stray = key in _TOP_LEVEL or key.lower() == "proxy"
     elif table in _NAMED_BY_USERS and isinstance(value, _USUAL_VALUES[table]):

@@ -31,12 +31,13 @@ OPERATIONS: dict[str, tuple[type[msgspec.Struct], Callable[[Reader, Call, Any], 
 
 async def run(runtime: Runtime, reader: Reader, operation: str, fields: object, options: CallOptions) -> Result:
     call = runtime.call(options)
+    name = operation if isinstance(operation, str) and operation in OPERATIONS else call.secrets.json(operation)
     try:
         return await result_of(call, reader, operation, fields)
     except Refused as error:
-        return Result(operation=operation, trace=call.trace(), refusal=_plain(error.to_dict()))
+        return Result(operation=name, trace=call.trace(), refusal=_plain(error.to_dict()))
     except Error as error:
-        return Result(operation=operation, trace=call.trace(), error=_plain(error.to_dict()))
+        return Result(operation=name, trace=call.trace(), error=_plain(error.to_dict()))
 
 
 async def result_of(call: Call, reader: Reader, operation: str, fields: object) -> Result:
@@ -60,6 +61,8 @@ async def search(
         _require_unbound(runtime)
         fields = {"query": query, "limit": limit, "max_age_hours": max_age_hours, "language": language}
         given = {name: value for name, value in fields.items() if value is not None}
+        if max_age_hours != max_age_hours:  # JSON would turn it into null, which is no limit
+            raise Refused("invalid input: max_age_hours is not a number", reason="invalid_input")
         return (await pagination.search(call, closed(given, pagination.SearchInput))).derived
 
 

@@ -57,6 +57,8 @@ def extract(
     success_selectors = checked({"success_selectors": success_selectors}, _Success, "extract").get(
         "success_selectors", ()
     )
+    if not isinstance(html, str | bytes | bytearray):
+        raise TypeError(f"extract() takes the HTML as text or bytes, not {type(html).__name__}")
     text = html if isinstance(html, str) else text_of("text/html", html)
     return page_of(
         text,

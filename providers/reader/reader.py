@@ -4,6 +4,8 @@ import warnings
 from functools import cache
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from pinned_http import Error, Refused
 
 from ..fetch.calls import Call
@@ -30,6 +32,7 @@ class Reader:
     async def page_of(self, call: Call, received: Received, location: Location, reading: ReadingOptions) -> Extracted:
         """The worker learns nothing of the URL but `location`, and next to nothing of the headers."""
         headers = headers_to_read(received.headers)
+        reading = replace(reading, max_bytes=None)  # that has been applied
         body = Body(location, received.content, received.status, headers, received.truncated, reading)
         # Any other kind of body is only decoded, which is quick and linear.
         parsed = kind_of(headers["content-type"], body.content) in (Kind.HTML, Kind.PDF)

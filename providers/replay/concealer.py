@@ -17,6 +17,12 @@ MAX_CHECKED = 64 * 1024 * 1024
 
 _SET_COOKIE = re.compile(r"(?im)^([ \t]*set-cookie2?[ \t]*:(?:[^=;\r\n]*=)?[ \t]*)((?:[^;\r\n]|\r?\n[ \t])*)")
 _FRAMING = re.compile(r"(?im)^(content-length|content-encoding|transfer-encoding)[ \t]*:.*\n")
+# A line that holds only the protocol's own words gives nothing away, and without it the reply could not be read.
+_PROTOCOL_WORDS = re.compile(
+    r"(?im)(^HTTP/1\.[01] [0-9]{3}|^(?:content-length: *[0-9]{1,10}"
+    r"|(?:content|transfer)-encoding: *(?:gzip|deflate|br|zstd|chunked)"
+    r"|content-type: *(?:text|application)/(?:html|plain|csv|markdown|json|xml|pdf)(?:; *charset=utf-8)?)\r?$)"
+)
 
 
 class Concealer:
@@ -40,7 +46,8 @@ class Concealer:
 
     def exchange(self, exchange: Exchange) -> Exchange:
         request = self._request(exchange.request)
-        head = self.text(_SET_COOKIE.sub(lambda found: found[1] + self._placeholder(found[2]), _text(exchange.head)))
+        head = _SET_COOKIE.sub(lambda found: found[1] + self._placeholder(found[2]), _text(exchange.head))
+        head = "".join(part if at % 2 else self.text(part) for at, part in enumerate(_PROTOCOL_WORDS.split(head)))
         concealed = replace(exchange, request=request, head=_blob(head))
         if not self._secrets:
             return concealed

@@ -136,7 +136,7 @@ def _forms(value: str) -> Iterator[str]:
 
 def _parts(value: str) -> Iterator[str]:
     """The value, and each part of it that is as good as the whole."""
-    yield value
+    yield from dict.fromkeys([value, " ".join(value.split())])  # the reader of a page joins spaces
     if match := re.fullmatch(r"([A-Za-z-]++) ++(\S+)", value):
         yield match[2]
         if match[1].lower() == "basic":

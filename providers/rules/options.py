@@ -31,13 +31,14 @@ _CHECKS: dict[str, checks.Check] = {
     "policy": checks.policy,
     "tags": checks.such_that(_are_tags, "a mapping whose keys are text"),
     "headers": checks.pairs,
+    "body_length": checks.length,
     "sha256": text,
     "progress": checks.function,
     "pace": checks.such_that(lambda value: checks.seconds(value) < 86_400, "less than a day"),
     "executor": checks.such_that(lambda value: hasattr(value, "submit"), "an Executor"),
     "render": checks.such_that(lambda value: value in ("never", "always", "auto"), '"never", "always" or "auto"'),
     **dict.fromkeys(("concurrency", "per_host"), checks.such_that(_is_a_limit, "a whole number, 1 or more")),
-    **dict.fromkeys("max_bytes body_length max_pages max_depth".split(), checks.count),
+    **dict.fromkeys("max_bytes max_pages max_depth".split(), checks.count),
     **dict.fromkeys(
         "follow_redirects idempotent try_variants whole_page images links ignore_robots".split(), checks.flag
     ),

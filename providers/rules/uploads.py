@@ -76,7 +76,10 @@ def _seekable(content: Any) -> Any:
     if hasattr(content, "read"):
         if bytes_left(content) is not None:
             return content
-        content = content.read()
+        try:
+            content = content.read()
+        except OSError as error:
+            raise Refused(f"a file could not be read ({error.strerror or error})", reason="invalid_body") from None
     if not isinstance(content, str | bytes | bytearray | memoryview):
         raise _invalid()
     return io.BytesIO(content.encode(errors="replace") if isinstance(content, str) else content)

@@ -59,3 +59,11 @@ def test_a_closed_stdin_is_not_taken_for_an_empty_one(shell, line):
 
 def test_a_proxy_with_nowhere_to_keep_its_record_does_not_start(shell):
     assert shell("proxy 2>&-").returncode == 2
+
+
+def test_the_mcp_server_says_why_it_cannot_answer(shell, tmp_path):
+    pytest.importorskip("mcp")
+    (tmp_path / "ping").write_text('{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n' * 50)
+    for how in (">&-", ">/dev/full"):
+        done = shell(f"mcp <ping {how}")
+        assert done.returncode == 1 and "error: " in done.stderr

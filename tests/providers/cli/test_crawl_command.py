@@ -113,3 +113,28 @@ def test_a_page_that_was_saved_in_part_is_asked_for_in_full_next_time(site, tmp_
     (_, _, command), out = site, tmp_path / "out"
     cli(*command(out, "--max-depth", "0", "--max-bytes", "8"))
     assert cli(*command(out, "--max-depth", "0"))[1].startswith("changed") and "# Page 1" in files_in(out)["1.md"]
+
+
+def test_a_saved_page_that_cannot_be_asked_for_again_is_kept_and_reported(site, tmp_path):
+    (pages, _, command), out = site, tmp_path / "out"
+    conceal(tmp_path, "acme")
+    pages |= {"/1": "<a href=acme>on</a>", "/acme": "<p>Ours"}
+    cli(*command(out))
+    pages["/1"] = "<p>No links"
+    said = cli(*command(out))[2]
+    assert "/[redacted]: its file was kept unchecked" in said and "1 skipped" in said and len(files_in(out)) == 2
+
+
+def test_a_refresh_follows_a_change_of_secrets(site, tmp_path):
+    (pages, _, command), out = site, tmp_path / "out"
+    pages |= {"/1": "<p>The key is sekrit123456. <a href=acme>on</a>", "/acme": "<p>Ours"}
+    cli(*command(out))
+    plain, configuration = files_in(out), (tmp_path / "local.toml").read_text()
+    conceal(tmp_path, "sekrit123456", "acme")
+    cli(*command(out))
+    assert len(files_in(out)) == 2 and not re.search(
+        "sekrit|acme", f"{files_in(out)}{(out / 'index.jsonl').read_text()}"
+    )
+    (tmp_path / "local.toml").write_text(configuration)
+    cli(*command(out))
+    assert files_in(out) == plain

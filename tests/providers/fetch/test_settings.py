@@ -78,7 +78,8 @@ def test_none_is_the_default_of_every_option(session, net, method):
 @pytest.mark.parametrize(
     ("method", "name", "value"),
     [
-        ("post", "body_length", -1), ("post", "body_length", "5"), ("post", "max_bytes", 1.5), ("post", "timeout", 0),
+        ("post", "body_length", -1), ("post", "body_length", "5"),
+        ("post", "body_length", 10**30), ("post", "max_bytes", 1.5), ("post", "timeout", 0),
         ("post", "timeout", float("nan")), ("post", "follow_redirects", "no"), ("post", "headers", "X: y"),
         ("post", "tags", ["a"]), ("post", "policy", {}), ("read", "select", 5), ("read", "render", True),
         ("read", "links", "no"), ("read", "requires", [1]), ("crawl", "concurrency", 0), ("crawl", "per_host", "2"),
@@ -113,6 +114,7 @@ PROXY = 'proxy = "http://me:hunter22@proxy.example:3128"'
         *((table, PROXY) for table in ("headers", 'credentials."a.example"', "credentials", "secrets", "internal", "policy", "search")),
         ("headers", PROXY.title()), ("headers", 'proxy = { env = "HOME" }'), ("headers", "timeout = 5"),
         ("headers", 'audit_file = "audit"'), ("secrets", 'trust = ["system"]'), ("headers", "https_only = true"),
+        ("headers", 'instance_url = "http://me:hunter22@s.example"'), ("headers", 'backend = "brave"'),
     ],
 )  # fmt: skip
 def test_a_setting_below_a_heading_is_refused_by_name(tmp_path, table, line):
@@ -140,3 +142,18 @@ def test_the_fixtures_reach_no_network(session, net, options):
     with raises("not_recorded"):
         web.get("http://fixture.invalid/article")
     assert not (net.lookups or net.connections)
+
+
+def test_odd_values_get_a_plain_answer(session, net):
+    class Unreadable:
+        def read(self):
+            raise OSError(5, "Input/output error")
+
+    web = session(network=net.serve(A, reply("<p>x")), isolate=True, search={"instance_url": A})
+    assert web.read(A, max_bytes=2**64).markdown == "x"
+    with raises("invalid_body"):
+        web.post(A, files={"file": Unreadable()})
+    with raises("invalid_input"):
+        web.search("tides", max_age_hours=float("nan"))
+    with pytest.raises(TypeError, match="text or bytes"):
+        extract(5)

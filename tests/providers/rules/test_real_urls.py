@@ -1,6 +1,7 @@
 """Decisions are made on real URLs and real replies. Only what is shown is scrubbed."""
 
 import copy
+import gzip
 import json
 import pickle
 import traceback
@@ -180,3 +181,17 @@ def test_a_body_that_cannot_be_searched_for_secrets_is_not_recorded(session, net
     with RecordingNetwork(tmp_path / "run.json", net) as recorder, raises("unsupported_coding"):
         session(network=recorder, conceal=[KEY]).get(ACME)
     assert "sealed" not in (tmp_path / "run.json").read_text()
+
+
+def test_a_recording_keeps_the_words_without_which_it_could_not_be_read(session, net, tmp_path):
+    body = gzip.compress(b"<h1>Title</h1>").ljust(1000, b"\0")
+    net.serve(ACME, reply(body, headers={"Content-Type": "text/html", "Content-Encoding": "gzip", "X-Echo": "gzip"}))
+    with RecordingNetwork(tmp_path / "run.json", net) as recorder:
+        session(network=recorder, conceal=["1000", "gzip", "html"]).read(ACME)
+    web = session(network=ReplayNetwork(tmp_path / "run.json"))
+    assert web.read(ACME).markdown == "# Title" and web.get(ACME).headers["x-echo"].startswith("__secret_")
+
+
+def test_a_secret_is_found_with_its_spaces_joined_and_as_an_operations_name(session, net):
+    web = session(network=net.serve(ACME, reply("<p>two  words here")), conceal=["two  words here"])
+    assert web.read(ACME).markdown == web.run("two  words here").operation == "[redacted]"
