@@ -51,18 +51,14 @@ class Reply:
         exchange = self._exchange
         try:
             self._uploaded = await self._upload()
-            while not exchange.read_head():
+            while not exchange.status:
                 await self._receive_head()
         except BaseException as error:
             self._fail(error)
             raise
         self._first_byte_ms = (perf_counter() - self._times.began) * 1000
-        self.status, self.headers, self.head, self.coded = (
-            exchange.status,
-            exchange.headers,
-            exchange.head,
-            exchange.coded,
-        )
+        self.status, self.headers = exchange.status, exchange.headers
+        self.head, self.coded = exchange.head, exchange.coded
         return self
 
     async def read_chunk(self, *, decode: bool = True, partial: bool = False) -> bytes:
@@ -130,6 +126,8 @@ class Reply:
         """Return whether all of the request went out. The head goes with the start of the body."""
         request, exchange = self._transaction.request, self._exchange
         data = exchange.send_head(request.head)
+        if request.content == b"":  # Speed: the end of no body adds no bytes, and telling h11 of it costs 5%.
+            return await self._write(data)
         if request.content is None:
             request.start_body()
             while (piece := await request.next_piece()) is not None:
@@ -151,7 +149,7 @@ class Reply:
                 piece = data[start : start + _SLICE]
                 while await self._connection.stream.write(piece, deadline):
                     piece = b""
-                    if not await self._receive_head() or (exchange.read_head() and exchange.status >= 300):
+                    if not await self._receive_head() or exchange.status >= 300:
                         return False
                     if exchange.received > MAX_HEAD + limit:  # a server that never listens could fill our memory
                         raise too_large(limit)
@@ -163,13 +161,14 @@ class Reply:
         return True
 
     async def _receive_head(self) -> bool:
-        """Return whether the connection is still open."""
+        """Take in more of the head, and return whether the connection is still open."""
         self._transaction.deadline.remaining()
         try:
             data = await self._connection.stream.read(self._transaction.deadline)
         except Truncated as error:
             raise error if self.heard_from_server else no_reply(error.cut) from None
         self._exchange.receive(data)
+        self._exchange.read_head()
         return bool(data)
 
     def _take_as_the_end(self, error: Truncated) -> None:

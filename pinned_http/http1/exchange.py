@@ -21,8 +21,8 @@ _HEAD_END = re.compile(rb"\n\r?\n")
 _NOT_BLANK = re.compile(rb"[^\r\n \t]")
 _LENGTH = re.compile(rb"\ncontent-length:[ \t]*+([0-9]++)")
 # Speed: h11 gets only the fields that say where a body ends and whether the connection lives on. `tidy` has checked the
-# others, and giving them to h11 too costs a small request 12%. The head is in lower case when this is applied.
-_FOR_H11 = re.compile(rb"\n(?:content-length|transfer-encoding|connection):[^\n]*+")
+# others, and giving them to h11 too costs a small request 12%. h11 ignores `keep-alive`. The head is in lower case.
+_FOR_H11 = re.compile(rb"\n(?:content-length|transfer-encoding|connection(?!: keep-alive\r)):[^\n]*+")
 
 
 def no_reply(cut: Cut | None) -> ConnectError:
