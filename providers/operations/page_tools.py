@@ -66,7 +66,7 @@ async def read_page(reader: Reader, call: Call, given: PageInput) -> PageOutput:
     reading_on = bool(given.start_index or given.section or given.find or fragment)
     found = await kept(reader, call, given.url, (reading, given.render), reading_on, read)
     part, passages = await call.runtime.driver.offload(_part_of, found, given, fragment)
-    # Links are in the text too, so the list takes only the room that the text before_hops.
+    # Links are in the text too, so the list takes only the room that the text leaves.
     page, links, room = found.page, [], MAX_CHARACTERS - len(part.text)
     for link in page.links[:5000] if given.links else ():
         if link.url in part.text and (room := room - len(link.url) - len(link.text) - 25) >= 0:

@@ -32,7 +32,7 @@ CASES = [
     ("<p>2*3*4, __init__, snake_case, <b>bold </b>x, <b>a</b><b>b</b>, <b>Note:</b>this", r"2\*3\*4, \_\_init\_\_, snake_case, **bold** x, **ab**, Note:this"),
     ("<p># not a heading<br>&gt; nor a quote, `nor code`, &amp;copy;", "\\# not a heading  \n\\> nor a quote, \\`nor code\\`, \\&copy;"),
     ("<p>Look!<a href=/a(b>[x</a>", r"Look\![\[x](https://a.example/a%28b)"),
-    ("<table><tr><th>Scheduler<th>SSO<tr><td>Pro<td><img alt=Yes><tr><td>Free<td><svg><title>No</title></svg></table>", "| Pro | Yes |\n| Free | No |"),
+    ("<table><tr><th>Plan<th>SSO<tr><td>Pro<td><img alt=Yes><tr><td>Free<td><svg><title>No</title></svg></table>", "| Pro | Yes |\n| Free | No |"),
     ("<p><span>4</span><span>12 reviews</span>", "4 12 reviews"),
     ("<p><span class=cap>T</span><span>ide</span> and <b>un</b><span>known</span>, <span>Git</span><span>Hub</span>", "Tide and **un**known, GitHub"),
     ("<p><del>$20</del><ins>$15</ins> <q>cheap</q> <ruby>潮<rp>(</rp><rt>しお</rt><rp>)</rp></ruby> co\xadop", "~~$20~~ $15 “cheap” 潮(しお) coop"),
