@@ -5,7 +5,7 @@ import re
 from lxml import etree
 from lxml.html import HtmlElement
 
-from . import code, formulas
+from . import code, formulas, pictures
 from .dom import BLOCKS, become, outermost, words
 
 _NOT_TEXT = "script style template svg iframe object canvas video audio select datalist textarea title rp".split()
@@ -25,7 +25,7 @@ _TAB_LISTS = ".//@role[. = 'tablist']/.. | (.//label | .//button)/parent::div[co
 def reveal(body: HtmlElement) -> str:
     """Returns the text of the `noscript` elements that went. One that outweighs the page is the page."""
     formulas.rewrite(body)
-    _name_pictures(body)
+    pictures.rewrite(body)
     etree.strip_elements(body, *_NOT_TEXT, with_tail=False)
     etree.strip_tags(body, *_EMPTY)
     fallback = " ".join(map(words, outermost(body.iter("noscript"))))
@@ -63,33 +63,6 @@ def show(element: HtmlElement) -> None:
     for name in ("hidden", "style", "aria-hidden"):
         element.attrib.pop(name, "")
     element.set("class", _HIDING_CLASS.sub(" ", element.get("class", "")))
-
-
-def _name_pictures(body: HtmlElement) -> None:
-    for cell in body.iter("td", "th"):
-        if len(cell) and not any(text.strip() for text in cell.xpath(".//text()[not(ancestor::svg)][position() < 9]")):
-            names = cell.xpath(".//@alt|.//*/@aria-label|.//*/@title|.//svg/title/text()")
-            if name := next(filter(None, (str(name).strip() for name in names)), None):
-                cell.text = name
-    for element in list(body.iter("input", "img", "progress", "meter", "time")):
-        tag, parent = element.tag, element.getparent()
-        if tag == "img":
-            alt = element.get("alt", "")
-            if alt and ("emoji" in element.get("class", "") or (len(alt) < 9 and not re.search(r"[\w\x00-\x7f]", alt))):
-                become(element, "span", alt)
-        elif tag == "input":
-            holder = (
-                next(element.iterancestors(*BLOCKS), None) if element.get("type", "").lower() == "checkbox" else None
-            )
-            holder = holder.getparent() if holder is not None and holder.tag == "p" else holder
-            if holder is not None and holder.tag in ("li", "td"):
-                element.tag, element.text = (
-                    "span",
-                    f"[{' ' if element.get('checked') is None else 'x'}] {element.text or ''}",
-                )
-        elif not len(element) and not (element.text or "").strip() and parent is not None:
-            value = element.get("datetime") if tag == "time" else element.get("value")
-            element.text = value and "/".join(filter(None, [value, element.get("max")]))
 
 
 def _label_tabs(body: HtmlElement) -> None:
