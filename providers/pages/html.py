@@ -38,7 +38,7 @@ def page_of(
     for element in selected:
         for outer in (element, *element.iterancestors()):
             visible.show(outer)
-    noscript = visible.reveal(body)
+    noscript, hidden = visible.reveal(root)
     layout, places = lay_out(body)
     text, content, only_links, method = " ".join(layout.texts), "", False, Method.WHOLE_PAGE
     whole = reading.whole_page or reading.select
@@ -63,7 +63,7 @@ def page_of(
     result = Page(
         url=str(location.url or ""), markdown=written.markdown, method=method, engine=ENGINE, title=facts.title,
         links=written.links, metadata=facts, verdict=verdict, truncated=truncated or written.truncated,
-        outline=written.outline, structured=tuple(declared.structured),
+        outline=written.outline, structured=tuple(declared.structured), hidden=hidden,
     )  # fmt: skip
     return Extracted(
         result, written.anchors, declared.base_href, tuple(declared.resolver.marked), onward, declared.refresh,

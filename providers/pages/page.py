@@ -92,6 +92,7 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
     metadata: Metadata = Metadata()
     verdict: Verdict = Verdict()
     truncated: bool = False
+    hidden: int = 0  # characters that were left out because no person would see them
     outline: tuple[Heading, ...] = ()
     structured: tuple[dict[str, Any], ...] = ()
     # The receipt. It is empty for `extract`, and for a page that a backend rendered or extracted elsewhere.

@@ -1,6 +1,7 @@
 """The tree as a reader sees it. What only markup says is put into words, and what nobody sees is taken out."""
 
 import re
+from typing import NamedTuple
 
 from lxml import etree
 from lxml.html import HtmlElement
@@ -22,8 +23,14 @@ _APART = frozenset({"a", "label", "time", "button", "del", "s", "ins"})
 _TAB_LISTS = ".//@role[. = 'tablist']/.. | (.//label | .//button)/parent::div[contains(@class, 'tab')]"
 
 
-def reveal(body: HtmlElement) -> str:
-    """Returns the text of the `noscript` elements that went. One that outweighs the page is the page."""
+class Unseen(NamedTuple):
+    noscript: str  # the text of the `noscript` elements that went
+    hidden: int  # how many characters went because no person would see them
+
+
+def reveal(root: HtmlElement) -> Unseen:
+    """A `noscript` that outweighs the page is the page."""
+    body = root[1]
     formulas.rewrite(body)
     pictures.rewrite(body)
     etree.strip_elements(body, *_NOT_TEXT, with_tail=False)
@@ -36,9 +43,11 @@ def reveal(body: HtmlElement) -> str:
     etree.strip_elements(body, "noscript", with_tail=False)
     _label_tabs(body)
     code.rewrite(body)
+    before = int(_LENGTH(body))
     _drop_hidden(body)
+    hidden = before - int(_LENGTH(body))
     _part_neighbours(body)
-    return fallback
+    return Unseen(fallback, hidden)
 
 
 def _hidden_in(body: HtmlElement) -> list[HtmlElement]:

@@ -45,7 +45,7 @@ class Example:
 def example_of(saved):
     root, _ = dom.parse(saved["html"])
     declared = Declared(root, Location.of(URL.parse(saved["url"]) if saved["url"] else None))
-    visible.reveal(root[1])
+    visible.reveal(root)
     layout, _ = lay_out(root[1])
     if not layout.texts:
         return None
