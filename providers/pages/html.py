@@ -1,6 +1,5 @@
 """HTML to a `Page`."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 
 from lxml import etree
@@ -27,8 +26,7 @@ def page_of(
     chances: Callable[[Measures], Floats] | None = None,
 ) -> Extracted:  # fmt: skip
     """`chances` stands in for the shipped model, when another is being scored."""
-    selectors = " ".join([*reading.selectors, *reading.select, *reading.drop])
-    root, truncated = dom.parse(html, re.findall(r"\[\s*([\w-]+)", selectors.lower()))
+    root, truncated = dom.parse(html)
     body, declared = root[1], Declared(root, location)
     found = bool(_matching(root, reading.selectors)) if reading.selectors else None
     onward = _all_hrefs(root) if reading.all_links else ()

@@ -36,8 +36,8 @@ class Declared:
             size = len(element.text or "") + sum(map(len, element.values()))
             if size <= room and len(self._head) < _MAX_TAGS and self._take(element):
                 room -= size
-                self._head.append(root.makeelement(element.tag, dict(element.attrib)))
-                self._head[-1].text = element.text
+                self._head.append(deepcopy(element))
+                self._head[-1].tail = None
 
     def about(self) -> About:
         strings = list(_strings(self.structured))

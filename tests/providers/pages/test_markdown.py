@@ -6,7 +6,7 @@ import numpy
 import pytest
 
 from pinned_providers import extract
-from pinned_providers.pages import dom
+from pinned_providers.pages import bounds
 from pinned_providers.pages.html import page_of
 from pinned_providers.pages.links import Location
 from pinned_providers.pages.page import ReadingOptions
@@ -130,11 +130,28 @@ def test_no_text_is_lost_to_odd_markup(html):
     assert re.search("one.*two", page.markdown, re.DOTALL) and not page.truncated
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MAX_ELEMENTS", 50), ("MAX_OPEN_ELEMENTS", 50), ("MAX_CHARACTERS", 500)])
+@pytest.mark.parametrize(
+    ("limit", "value"), [("MAX_ELEMENTS", 50), ("MAX_OPEN_ELEMENTS", 200), ("MAX_CHARACTERS", 500)]
+)
 def test_past_a_limit_the_page_says_that_it_is_part(monkeypatch, limit, value):
-    monkeypatch.setattr(dom, limit, value)
-    page = extract("<p>first</p>" + "<div>text" * 100 + "last", URL)
+    monkeypatch.setattr(bounds, limit, value)
+    page = extract("<p>first</p>" + "<div>text" * 300 + "last", URL)
     assert page.truncated and page.markdown.startswith("first") and "last" not in page.markdown
+
+
+@pytest.mark.parametrize(
+    "middle", ["".join(f"<div class=c{n}>" for n in range(200)), "<p " + " ".join(f"a{n}='>'" for n in range(50_000)) + ">"],
+    ids=["unlike levels", "attributes"],
+)  # fmt: skip
+def test_what_cannot_be_brought_within_bounds_ends_the_page(middle):
+    page = extract(f"<p>first</p>{middle}last", URL)
+    assert (page.truncated, page.markdown) == (True, "first")
+
+
+@pytest.mark.parametrize("hiding", ["hidden", "style='display:none'", "class=hidden"])
+def test_depth_does_not_bring_hidden_text_to_light(hiding):
+    html = f"<script>a<b</script>{'<div>' * 400}<p>one &lt;b&gt; &amp;amp;<div {hiding}><div>secret</div></div><xmp>a<b</xmp>"
+    assert extract(html, URL).markdown == "one \\<b> \\&amp;\n\n```\na<b\n```"
 
 
 def test_a_large_page_uses_the_model_too():
