@@ -5,11 +5,14 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
+from . import diffs
 from .dom import BLOCKS, become, outermost, words
 
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+)([\w+#.-]{1,30})")
 _NO_LANGUAGE = ("default", "none", "text", "plain", "plaintext", "notranslate")
-_GUTTER = re.compile(r"(?i)line[-_]?(?:no|num)|gutter|(?:^|[\s_-])(?:lnt?|gl|blob-num|nums|lnum|numbers)(?:[\s_-]|$)")
+_GUTTER = re.compile(
+    r"(?i)line[-_]?(?:no|num)|gutter|(?:^|[\s_-])(?:lnt?|gl|blob-num|nums|lnum|numbers|numbering)(?:[\s_-]|$)"
+)
 _UNSELECTABLE = re.compile(r"user-select:\s*none|select-none")
 _NOT_CODE = re.compile(r"(?i)copy|tooltip|popup|toolbar")
 _NUMBERS = re.compile(r"[\d\s.:|]*")
@@ -29,6 +32,8 @@ def rewrite(body: HtmlElement) -> None:
             if beside is not None and _is_gutter(beside):
                 become(beside, "span", None)
         text = "" if any(map(_is_gutter, holders[len(pre[:1]) :][:3])) else "".join(_lines(pre, [])).removeprefix("\n")
+        if diffs.has_marks(text):
+            text, language = diffs.unified(text), "diff"
         become(pre, "pre", text.replace("\xa0", " ").replace("\u200b", "").rstrip("\n"))
         if language:
             pre.set("lang", language)
@@ -42,25 +47,50 @@ def _stands_alone(code: HtmlElement) -> bool:
 def _is_gutter(element: HtmlElement) -> bool:
     marks = f"{element.get('class', '')} {element.get('style', '')}"
     named = _GUTTER.search(marks) or _UNSELECTABLE.search(marks) or element.get("aria-hidden") == "true"
-    return bool(named and _NUMBERS.fullmatch(element.text_content()))
+    return bool(named and _NUMBERS.fullmatch(element.text_content())) or _counts_lines(element)
+
+
+def _counts_lines(element: HtmlElement) -> bool:
+    """Whatever its name, a list of 1, 2, 3 that stands beside the code, with an item for each line, numbers it."""
+    if element.tag not in ("ul", "ol", "div") or not len(element) or words(element[0]) != "1":
+        return False
+    beside = (each for each in (element.getprevious(), element.getnext()) if each is not None)
+    lines = [each.text_content().strip("\n").count("\n") + 1 for each in beside if each.tag in ("code", "pre")]
+    return len(element) in lines and all(words(item) == str(at + 1) for at, item in enumerate(element))
 
 
 def _unwrap_numbered(table: HtmlElement) -> None:
-    """Highlighters set the numbers in one column and the code in the next: in one row, or in a row for each line."""
+    """Highlighters set the numbers in one column and the code in the next: in one row, or in a row for each line.
+
+    A diff has two columns of numbers.
+    """
     rows = [[cell for cell in row if cell.tag in ("td", "th")] for row in table.xpath("tr|tbody/tr")]
-    if not rows or any(len(row) != 2 for row in rows):
+    if not rows or any(len(row) not in (2, 3) for row in rows):
         return
-    counted = len(rows) == 1 and rows[0][0].find(".//pre") is not None and rows[0][1].find(".//pre") is not None
+    counted = (
+        len(rows) == 1
+        and len(rows[0]) == 2
+        and rows[0][0].find(".//pre") is not None
+        and rows[0][1].find(".//pre") is not None
+    )
     numbers = words(rows[0][0]).split() if counted else []
     counted = bool(numbers) and all(number.isdecimal() and len(number) < 9 for number in numbers)
     counted = counted and list(map(int, numbers)) == list(range(int(numbers[0]), int(numbers[0]) + len(numbers)))
-    of_code = re.search("(?i)code|line|highlight|hljs", f"{table.get('class')} {rows[0][1].get('class')}")
-    if counted or ((of_code or table.find(".//pre") is not None) and all(_is_gutter(row[0]) for row in rows)):
-        inner = next((each for each in rows[0][1].iter("code", "pre") if _languages(each)), table)
+    of_code = re.search("(?i)code|line|highlight|hljs", f"{table.get('class')} {rows[0][-1].get('class')}")
+    gutters = (cell for row in rows for cell in row[:-1])
+    if counted or ((of_code or table.find(".//pre") is not None) and all(map(_is_gutter, gutters))):
+        inner = next((each for each in rows[0][-1].iter("code", "pre") if _languages(each)), table)
         language, classes = _languages(inner), table.get("class", "")
-        text = "\n".join("".join(_lines(row[1], [])).strip("\n") for row in rows)
+        text = "\n".join(_line_of(row[-1]) for row in rows)
+        if diffs.has_marks(text):
+            text, language = diffs.unified(text), ["diff"]
         become(table, "pre", text)
         table.set("class", f"language-{language[0]}" if language else _GUTTER.sub(" ", classes))
+
+
+def _line_of(cell: HtmlElement) -> str:
+    text = "".join(_lines(cell, [])).strip("\n")
+    return next((diffs.marked(text, sign) for each in (cell, cell.getparent()) if (sign := diffs.sign_of(each))), text)
 
 
 def _languages(element: HtmlElement) -> list[str]:
@@ -80,6 +110,8 @@ def _lines(element: HtmlElement, pieces: list[str]) -> list[str]:
         )
         if not (skipped or _is_gutter(child)):
             _lines(child, pieces)
+            if sign := diffs.sign_of(child):
+                pieces[count:] = [diffs.marked("".join(pieces[count:]), sign)]
             ended = (len(pieces) > count and pieces[-1].endswith("\n")) or (
                 not of_blocks and (child.tail or "").startswith("\n")
             )

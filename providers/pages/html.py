@@ -6,27 +6,31 @@ from lxml import etree
 from lxml.cssselect import CSSSelector
 from lxml.html import HtmlElement
 
-from . import dom, selection, visible
+from . import dom, frames, permalinks, selection, visible
 from .engine import ENGINE
 from .features import Floats, Measures, measure
 from .layout import lay_out
 from .links import Location
 from .markdown import to_markdown
+from .media import declared_encoding_of
 from .metadata import Declared
 from .model import shipped
 from .page import Extracted, Method, Page, ReadingOptions, Verdict, VerdictKind
+from .queries import encode_queries
 from .verdicts import Seen, judge
 
 MAX_BLOCKS = 100_000  # the model's table takes over a kilobyte for each
+MAX_INLINE_FRAMES = 100
 _STUB_TEXT = 500
 
 
 def page_of(
     html: str, location: Location, status: int, headers: Mapping[str, str], reading: ReadingOptions,
-    chances: Callable[[Measures], Floats] | None = None,
+    chances: Callable[[Measures], Floats] | None = None, encoding: str | None = None,
 ) -> Extracted:  # fmt: skip
-    """`chances` stands in for the shipped model, when another is being scored."""
+    """`chances` stands in for the shipped model, when another is being scored. `encoding` is the one it came in."""
     root, truncated = dom.parse(html)
+    encode_queries(root, encoding or declared_encoding_of(html))
     body, declared = root[1], Declared(root, location)
     found = bool(_matching(root, reading.selectors)) if reading.selectors else None
     onward = _all_hrefs(root) if reading.all_links else ()
@@ -36,7 +40,7 @@ def page_of(
     for element in selected:
         for outer in (element, *element.iterancestors()):
             visible.show(outer)
-    noscript, hidden = visible.reveal(root)
+    noscript, hidden = as_seen(root)
     layout, places = lay_out(body)
     text, content, only_links, method = " ".join(layout.texts), "", False, Method.WHOLE_PAGE
     whole = reading.whole_page or reading.select
@@ -69,6 +73,18 @@ def page_of(
     )  # fmt: skip
 
 
+def as_seen(root: HtmlElement) -> visible.Unseen:
+    """Make the tree say what a person sees."""
+    hidden = 0
+    for frame in root.xpath(f"(//iframe[@srcdoc])[position() <= {MAX_INLINE_FRAMES}]"):
+        inner = dom.parse(frame.get("srcdoc")).root
+        hidden += visible.reveal(inner).hidden
+        frames.fill(frame, lay_out(inner[1])[0].texts)
+    unseen = visible.reveal(root)
+    permalinks.remove(root[1])
+    return unseen._replace(hidden=unseen.hidden + hidden)
+
+
 def _matching(root: HtmlElement, selectors: Sequence[str]) -> list[HtmlElement]:
     return dom.outermost(CSSSelector(", ".join(selectors), translator="html")(root)) if selectors else []
 
@@ -82,5 +98,6 @@ def _holding(elements: list[HtmlElement], body: HtmlElement) -> HtmlElement:
 
 
 def _all_hrefs(root: HtmlElement) -> tuple[str, ...]:
-    hrefs = root.xpath("//a/@href|//area/@href|//frame/@src|//link[@rel='next' or @rel='prev']/@href")
+    hrefs = root.xpath("//a/@href|//area/@href|//link[@rel='next' or @rel='prev']/@href")
+    hrefs += filter(None, map(frames.source_of, root.iter("frame", "iframe")))
     return tuple(dict.fromkeys(str(href).partition("#")[0] for href in hrefs))

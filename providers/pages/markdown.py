@@ -1,12 +1,13 @@
 """A tree to Markdown, in linear time, with the place in it of each heading and anchor."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from lxml.html import HtmlElement
 
-from . import tables
+from . import diffs, tables
 from .dom import BLOCKS, HEADINGS, words
 from .escaping import BREAK, EMPHASIS, STRONG, STRUCK, code_span, finish, link, marked, raw
 from .links import Resolver
@@ -19,9 +20,9 @@ _MARKS = {
     "b": STRONG, "strong": STRONG, "i": EMPHASIS, "em": EMPHASIS, "var": EMPHASIS, "dfn": EMPHASIS, "cite": EMPHASIS,
     "del": STRUCK, "s": STRUCK,
 }  # fmt: skip
-_SELF_LINKS = ("¶", "#", "§", "🔗", "⚓", "", "\uf0c1")
 _UNSEEN = dict.fromkeys(map(ord, "\xad\u200b\ufeff"))
 _PLACE = re.compile("\x1a([0-9]+)\x1b")  # stands where a heading or an anchor is, until the text is whole
+_ARGUMENTS = re.compile(r"(?<=\w)\(.*")
 _NOT_A_POWER = re.compile(r"st|nd|rd|th|er|ère|ème|e|[ºª®™©℠*†‡°]+|TM|SM|\[.*\]")
 
 
@@ -49,23 +50,28 @@ def to_markdown(body: HtmlElement, resolver: Resolver, *, links: bool = True, im
     )
 
 
+_Title = tuple[int, str, str | None]  # a heading's level, text and anchor
+
+
 class _Style(NamedTuple):
     nesting: int = 0
     marks: str = ""  # those that are open
     in_cell: bool = False
     in_link: bool = False
+    entries: int = 0  # how many definitions it is inside
 
 
 class _Writer:
     def __init__(self, resolver: Resolver, links: bool, images: bool) -> None:
         self._absolute, self._with_links, self._with_images = resolver.link, links, images
         self.links: dict[str, str] = {}
-        self.places: list[tuple[list[str], tuple[int, str, str | None] | None]] = []
+        self.places: list[tuple[list[str], _Title | None]] = []
         self.full = False
         self._names: list[str] = []  # anchors that no text has followed yet
-        self._card: str | None = (
-            None  # a link around blocks, which Markdown cannot say, waits for its heading or first text
-        )
+        self._heading: _Title | None = None  # and the entry of the outline that starts with that text
+        self._level = 0  # of the last heading
+        # A link around blocks, which Markdown cannot say, waits for its heading or first text.
+        self._card: str | None = None
         self._card_has_heading = False
         self._room = 2 * MAX_CHARACTERS
 
@@ -129,8 +135,9 @@ class _Writer:
         if tag in HEADINGS and not style.in_cell and next(element.iter("pre", "table", "ul"), None) is None:
             anchor = self._anchor(element)
             if text := self._line(self._inner(element, style._replace(marks=STRONG)), style, heading=True):
-                plain = " ".join(words(element).translate(_UNSEEN).strip("".join(_SELF_LINKS[::2]) + "\uf0c1").split())
-                out.append(f"{self._place((int(tag[1]), plain[:500], anchor))}{'#' * int(tag[1])} {text}")
+                self._level = int(tag[1])
+                self._heading = self._level, _title_of(element), anchor
+                out.append(f"{self._place()}{'#' * self._level} {text}")
         elif tag == "pre":
             out += self._code(element, style)
         elif tag == "math":
@@ -139,12 +146,10 @@ class _Writer:
             after = element.getnext()
             if out and out[-1] != "---" and not style.in_cell and after is not None and words(after):
                 out.append("---")
-        elif tag == "dt" and "sig" in element.get("class", "").split():  # a signature, in Sphinx's pages
-            out += (
-                [self._place() + finish(code_span(text))]
-                if (text := words(element).rstrip("¶#").removesuffix("[source]"))
-                else []
-            )
+        elif tag == "dt":
+            out += self._term(element, style)
+        elif tag == "dd":
+            out += self.blocks(element, style._replace(entries=style.entries + 1))
         elif tag == "table" and not style.in_cell and not tables.is_layout(element):
             out += self._table(element, style)
         elif tag in ("ul", "ol") and style.nesting < MAX_NESTING and not style.in_cell:
@@ -154,6 +159,19 @@ class _Writer:
                 out.append(self._counted("> " + text.replace("\n", "\n> ").replace("\n> \n", "\n>\n")))
         else:
             out += self.blocks(element, style)
+
+    def _term(self, term: HtmlElement, style: _Style) -> list[str]:
+        """A term that can be linked to, such as a function in a manual, is in the outline, below the last heading."""
+        anchor, text = _anchor_of_term(term), _title_of(term).removesuffix("[source]").strip()
+        if anchor and not style.in_cell and any(map(str.isalpha, text)):
+            self._heading = min(self._level + 1 + style.entries, 6), _ARGUMENTS.sub("()", text, 1), anchor
+        if "sig" in term.get("class", "").split():  # a signature
+            signature = words(term).removesuffix("[source]")
+            out = [self._place() + finish(code_span(signature))] if signature else []
+        else:
+            out = self.blocks(term, style)
+        self._heading = None
+        return out
 
     def _code(self, pre: HtmlElement, style: _Style) -> list[str]:
         if not (text := pre.text or "").strip():
@@ -237,7 +255,9 @@ class _Writer:
         if not (element.text or len(element)):
             return ""
         if tag in ("code", "kbd", "samp") and element.find("kbd") is None:
-            text = _plain(element)
+            if diffs.has_marks(text := _plain(element)):
+                old, new = (" ".join(each.split()) for each in diffs.versions(text))
+                return " ".join(filter(None, [old and marked(code_span(old), STRUCK), new and code_span(new)]))
             span = (
                 f"{' ' * text[:1].isspace()}{code_span(' '.join(text.split()))}{' ' * text[-1:].isspace()}"
                 if text.strip()
@@ -251,12 +271,6 @@ class _Writer:
                 fence + re.sub(r"<(?=[A-Za-z/!?])|\](?=\()", r"\g<0> ", element.text or "").replace("`", "'") + fence
             )
         if tag == "a" and not style.in_link:
-            if (
-                "#" in element.get("href", "")
-                and words(element).strip("\u200b") in _SELF_LINKS
-                and element.find(".//img") is None
-            ):
-                return ""
             text = self._inner(element, style._replace(in_link=True))
             return link(text, url) if text.strip(f" \xa0{BREAK}") and (url := self._target(element)) else text
         marks = _MARKS.get(str(tag)) or (
@@ -298,11 +312,11 @@ class _Writer:
         opens_section = around[-1:] if parent is not None and parent.tag == "section" else []
         return next(filter(None, [inner[0], *opens_section, *inner, *own, *around]), None)
 
-    def _place(self, heading: tuple[int, str, str | None] | None = None) -> str:
-        if not (self._names or heading):
+    def _place(self) -> str:
+        if not (self._names or self._heading):
             return ""
-        self.places.append((self._names, heading))
-        self._names = []
+        self.places.append((self._names, self._heading))
+        self._names, self._heading = [], None
         return f"\x1a{len(self.places) - 1}\x1b"
 
     def _counted(self, text: str) -> str:
@@ -340,9 +354,19 @@ def _indented(text: str, indent: str) -> str:
 
 def _plain(element: HtmlElement) -> str:
     marks = {"sup": "^", "sub": "_", "br": " "}
-    return (element.text or "") + "".join(
+    text = (element.text or "") + "".join(
         f"{marks.get(str(child.tag), '')}{_plain(child)}{child.tail or ''}" for child in element
     )
+    return diffs.marked(text, sign) if element.tag in ("del", "s", "ins") and (sign := diffs.sign_of(element)) else text
+
+
+def _title_of(element: HtmlElement) -> str:
+    return " ".join(words(element).translate(_UNSEEN).strip("¶⚓\uf0c1").split())[:500]
+
+
+def _anchor_of_term(term: HtmlElement) -> str | None:
+    named = (each.get("id") or (each.get("name") if each.tag == "a" else None) for each in islice(term.iter(), 5))
+    return next(filter(None, named), None)
 
 
 def _raised(text: str, sign: str, element: HtmlElement) -> str:

@@ -61,8 +61,19 @@ def kind_of(content_type: str, body: bytes) -> Kind:
 
 
 def text_of(content_type: str, body: bytes) -> str:
+    return decoded(content_type, body)[1]
+
+
+def decoded(content_type: str, body: bytes) -> tuple[str, str]:
+    """Return the name of the body's encoding, and its text."""
     from w3lib.encoding import html_to_unicode
 
     if re.fullmatch(_KINDS[1][1], media_type(content_type)):
         content_type = "application/json; charset=utf-8"  # RFC 8259, 8.1
-    return html_to_unicode(content_type, body)[1]
+    return html_to_unicode(content_type, body)
+
+
+def declared_encoding_of(html: str) -> str:
+    from w3lib.encoding import html_body_declared_encoding
+
+    return html_body_declared_encoding(html[:4096].encode(errors="replace")) or "utf-8"

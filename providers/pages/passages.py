@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
 from math import log
 from urllib.parse import unquote
@@ -14,7 +14,7 @@ from .page import Extracted, Heading
 
 _PASSAGE, _LONG_BLOCK = 900, 1500
 _MAX_TERMS, _MAX_HITS, _MAX_BLOCKS, _MAX_PASSAGES = 12, 5000, 200_000, 20
-_OUTLINE_CHARACTERS = 1500
+_OUTLINE_CHARACTERS = 2000
 _DENSE = "\u2e80-\ud7ff"
 
 
@@ -26,17 +26,29 @@ class Passage(msgspec.Struct, frozen=True):
 
 def section_of(found: Extracted, name: str) -> tuple[int, int] | None:
     """By anchor, or else by the heading's text: all of it, or a part. It ends at the next heading that is no deeper."""
-    outline, wanted = found.page.outline, _folded(name)
-    anchor = unquote(name.strip().removeprefix("#"))
-    start = found.anchors.get(anchor, found.anchors.get(f"user-content-{anchor}"))
-    for matches in (str.__eq__, str.startswith, str.__contains__):
-        if start is None and wanted:
-            start = next((heading.offset for heading in outline if matches(_folded(heading.text), wanted)), None)
-    if start is None:
+    outline, text = found.page.outline, found.page.markdown
+    if (start := _start_of(found, name.strip())) is None:
         return None
-    level = next((heading.level for heading in outline if heading.offset == start), 6)
-    ends = (heading.offset for heading in outline if heading.offset > start and heading.level <= level)
-    return start, next(ends, len(found.page.markdown))
+    level, last = next((heading.level for heading in outline if heading.offset == start), 6), start
+    for heading in outline:
+        if heading.offset > start and heading.level <= level:
+            # Several terms in a row share the definition that follows the last of them.
+            if "#" in (text[last], text[heading.offset]) or "\n" in text[last : heading.offset].strip():
+                return start, heading.offset
+            last = heading.offset
+    return start, len(text)
+
+
+def _start_of(found: Extracted, name: str) -> int | None:
+    anchor, wanted = unquote(name.removeprefix("#")), _folded(name)
+    for each in (anchor, f"user-content-{anchor}", anchor.partition("(")[0]):
+        if each and each in found.anchors:
+            return found.anchors[each]
+    tests: list[Callable[[str, str], bool]] = [str.__eq__, str.startswith, str.__contains__]
+    if name.endswith("()"):  # a function may be listed after its module, its class or its type
+        tests.insert(1, lambda text, end: text.endswith(f" {end}"))
+    titles = [(_folded(heading.text), heading.offset) for heading in found.page.outline] if wanted else []
+    return next((offset for matches in tests for title, offset in titles if matches(title, wanted)), None)
 
 
 def short_outline(outline: tuple[Heading, ...]) -> tuple[Heading, ...]:

@@ -10,8 +10,9 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from pinned_http import URL
-from pinned_providers.pages import dom, selection, visible
+from pinned_providers.pages import dom, selection
 from pinned_providers.pages.features import Measures, measure, rows
+from pinned_providers.pages.html import as_seen
 from pinned_providers.pages.layout import Within, lay_out
 from pinned_providers.pages.links import Location
 from pinned_providers.pages.metadata import Declared
@@ -45,7 +46,7 @@ class Example:
 def example_of(saved):
     root, _ = dom.parse(saved["html"])
     declared = Declared(root, Location.of(URL.parse(saved["url"]) if saved["url"] else None))
-    visible.reveal(root)
+    as_seen(root)
     layout, _ = lay_out(root[1])
     if not layout.texts:
         return None

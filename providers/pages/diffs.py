@@ -1,0 +1,67 @@
+"""Code that shows a change by colour or by a stroke is written as a diff, since both versions at once would mislead.
+
+Until `unified`, each removed or added run stands between control characters, which the parser lets no page have.
+"""
+
+import re
+
+from lxml.html import HtmlElement
+
+_MARKS = {"-": "\x01\x02", "+": "\x03\x04"}
+_REMOVED, _ADDED = re.compile("\x01[^\x02]*\x02"), re.compile("\x03[^\x04]*\x04")
+_ANY_MARK = re.compile("[\x01-\x04]")
+_BY_TAG = {"del": "-", "s": "-", "ins": "+"}
+_BY_WORD = {
+    **dict.fromkeys("del delete deleted deletion remove removed minus".split(), "-"),
+    **dict.fromkeys("ins insert inserted insertion add added addition plus".split(), "+"),
+}
+# A highlighter may call an operator "plus" or a keyword "delete". Only these words need no other beside them.
+_PLAIN_WORDS = frozenset("deleted deletion removed inserted insertion added addition".split())
+_OF_A_LINE = frozenset("diff line highlight highlighted".split())
+
+
+def sign_of(element: HtmlElement | None) -> str | None:
+    """Return "-" for an element that holds removed code, and "+" for one that holds added code."""
+    if element is None:
+        return None
+    if element.tag in _BY_TAG:
+        return _BY_TAG[str(element.tag)]
+    if (said := element.get("data-diff", "")) in _MARKS:
+        return said
+    if len(names := element.get("class", "") + (said and f" diff {said}")) < 5:
+        return None
+    words = re.findall("[a-z]+", re.sub("(?=[A-Z])", " ", names[:200]).lower())
+    of_a_line = not _OF_A_LINE.isdisjoint(words)
+    return next((_BY_WORD[word] for word in words if word in (_BY_WORD if of_a_line else _PLAIN_WORDS)), None)
+
+
+def marked(text: str, sign: str) -> str:
+    """Mark each line of the text. Marks inside it only stress a part of the same change, and go."""
+    opening, closing = _MARKS[sign]
+    *lines, last = _ANY_MARK.sub("", text).split("\n")
+    ending = f"{opening}{last}{closing}" if last or not lines else ""
+    return "".join(f"{opening}{line}{closing}\n" if line or at else "\n" for at, line in enumerate(lines)) + ending
+
+
+def has_marks(text: str) -> bool:
+    return _ANY_MARK.search(text) is not None
+
+
+def versions(text: str) -> tuple[str, str]:
+    """Return the text as it was, and as it is now."""
+    return _ANY_MARK.sub("", _ADDED.sub("", text)), _ANY_MARK.sub("", _REMOVED.sub("", text))
+
+
+def unified(text: str) -> str:
+    lines = [pair for line in text.rstrip("\n").split("\n") for pair in _signed(line)]
+    if all(line.startswith(sign) for sign, line in lines if sign != " "):  # the page has written the signs itself
+        return "\n".join(line for _, line in lines)
+    return "\n".join(sign + line if line or sign != " " else "" for sign, line in lines)
+
+
+def _signed(line: str) -> list[tuple[str, str]]:
+    if not has_marks(line):
+        return [(" ", line)]
+    old, new = versions(line)
+    both = ("-", old), ("+", new)
+    return [(sign, version) for sign, version in both if version.strip() or _MARKS[sign][0] in line]

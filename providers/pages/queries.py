@@ -1,0 +1,28 @@
+"""A browser sends a link's query in the encoding of the page, and only the rest of the URL in UTF-8."""
+
+import re
+from urllib.parse import quote
+
+from lxml.html import HtmlElement
+
+_REFERENCES = "//@href | //@src | //@data-src | //object/@data | //meta[@http-equiv]/@content"
+_QUERY = re.compile(r"(?s)([^?#]*\?)([^#]*)(.*)")
+_NOT_WEB = re.compile(r"(?i)\s*(?!https?:)[a-z][a-z0-9+.-]*:")
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
+_SAFE = "!$%&()*+,/:;=?@[\\]^`{|}"
+
+
+def encode_queries(root: HtmlElement, encoding: str) -> None:
+    """Percent-encode them in the tree, so that all that reads a reference later on needs to know of no encoding."""
+    if encoding.startswith(("utf", "replacement")):  # a page in UTF-16 has its queries in UTF-8 too
+        return
+    for value in root.xpath(_REFERENCES):
+        if not value.isascii() and not _NOT_WEB.match(value) and (parts := _QUERY.match(value)):
+            query = _BEYOND_ASCII.sub(lambda run: _encoded(run[0], encoding), parts[2])
+            value.getparent().set(value.attrname, parts[1] + query + parts[3])
+
+
+def _encoded(text: str, encoding: str) -> str:
+    """A character that the encoding lacks is sent as a character reference, all of it percent-encoded."""
+    pieces = re.split("(&#[0-9]+;)", text.encode(encoding, "xmlcharrefreplace").decode("latin-1"))
+    return "".join(quote(piece, "" if at % 2 else _SAFE, "latin-1") for at, piece in enumerate(pieces))
