@@ -67,12 +67,7 @@ def _unwrap_numbered(table: HtmlElement) -> None:
     rows = [[cell for cell in row if cell.tag in ("td", "th")] for row in table.xpath("tr|tbody/tr")]
     if not rows or any(len(row) not in (2, 3) for row in rows):
         return
-    counted = (
-        len(rows) == 1
-        and len(rows[0]) == 2
-        and rows[0][0].find(".//pre") is not None
-        and rows[0][1].find(".//pre") is not None
-    )
+    counted = len(rows) == 1 and [cell.find(".//pre") is not None for cell in rows[0]] == [True, True]
     numbers = words(rows[0][0]).split() if counted else []
     counted = bool(numbers) and all(number.isdecimal() and len(number) < 9 for number in numbers)
     counted = counted and list(map(int, numbers)) == list(range(int(numbers[0]), int(numbers[0]) + len(numbers)))

@@ -7,7 +7,7 @@ import re
 
 from lxml.html import HtmlElement
 
-_MARKS = {"-": "\x01\x02", "+": "\x03\x04"}
+_MARKS = {"-": ("\x01", "\x02"), "+": ("\x03", "\x04")}
 _REMOVED, _ADDED = re.compile("\x01[^\x02]*\x02"), re.compile("\x03[^\x04]*\x04")
 _ANY_MARK = re.compile("[\x01-\x04]")
 _BY_TAG = {"del": "-", "s": "-", "ins": "+"}

@@ -104,9 +104,8 @@ def _sign_of(picture: HtmlElement) -> str | None:
     if _LIGATURES.search(names):
         names = words(picture)
     elif picture.tag == "svg":
-        names += "".join(
-            f" {use.get('href') or use.get('xlink:href')}".rpartition("#")[2] for use in picture.iter("use")
-        )
+        sprites = (use.get("href") or use.get("xlink:href", "") for use in picture.iter("use"))
+        names = " ".join([names, *(sprite.rpartition("#")[2] for sprite in sprites)])
     elif picture.tag == "img":
         names = picture.get("src", "").partition("?")[0].rpartition("/")[2].partition(".")[0]
         return _SIGNS.get(re.sub(r"icon|green|red|[\W_]", "", names[:100].lower()))

@@ -27,7 +27,7 @@ def read(session, net):
 def test_find_gives_the_best_passage_first(read):
     whole, found = read(), read(find="removeprefix")
     best = found["passages"][0]
-    assert best["heading"] == "Methods" and "Takes the start off." in best["text"] and best["text"] in found["text"]
+    assert best["heading"] == "str.removeprefix()" and "Takes the start off." in best["text"] in found["text"]
     assert whole["text"][best["offset"] :].startswith("str.removeprefix(prefix)") and "total_length" not in whole
     assert found["total_length"] == len(whole["text"]) and [each["text"] for each in found["outline"]][:2] == [
         "Manual",
