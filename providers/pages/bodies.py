@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from pinned_http import URL, ConfigError, __version__
 
 from ..rules.options import checked
+from .invisibles import without_invisibles
 from .links import Location
 from .media import Kind, kind_of, media_type, text_of
 from .page import Extracted, Heading, Method, Page, ReadingOptions
@@ -60,13 +61,8 @@ def extract(
     if not isinstance(html, str | bytes | bytearray):
         raise TypeError(f"extract() takes the HTML as text or bytes, not {type(html).__name__}")
     text = html if isinstance(html, str) else text_of("text/html", html)
-    return page_of(
-        text,
-        Location.of(URL.parse(url).without_userinfo() if url else None),
-        200,
-        {},
-        reading_options(shape, success_selectors),
-    ).page
+    location = Location.of(URL.parse(url).without_userinfo() if url else None)
+    return without_invisibles(page_of(text, location, 200, {}, reading_options(shape, success_selectors))).page
 
 
 def reading_options(shape: ShapeOptions, success_selectors: Iterable[str] = ()) -> ReadingOptions:
@@ -99,6 +95,10 @@ def headers_to_read(headers: Mapping[str, str]) -> dict[str, str]:
 
 
 def page_of_body(body: Body) -> Extracted:
+    return without_invisibles(_read(body))
+
+
+def _read(body: Body) -> Extracted:
     content_type, url = body.headers.get("content-type", ""), str(body.location.url or "")
     kind = kind_of(content_type, body.content)
     if kind is Kind.HTML:

@@ -4,6 +4,7 @@ from pinned_http import URL, Error, Failed
 
 from ..fetch.calls import Call
 from ..fetch.settings import Settings
+from ..pages.invisibles import without_invisibles
 from ..pages.page import Extracted, Method, Page, ReadingOptions
 from ..pages.verdicts import Seen, judge
 from ..rules.redirects import Step
@@ -35,4 +36,4 @@ async def read(reader: Reader, call: Call, step: Step, reading: ReadingOptions) 
         url=url, markdown=text, method=Method.HOSTED, engine="tavily",
         verdict=judge(200, {}, Seen(text)), source=answer.source,
     )  # fmt: skip
-    return await finished(call, URL.parse(url), {}, Extracted(page))
+    return await finished(call, URL.parse(url), {}, without_invisibles(Extracted(page)))
