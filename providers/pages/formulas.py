@@ -1,6 +1,7 @@
 """Formulas become one `math` element that holds their TeX, however the page draws them."""
 
 import re
+from collections.abc import Mapping
 from itertools import islice
 
 from lxml.html import HtmlElement
@@ -19,7 +20,7 @@ _FORMS = {
 _SPECIAL = {ord(char): f"\\{char}" for char in "{}%#&$_"} | dict.fromkeys(range(0x2061, 0x2065), "")
 
 
-def rewrite(body: HtmlElement) -> None:
+def rewrite(body: HtmlElement, by_classes: Mapping[str, list[HtmlElement]]) -> None:
     for script in list(body.iter("script")):
         if (kind := script.get("type", "")).startswith("math/tex"):
             for drawn in list(islice(script.itersiblings(preceding=True), 3)):
@@ -41,9 +42,18 @@ def rewrite(body: HtmlElement) -> None:
     for image in list(body.iter("img")):
         if image.get("alt") and _IMAGE.search(image.get("class", "")):
             _put(image, image.get("alt", ""), False)
-    for element in body.xpath(".//*[contains(@class, 'math')][not(*)]"):  # as the source has it, before MathJax runs
-        if element.tag in ("span", "div", "p") and (source := _DELIMITED.fullmatch(words(element))):
+    for element in (each for classes, elements in by_classes.items() if "math" in classes for each in elements):
+        is_source = element.tag in ("span", "div", "p") and not len(element)  # as it stands before MathJax runs
+        if is_source and (source := _DELIMITED.fullmatch(words(element))):
             _put(element, source[source.lastindex or 0], source.lastindex != 1)
+
+
+def is_part(element: HtmlElement) -> bool:
+    """Whether `rewrite` might take TeX from it though no drawn copy shows the same."""
+    if next(element.iterancestors("math"), None) is not None:
+        return not str(element.tag).startswith("annotation")
+    alone = element.getnext() is None and element.getprevious() is None
+    return alone and next(element.iter("math"), None) is not None
 
 
 def _put(element: HtmlElement, tex: str, block: bool) -> None:

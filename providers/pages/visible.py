@@ -1,26 +1,30 @@
 """The tree as a reader sees it. What only markup says is put into words, and what nobody sees is taken out."""
 
 import re
+from copy import deepcopy
+from itertools import islice
 from typing import NamedTuple
 
 from lxml import etree
 from lxml.html import HtmlElement
 
-from . import code, formulas, pictures
+from . import code, formulas, pictures, tabs
+from .boxes import Way
+from .cascade import Cascade, is_shadow_root
+from .concealments import Concealment, concealments
+from .disclosures import Disclosures, Shown
 from .dom import BLOCKS, become, outermost, words
+from .inventory import Inventory
+from .stand_ins import Shell
 
 _NOT_TEXT = "script style template svg iframe object canvas video audio select datalist textarea title rp".split()
 _EMPTY = "embed source track input meta link base wbr".split()  # the parser may take what follows one to be inside it
+_FALLBACKS = "template noscript object canvas video audio datalist".split()  # what is in these is never drawn
+_LABELS = ("alt", "title", "aria-label", "src", "data-src", "value", "datetime", "class")
 
-_HIDING_STYLE = re.compile(r"(?i)(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)")
-_HIDING_CLASS = re.compile(r"(?:^|\s)(?:hidden|hide|d-none|is-hidden)(?:\s|$)")
-_SHOWN_WHEN_WIDE = re.compile(r"(?::|d-[a-z]{2,3}-)(?:block|flex|grid|inline|table|contents)")
-_OPENS = re.compile(r"(?i)tab|accordion|collaps|panel|answer|faq|spoiler|toggle|more|expand|descr|detail|content")
-_LENGTH = etree.XPath("string-length(normalize-space())")
-_SHORT_NOTICE = 200
+_SHORT_LABEL = 40
 _SIDE_BY_SIDE = ("span", "a", "b", "strong", "i", "em", "small", "label", "time", "button", "s", "del", "ins", "data")
 _APART = frozenset({"a", "label", "time", "button", "del", "s", "ins"})
-_TAB_LISTS = ".//@role[. = 'tablist']/.. | (.//label | .//button)/parent::div[contains(@class, 'tab')]"
 
 
 class Unseen(NamedTuple):
@@ -29,109 +33,135 @@ class Unseen(NamedTuple):
 
 
 def reveal(root: HtmlElement) -> Unseen:
-    """A `noscript` that outweighs the page is the page."""
-    body = root[1]
-    formulas.rewrite(body)
+    """Styles are judged first, because selectors must meet the tree that a browser would have."""
+    body, page = root[1], Inventory(root)
+    rows = tabs.tabs_of(page)
+    hidden = _never_shown(page, rows)
+    for template in filter(is_shadow_root, list(body.iter("template"))):
+        template.tag = "span"
+    hidden = _with_stand_ins(body, hidden)
+    fallback = " ".join(map(_text_of, outermost(body.iter("noscript"))))
+    for element in list(body.iter(*_FALLBACKS)):
+        _empty(element)
+    # A formula's hidden twin is not dropped: it leaves the tree when the formula is rewritten.
+    count = sum(_drop(each, body) for each in hidden if formulas.is_part(each.element))
+    formulas.rewrite(body, page.by_classes)
+    count += sum(_drop(each, body) for each in hidden)
     pictures.rewrite(body)
-    etree.strip_elements(body, *_NOT_TEXT, with_tail=False)
+    etree.strip_elements(body, "noscript", *_NOT_TEXT, with_tail=False)
     etree.strip_tags(body, *_EMPTY)
-    fallback = " ".join(map(words, outermost(body.iter("noscript"))))
-    if len(fallback) > 300 and 2 * len(fallback) > _LENGTH(body):
-        for element in body.iter("noscript"):
-            element.tag = "div"
-        fallback = ""
-    etree.strip_elements(body, "noscript", with_tail=False)
-    _label_tabs(body)
+    tabs.label(rows)
     code.rewrite(body)
-    before = int(_LENGTH(body))
-    _drop_hidden(body)
-    hidden = before - int(_LENGTH(body))
     _part_neighbours(body)
-    return Unseen(fallback, hidden)
-
-
-def _hidden_in(body: HtmlElement) -> list[HtmlElement]:
-    return [element for element in body.iterdescendants() if _is_hidden(element)]
-
-
-def _is_hidden(element: HtmlElement) -> bool:
-    for name, value in element.items():
-        if name == "class":
-            if (
-                ("hid" in value or "d-none" in value)
-                and _HIDING_CLASS.search(value)
-                and not _SHOWN_WHEN_WIDE.search(value)
-            ):
-                return True
-        elif (name == "hidden" and value != "until-found") or (name == "style" and _HIDING_STYLE.search(value)):
-            return True
-    return False
+    return Unseen(fallback, count)
 
 
 def show(element: HtmlElement) -> None:
-    for name in ("hidden", "style", "aria-hidden"):
-        element.attrib.pop(name, "")
-    element.set("class", _HIDING_CLASS.sub(" ", element.get("class", "")))
+    """Selecting an element does not show it, unless a click would."""
+    element.attrib.pop("aria-hidden", "")
 
 
-def _label_tabs(body: HtmlElement) -> None:
-    """Each label moves from the row of tabs to the top of its own panel."""
-    by_id = None
-    for row in body.xpath(_TAB_LISTS)[:1000]:
-        labels, parent = row.xpath("(*|*/*)[@role='tab']") or row.xpath("label|button"), row.getparent()
-        if not labels or parent is None:
+def _never_shown(page: Inventory, rows: list[tabs.Tab]) -> list[Concealment]:
+    cascade = Cascade(page)
+    found = concealments(page, cascade)
+    disclosures = Disclosures(page, cascade, found, rows)
+    judged = [(each, disclosures.shown(each)) for each in found]
+    for each, shown in judged:
+        if shown is Shown.BY_CLICK:
+            each.element.set("aria-hidden", "true")  # the model decides
+        elif shown and each.way is Way.REMOVED:
+            each.element.attrib.pop("aria-hidden", "")
+    return [each for each, shown in judged if not (shown or _names_cell(each))]
+
+
+def _names_cell(hidden: Concealment) -> bool:
+    """Whether it is a label for screen readers beside an icon, and all that its table cell says."""
+    label = hidden.element
+    cell = next(label.iterancestors("td", "th"), None) if hidden.way in (Way.CLIPPED, Way.MOVED) else None
+    if cell is None or len(inner := list(islice(cell.iterdescendants(), 50))) == 50:
+        return False
+    icons = [each for each in inner if each.tag in ("svg", "img") or (each.get("class") and not words(each))]
+    text = words(label)
+    return bool(icons) and len(text) <= _SHORT_LABEL and text == _text_of(cell)
+
+
+def _with_stand_ins(body: HtmlElement, hidden: list[Concealment]) -> list[Concealment]:
+    """Show what holds the page, if it shows next to nothing else. Return what stays hidden."""
+    wrappers = [each for each in hidden if each.way in (Way.REMOVED, Way.FADED) and each.element.tag != "dialog"]
+    fallbacks = outermost(body.iter("noscript"))
+    if not (wrappers or fallbacks) or not (shell := Shell(body, {each.element for each in hidden})).is_bare:
+        return hidden
+    for element in filter(shell.waits_for, fallbacks):
+        element.tag = "div"
+    candidates = {each.element for each in wrappers}
+    outer = set(filter(shell.waits_for, (each for each in candidates if _is_only_wrapped(each, candidates))))
+    for element in outer:
+        element.attrib.pop("aria-hidden", "")
+    return [each for each in hidden if each.element not in outer or each.way not in (Way.REMOVED, Way.FADED)]
+
+
+def _is_only_wrapped(element: HtmlElement, hidden: set[HtmlElement]) -> bool:
+    """Whether nothing hidden is around it, or at most an element that holds nothing else."""
+    around = [each for each in element.iterancestors() if each in hidden]
+    return not around or (
+        around == [element.getparent()] and len(around[0]) == 1 and not (around[0].text or "").strip()
+    )
+
+
+def _text_of(element: HtmlElement) -> str:
+    """Return its text on one line, without that of scripts and the like."""
+    if element.tag in _NOT_TEXT:
+        return ""
+    if next(element.iter(*_NOT_TEXT), None) is not None:
+        element = deepcopy(element)
+        etree.strip_elements(element, *_NOT_TEXT, with_tail=False)
+    return words(element)
+
+
+def _drop(hidden: Concealment, body: HtmlElement) -> int:
+    """Take it out, and return how many characters of text that was."""
+    count = 0
+    for element in hidden.texts or [hidden.element]:
+        around = [element, *element.iterancestors()]
+        if body not in around:
             continue
-        by_id = by_id or {each.get("id"): each for each in body.xpath(".//*[@id]")}
-        panels = [by_id.get(label.get("aria-controls") or label.get("href", " ")[1:]) for label in labels]
-        if None in panels:
-            after = (row if row.getnext() is not None else parent).xpath(
-                f"following-sibling::*[position() <= {len(labels) + 1}]"
-            )
-            inner = [each for each in after[0] if each.tag in BLOCKS] if after else []
-            sets = [[each for each in group if each.get("role") == "tabpanel"] for group in (after, inner)]
-            sets += [
-                group for group in (inner, after) if all(next(each.iter("pre"), None) is not None for each in group)
-            ]
-            sets += [inner] if after and "tab" in after[0].get("class", "") else []
-            panels = next((group for group in sets if len(group) == len(labels)), [])
-        for label, panel in zip(labels, panels, strict=False):
-            if panel is not None and panel not in (label, *label.iterancestors()) and (text := words(label)):
-                heading = panel.makeelement("p", {"class": "tab-label"})
-                etree.SubElement(heading, "strong").text = text
-                if panel.tag == "pre":
-                    panel.addprevious(heading)
-                else:
-                    heading.tail, panel.text = panel.text, None
-                    panel.insert(0, heading)
-                become(label, "span", None)
-                show(panel)
-
-
-def _drop_hidden(body: HtmlElement) -> None:
-    """Pages hide what a click opens, and what is streamed in, as well as what nobody is meant to see."""
-    hidden = _hidden_in(body)
-    if not hidden:
-        return
-    sizes, total = {element: int(_LENGTH(element)) for element in hidden}, int(_LENGTH(body))
-    seen = total - sum(sizes[element] for element in outermost(hidden))
-    opened = set(map(str, body.xpath(".//@aria-controls")))
-    for element, size in sizes.items():
-        name = element.get("id", "")
-        if (size > seen and (size > _SHORT_NOTICE or 4 * seen < size)) or not seen or re.fullmatch(r"S:\w+", name):
-            show(element)
-        elif (
-            name in opened
-            or element.get("role") in ("tabpanel", "region")
-            or next(element.iter("pre"), None) is not None
-            or (size > 40 and _OPENS.search(f"{name} {element.get('class', '')}"))
-        ):
-            element.set("aria-hidden", "true")  # the model decides
+        if hidden.texts:
+            text = _blank(element, hidden.way is Way.FADED)
         else:
+            text = _text_of(element)
+            _empty(element)
             become(
                 element,
-                element.tag if element.tag in ("td", "th") else "div" if element.tag in BLOCKS else "span",
+                element.tag if element.tag in ("td", "th", "body") else "div" if element.tag in BLOCKS else "span",
                 None,
             )
+        count += len(text) if text and not any(each.tag in _NOT_TEXT for each in around) else 0
+    return count
+
+
+def _blank(element: HtmlElement, with_labels: bool) -> str:
+    """Take out the element's own text, and return it. Its children may be visible."""
+    text = " ".join("".join([element.text or "", *(child.tail or "" for child in element)]).split())
+    element.text = _gap(element.text)
+    for child in element:
+        child.tail = _gap(child.tail)
+    if with_labels and element.tag in ("svg", "iframe", "img", "input"):
+        become(element, "span", None)
+    for name in _LABELS if with_labels else ():
+        element.attrib.pop(name, "")
+    return text
+
+
+def _gap(text: str | None) -> str | None:
+    """Hidden words still part the lines and the words around them."""
+    return text if not text or text.isspace() else "\n" if "\n" in text else " " if text != text.strip() else None
+
+
+def _empty(element: HtmlElement) -> None:
+    """Clear each descendant too, since a caller's `select` may be holding one."""
+    element.text = None
+    for inner in list(element.iterdescendants()):
+        inner.clear()
 
 
 def _part_neighbours(body: HtmlElement) -> None:

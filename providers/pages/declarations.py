@@ -1,0 +1,283 @@
+"""The declarations that bear on whether text can be seen, as longhands. One that is not valid is passed over."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+import tinycss2
+
+from .values import Node, calls, colour, length, remembered, words
+
+MAX_VALUE = 20_000  # characters
+
+Style = dict[str, str]
+
+WIDE_KEYWORDS = frozenset({"inherit", "initial", "unset", "revert", "revert-layer"})
+FONT_SIZES = {
+    "xx-small": "9px", "x-small": "10px", "small": "13px", "medium": "16px", "large": "18px", "x-large": "24px",
+    "xx-large": "32px", "xxx-large": "48px", "smaller": "83%", "larger": "120%", "math": "100%",
+}  # fmt: skip
+_DISPLAY = re.compile(
+    r"none|contents|(?: ?(?:block|inline|flow|flow-root|list-item|ruby|ruby-text|math|(?:inline-)?(?:table|flex|grid)"
+    r"|inline-block|table-(?:row|cell|column|caption|(?:row|header|footer|column)-group)"
+    r"|-webkit-(?:inline-)?(?:box|flex))\b){1,3}"
+)
+_SIZES = re.compile(r"auto|none|normal|stretch|(?:-webkit-)?(?:(?:min|max|fit)-content|fill-available)")
+_LAYER = re.compile(
+    r"none|(?:no-)?repeat(?:-[xy])?|space|round|scroll|fixed|local|left|right|top|bottom|center|auto|cover|contain|text"
+    r"|[a-z]+-box|[,/]"
+)
+_PICTURE = re.compile(r"(?:url|gradient|image-set|cross-fade|paint)\(")
+_URL = re.compile(r"""url\((?:"[^"\\\n]*+"|'[^'\\\n]*+'|[^()"'\\]*+)\)""")
+_TEXT = r"""[^;(){}\[\]"'\\/]++|/(?!\*)|"[^"\\\n;]*+"|'[^'\\\n;]*+'"""
+# Speed: tinycss2 is slow, and a block of this form has a declaration between each two semicolons.
+_PLAIN = re.compile(rf"(?:{_TEXT}|;|\((?:{_TEXT}|\((?:{_TEXT}|\((?:{_TEXT})*+\))*+\))*+\))*+")
+_SPACE = " \t\n\r\f"
+
+
+class Declarations(NamedTuple):
+    """Those of one importance. A value with `var()` in it can be read only for a particular element."""
+
+    longhands: list[tuple[str, str]]  # in order, and a shorthand is left whole if it has `var()`
+    variables: Style
+    waiting: list[str]  # the properties among them that have `var()`
+
+
+class Block(NamedTuple):
+    normal: Declarations
+    important: Declarations
+
+
+TOO_COMPLEX = Block(Declarations([], {}, []), Declarations([("display", "none")], {}, []))
+
+
+def _one_of(keywords: str) -> Callable[[str], object]:
+    return frozenset(keywords.split()).__contains__
+
+
+def _is_length(value: str) -> bool:
+    return length(value) is not None or _SIZES.fullmatch(value) is not None
+
+
+def _is_size(value: str) -> bool:
+    return _is_length(value) and not (value[0] == "-" and length(value))
+
+
+def _is_colour(value: str) -> bool:
+    return value == "currentcolor" or colour(value) is not None
+
+
+def _made_of(functions: str) -> Callable[[str], object]:
+    known = re.compile(rf"none|(?:{functions})(?:\(.*\))?")
+    return lambda value: all(map(known.fullmatch, words(value)))
+
+
+_SIDES = ("top", "right", "bottom", "left")
+_LONGHANDS: dict[str, Callable[[str], object]] = {
+    "display": _DISPLAY.fullmatch,
+    "visibility": _one_of("visible hidden collapse"),
+    "content-visibility": _one_of("visible hidden auto"),
+    "position": _one_of("static relative absolute fixed sticky"),
+    "font-size": lambda value: value in FONT_SIZES or (_is_size(value) and not _SIZES.fullmatch(value)),
+    "opacity": lambda value: length(value) is not None,
+    "transform": _made_of(r"(?:matrix|translate|scale|rotate|skew|perspective)(?:[xyz]|3d)?"),
+    "filter": _made_of("blur|brightness|contrast|drop-shadow|grayscale|hue-rotate|invert|opacity|saturate|sepia|url"),
+    "clip": _made_of("auto|rect"),
+    "clip-path": _made_of("inset|circle|ellipse|polygon|rect|xywh|path|shape|url|[a-z]+-box"),
+    "background-image": lambda value: value == "none" or _PICTURE.search(value),
+    "text-indent": lambda value: _is_length(value.removesuffix(" hanging").removesuffix(" each-line")),
+    **dict.fromkeys(("scale", "translate"), lambda value: all(map(_is_length, words(value)))),
+    **dict.fromkeys(("overflow-x", "overflow-y"), _one_of("visible hidden clip scroll auto overlay")),
+    **dict.fromkeys(("color", "background-color", "-webkit-text-fill-color", "-webkit-text-stroke-color"), _is_colour),
+    **dict.fromkeys((*_SIDES, "margin-top", "margin-left", "margin-right"), _is_length),
+    **dict.fromkeys("width height max-width max-height min-width min-height line-height zoom".split(), _is_size),
+    **dict.fromkeys(("padding-top", "padding-bottom", "padding-left", "-webkit-text-stroke-width"), _is_size),
+    **dict.fromkeys(
+        "background-clip text-shadow animation transition will-change contain color-scheme mix-blend-mode flex".split(),
+        bool,
+    ),
+}
+_ALIASES = {
+    "flex-grow": "flex",
+    "animation-name": "animation", "transition-property": "transition", "inline-size": "width", "block-size": "height",
+    "max-inline-size": "max-width", "max-block-size": "max-height", "inset-inline-start": "left",
+    "inset-inline-end": "right", "inset-block-start": "top", "inset-block-end": "bottom",
+    "margin-inline-start": "margin-left", "margin-block-start": "margin-top", "padding-inline-start": "padding-left",
+    **{
+        f"-webkit-{name}": name
+        for name in "transform filter clip-path background-clip animation transition opacity".split()
+    },
+}  # fmt: skip
+
+
+def _spread(*names: str) -> Callable[[str], Style | None]:
+    """Make the reader of a shorthand that gives two or four sides."""
+
+    def read(value: str) -> Style | None:
+        parts = words(value)
+        if not 0 < len(parts) <= len(names):
+            return None
+        return dict(zip(names, [*parts, parts[1]] if len(parts) == 3 else parts * 4, strict=False))
+
+    return read
+
+
+def _font(value: str) -> Style | None:
+    parts = words(value)
+    for at, part in enumerate(parts[:-1]):  # a family must follow, and a bare number before the size is a weight
+        if _LONGHANDS["font-size"](part) and not (part.isdecimal() and length(part)):
+            return {"font-size": part, "line-height": "".join(parts[at + 2 : at + 3]) if "/" in parts else "normal"}
+    return None
+
+
+def _background(value: str) -> Style | None:
+    found = {"background-color": "transparent", "background-image": "none", "background-clip": "border-box"}
+    for part in words(value):
+        if _PICTURE.search(part):
+            found["background-image"] = part if found["background-image"] == "none" else "url()"
+        elif part == "text":
+            found["background-clip"] = part
+        elif _is_colour(part):
+            found["background-color"] = part
+        elif not (_LAYER.fullmatch(part) or _is_length(part)):
+            return None
+    return found
+
+
+def _stroke(value: str) -> Style:
+    parts = words(value)
+    return {
+        "-webkit-text-stroke-width": next(filter(_is_size, parts), "0"),
+        "-webkit-text-stroke-color": next(filter(_is_colour, parts), "currentcolor"),
+    }
+
+
+# Each has its reader, and a value that makes the reader name all of its longhands.
+_SHORTHANDS: dict[str, tuple[Callable[[str], Style | None], str]] = {
+    "margin": (_spread(*(f"margin-{side}" for side in _SIDES)), "0"),
+    "padding": (_spread(*(f"padding-{side}" for side in _SIDES)), "0"),
+    "margin-inline": (_spread("margin-left", "margin-right"), "0"),
+    "inset": (_spread(*_SIDES), "0"),
+    "inset-inline": (_spread("left", "right"), "0"),
+    "inset-block": (_spread("top", "bottom"), "0"),
+    "overflow": (_spread("overflow-x", "overflow-y"), "auto"),
+    "font": (_font, "0 a"),
+    "background": (_background, "none"),
+    "-webkit-text-stroke": (_stroke, "0"),
+    "all": (lambda value: dict.fromkeys(_LONGHANDS, value) if not value else None, ""),
+}
+_READ = frozenset([*_LONGHANDS, *_ALIASES, *_SHORTHANDS])
+
+
+@remembered
+def longhands(name: str, value: str) -> Style:
+    """Return what one declaration sets, which is nothing if it is not valid."""
+    name, value = _ALIASES.get(name, name), re.sub(f"[{_SPACE}]+", " ", value.lower()).strip(" ")
+    if name not in _SHORTHANDS:
+        return {name: value} if value and (value in WIDE_KEYWORDS or _LONGHANDS[name](value)) else {}
+    read, sample = _SHORTHANDS[name]
+    if value in WIDE_KEYWORDS:
+        return {each: value for each in read(sample) or () if each in _LONGHANDS}
+    found = {each: part for each, part in ((value and read(value)) or {}).items() if each in _LONGHANDS}
+    return found if all(part and _LONGHANDS[each](part) for each, part in found.items()) else {}
+
+
+def is_supported(name: str, value: str) -> bool:
+    """A property that is not read here is taken to be supported, unless it is another browser's."""
+    if name in _READ and "var(" not in value:
+        return bool(longhands(name, value))
+    return not name.startswith(("-moz-", "-ms-", "-o-", "-webkit-touch-", "-webkit-overflow-"))
+
+
+def has_variable(value: str) -> bool:
+    return "(" in value and "var(" in value.lower()
+
+
+@remembered
+def block_of(text: str) -> Block:
+    """Read the inside of a rule's braces, or a `style` attribute."""
+    block = Block(Declarations([], {}, []), Declarations([], {}, []))
+    try:
+        for name, value, important in _split(text):
+            if name.startswith("--"):
+                block[important].variables[name] = value
+            elif len(value) > MAX_VALUE:
+                return TOO_COMPLEX
+            elif has_variable(value):
+                block[important].longhands.append((name, value))
+                block[important].waiting.append(name)
+            else:
+                block[important].longhands.extend(longhands(name, value).items())
+    except RecursionError:
+        return TOO_COMPLEX
+    return block
+
+
+def _split(text: str) -> list[tuple[str, str, bool]]:
+    short = _URL.sub("url()", text) if "url(" in text and "/*" not in text and "\\" not in text else text
+    if not _PLAIN.fullmatch(short):
+        return [
+            (each.name if each.name.startswith("--") else each.lower_name, _written(each.value), each.important)
+            for each in tinycss2.parse_blocks_contents(text)
+            if each.type == "declaration" and (each.lower_name in _READ or each.name.startswith("--"))
+        ]
+    found = []
+    for declaration in short.split(";"):
+        name, colon, value = declaration.partition(":")
+        name = name.strip(_SPACE)
+        if colon and (name.startswith("--") or (name := name.lower()) in _READ):
+            value, bang, flag = value.partition("!")
+            if not bang or flag.strip(_SPACE).lower() == "important":
+                found.append((name, value.strip(_SPACE), bool(bang)))
+    return found
+
+
+def _written(nodes: list[Node]) -> str:
+    """Write a value again without its escapes, comments and URLs."""
+    pieces = []
+    for node in nodes:
+        if node.type == "url" or (node.type == "function" and node.lower_name == "url"):
+            pieces.append("url()")
+        elif node.type == "function":
+            pieces.append(f"{node.lower_name}({_written(node.arguments)})")
+        else:
+            pieces.append(" " if node.type == "comment" else node.serialize())
+    return "".join(pieces).strip(_SPACE)
+
+
+def substituted(value: str, look_up: Callable[[str], str | None]) -> str | None:
+    """Put each variable's value in its place. Return `None` if one has neither a value nor a fallback."""
+    if alone := re.fullmatch(r"var\((--[\w-]+)\)", value):
+        return look_up(alone[1])
+    return _filled(_parsed(value), look_up)
+
+
+_parsed = remembered(tinycss2.parse_component_value_list)
+
+
+def _filled(nodes: list[Node], look_up: Callable[[str], str | None]) -> str | None:
+    pieces = []
+    for node in nodes:
+        if node.type == "function" and node.lower_name == "var":
+            comma = node.arguments.index(",") if "," in node.arguments else len(node.arguments)
+            text = look_up(tinycss2.serialize(node.arguments[:comma]).strip())
+            if text is None and comma < len(node.arguments):
+                text = _filled(node.arguments[comma + 1 :], look_up)
+        elif node.type in ("function", "() block"):
+            inner = _filled(node.arguments if node.type == "function" else node.content, look_up)
+            text = None if inner is None else f"{node.name if node.type == 'function' else ''}({inner})"
+        else:
+            text = node.serialize()
+        if text is None:
+            return None
+        pieces.append(text)
+    return "".join(pieces)
+
+
+@remembered
+def flat_colour(image: str) -> str | None:
+    """Return the colour of a gradient whose stops are all alike."""
+    stops = [part for name, parts in calls(image) if "gradient" in name for part in parts if colour(part)]
+    found = [each for stop in stops if (each := colour(stop))]
+    is_flat = found and all(each.is_near(found[0]) and each.alpha == found[0].alpha for each in found)
+    return stops[0] if is_flat else None
