@@ -17,6 +17,7 @@ from pinned_http import URL, Deadline, Error, Failed, Refused, TlsError
 from ..fetch.calls import Call
 from ..fetch.settings import Settings
 from ..pages.page import ReadingOptions
+from ..pages.snapshot import SNAPSHOT
 from ..proxy.authority import Authority
 from ..proxy.conversation import ProxyOptions
 from ..proxy.decisions import Decision
@@ -24,6 +25,7 @@ from ..proxy.sandbox import ADDRESS, PORT, Sandbox, obstacle
 from ..proxy.server import proxy_url, running
 
 _SETTLE_SECONDS = 5
+_MAX_SHEETS = 200
 _FLAGS = (
     "--disable-quic",
     "--autofill-server-url=ftp://nowhere.invalid/",  # or it would tell its makers about each form that it sees
@@ -157,7 +159,7 @@ async def _look(
             raise problem() or Failed(
                 "the page sent the browser somewhere that it could not load", reason="browser_failed"
             )
-        html, picture = await page.content(), await page.screenshot(timeout=0) if reading.screenshot else None
+        html, picture = await _as_drawn(page), await page.screenshot(timeout=0) if reading.screenshot else None
     except playwright.Error as error:
         raise problem() or _load_failure(error).at(url.origin) from None
     try:
@@ -167,6 +169,25 @@ async def _look(
             url.origin
         ) from None
     return Visit(final, response.status, response.headers, html, f"chromium {browser.version}", picture)
+
+
+async def _as_drawn(page: playwright.Page) -> str:
+    """Return the page's HTML with its computed styles written in, from a world that its scripts cannot reach."""
+    session, sheets = await page.context.new_cdp_session(page), list[dict[str, str]]()
+    session.on("CSS.styleSheetAdded", lambda event: sheets.append(event["header"]))
+    await session.send("DOM.enable")
+    await session.send("CSS.enable")
+    frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
+    texts = []
+    for sheet in [each for each in sheets if each["frameId"] == frame][:_MAX_SHEETS]:
+        with suppress(playwright.Error):  # a script has removed it
+            texts.append((await session.send("CSS.getStyleSheetText", {"styleSheetId": sheet["styleSheetId"]}))["text"])
+    world = await session.send("Page.createIsolatedWorld", {"frameId": frame})
+    call = {"functionDeclaration": SNAPSHOT, "arguments": [{"value": texts}], "returnByValue": True}
+    answer = await session.send("Runtime.callFunctionOn", {**call, "executionContextId": world["executionContextId"]})
+    if not isinstance(html := answer["result"].get("value"), str):
+        raise Failed("the browser could not say how the page is drawn", reason="browser_failed")
+    return html
 
 
 def _load_failure(error: playwright.Error) -> Failed:
