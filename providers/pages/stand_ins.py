@@ -5,8 +5,8 @@ from collections.abc import Container, Iterator
 
 from lxml.html import HtmlElement
 
-from .disclosures import names_of
 from .dom import words
+from .styles.disclosures import names_of
 
 _LITTLE = 200  # characters
 _NOT_PROSE = frozenset("a nav header footer aside button label script style template noscript svg select title".split())

@@ -8,7 +8,7 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from .dom import BLOCKS, become, words
-from .inventory import Inventory
+from .styles.inventory import Inventory
 
 _MAX_ROWS = 10_000
 _NAMED = re.compile(r"(?<![a-z])tab(?!le|oo|ul)|Tab(?!le|oo|ul)|tabs\b")

@@ -9,13 +9,13 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from . import code, formulas, pictures, tabs
-from .boxes import Way
-from .cascade import Cascade, is_shadow_root
-from .concealments import Concealment, concealments
-from .disclosures import Disclosures, Shown
 from .dom import BLOCKS, become, outermost, words
-from .inventory import Inventory
 from .stand_ins import Shell
+from .styles.boxes import Way
+from .styles.cascade import Cascade, is_shadow_root
+from .styles.concealments import Concealment, concealments
+from .styles.disclosures import Disclosures, Shown
+from .styles.inventory import Inventory
 
 _NOT_TEXT = "script style template svg iframe object canvas video audio select datalist textarea title rp".split()
 _EMPTY = "embed source track input meta link base wbr".split()  # the parser may take what follows one to be inside it

@@ -17,7 +17,7 @@ from pinned_http import URL, Deadline, Error, Failed, Refused, TlsError
 from ..fetch.calls import Call
 from ..fetch.settings import Settings
 from ..pages.page import ReadingOptions
-from ..pages.snapshot import SNAPSHOT
+from ..pages.styles.snapshot import SNAPSHOT
 from ..proxy.authority import Authority
 from ..proxy.conversation import ProxyOptions
 from ..proxy.decisions import Decision

@@ -8,15 +8,15 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
+from ..dom import BLOCKS, HEADINGS
+from ..tabs import Tab
 from . import boxes
 from .boxes import Way
 from .budget import OverBudget
 from .cascade import Cascade
 from .concealments import Concealment
 from .declarations import Style
-from .dom import BLOCKS, HEADINGS
 from .inventory import Inventory
-from .tabs import Tab
 from .values import remembered
 
 _MAX_CHAIN = 20  # controls that are themselves hidden until another is clicked
