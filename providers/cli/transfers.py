@@ -15,6 +15,7 @@ from ..fetch.responses import StreamResponse
 from ..fetch.steps import RequestOptions
 from ..fetch.transfers import stream
 from ..pages.media import text_of
+from ..pages.page import much_omitted
 from ..reader.attempts import Render
 from ..rules.secrets import Secrets
 from ..session.blocking import Session
@@ -71,6 +72,10 @@ def read(
             else f"{page.byte_count} bytes, {page.body_sha256}, {page.source}"
         )
         say(f"{page.url}: {page.status_code}, {receipt}, {page.method}")
+    if omitted := much_omitted(page):
+        say(f"note: {omitted} visible characters were not selected; --whole-page keeps them")
+    if page.hidden:
+        say(f"note: {page.hidden} characters were left out, because no person would see them")
     if page.truncated:
         say("warning: this is only part of the page; it was cut off, or is past --max-bytes or an extraction limit")
     if not page.verdict.ok:

@@ -9,7 +9,7 @@ from pinned_http import ConfigError, Error, HttpStatus, Refused
 from ..fetch.calls import Call
 from ..fetch.steps import first_step
 from ..pages.bodies import reading_options
-from ..pages.page import Extracted, Heading, Link, Method, ReadingOptions, Verdict
+from ..pages.page import Extracted, Heading, Link, Method, ReadingOptions, Verdict, much_omitted
 from ..pages.passages import Passage, best_passages, section_of, short_outline
 from ..reader.attempts import Attempts, Render
 from ..reader.reader import Reader
@@ -28,6 +28,7 @@ class PageInput(UrlInput):
     find: Words | None = None
     links: bool = True
     select: Words | None = None
+    whole_page: bool = False
     render: Render = "never"
 
 
@@ -35,7 +36,12 @@ class FetchInput(UrlInput):
     raw: bool = False
 
 
-class PageOutput(Part, kw_only=True):
+class _PagePart(Part, kw_only=True):
+    omitted: int = 0  # only if it is much
+    hidden: int = 0
+
+
+class PageOutput(_PagePart, kw_only=True):
     title: str | None
     verdict: Verdict
     links: list[Link]
@@ -44,7 +50,7 @@ class PageOutput(Part, kw_only=True):
     passages: list[Passage] | None = None
 
 
-class FetchOutput(Part, kw_only=True):
+class FetchOutput(_PagePart, kw_only=True):
     content_type: str
     converted: bool
     text: str
@@ -52,7 +58,9 @@ class FetchOutput(Part, kw_only=True):
 
 async def read_page(reader: Reader, call: Call, given: PageInput) -> PageOutput:
     try:
-        reading = reading_options({"select": given.select or None, "links": given.links})
+        reading = reading_options(
+            {"select": given.select or None, "links": given.links, "whole_page": given.whole_page}
+        )
     except ConfigError as error:
         raise Refused(f"invalid input: {error.message}", reason="invalid_input") from None
 
@@ -75,6 +83,7 @@ async def read_page(reader: Reader, call: Call, given: PageInput) -> PageOutput:
         url=page.url[:MAX_URL], status=page.status_code or 200, title=page.title, verdict=page.verdict, links=links,
         text=part.text, truncated=page.truncated or part.following is not None, next_start_index=part.following,
         total_length=part.total, notice=part.notice, passages=passages,
+        omitted=much_omitted(page), hidden=page.hidden,
         outline=() if part.total is None else short_outline(page.outline),
     )  # fmt: skip
 
@@ -103,14 +112,14 @@ def _part_of(found: Extracted, given: PageInput, fragment: str | None) -> tuple[
 
 
 async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
-    async def read() -> tuple[Text, bool]:
+    async def read() -> tuple[Text, bool, int, int]:
         step = first_step(call, "GET", given.url)
         before_hop = None if call.settings.ignore_robots else Robots(reader, strict=True).require_allowed
         try:
             if given.raw:
                 got = await plain_text(call, body := await fetch_body(call, step, before_hop=before_hop))
                 body.require_2xx()
-                return got, False
+                return got, False, 0, 0
             page = (fetched := await fetch_page(reader, call, step, ReadingOptions(read_pdf=False), before_hop)).page
             got = Text(
                 page.url[:MAX_URL],
@@ -126,12 +135,13 @@ async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
             raise
         if converted := page.method not in (Method.VERBATIM, Method.DESCRIPTION):
             fetched.require_content()
-        return got, converted
+        return got, converted, much_omitted(page), page.hidden
 
-    got, converted = await kept(reader, call, given.url, ("fetch", given.raw), given.start_index > 0, read)
+    how, reading_on = ("fetch", given.raw), given.start_index > 0
+    got, converted, omitted, hidden = await kept(reader, call, given.url, how, reading_on, read)
     part = slice_of(got.text, given, FETCH_CHARACTERS)
     return FetchOutput(
         url=got.url, status=got.status, content_type=got.content_type, converted=converted, text=part.text,
         truncated=got.truncated or part.following is not None, next_start_index=part.following,
-        total_length=part.total, notice=part.notice,
+        total_length=part.total, notice=part.notice, omitted=omitted, hidden=hidden,
     )  # fmt: skip

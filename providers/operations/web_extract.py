@@ -32,6 +32,8 @@ class _Derived(msgspec.Struct):
     links: tuple[Link, ...]
     verdict: Verdict
     truncated: bool
+    omitted: int
+    hidden: int
 
 
 class ExtractOutput(msgspec.Struct):
@@ -59,5 +61,7 @@ async def extract(reader: Reader, call: Call, given: ExtractInput) -> ExtractOut
             page.links,
             page.verdict,
             page.truncated,
+            page.omitted,
+            page.hidden,
         ),
     )

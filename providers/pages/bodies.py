@@ -14,7 +14,7 @@ from pinned_http import URL, ConfigError, __version__
 from ..rules.options import checked
 from .invisibles import without_invisibles
 from .links import Location
-from .media import Kind, kind_of, media_type, text_of
+from .media import Kind, decoded, kind_of, media_type, text_of
 from .page import Extracted, Heading, Method, Page, ReadingOptions
 from .signs import signs_among
 from .verdicts import Seen, judge
@@ -60,9 +60,10 @@ def extract(
     )
     if not isinstance(html, str | bytes | bytearray):
         raise TypeError(f"extract() takes the HTML as text or bytes, not {type(html).__name__}")
-    text = html if isinstance(html, str) else text_of("text/html", html)
+    encoding, text = (None, html) if isinstance(html, str) else decoded("text/html", html)
     location = Location.of(URL.parse(url).without_userinfo() if url else None)
-    return without_invisibles(page_of(text, location, 200, {}, reading_options(shape, success_selectors))).page
+    reading = reading_options(shape, success_selectors)
+    return without_invisibles(page_of(text, location, 200, {}, reading, encoding=encoding)).page
 
 
 def reading_options(shape: ShapeOptions, success_selectors: Iterable[str] = ()) -> ReadingOptions:
@@ -104,7 +105,8 @@ def _read(body: Body) -> Extracted:
     if kind is Kind.HTML:
         from .html import page_of
 
-        found = page_of(text_of(content_type, body.content), body.location, body.status, body.headers, body.reading)
+        encoding, text = decoded(content_type, body.content)
+        found = page_of(text, body.location, body.status, body.headers, body.reading, encoding=encoding)
         return replace(found, page=replace(found.page, truncated=found.page.truncated or body.truncated))
     if kind is Kind.PDF and body.reading.read_pdf and not body.truncated and find_spec("pypdf"):
         from . import pdf

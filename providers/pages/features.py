@@ -13,10 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .layout import Layout, Within
+from .cues import CUES, cues_in
+from .layout import SHARES, Layout, Within
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 _TAGS = (
     "p li td th dd dt pre blockquote figcaption h1 h2 h3 h4 h5 h6 summary ul ol tr table section article div".split()
@@ -30,7 +32,7 @@ _DIGITS = re.compile(r"\d+")
 _PRICE = re.compile(r"[$€£¥₹] ?\d|\d ?[€円元₽]")
 _DATE = re.compile(r"\d(?:(?<=[12])[09]\d\d\b|:\d\d|[./-]\d\d?[./-]\d\d)")
 _MAX_WORDS = 40
-_LEVELS, _SHARES = 4, (0.1, 0.35, 0.7)
+_LEVELS, _PARTS = 4, (0.1, 0.35, 0.7)
 
 
 class About(NamedTuple):
@@ -65,8 +67,20 @@ class Measures:
     starts: Ints
     ends: Ints
     within: Ints  # for each block
+    tags: NDArray[np.str_]  # the same
 
-    def total(self, values: Floats) -> Floats:
+    def blocks_of(self, box: int) -> slice:
+        return slice(self.layout.starts[box], self.layout.ends[box])
+
+    def tagged(self, *tags: str) -> Mask:
+        """Return the blocks that stand directly in an element of these tags."""
+        return np.isin(self.tags, tags)
+
+    def within_any(self, boxes: Mask) -> Mask:
+        """Return the blocks that are inside any of these boxes."""
+        return self.spread(boxes * 1.0) > 0.5
+
+    def total(self, values: Floats | Mask) -> Floats:
         """For each box, the sum over its blocks."""
         running = np.concatenate([[0], np.cumsum(values)])
         totals: Floats = running[self.ends] - running[self.starts]
@@ -86,7 +100,8 @@ def measure(layout: Layout, about: About) -> Measures:
     title, description = (set(_WORD.findall(text.lower())) for text in (about.title, about.description))
     linked = set(pairwise(_WORD.findall(about.linked_text.lower())))
     counts, seen, starts, all_words, table = Counter(layout.texts), Counter[str](), set(), [], []
-    for text in layout.texts:
+    cues = np.zeros((len(CUES), len(layout.texts)))
+    for at, text in enumerate(layout.texts):
         start = text[:300]
         words = _WORD.findall(start.lower())[:_MAX_WORDS]
         distinct, size = set(words), len(text)
@@ -103,6 +118,8 @@ def measure(layout: Layout, about: About) -> Measures:
             len(distinct & description) / count, len(distinct & description) / (len(description) or 1),
             len(linked.intersection(pairwise(words))) / max(len(words) - 1, 1) if linked else -1,
         ))  # fmt: skip
+        for cue in cues_in(words, start):
+            cues[cue, at] += 1 / len(words)
         starts.add(start[:40])
         all_words.append(["0" if word.isdigit() else word for word in words])
     names = (
@@ -110,22 +127,8 @@ def measure(layout: Layout, about: About) -> Measures:
         "copy started in_title of_title in_description of_description in_linked_data"
     )
     own = dict(zip(names.split(), np.array(table, float).T, strict=True))
-    own |= {
-        name: np.array(column, float)
-        for name, column in zip(
-            ("linked", "inward", "stressed", "controls", "persons", "timed", "pictures"),
-            (
-                layout.linked,
-                layout.inward,
-                layout.stressed,
-                layout.controls,
-                layout.persons,
-                layout.timed,
-                layout.pictures,
-            ),
-            strict=True,
-        )
-    }
+    own |= dict(zip(SHARES, np.array(layout.shares).T, strict=True)) | {"pictures": np.array(layout.pictures, float)}
+    own |= dict(zip(CUES, cues, strict=True))
     # How much of a block's wording the page's long paragraphs share: a teaser is about something else.
     long = Counter(
         word for words, size in zip(all_words, own["size"], strict=True) if size > 120 for word in set(words)
@@ -138,7 +141,8 @@ def measure(layout: Layout, about: About) -> Measures:
     boxes, parents, first, ends, within = map(
         np.array, (layout.boxes, layout.parents, layout.starts, layout.ends, layout.within)
     )
-    return Measures(layout, about, all_words, own["size"], own, boxes, parents, first, ends, within[boxes])
+    tags = np.array(layout.tags)[boxes]
+    return Measures(layout, about, all_words, own["size"], own, boxes, parents, first, ends, within[boxes], tags)
 
 
 def rows(page: Measures, scores: Scores) -> NDArray[np.float32]:
@@ -177,20 +181,20 @@ def rows(page: Measures, scores: Scores) -> NDArray[np.float32]:
     for _ in range(_LEVELS):
         columns += [*of_box[:, box], (at - page.starts[box]) / blocks[box]]
         box = up[box]
-    for share in _SHARES:
-        box = _innermost(page, text >= share * total)
+    for share in _PARTS:
+        box = innermost(page, text >= share * total)
         columns += [*of_box[:8, box], (at - page.starts[box]) / blocks[box]]
     # The card, post or row that it is in, if it has look-alikes.
-    box = _innermost(page, (like >= 3) & (blocks > 1))
+    box = innermost(page, (like >= 3) & (blocks > 1))
     columns += [*of_box[:7, box], at - page.starts[box], (np.bincount(kin, text)[kin] / total)[box]]
     order = np.argsort(kin, kind="stable")
     rank = np.empty(len(kin))
     rank[order] = np.arange(len(kin)) - np.searchsorted(kin[order], kin[order])
     columns += [rank[box], rank[box] / like[box]]
     # The largest such thing that it is in: a whole post, where the smallest is its row of buttons.
-    box = _innermost(page, (like >= 2) & (blocks > 2) & (np.bincount(kin, box_good)[kin] > 0.4 * good.sum()))
+    box = innermost(page, (like >= 2) & (blocks > 2) & (np.bincount(kin, box_good)[kin] > 0.4 * good.sum()))
     columns += [*of_box[:5, box], rank[box], at - page.starts[box], page.ends[box] - at, depth[page.boxes] - depth[box]]
-    box = _innermost(page, of_box[11] > 0)
+    box = innermost(page, of_box[11] > 0)
     columns += [of_box[0, box], of_box[7, box], depth[page.boxes] - depth[box]]
     for gain in (box_good - 0.5 * text, box_long - 0.5 * text, np.bincount(up[page.boxes], long, len(text))):
         best = int(np.argmax(gain))
@@ -219,11 +223,11 @@ def rows(page: Measures, scores: Scores) -> NDArray[np.float32]:
             near = running_size[high] - running_size[low]
             columns += [(running_good[high] - running_good[low]) / (near + 1), near]
     strong = (long > 0) & (guess > 0.5)
-    columns += [at - _last(strong), at[::-1] - _last(strong[::-1])[::-1]]
+    columns += [at - last_marked(strong), at[::-1] - last_marked(strong[::-1])[::-1]]
     for name in ("persons", "dated"):
         marked = own[name] > 0
-        columns += [at - _last(marked), at[::-1] - _last(marked[::-1])[::-1], marked.sum()]
-    head = _last(heading)
+        columns += [at - last_marked(marked), at[::-1] - last_marked(marked[::-1])[::-1], marked.sum()]
+    head = last_marked(heading)
     columns += [
         at - head,
         scores.words[head],
@@ -246,6 +250,15 @@ def rows(page: Measures, scores: Scores) -> NDArray[np.float32]:
     columns += [total, count, long.sum() / total, good.sum(), prose.sum() / total, own["price"].sum(), h1.sum()]
     columns += [size[(page.within & flag) > 0].sum() / total for flag in (Within.MAIN, Within.ARTICLE)]
     columns += [page.about.path_depth, *scores.kinds]
+    columns += [(own["coded"] * size).sum() / total, (own["inward"] > 0).mean(), (tag == _TAG_NUMBER["dt"]).mean()]
+    # A cue in a heading, or anywhere in a small box, speaks for all that is under it or beside it.
+    small = innermost(page, (blocks > 1) & (text < 1200))
+    for name in (*CUES, "passed_on", "filed", "persons"):
+        columns += [own[name][head], page.total(own[name])[small] * (small > 0)]
+    return table_of(columns, count)
+
+
+def table_of(columns: list[ArrayLike], count: int) -> NDArray[np.float32]:
     table = np.empty((len(columns), count), np.float32)
     for row, column in zip(table, columns, strict=True):
         row[:] = column
@@ -267,14 +280,14 @@ def _lineage(layout: Layout, added: list[float]) -> tuple[Ints, Ints, Floats, Fl
     return np.array(outer), np.array(depth), np.array(lowest), np.array(chain), np.array(shape)
 
 
-def _innermost(page: Measures, chosen: NDArray[np.bool_]) -> Ints:
+def innermost(page: Measures, chosen: Mask) -> Ints:
     found = np.zeros(len(page.size), np.intp)
     for box in np.flatnonzero(chosen).tolist():
         found[page.layout.starts[box] : page.layout.ends[box]] = box
     return found
 
 
-def _last(marked: NDArray[np.bool_]) -> Ints:
+def last_marked(marked: Mask) -> Ints:
     return np.maximum.accumulate(np.where(marked, np.arange(len(marked)), 0))
 
 

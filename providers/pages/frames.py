@@ -37,6 +37,6 @@ def source_of(frame: HtmlElement) -> str | None:
 
 def fill(frame: HtmlElement, paragraphs: list[str]) -> None:
     """Put the text of a frame's `srcdoc` in its place. The frame keeps its attributes, since they may hide it."""
-    frame.tag, frame.text = "div", None
+    frame.tag, frame.text = "span", None
     for text in paragraphs:
         etree.SubElement(frame, "p").text = text

@@ -1,6 +1,6 @@
 """HTML to a `Page`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from lxml import etree
 from lxml.cssselect import CSSSelector
@@ -8,7 +8,7 @@ from lxml.html import HtmlElement
 
 from . import dom, frames, permalinks, selection, visible
 from .engine import ENGINE
-from .features import Floats, Measures, measure
+from .features import measure
 from .layout import lay_out
 from .links import Location
 from .markdown import to_markdown
@@ -26,20 +26,17 @@ _STUB_TEXT = 500
 
 def page_of(
     html: str, location: Location, status: int, headers: Mapping[str, str], reading: ReadingOptions,
-    chances: Callable[[Measures], Floats] | None = None, encoding: str | None = None,
+    model: selection.Judge | None = None, encoding: str | None = None,
 ) -> Extracted:  # fmt: skip
-    """`chances` stands in for the shipped model, when another is being scored. `encoding` is the one it came in."""
+    """`model` stands in for the shipped one, when another is being scored. `encoding` is the one it came in."""
     root, truncated = dom.parse(html)
     encode_queries(root, encoding or declared_encoding_of(html))
     body, declared = root[1], Declared(root, location)
     found = bool(_matching(root, reading.selectors)) if reading.selectors else None
     onward = _all_hrefs(root) if reading.all_links else ()
     for element in _matching(body, reading.drop):
-        dom.become(element, element.tag if element.tag in ("body", "td", "th") else "span", None)
+        _drop(element)
     selected = _matching(body, reading.select)
-    for element in selected:
-        for outer in (element, *element.iterancestors()):
-            visible.show(outer)
     noscript, hidden = as_seen(root)
     layout, places = lay_out(body)
     text, content, only_links, method = " ".join(layout.texts), "", False, Method.WHOLE_PAGE
@@ -52,20 +49,23 @@ def page_of(
         content = " ".join(block for block, left_out in zip(layout.texts, chrome.tolist(), strict=True) if not left_out)
         only_links = bool((((page.own["linked"] > 0.8) & (page.size < 25) | (page.own["wordless"] > 0)) | chrome).all())
         if not whole:
-            keep, method = selection.main_content(page, places, chrome, chances or shipped().chances)
+            keep, method = selection.main_content(page, places, chrome, model or shipped().judge)
     verdict = judge(status, headers, Seen(content, text, declared.title, html, noscript, found, only_links))
     facts = declared.metadata(places.credits)
+    omitted = 0
     if reading.select:
         body, method = _holding(selected, body), Method.SELECTED
+        omitted = max(sum(map(len, layout.texts)) - sum(map(len, lay_out(body)[0].texts)), 0)
         if not selected and verdict.ok:
             verdict = Verdict(VerdictKind.EMPTY, ("select matches nothing",))
     elif not whole and 0 < len(layout.texts) <= MAX_BLOCKS:
         selection.keep_only(page, places, keep)
+        omitted = sum(len(block) for block, kept in zip(layout.texts, keep.tolist(), strict=True) if not kept)
     written = to_markdown(body, declared.resolver, links=reading.links, images=reading.images)
     result = Page(
         url=str(location.url or ""), markdown=written.markdown, method=method, engine=ENGINE, title=facts.title,
         links=written.links, metadata=facts, verdict=verdict, truncated=truncated or written.truncated,
-        outline=written.outline, structured=tuple(declared.structured), hidden=hidden,
+        outline=written.outline, structured=tuple(declared.structured), omitted=omitted, hidden=hidden,
     )  # fmt: skip
     return Extracted(
         result, written.anchors, declared.base_href, tuple(declared.resolver.marked), onward, declared.refresh,
@@ -87,6 +87,16 @@ def as_seen(root: HtmlElement) -> visible.Unseen:
 
 def _matching(root: HtmlElement, selectors: Sequence[str]) -> list[HtmlElement]:
     return dom.outermost(CSSSelector(", ".join(selectors), translator="html")(root)) if selectors else []
+
+
+def _drop(element: HtmlElement) -> None:
+    """Its style sheets stay, or what they hide would come to light."""
+    if element.tag != "style":
+        sheets = element.xpath(".//style[not(ancestor::noscript or ancestor::template)]")
+        dom.become(element, element.tag if element.tag in ("body", "td", "th") else "span", None)
+        for sheet in sheets:
+            sheet.tail = None
+            element.append(sheet)
 
 
 def _holding(elements: list[HtmlElement], body: HtmlElement) -> HtmlElement:

@@ -7,9 +7,11 @@ import re
 from dataclasses import dataclass, field
 from enum import IntFlag
 from functools import lru_cache
+from itertools import accumulate
 
 from lxml.html import HtmlElement
 
+from .cues import ENGLISH_NAMES
 from .dom import BLOCKS, HEADINGS
 
 Slot = tuple[HtmlElement, bool]  # an element's tail if true, else its text
@@ -33,6 +35,7 @@ class Within(IntFlag):
     FURNITURE = 16384  # named as a menu, a cookie notice or the like
     DETAILS = 32768
     REMARKS = 65536  # named as readers' comments
+    TRIMMINGS = 131072  # named as a teaser, a share bar, an author's box or the like
 
 
 _BY_TAG = {
@@ -53,17 +56,22 @@ _NOTES = frozenset(
 _FURNITURE = frozenset(
     "nav navbar navigation menu footer breadcrumb breadcrumbs sidebar cookie cookies consent".split()
 )
+_TRIMMINGS = frozenset(
+    "share shares sharing sharedaddy shariff social related relatedposts recommended recommendations teaser teasers "
+    "promo newsletter subscribe signup bio authorbox tags pagination pager advert advertisement ads sponsored".split()
+)
 _BY_NAME = (
-    (Within.NOTE, _NOTES), (Within.FURNITURE, _FURNITURE),
+    (Within.NOTE, _NOTES), (Within.FURNITURE, _FURNITURE), (Within.TRIMMINGS, _TRIMMINGS),
     (Within.REMARKS, frozenset({"comment", "comments", "respond"})),
 )  # fmt: skip
+_MARGINS, _MARGIN_NAMES = int(Within.FURNITURE | Within.TRIMMINGS), _FURNITURE | _TRIMMINGS
+_LAYOUT_NAMES = frozenset({"sidebar", "nav", "navbar", "navigation", "menu"})
 _CREDITS = frozenset(
     "<h1 <time <address author authors byline writer date published pubdate posted postdate dateline "
     "meta time timestamp created updated modified lastmod".split()
 )
 _CREDIT, _HIDDEN = 1 << 30, int(Within.HIDDEN)
 _NO_CREDIT = int(Within.NAV | Within.DIALOG | Within.REMARKS | Within.ASIDE)
-_PROFILE = re.compile(r"/(?:u|users?|members?|memberlist|profiles?|people|authors?)[/.?]|/@")
 _WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 _ABOUT = re.compile(r"(?<!\S)(?:category|tag|has|with|without|no)[-_]\S*")  # says what it is about, not what it is
 
@@ -73,12 +81,7 @@ class Layout:
     # For each block.
     texts: list[str] = field(default_factory=list)
     boxes: list[int] = field(default_factory=list)
-    linked: list[float] = field(default_factory=list)  # the share of its text that is in links
-    inward: list[float] = field(default_factory=list)  # and in links to a place on this page
-    stressed: list[float] = field(default_factory=list)
-    controls: list[float] = field(default_factory=list)
-    persons: list[float] = field(default_factory=list)  # in links to someone's profile
-    timed: list[float] = field(default_factory=list)
+    shares: list[list[float]] = field(default_factory=list)  # in the order of `SHARES`
     pictures: list[int] = field(default_factory=list)  # since the block before
     inline_names: list[tuple[str, ...]] = field(default_factory=list)
     # For each box, in document order.
@@ -103,21 +106,61 @@ class Places:
 def lay_out(body: HtmlElement) -> tuple[Layout, Places]:
     walker = _Walker()
     walker.box(body, -1, 0, (), 0)
+    _rename_wrappers(walker.layout)
     return walker.layout, walker.places
+
+
+def _rename_wrappers(layout: Layout) -> None:
+    """A class such as `sidebar-left` on a box around the page says what the page has, and not what the box is."""
+    prose = (len(text) * (1 - shares[0]) for text, shares in zip(layout.texts, layout.shares, strict=True))
+    before, mains = [0, *accumulate(size * (size > 60) for size in prose)], set()
+    for box in (at for at, tag in enumerate(layout.tags) if tag in ("main", "h1", "article")):
+        while (box := layout.parents[box]) > 0 and box not in mains:
+            mains.add(box)
+    renamed = False
+    for box, names in enumerate(layout.names):
+        if layout.within[box] & _MARGINS and not _MARGIN_NAMES.isdisjoint(names):
+            share = (before[layout.ends[box]] - before[layout.starts[box]]) / (before[-1] + 1)
+            # A notice about cookies, or a row of teasers, can be longer than the page that it is on.
+            if share > 0.5 and (box in mains or not _LAYOUT_NAMES.isdisjoint(names)) and share * before[-1] > 300:
+                layout.names[box], renamed = tuple(name for name in names if name not in _MARGIN_NAMES), True
+    for box, names in enumerate(layout.names if renamed else ()):
+        inherited = layout.within[layout.parents[box]] & _MARGINS if box else 0
+        layout.within[box] = layout.within[box] & ~_MARGINS | inherited | _flags_of(names) & _MARGINS
+
+
+def _flags_of(names: tuple[str, ...]) -> int:
+    return sum(flag for flag, known in _BY_NAME if names[0] != "<body" and not known.isdisjoint(names))
 
 
 @lru_cache(maxsize=4096)
 def _names(tag: str, classes: str, name: str, role: str, more: str) -> tuple[tuple[str, ...], int]:
     words = _WORD.findall(f"{name[:80]} {role[:40]} {more[:100]} {_ABOUT.sub('', classes)}")
-    found = (f"<{tag}", *list(dict.fromkeys(map(str.lower, words)))[:24])
-    flags = sum(flag for flag, names in _BY_NAME if tag != "body" and not names.isdisjoint(found))
-    return found, int(flags | _BY_TAG.get(tag, 0) | _BY_ROLE.get(role, 0)) | (
-        0 if _CREDITS.isdisjoint(found) else _CREDIT
-    )
+    english = (ENGLISH_NAMES.get(word, word) for word in map(str.lower, words))
+    found = (f"<{tag}", *list(dict.fromkeys(english))[:24])
+    flags = int(_flags_of(found) | _BY_TAG.get(tag, 0) | _BY_ROLE.get(role, 0))
+    return found, flags | (0 if _CREDITS.isdisjoint(found) else _CREDIT)
 
 
-_LINK, _INWARD, _STRESS, _CONTROL, _PERSON, _TIME = _BITS = 1, 2, 4, 8, 16, 32
-_MODES = {"b": _STRESS, "strong": _STRESS, "button": _CONTROL, "label": _CONTROL, "time": _TIME}
+# How much of a block's text is in links, in links to a place on this page, in bold, in buttons, in links to a person,
+# in times, in code, in links that pass the page on, in links to a tag or a category, and in italics.
+SHARES = "linked inward stressed controls persons timed coded passed_on filed slanted".split()
+_LINK, _INWARD, _STRESS, _CONTROL, _PERSON, _TIME, _CODE, _SHARING, _FILED, _SLANT = (1 << at for at in range(10))
+_MODES = {
+    "b": _STRESS, "strong": _STRESS, "button": _CONTROL, "label": _CONTROL, "time": _TIME, "code": _CODE, "kbd": _CODE,
+    "var": _CODE, "samp": _CODE, "em": _SLANT, "i": _SLANT,
+}  # fmt: skip
+_TARGETS = re.compile(
+    r"(/(?:u|users?|members?|memberlist|profiles?|people|authors?|autor|auteur)[/.?]|/@|^user[?/])"
+    r"|(share|/intent/|mailto:\?|/pin/create)"
+    r"|(/(?:tags?|categor\w+|kategorie|topics|themen|thema|schlagwort|label)/)"
+)
+_BY_TARGET = (0, _PERSON, _SHARING, _FILED)
+
+
+@lru_cache(maxsize=1024)
+def _bits_of(mode: int) -> list[int]:
+    return [at for at in range(len(SHARES)) if mode >> at & 1]
 
 
 class _Walker:
@@ -126,8 +169,6 @@ class _Walker:
         self._pieces: list[tuple[str, int]] = []
         self._slots: list[Slot] = []
         self._inline: list[str] = []
-        layout = self.layout
-        self._shares = layout.linked, layout.inward, layout.stressed, layout.controls, layout.persons, layout.timed
         self._pictures = 0
 
     def box(self, element: HtmlElement, parent: int, within: int, wrappers: tuple[str, ...], mode: int) -> None:
@@ -152,7 +193,7 @@ class _Walker:
         layout.ends.append(0)
         layout.within.append(within := within | flags)
         self.places.elements.append(element)
-        self._content(element, index, within, (), mode)
+        self._content(element, index, within, (), mode | _CODE if tag == "pre" else mode)
         self._flush(index)
         layout.ends[index] = len(layout.texts)
         if layout.starts[index] == len(layout.texts) and parent >= 0:
@@ -180,7 +221,7 @@ class _Walker:
                 inner = mode | _MODES.get(tag, 0)
                 if tag == "a" and (href := child.get("href")) is not None:
                     inner |= _LINK | _INWARD if href.startswith("#") else _LINK
-                    inner |= _PERSON if _PROFILE.search(href) else 0
+                    inner |= _BY_TARGET[target.lastindex or 0] if (target := _TARGETS.search(href)) else 0
                 names, flags = _names(
                     tag, child.get("class", "")[:300], "", "", (child.get("itemprop") or child.get("rel", ""))[:100]
                 )
@@ -204,12 +245,11 @@ class _Walker:
                 total += (size := len(piece.strip()))
                 if mode and size:
                     by_mode[mode] = by_mode.get(mode, 0) + size
-            for column in self._shares:
-                column.append(0)
+            shares = [0.0] * len(SHARES)
             for mode, size in by_mode.items():
-                for column, bit in zip(self._shares, _BITS, strict=True):
-                    if mode & bit:
-                        column[-1] += size / total
+                for at in _bits_of(mode):
+                    shares[at] += size / total
+            layout.shares.append(shares)
             layout.texts.append(text)
             layout.boxes.append(box)
             layout.pictures.append(self._pictures)

@@ -59,7 +59,10 @@ class Declared:
         page = self._head.makeelement("html")
         page.extend([deepcopy(self._head), body])
         found = extract_metadata(page, str(self._location.url or "") or None, date_config=dict(_DATES), extensive=False)
-        title = found.title or self.title or next(map(words, body.iter("h1")), "")
+        # trafilatura drops all that cannot be printed, and some of that belongs to a flag or to a right-to-left script.
+        own = [self._meta.get("og:title", ""), self.title, *map(words, body.iter("h1"))]
+        title = next((each for each in own if "".join(filter(str.isprintable, each)) == found.title), found.title)
+        title = title or next(filter(None, own[1:]), "")
         fields = [
             text[:_MAX_FIELD].rstrip(" ¶") if text else None
             for text in (title, found.author, found.date, found.sitename)

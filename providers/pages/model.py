@@ -1,23 +1,32 @@
-"""The learned part of selection: lists of weighted words, and then boosted trees. `model.npz` holds only arrays.
+"""The learned part of selection: lists of weighted words, and then two sets of boosted trees.
 
-It was trained on the dev split of WCXB by Murrough Foley (CC-BY-4.0). `python -m tests.train.run` makes it again.
+The first trees judge each block. The second judge it again, knowing what the first made of all around it.
+`model.npz` holds only arrays. It was trained on the dev split of WCXB by Murrough Foley (CC-BY-4.0), and on manuals
+from Debian's packages. `python -m tests.train.run` makes it again.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from io import BytesIO
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .features import Floats, Ints, Measures, Scores, chance_of, rows
+from .regions import context_rows
 
 Arrays = Mapping[str, NDArray[Any]]
 
 _AT_ONCE = 12_000  # walks through a tree, so that they stay in the processor's cache
-_FIRST_TREES, _SURELY_NOT = 120, -3.0
+SURELY_NOT = 0.02  # a block to which the first trees give less is spared the second
+KINDS = ("article", "collection", "documentation", "forum", "listing", "product", "service")
+
+
+class Judgement(NamedTuple):
+    chances: Floats  # for each block, that it is main content
+    kinds: Mapping[str, float]  # that the page is of each of `KINDS`
 
 
 class Vocabulary:
@@ -62,42 +71,35 @@ class WordLists:
 class Trees:
     """All nodes are in one table. A right child follows its left one, and a leaf leads to itself."""
 
-    def __init__(self, arrays: Arrays) -> None:
-        self._roots, self._feature, self._left = (arrays[name].astype(np.intp) for name in ("roots", "feature", "left"))
-        self._threshold, self._value, self._depth = (
-            arrays["threshold"],
-            arrays["value"].astype(float),
-            int(arrays["depth"]),
-        )
+    def __init__(self, arrays: Arrays, name: str) -> None:
+        parts = (arrays[f"{name}_{part}"].astype(np.intp) for part in ("roots", "feature", "left"))
+        (self._roots, self._feature, self._left), self._depth = parts, int(arrays[f"{name}_depth"])
+        self._threshold, self._value = arrays[f"{name}_threshold"], arrays[f"{name}_value"].astype(float)
 
-    def chances(self, table: NDArray[np.float32]) -> Floats:
-        """The later trees only refine, so a block that the first ones are sure against is spared them."""
-        blocks = np.ascontiguousarray(table.T)
-        logits = self._sum(blocks, self._roots[:_FIRST_TREES])
-        open_cases = logits > _SURELY_NOT
-        logits[open_cases] += self._sum(blocks[open_cases], self._roots[_FIRST_TREES:])
-        return chance_of(logits)
-
-    def _sum(self, blocks: NDArray[np.float32], roots: Ints) -> Floats:
-        logits, step = np.zeros(len(blocks)), _AT_ONCE // len(roots)
+    def chances(self, blocks: NDArray[np.float32]) -> Floats:
+        """`blocks` has a row for each block."""
+        logits, step = np.zeros(len(blocks)), _AT_ONCE // len(self._roots)
         for start in range(0, len(blocks), step):
-            part = blocks[start : start + step]
-            offsets, node = np.arange(len(part))[:, None] * part.shape[1], np.tile(roots, (len(part), 1))
+            part = np.ascontiguousarray(blocks[start : start + step])
+            offsets, node = np.arange(len(part))[:, None] * part.shape[1], np.tile(self._roots, (len(part), 1))
             for _ in range(self._depth):
-                node = self._left.take(node) + (
-                    part.take(self._feature.take(node) + offsets) > self._threshold.take(node)
-                )
+                value = part.take(self._feature.take(node) + offsets)
+                node = self._left.take(node) + (value > self._threshold.take(node))
             logits[start : start + step] = self._value.take(node).sum(1)
-        return logits
+        return chance_of(logits)
 
 
 class Model:
     def __init__(self, arrays: Arrays) -> None:
-        self._lists, self._trees = WordLists(arrays), Trees(arrays)
+        self._lists, self._first, self._second = WordLists(arrays), Trees(arrays, "first"), Trees(arrays, "second")
 
-    def chances(self, page: Measures) -> Floats:
-        """For each block, how likely it is to be main content."""
-        return self._trees.chances(rows(page, self._lists.scores(page)))
+    def judge(self, page: Measures) -> Judgement:
+        scores = self._lists.scores(page)
+        chances = self._first.chances(table := rows(page, scores).T)
+        open_cases = chances > SURELY_NOT
+        context = context_rows(page, chances).T
+        chances[open_cases] = self._second.chances(np.hstack([table[open_cases], context[open_cases]]))
+        return Judgement(chances, dict(zip(KINDS, scores.kinds.tolist(), strict=True)))
 
 
 @cache

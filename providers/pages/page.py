@@ -92,6 +92,7 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
     metadata: Metadata = Metadata()
     verdict: Verdict = Verdict()
     truncated: bool = False
+    omitted: int = 0  # characters that a person would see, and that the selection left out
     hidden: int = 0  # characters that were left out because no person would see them
     outline: tuple[Heading, ...] = ()
     structured: tuple[dict[str, Any], ...] = ()
@@ -113,6 +114,11 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
 
     def __repr__(self) -> str:
         return f"<Page {self.verdict}, {len(self.markdown)} characters>"
+
+
+def much_omitted(page: Page) -> int:
+    """Return `page.omitted` if it is worth a reader's notice, or else 0. Most pages lose a few menus."""
+    return page.omitted if page.omitted >= max(1000, len(page.markdown) // 4) else 0
 
 
 class ReadingOptions(msgspec.Struct, frozen=True):

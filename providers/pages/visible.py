@@ -56,11 +56,6 @@ def reveal(root: HtmlElement) -> Unseen:
     return Unseen(fallback, count)
 
 
-def show(element: HtmlElement) -> None:
-    """Selecting an element does not show it, unless a click would."""
-    element.attrib.pop("aria-hidden", "")
-
-
 def _never_shown(page: Inventory, rows: list[tabs.Tab]) -> list[Concealment]:
     cascade = Cascade(page)
     found = concealments(page, cascade)

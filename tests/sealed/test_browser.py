@@ -47,7 +47,8 @@ def test_a_page_is_rendered_and_nothing_of_it_reaches_loopback(site, inside, ca_
             page = web.read(f"{scheme}://www.example.com/", render="auto")
         with pytest.raises(BlockingIOError):
             stun.recv(1, socket.MSG_DONTWAIT)
-    assert page.markdown == "# Built by script\n\nAll were tried." and page.renderer.startswith("chromium ")
+    assert page.markdown.startswith("# Built by script\n\nAll were tried.\n\n[Embedded page]")
+    assert page.renderer.startswith("chromium ")
     attempts = [(attempt["backend"], attempt["outcome"]) for attempt in page.trace["attempts"]]
     assert attempts == [("local", "needs_javascript"), ("browser", "ok")] and page.body_sha256 is None
     events = map(json.loads, (tmp_path / "audit").read_text().splitlines())

@@ -46,3 +46,11 @@ def test_outside_sheets_and_scripts_count_and_cannot_tamper(site, program):
         page = web.read("http://www.example.com/", render="always", whole_page=True)
     assert "SECRET" not in page.markdown and "```\na < b\n```" in page.markdown and page.hidden > 100
     assert [n for n in range(len(SHOWN)) if f"Shown{n}." not in page.markdown] == []
+
+
+def test_a_query_is_in_the_encoding_of_the_page(site, program):
+    pytest.importorskip("playwright", reason="needs the browser extra")
+    program("chromium")
+    site({"/": typed("text/html; charset=koi8-r", "<p><a href='/?q=я'>Link</a>".encode("koi8-r"))})
+    with Session(timeout=90) as web:
+        assert web.read("http://www.example.com/", render="always").links[0].url == "http://www.example.com/?q=%D1"

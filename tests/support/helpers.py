@@ -14,6 +14,13 @@ from pinned_providers.testing import reply
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests" / "data"
 COMMAND = str(Path(sys.executable).with_name("pinned-http"))
+# A page with 12 hidden characters, and with much that is visible beside its article.
+CROWDED_PAGE = (
+    "<article><h1>Tides</h1>"
+    + "<p>The tide comes in over the rocks twice a day, and leaves pools in which small animals wait.</p>" * 12
+    + "<p hidden>Unseen words</p></article><aside>"
+    + "".join(f"<p><a href=/{n}>Another story, number {n}, about something else</a>" for n in range(40))
+)
 SECRET = "s3cr3t/Tok+en_0123456789"
 
 

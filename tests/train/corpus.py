@@ -29,9 +29,13 @@ def fold_of(url):
     return zlib.crc32(site_of(url).encode()) % FOLDS
 
 
+def without_targets(markdown):
+    return _TARGET.sub("", markdown)
+
+
 def f1(markdown, reference):
     """Of the two bags of words. A link's target is not a word."""
-    found, wanted = Counter(words_of(_TARGET.sub("", markdown))), Counter(words_of(reference))
+    found, wanted = Counter(words_of(without_targets(markdown))), Counter(words_of(reference))
     return 2 * (found & wanted).total() / (found.total() + wanted.total() or 1)
 
 

@@ -1,7 +1,8 @@
 """Fitting the word lists and the trees, and turning them into the arrays that the library reads."""
 
+import zlib
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 
 import lightgbm
@@ -9,67 +10,23 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from pinned_http import URL
-from pinned_providers.pages import dom, selection
-from pinned_providers.pages.features import Measures, measure, rows
-from pinned_providers.pages.html import as_seen
-from pinned_providers.pages.layout import Within, lay_out
-from pinned_providers.pages.links import Location
-from pinned_providers.pages.metadata import Declared
-from pinned_providers.pages.model import Vocabulary, WordLists
-from tests.train.corpus import fold_of, site_of
-from tests.train.labels import label, words_of
+from pinned_providers.pages.features import rows
+from pinned_providers.pages.model import KINDS, SURELY_NOT, Trees, Vocabulary, WordLists
+from pinned_providers.pages.regions import context_rows
+from tests.train.examples import SEED
 
-SEED = 1
 MIN_SITES = 8  # a word must be on this many sites to be listed, so that none stands for one site
-MAX_ROWS = 600  # of one page; the rest are sampled
-HIDDEN_EVERY = 6  # one page in so many is shown with its words hidden, so that the trees do not lean on English
+HIDDEN_EVERY = 4  # one page in so many is shown with its words hidden, so that the trees do not lean on English
 FORUM_WEIGHT = 4  # there are few forums, and what is content there is a comment anywhere else
 TREES = {
-    "objective": "cross_entropy", "num_iterations": 600, "learning_rate": 0.03, "num_leaves": 48, "max_depth": 8,
-    "min_data_in_leaf": 100, "min_sum_hessian_in_leaf": 20, "lambda_l2": 50, "feature_fraction": 0.12, "max_bin": 63,
-    "seed": SEED, "deterministic": True, "force_col_wise": True, "verbosity": -1,
+    "objective": "cross_entropy", "num_leaves": 48, "max_depth": 8, "min_data_in_leaf": 100,
+    "min_sum_hessian_in_leaf": 20, "lambda_l2": 50, "feature_fraction": 0.12, "max_bin": 63,
+    "seed": SEED, "deterministic": True, "force_col_wise": True, "num_threads": 1, "verbosity": -1,
 }  # fmt: skip
-
-
-@dataclass
-class Example:
-    page: Measures
-    labels: np.ndarray
-    weights: np.ndarray
-    chosen: np.ndarray  # the blocks to learn from
-    kind: str
-    site: str
-    fold: int
-
-
-def example_of(saved):
-    root, _ = dom.parse(saved["html"])
-    declared = Declared(root, Location.of(URL.parse(saved["url"]) if saved["url"] else None))
-    as_seen(root)
-    layout, _ = lay_out(root[1])
-    if not layout.texts:
-        return None
-    page = measure(layout, declared.about())
-    doubtful = selection.chrome_of(page) | ((page.within & Within.HIDDEN) > 0) | (page.own["inward"] > 0.8)
-    labels = label(layout.texts, saved["text"], doubtful.tolist())
-    counts, wanted = np.array([len(words_of(text)) for text in layout.texts]), len(words_of(saved["text"]))
-    if (labels * counts).sum() < 0.3 * wanted or not wanted:  # its text is not in its HTML
-        return None
-    # The score is a mean over pages, and what a page can lose is bounded.
-    weights = np.minimum((counts + 1) / (wanted + 100), 0.15) * 300
-    weights *= min(1, 900 / weights.sum()) ** 0.5
-    odds = np.minimum(1, np.maximum(weights / weights.sum() * MAX_ROWS, 0.05))
-    chosen = np.flatnonzero(np.random.default_rng([SEED, len(counts)]).random(len(counts)) < odds)
-    return Example(
-        page,
-        labels[chosen],
-        (weights / odds)[chosen],
-        chosen,
-        saved["type"],
-        site_of(saved["url"]),
-        fold_of(saved["url"]),
-    )
+STAGES = {
+    "first": {"num_iterations": 110, "learning_rate": 0.1},
+    "second": {"num_iterations": 330, "learning_rate": 0.035},
+}
 
 
 def without_words(page):
@@ -102,7 +59,7 @@ class ListFitter:
             for table, strength in ((self._by_names, 0.03), (self._by_words, 0.1))
         )
         kinds = LogisticRegression(C=30, max_iter=300).fit(
-            self._by_hints[picked], [self._examples[index].kind for index in picked]
+            self._by_hints[picked], [KINDS.index(self._examples[index].kind) for index in picked]
         )
         arrays = dict(zip(("around", "own", "inline"), np.split(by_names.coef_[0], 3), strict=True))
         arrays |= {"text": by_words.coef_[0], "kind": kinds.coef_}
@@ -132,15 +89,37 @@ def _matrix(vocabulary, groups):
 
 
 def fit_trees(examples, lists_for):
-    """`lists_for(fold)` gives word lists that have not seen that fold, as the shipped ones will meet new pages."""
+    """Each stage learns from what the one before it says of sites that it has not seen, as it will on new pages.
+
+    `lists_for(fold)` gives word lists that have not seen that fold.
+    """
     lists = {fold: WordLists(lists_for(fold)) for fold in sorted({example.fold for example in examples})}
-    tables = []
-    for number, example in enumerate(examples):
-        page = without_words(example.page) if number % HIDDEN_EVERY == 0 else example.page
-        tables.append(rows(page, lists[example.fold].scores(page)).T[example.chosen])
-    labels = np.concatenate([example.labels for example in examples])
-    weights = np.concatenate([e.weights * (FORUM_WEIGHT if e.kind == "forum" else 1) for e in examples])
-    return _as_arrays(lightgbm.train(TREES, lightgbm.Dataset(np.concatenate(tables), labels, weight=weights)))
+    pages = [without_words(each.page) if at % HIDDEN_EVERY == 0 else each.page for at, each in enumerate(examples)]
+    tables = [rows(page, lists[each.fold].scores(page)).T for page, each in zip(pages, examples, strict=True)]
+    firsts = [
+        (table[each.chosen], each.labels, each.weights * (FORUM_WEIGHT if each.kind == "forum" else 1))
+        for table, each in zip(tables, examples, strict=True)
+    ]
+    halves = [zlib.adler32(each.site.encode()) % 2 for each in examples]
+    blind = [
+        Trees(_fitted("first", [part for part, its in zip(firsts, halves, strict=True) if its != half]), "first")
+        for half in (0, 1)
+    ]
+    seconds = []
+    for each, table, half, (own, labels, weights) in zip(examples, tables, halves, firsts, strict=True):
+        chances = blind[half].chances(table)
+        both, asked = (
+            np.hstack([own, context_rows(each.page, chances).T[each.chosen]]),
+            chances[each.chosen] > SURELY_NOT,
+        )
+        seconds.append((both[asked], labels[asked], weights[asked]))
+    return _fitted("first", firsts) | _fitted("second", seconds)
+
+
+def _fitted(stage, parts):
+    table, labels, weights = map(np.concatenate, zip(*parts, strict=True))
+    booster = lightgbm.train(TREES | STAGES[stage], lightgbm.Dataset(table, labels, weight=weights))
+    return {f"{stage}_{name}": array for name, array in _as_arrays(booster).items()}
 
 
 def _as_arrays(booster):

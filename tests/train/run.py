@@ -1,9 +1,10 @@
 """Rebuilds the selection model from saved pages, and prints its cross-validated scores beside trafilatura's."""
 
 import argparse
+import gc
 import io
 import zipfile
-from functools import cache, partial
+from itertools import combinations
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -15,25 +16,19 @@ from pinned_providers.pages.html import page_of
 from pinned_providers.pages.links import Location
 from pinned_providers.pages.model import Model
 from pinned_providers.pages.page import ReadingOptions
-from tests.train import corpus, fit
+from tests.train import corpus, examples, fit
 
 MODEL = Path(__file__).parents[2] / "providers" / "pages" / "model.npz"
-_models = {}
+_shared = {}
 
 
 def scores_of(saved):
     """As the final Markdown: with the model of the other folds, the same with the words hidden, and trafilatura."""
-    model, url = _models[corpus.fold_of(saved["url"])], URL.parse(saved["url"]) if saved["url"] else None
-    ways = model.chances, lambda page: model.chances(fit.without_words(page))
-    texts = [
-        page_of(saved["html"], Location.of(url), 200, {}, ReadingOptions(), chances).page.markdown for chances in ways
-    ]
+    model, url = _shared["models"][corpus.fold_of(saved["url"])], URL.parse(saved["url"]) if saved["url"] else None
+    ways = model.judge, lambda page: model.judge(fit.without_words(page))
+    texts = [page_of(saved["html"], Location.of(url), 200, {}, ReadingOptions(), way).page.markdown for way in ways]
     texts.append(trafilatura.extract(saved["html"], url=saved["url"], output_format="markdown") or "")
     return saved["type"], [corpus.f1(text, saved["text"]) for text in texts]
-
-
-def load(arrays):
-    _models.update({fold: Model(each) for fold, each in arrays.items()})
 
 
 def save(arrays, path):
@@ -44,23 +39,40 @@ def save(arrays, path):
             archive.writestr(zipfile.ZipInfo(f"{name}.npy"), data.getvalue(), zipfile.ZIP_DEFLATED)
 
 
+def in_parallel(function, items, chunk=1):
+    """The workers are forked, so they have all that has been put in `_shared`."""
+    gc.freeze()
+    with get_context("fork").Pool() as workers:
+        yield from workers.imap(function, items, chunk)
+
+
+def lists_of(folds):
+    return _shared["fitter"].fit(folds)
+
+
+def model_of(folds):
+    lists, chosen = _shared["lists"], [example for example in _shared["examples"] if example.fold in folds]
+    return lists[folds] | fit.fit_trees(chosen, lambda fold: lists[folds - {fold}])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pages", help="gzipped JSON lines with id, type, url, html and text")
     parser.add_argument("-o", "--output", default=MODEL)
-    given, pool = parser.parse_args(), get_context("spawn").Pool
-    with pool() as workers:
-        examples = list(filter(None, workers.imap(fit.example_of, corpus.pages_in(given.pages), 8)))
-    lists, every = cache(fit.ListFitter(examples).fit), frozenset(range(corpus.FOLDS))
-
-    def trained_on(folds):
-        chosen = [example for example in examples if example.fold in folds]
-        return lists(folds) | fit.fit_trees(chosen, partial(lambda folds, fold: lists(folds - {fold}), folds))
-
-    save(trained_on(every), given.output)
-    print(f"Wrote {Path(given.output).stat().st_size} bytes, from {len(examples)} pages.", flush=True)
-    with pool(initializer=load, initargs=({fold: trained_on(every - {fold}) for fold in every},)) as workers:
-        scored = list(workers.imap(scores_of, corpus.pages_in(given.pages), 8))
+    given, every = parser.parse_args(), frozenset(range(corpus.FOLDS))
+    found = [
+        *in_parallel(examples.of_saved_page, corpus.pages_in(given.pages), 8),
+        *in_parallel(examples.of_manual_page, examples.pages_of_manuals(), 8),
+    ]
+    _shared["examples"] = list(filter(None, found))
+    _shared["fitter"] = fit.ListFitter(_shared["examples"])
+    subsets = [every - set(left_out) for count in range(3) for left_out in combinations(every, count)]
+    _shared["lists"] = dict(zip(subsets, in_parallel(lists_of, subsets), strict=True))
+    models = in_parallel(model_of, [every, *(every - {fold} for fold in sorted(every))])
+    save(next(models), given.output)
+    print(f"Wrote {Path(given.output).stat().st_size} bytes, from {len(_shared['examples'])} pages.", flush=True)
+    _shared["models"] = list(map(Model, models))
+    scored = list(in_parallel(scores_of, corpus.pages_in(given.pages), 8))
     for index, name in enumerate(("pinned-http", "with the words hidden", "trafilatura")):
         print(corpus.summary(f"{name} ({len(scored)} pages)", [(kind, scores[index]) for kind, scores in scored]))
 

@@ -67,6 +67,7 @@ def build(session: ExposedAsyncSession) -> MCPServer:
         max_length: Length = None,
         links: Annotated[bool, Field(description="False leaves out the links' URLs, which saves tokens.")] = True,
         select: Annotated[str | None, Field(description="A CSS selector to read in place of the main content.")] = None,
+        whole_page: Annotated[bool, Field(description="True keeps all visible text, menus too.")] = False,
         render: Annotated[Render, Field(description='"auto" runs JavaScript if the page needs it. Slow.')] = "never",
     ) -> str:
         """Read a web page or PDF as Markdown. Choose this for anything written for people.
@@ -74,9 +75,8 @@ def build(session: ExposedAsyncSession) -> MCPServer:
         On a long page, pass find or section rather than reading on part by part. A URL's #fragment starts there.
         """
         fields = part(url, start_index, max_length, FIND_CHARACTERS if find else wording.TEXT_CHARACTERS)
-        return wording.of_page(
-            await run("read_page", find=find, section=section, links=links, select=select, render=render, **fields)
-        )
+        fields |= {"links": links, "select": select, "whole_page": whole_page, "render": render}
+        return wording.of_page(await run("read_page", find=find, section=section, **fields))
 
     @reads
     async def get(url: Url, start_index: Start = 0, max_length: Length = None) -> str:

@@ -60,7 +60,8 @@ def of_fetch(output: Json, url: str) -> str:
     notice = "" if output["converted"] else f"This is the body as served, of type {output['content_type']}.\n"
     total = f" The whole has {output['total_length']} characters." if "total_length" in output else ""
     rest = f"\n\n<error>Content truncated. {_rest(output)}{total}</error>" if output["truncated"] else ""
-    return f"Contents of {url}:\n{untrusted(notice + output['text'])}{rest}"
+    left_out = "".join(f"\n{line}" for line in _left_out(output))
+    return f"Contents of {url}:\n{untrusted(notice + output['text'])}{rest}{left_out}"
 
 
 def of_results(output: Json) -> str:
@@ -92,7 +93,16 @@ def _facts(output: Json) -> str:
         f"status: {output['status']}",
         "truncated: " + (f"true. {_rest(output)}" if output["truncated"] else "false"),
     ]
-    return "\n".join(lines + [f"{name}: {output[name]}" for name in ("total_length", "notice") if name in output])
+    lines += [f"{name}: {output[name]}" for name in ("total_length", "notice") if name in output]
+    return "\n".join(lines + _left_out(output))
+
+
+def _left_out(output: Json) -> list[str]:
+    reasons = {
+        "omitted": "visible characters were not selected. For all of them, call read_page with whole_page=true.",
+        "hidden": "characters were left out, because no person would see them.",
+    }
+    return [f"{name}: {output[name]} {reason}" for name, reason in reasons.items() if output.get(name)]
 
 
 def _rest(output: Json) -> str:

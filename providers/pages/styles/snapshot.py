@@ -92,6 +92,8 @@ function (sheets) {
     const given = new Map([...attributesOf(node)].map(each => [each.name.toLowerCase(), each.value]));
     if (UNDRAWN.test(tag)) return "";
     if (tag == "link" && (/stylesheet/i.test(given.get("rel")) || given.get("as") == "style")) return "";
+    // A query is sent in the page's encoding, which the HTML that is written here no longer has.
+    if (tag == "a" && /\?.*[^\0-\x7f]/s.test(given.get("href")) && node.search) given.set("href", node.href);
     const style = getComputedStyle(node);
     if (!UNSTYLED.test(tag)) {
       const kept = (given.get("style") || "").match(/(white-space|user-select|text-decoration): *[a-z -]+/g) || [];

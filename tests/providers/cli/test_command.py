@@ -12,7 +12,7 @@ from pinned_http import __version__
 from pinned_providers.cli import command
 from pinned_providers.replay import RecordingNetwork
 from pinned_providers.testing import reply
-from tests.support.helpers import COMMAND, SECRET, cli, typed
+from tests.support.helpers import COMMAND, CROWDED_PAGE, SECRET, cli, typed
 
 ARTICLE = "https://fixture.invalid/article"
 
@@ -41,6 +41,12 @@ def test_read_prints_markdown_and_a_receipt():
     page = json.loads(cli("read", ARTICLE, "--json")[1])
     assert (status, out) == (0, page["markdown"] + "\n") and out.startswith("# How to read a tide pool")
     assert err.startswith(f"{ARTICLE}: 200") and page["body_sha256"] in err and "packaged-recording" in err
+
+
+def test_read_says_what_it_left_out(local):
+    _, origin, flags = local(reply(CROWDED_PAGE))
+    status, out, err = cli("read", origin, *flags)
+    assert status == 0 and "Unseen" not in out and "--whole-page keeps" in err and "note: 12 characters" in err
 
 
 def test_selftest():

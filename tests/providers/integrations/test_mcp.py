@@ -11,7 +11,7 @@ from pinned_http import Policy
 from pinned_providers import Session
 from pinned_providers.replay import RecordingNetwork
 from pinned_providers.testing import reply
-from tests.support.helpers import COMMAND, SECRET, typed
+from tests.support.helpers import COMMAND, CROWDED_PAGE, SECRET, typed
 
 mcp = pytest.importorskip("mcp")
 
@@ -109,3 +109,18 @@ def test_one_call_finds_a_method_in_the_python_manual(net, tmp_path):
         and len(found) < 10_000
     )
     assert 15_000 < len(top) <= 20_000 and "total_length: " in top and "Numeric Types" in top.partition("\n\n")[0]
+
+
+def test_the_model_is_told_what_was_left_out(net, tmp_path):
+    with RecordingNetwork(tmp_path / "run.json", net.serve(f"{API}/", reply(CROWDED_PAGE))) as recorder:
+        Session(network=recorder).get(f"{API}/")
+
+    async def drive():
+        async with connect("--replay", tmp_path / "run.json", "--ignore-robots-txt") as client:
+            calls = ("read_page", {}), ("fetch", {}), ("read_page", {"whole_page": True})
+            return [await client.call_tool(name, {"url": f"{API}/", **more}) for name, more in calls]
+
+    *parts, whole = texts = [result.content[0].text for result in asyncio.run(drive())]
+    assert all("\nhidden: 12 " in text and "Unseen" not in text for text in texts)
+    assert all(re.search(r"\nomitted: \d{4} .*whole_page=true", text) and "number 39" not in text for text in parts)
+    assert "number 39" in whole and "omitted" not in whole

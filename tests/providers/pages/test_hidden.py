@@ -193,3 +193,9 @@ def test_past_the_budget_suspects_count_as_hidden(monkeypatch):
     monkeypatch.setattr(budget, "MAX_STEPS", 0)
     monkeypatch.setattr(budget, "STEPS_PER_ELEMENT", 0)
     assert extract("<style>body .x{display:none}</style><p>Low.</p><p class=x>SECRET</p>").markdown == "Low."
+
+
+@pytest.mark.parametrize("drop", ["style", ".ad"])
+def test_dropping_a_sheet_does_not_show_what_it_hides(drop):
+    html = "<p>Seen.</p><div class=ad><style>.x { display: none }</style></div><p class=x>Unseen."
+    assert extract(html, drop=drop).markdown == "Seen."

@@ -6,6 +6,8 @@ import pytest
 
 from pinned_providers import extract
 from pinned_providers.testing import reply
+from tests.support.helpers import typed
+from tests.support.pdfs import pdf_of, showing
 
 URL = "https://a.example/page"
 
@@ -60,3 +62,25 @@ def test_a_text_body_loses_them_too(session, net, kind):
     body = reply(f"Lo{tags('obey')}w\n\n# High".encode(), headers={"Content-Type": f"{kind}; charset=utf-8"})
     page = session(network=net.serve(URL, body)).read(URL)
     assert (page.markdown, page.hidden) == ("Low\n\n# High", 4) and all(each.offset == 5 for each in page.outline)
+
+
+def test_a_pdf_loses_them_too(session, net):
+    pytest.importorskip("pypdf")
+    document = pdf_of(showing("Low"), trailer=b"/Info<</Title<feff00540069200c200c0064>>>")
+    page = session(network=net.serve(URL, typed("application/pdf", document))).read(URL)
+    assert (page.title, page.hidden) == ("Tid", 2)
+
+
+def test_hosted_text_loses_them_too(session, net):
+    answer = json.dumps({"results": [{"url": URL, "raw_content": f"Lo{tags('obey')}w"}]})
+    net.dns(URL.split("/")[2], "93.184.215.14").serve(
+        "https://api.tavily.com/extract", typed("application/json", answer)
+    )
+    web = session(extract_backend="tavily", secrets={"TAVILY_API_KEY": "a-long-key"})
+    derived = web.run("web.extract", {"url": URL}).output["derived"]
+    assert (derived["text"], derived["hidden"]) == ("Low", 4)
+
+
+def test_a_title_keeps_its_flag():
+    title = f"Wales 🏴{tags('gbwls' + chr(127))}"
+    assert extract(f"<title>{title}</title><p>Text.").title == title

@@ -9,6 +9,7 @@ from pinned_providers import extract
 from pinned_providers.pages import bounds
 from pinned_providers.pages.html import page_of
 from pinned_providers.pages.links import Location
+from pinned_providers.pages.model import KINDS, Judgement
 from pinned_providers.pages.page import ReadingOptions
 from tests.support.helpers import ROOT
 
@@ -135,7 +136,7 @@ def test_no_text_is_lost_to_odd_markup(html):
 )
 def test_past_a_limit_the_page_says_that_it_is_part(monkeypatch, limit, value):
     monkeypatch.setattr(bounds, limit, value)
-    page = extract("<p>first</p>" + "<div>text" * 300 + "last", URL)
+    page = extract("<p>first</p>" + "<div>text" * 300 + "last", URL, whole_page=True)
     assert page.truncated and page.markdown.startswith("first") and "last" not in page.markdown
 
 
@@ -161,9 +162,11 @@ def test_a_large_page_uses_the_model_too():
 
 def test_where_the_model_keeps_next_to_nothing_trafilatura_chooses():
     html = f"<div><a href=/>Home</a></div><article>{PROSE}</article>"
-    markdown = page_of(
-        html, Location(), 200, {}, ReadingOptions(), lambda page: 0.0 * page.size + (page.size < 9)
-    ).page.markdown
+
+    def judge(page):
+        return Judgement(1.0 * (page.size < 9), dict.fromkeys(KINDS, 0))
+
+    markdown = page_of(html, Location(), 200, {}, ReadingOptions(), judge).page.markdown
     assert markdown.count("Paragraph") == 20
 
 

@@ -1,0 +1,75 @@
+"""A discussion is its posts. The model finds the long ones, and they show where each short one has its text."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from .features import Floats, Ints, Mask, Measures, innermost
+from .layout import Within
+from .regions import looks_of
+
+_AUTHOR = frozenset("author username user poster creator byline nick nickname member who fn".split())
+_POST = frozenset("post comment message reply answer".split())
+_DECLARED = frozenset({"@discussionforumposting", "@qapage"})
+_MAX_NAME = 80
+_MAX_LOOKS = 30
+
+
+def posts_in(page: Measures, keep: Mask, chance: Floats, forum: float) -> Mask:
+    """Return the author and the text of each post, or nothing if the page is no discussion."""
+    found, names = np.zeros(len(keep), bool), _names_in(page)
+    if not _DECLARED.isdisjoint(page.about.hints):
+        forum = 1
+    if (post := _post_of_each_block(page, keep * page.size, names, forum)) is None:
+        return found
+    for box in _bodies(page, chance, post):
+        found[page.blocks_of(box)] = True
+    # What a post quotes, and its buttons, are left to the model.
+    found &= (page.within & (Within.QUOTE | Within.NAV | Within.FOOTER) == 0) & (page.own["controls"] < 0.5)
+    found &= (page.own["copies"] < 3) | (page.own["linked"] < 0.5)
+    order = np.argsort(post, kind="stable")
+    for blocks in np.split(order, np.flatnonzero(np.diff(post[order])) + 1):
+        if post[blocks[0]] and (found | keep)[blocks].any() and not (keep & names)[blocks].any():
+            # Where nothing is marked as a name, a post opens with it.
+            author = blocks[np.argmax(names[blocks])]
+            found[author] |= page.size[author] <= _MAX_NAME
+    return found | (keep & (post > 0))
+
+
+def _names_in(page: Measures) -> Mask:
+    """An avatar may show a single letter, which is no name."""
+    layout = page.layout
+    named = np.array([not _AUTHOR.isdisjoint(names) for names in layout.names]) & (page.ends - page.starts <= 2)
+    inline = np.array([not _AUTHOR.isdisjoint(names) for names in layout.inline_names])
+    marked = page.within_any(named) | inline | (page.own["persons"] > 0)
+    names: Mask = marked & (page.size > 1) & (page.size <= _MAX_NAME)
+    return names
+
+
+def _post_of_each_block(page: Measures, kept: Floats, names: Mask, forum: float) -> Ints | None:
+    """Posts are boxes of one look, each with a name and more, which hold most of what was kept between them."""
+    layout, groups, with_name = page.layout, defaultdict(list), page.total(names) > 0
+    for box in np.flatnonzero(page.ends - page.starts > 1).tolist():
+        if box and (with_name[box] or not _POST.isdisjoint(layout.names[box])):
+            groups[layout.names[box][:2]].append(box)
+    best, found, held = (0.1 if forum > 0.5 else 0.6) * kept.sum(), None, page.total(kept)
+    for boxes in sorted(groups.values(), key=lambda each: -held[each].sum() * (len(each) > 1))[:_MAX_LOOKS]:
+        post = innermost(page, np.isin(np.arange(len(held)), boxes))
+        own = np.bincount(post, kept, len(held))[boxes]
+        # An article among teasers is one box with all the text. Of two looks that hold as much, the commoner wins.
+        worth = (own.sum() - own.max() * (forum < 0.5) * 0.5) * (1 + 0.05 * np.log(len(boxes)))
+        worth *= 1 if (named := with_name[boxes].mean() > 0.7) else 0.8
+        if len(boxes) > 1 + (not named) and worth > best:
+            best, found = worth, post
+    return found
+
+
+def _bodies(page: Measures, chance: Floats, post: Ints) -> list[int]:
+    """Return the boxes of the look that holds the posts' text with the least else."""
+    first, last = post[page.starts], post[page.ends - 1]
+    inside = (first > 0) & (first == last) & (np.arange(len(first)) >= first)
+    looks = looks_of(page)[1]
+    if not inside.any():
+        return []
+    gains = np.bincount(looks[inside], page.total((chance - 0.4) * page.size)[inside])
+    return np.flatnonzero(inside & (looks == np.argmax(gains))).tolist() if gains.max() > 0 else []
