@@ -15,7 +15,7 @@ MAX_CHARACTERS = 16 * 1024 * 1024
 MAX_ELEMENTS = 500_000
 MAX_OPEN_ELEMENTS = 10_000  # the parser's work on each end tag grows with this
 MAX_DEPTH = 180  # what reads the tree is recursive
-MAX_ATTRIBUTES = 200  # of one element; building it takes time with their square
+MAX_ATTRIBUTES = 500  # of one element; building it takes time with their square
 
 _PIECE = 256 * 1024
 _CONTAINERS_UP_TO, _OTHERS_UP_TO = 120, 150

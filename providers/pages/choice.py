@@ -11,9 +11,8 @@ from .features import Floats, Mask, Measures
 from .layout import Within
 from .manuals import is_a_manual, whole_region
 from .model import Judgement
-from .regions import looks_of
 from .structures import Structures
-from .trimmings import trimmings_in
+from .trimmings import appendages_in, trimmings_in
 
 _PLAIN = frozenset({"p", "div", "section", "ul", "ol", "dl", "blockquote", "details", "table", "pre", *HEADINGS})
 _LONG_ROW = 12
@@ -29,12 +28,15 @@ def chosen(page: Measures, structures: Structures, chrome: Mask, judged: Judgeme
     keep |= _in_running_text(page, keep, mean) & ~chrome
     keep |= _like_siblings(page, keep) & ~chrome
     _add_title(page, keep, chrome)
-    if is_a_manual(page, keep, judged.kinds):
-        keep |= whole_region(page, keep, chrome, chance)
-    elif (posts := posts_in(page, keep, chance, judged.kinds["forum"])).any():
-        keep |= posts
-    else:
-        keep &= ~trimmings_in(page, keep, chrome, chance, in_article=judged.kinds["article"] > 0.5)
+    kinds = judged.kinds
+    appended = appendages_in(page, keep, kinds["forum"])
+    keep &= ~appended
+    manual, posts = is_a_manual(page, keep, kinds), posts_in(page, keep, chance, kinds["forum"])
+    posts &= ~appended
+    keep |= posts | (whole_region(page, keep, chrome, chance) & ~appended if manual else False)
+    # A plain page with no code, which the model takes for a manual, is an article too.
+    is_article = not (manual or posts.any()) and kinds["article"] + kinds["documentation"] > 0.5
+    keep &= posts | ~trimmings_in(page, keep, chrome, chance, in_article=is_article)
     for box in structures.solid:
         keep[page.blocks_of(box)] = keep[page.blocks_of(box)].any()
     for block, box in structures.footnotes:
@@ -64,14 +66,14 @@ def _in_running_text(page: Measures, keep: Mask, mean: Floats) -> Mask:
         wanted = tag == "pre" or _is_caption_or_frame(page, box)
         if in_text[start] and not wanted:
             note = bool(layout.within[box] & ~layout.within[parent] & Within.NOTE)
-            formula = layout.ends[box] - start == 1 and "<math" in layout.inline_names[start]
             opens = bool(layout.within[box] & (Within.HIDDEN | Within.DETAILS)) and linked[box] < 0.3
             # An author's own text has no classes, and is not mostly links.
             bare = running[parent] and tag in _PLAIN and set(layout.names[box][1:]) <= {"headed", "<a"}
             unwanted = mean[box] < (0.1 if linked[box] > 0.6 else 0 if tag != "div" or headed[box] else 0.2)
-            wanted = note or formula or opens or (tag == "table" and running[parent]) or (bare and not unwanted)
+            wanted = note or opens or (tag == "table" and running[parent]) or (bare and not unwanted)
         if wanted:
             found[page.blocks_of(box)] = True
+    found |= in_text & np.array(["<math" in names for names in layout.inline_names])
     return found
 
 
@@ -96,7 +98,7 @@ def _like_siblings(page: Measures, keep: Mask) -> Mask:
 
     The longer the row, the less of it need have been kept: the model has seen few very long pages.
     """
-    looks, share = looks_of(page)[0], page.total(keep * page.size) / page.total(page.size)
+    looks, share = page.looks, page.total(keep * page.size) / page.total(page.size)
     kin = np.unique(np.maximum(page.parents, 0) * len(looks) + looks, return_inverse=True)[1]
     count, kept = np.bincount(kin)[kin], np.bincount(kin, share)[kin]
     return page.within_any((share == 0) & (count >= _LONG_ROW) & ((kept > 0.7 * count) | (kept > 50)))

@@ -1,6 +1,7 @@
 """Code as it would be copied from the page: one `pre` of plain text, with its language and without its line numbers."""
 
 import re
+from collections.abc import Callable
 from itertools import islice
 
 from lxml.html import HtmlElement
@@ -15,7 +16,21 @@ _GUTTER = re.compile(
 )
 _UNSELECTABLE = re.compile(r"user-select:\s*none|select-none")
 _NOT_CODE = re.compile(r"(?i)copy|tooltip|popup|toolbar")
+_AS_LINE = ("block", "flex", "table-row")
+_OF_CODE, _LINE = re.compile(r"(?i)code|fragment|highlight|listing|cm-content"), re.compile(r"(?:cm-)?line(?: |$)")
+_PREFORMATTED = re.compile(r"(?is)(?=.*white-space:\s*pre)(?=.*mono|.*courier|.*consol)")
 _NUMBERS = re.compile(r"[\d\s.:|]*")
+
+
+def mark_lines(body: HtmlElement, display_of: Callable[[HtmlElement], str]) -> None:
+    """Where code has no line breaks of its own, a style may make a line of each element."""
+    for pre in body.iter("pre"):
+        holder = pre[0] if len(pre) == 1 else pre
+        if len(holder) > 1 and not any(child.tail for child in holder) and "\n" not in holder.text_content().strip():
+            is_grid = display_of(holder) == "grid"
+            for child in holder:
+                if child.tag == "span" and (is_grid or "data-line" in child.attrib or display_of(child) in _AS_LINE):
+                    child.tag = "div"
 
 
 def rewrite(body: HtmlElement) -> None:
@@ -25,6 +40,11 @@ def rewrite(body: HtmlElement) -> None:
         lines = len(code) and next(code.iter("br", "div"), None) is not None
         if (lines or re.search(r"white-space:\s*pre|display:\s*block", code.get("style", ""))) and _stands_alone(code):
             code.tag = "pre"
+    for holder in list(body.iter("div")):
+        if _PREFORMATTED.match(holder.get("style", "")[:1000]):
+            holder.tag = "pre"
+        elif len(holder) and holder[0].tag == "div" and _LINE.match(holder[0].get("class", "")):
+            _gather_lines(holder)
     for pre in outermost(body.iter("pre")):
         holders = [*pre[:1], pre, *islice(pre.iterancestors(), 6)]
         language = next((name for each in holders for name in _languages(each) if name not in _NO_LANGUAGE), None)
@@ -37,6 +57,19 @@ def rewrite(body: HtmlElement) -> None:
         become(pre, "pre", text.replace("\xa0", " ").replace("\u200b", "").rstrip("\n"))
         if language:
             pre.set("lang", language)
+
+
+def _gather_lines(holder: HtmlElement) -> None:
+    """A box that is named for code, with a `div` for each line, is a code block. What else is in it is not."""
+    if _OF_CODE.search(holder.get("class", "")) and not holder.xpath(".//pre|ancestor::pre"):
+        if (beside := holder.getprevious()) is not None and _is_gutter(beside):
+            become(beside, "span", None)
+        pre = holder.makeelement("pre")
+        lines = [child for child in holder if _LINE.match(child.get("class", ""))]
+        lines[0].addprevious(pre)
+        for line in lines:
+            line.tail = None
+            pre.append(line)
 
 
 def _stands_alone(code: HtmlElement) -> bool:
@@ -110,7 +143,8 @@ def _lines(element: HtmlElement, pieces: list[str]) -> list[str]:
             ended = (len(pieces) > count and pieces[-1].endswith("\n")) or (
                 not of_blocks and (child.tail or "").startswith("\n")
             )
-            line = child.tag in BLOCKS or (not child.tail and child.getnext() is not None and "line" in classes.split())
+            touches = not child.tail and (after := child.getnext()) is not None and after.tag != "br"
+            line = child.tag in BLOCKS or (touches and "line" in classes.split())
             if child.tag == "br" or (line and not ended and (len(pieces) > count or "line" in classes)):
                 pieces.append("\n")
         if child.tail and not (of_blocks and child.tail.isspace()):

@@ -6,22 +6,26 @@ import numpy as np
 
 from .features import Floats, Ints, Mask, Measures, innermost
 from .layout import Within
-from .regions import looks_of
+from .regions import settings_of
 
 _AUTHOR = frozenset("author username user poster creator byline nick nickname member who fn".split())
 _POST = frozenset("post comment message reply answer".split())
-_DECLARED = frozenset({"@discussionforumposting", "@qapage"})
+_MARGINS = Within.NAV | Within.ASIDE | Within.FOOTER
+DECLARED = frozenset({"@discussionforumposting", "@qapage"})
 _MAX_NAME = 80
 _MAX_LOOKS = 30
+_UNTHINKABLE = 0.003  # a chance that the page is a forum's
 
 
 def posts_in(page: Measures, keep: Mask, chance: Floats, forum: float) -> Mask:
     """Return the author and the text of each post, or nothing if the page is no discussion."""
     found, names = np.zeros(len(keep), bool), _names_in(page)
-    if not _DECLARED.isdisjoint(page.about.hints):
+    if not DECLARED.isdisjoint(page.about.hints):
         forum = 1
-    if (post := _post_of_each_block(page, keep * page.size, names, forum)) is None:
+    if forum < _UNTHINKABLE:
         return found
+    if (post := _post_of_each_block(page, keep * page.size, names, forum)) is None:
+        return _unboxed_posts(page, keep, names)
     for box in _bodies(page, chance, post):
         found[page.blocks_of(box)] = True
     # What a post quotes, and its buttons, are left to the model.
@@ -29,11 +33,21 @@ def posts_in(page: Measures, keep: Mask, chance: Floats, forum: float) -> Mask:
     found &= (page.own["copies"] < 3) | (page.own["linked"] < 0.5)
     order = np.argsort(post, kind="stable")
     for blocks in np.split(order, np.flatnonzero(np.diff(post[order])) + 1):
-        if post[blocks[0]] and (found | keep)[blocks].any() and not (keep & names)[blocks].any():
-            # Where nothing is marked as a name, a post opens with it.
-            author = blocks[np.argmax(names[blocks])]
+        if post[blocks[0]] and (found | keep)[blocks].any():
+            # A link to a person is the best sign, unless it is in a remark on the post. With none, a post opens with
+            # its author's name.
+            own = page.within[blocks] & ~page.layout.within[post[blocks[0]]] & (Within.REMARKS | Within.QUOTE) == 0
+            author = blocks[np.argmax(names[blocks] * (1 + 2 * own + (page.own["persons"][blocks] > 0.2)))]
             found[author] |= page.size[author] <= _MAX_NAME
     return found | (keep & (post > 0))
+
+
+def _unboxed_posts(page: Measures, keep: Mask, names: Mask) -> Mask:
+    """Where no box is around each post, a discussion shows as names that are each followed by text."""
+    authors = names & (page.own["persons"] > 0.2) & ~np.roll(names, -1) & (page.within & _MARGINS == 0)
+    said = np.roll(authors, 1)
+    posts: Mask = (authors | said) & (authors.sum() > 2 and keep[said].mean() >= 0.5)
+    return posts
 
 
 def _names_in(page: Measures) -> Mask:
@@ -68,7 +82,7 @@ def _bodies(page: Measures, chance: Floats, post: Ints) -> list[int]:
     """Return the boxes of the look that holds the posts' text with the least else."""
     first, last = post[page.starts], post[page.ends - 1]
     inside = (first > 0) & (first == last) & (np.arange(len(first)) >= first)
-    looks = looks_of(page)[1]
+    looks = settings_of(page)
     if not inside.any():
         return []
     gains = np.bincount(looks[inside], page.total((chance - 0.4) * page.size)[inside])

@@ -20,6 +20,7 @@ _HEAD = frozenset({"title", "meta", "link", "base", "script", "style"})
 _RENAMED = {
     "xmp": "pre", "listing": "pre", "plaintext": "pre", "tt": "code", "strike": "s", "dir": "ul", "menu": "ul",
 }  # fmt: skip
+_STROKES = "path g circle rect polygon polyline line ellipse stop".split()  # a drawing has thousands, and no text
 _TOO_DEEP = etree.XPath(f"boolean({'/*' * bounds.MAX_DEPTH})")
 # A tree cannot hold these characters, and we spell our own markup with them. A reference can name one too.
 _NO_CONTROLS = bytes(32 if byte < 32 and byte not in b"\t\n\r" else byte for byte in range(256))
@@ -61,6 +62,7 @@ def parse(html: str) -> Document:
     if bounds.may_be_too_large(data) or _TOO_DEEP(root := _tree_of(data)):
         data, whole = bounds.within_bounds(data, BLOCKS)
         root = _tree_of(data)
+    etree.strip_tags(root, *_STROKES)
     for element in root.iter(*_RENAMED):
         element.tag = _RENAMED[str(element.tag)]
     for element in root.iter() if b"<m:m" in data else ():  # MathML, as word processors write it

@@ -26,6 +26,7 @@ _TAGS = (
 _TAG_NUMBER = {tag: number for number, tag in enumerate(_TAGS)}
 _DENSE = "\u2e80-\ud7ff\uf900-\ufaff"  # scripts in which one character is about a word
 _WORD = re.compile(f"[{_DENSE}]|[^\\W{_DENSE}]+")
+_ASCII_WORD = re.compile(r"\w+", re.ASCII)
 _DENSE_RUN = re.compile(f"[{_DENSE}]+")
 _STOP = re.compile(r"[.!?](?!\S)|[。！？।؟]")
 _DIGITS = re.compile(r"\d+")
@@ -66,6 +67,7 @@ class Measures:
     parents: Ints
     starts: Ints
     ends: Ints
+    looks: Ints  # for each box; those that are named alike share a number
     within: Ints  # for each block
     tags: NDArray[np.str_]  # the same
 
@@ -74,7 +76,7 @@ class Measures:
 
     def tagged(self, *tags: str) -> Mask:
         """Return the blocks that stand directly in an element of these tags."""
-        return np.isin(self.tags, tags)
+        return self.tags == tags[0] if len(tags) == 1 else np.isin(self.tags, tags)
 
     def within_any(self, boxes: Mask) -> Mask:
         """Return the blocks that are inside any of these boxes."""
@@ -103,17 +105,18 @@ def measure(layout: Layout, about: About) -> Measures:
     cues = np.zeros((len(CUES), len(layout.texts)))
     for at, text in enumerate(layout.texts):
         start = text[:300]
-        words = _WORD.findall(start.lower())[:_MAX_WORDS]
+        words = (_ASCII_WORD if start.isascii() else _WORD).findall(start.lower())[:_MAX_WORDS]
         distinct, size = set(words), len(text)
         if not text.isascii():
             size += 2 * sum(map(len, _DENSE_RUN.findall(text)))
         shared, count = len(distinct & title), len(distinct) or 1
-        seen[text] += 1
+        seen[text], digits = seen.get(text, 0) + 1, sum(map(len, _DIGITS.findall(start)))
         table.append((
             size, len(_STOP.findall(text)), text.count(",") + text.count("，") + text.count("、"), text[-1] in ".!。！",
             text[-1] in "?？", text[-1] in ":：", text.endswith(("…", "...", "…]", "...]")),
-            sum(map(len, _DIGITS.findall(start))) / len(start), _PRICE.search(start) is not None,
-            _DATE.search(start) is not None, start.isupper(), start.istitle(), start[0].islower(), not words,
+            digits / len(start), digits > 0 and _PRICE.search(start) is not None,
+            digits > 0 and _DATE.search(start) is not None,
+            start.isupper(), start.istitle(), start[0].islower(), not words,
             counts[text], seen[text], start[:40] in starts, shared / count, shared / (len(title) or 1),
             len(distinct & description) / count, len(distinct & description) / (len(description) or 1),
             len(linked.intersection(pairwise(words))) / max(len(words) - 1, 1) if linked else -1,
@@ -121,7 +124,7 @@ def measure(layout: Layout, about: About) -> Measures:
         for cue in cues_in(words, start):
             cues[cue, at] += 1 / len(words)
         starts.add(start[:40])
-        all_words.append(["0" if word.isdigit() else word for word in words])
+        all_words.append(["0" if word.isdigit() else word for word in words] if digits else words)
     names = (
         "size stops commas sentence question colon ellipsis digits price dated upper titled lower wordless copies "
         "copy started in_title of_title in_description of_description in_linked_data"
@@ -141,8 +144,10 @@ def measure(layout: Layout, about: About) -> Measures:
     boxes, parents, first, ends, within = map(
         np.array, (layout.boxes, layout.parents, layout.starts, layout.ends, layout.within)
     )
+    numbers: dict[tuple[str, ...], int] = {}
+    looks = np.array([numbers.setdefault(names[:4], len(numbers)) for names in layout.names])
     tags = np.array(layout.tags)[boxes]
-    return Measures(layout, about, all_words, own["size"], own, boxes, parents, first, ends, within[boxes], tags)
+    return Measures(layout, about, all_words, own["size"], own, boxes, parents, first, ends, looks, within[boxes], tags)
 
 
 def rows(page: Measures, scores: Scores) -> NDArray[np.float32]:
@@ -160,7 +165,7 @@ def rows(page: Measures, scores: Scores) -> NDArray[np.float32]:
     title = int(np.argmax(h1 + 1.5 * own["of_title"] * own["in_title"] + 0.4 * heading + 0.5 * by_names))
 
     # A box that only wraps another counts as one with it.
-    outer, depth, lowest, chain, shape = _lineage(layout, scores.box.tolist())
+    (outer, depth, lowest, chain), shape = _lineage(layout, scores.box.tolist()), page.looks
     up = np.maximum(page.parents[outer], 0)
     text, blocks = page.total(size), (page.ends - page.starts).astype(float)
     kin = np.unique(np.maximum(page.parents, 0) * (shape.max() + 1) + shape, return_inverse=True)[1]
@@ -265,8 +270,8 @@ def table_of(columns: list[ArrayLike], count: int) -> NDArray[np.float32]:
     return table
 
 
-def _lineage(layout: Layout, added: list[float]) -> tuple[Ints, Ints, Floats, Floats, Ints]:
-    """For each box: its outermost wrapper, its depth, the worst score above it, its wrappers' score, and its look."""
+def _lineage(layout: Layout, added: list[float]) -> tuple[Ints, Ints, Floats, Floats]:
+    """For each box: its outermost wrapper, its depth, the worst score above it, and its wrappers' score."""
     outer, depth, lowest, chain, starts, ends = [0], [0], [0.0], [0.0], layout.starts, layout.ends
     for box in range(1, len(added)):
         parent = layout.parents[box]
@@ -275,9 +280,7 @@ def _lineage(layout: Layout, added: list[float]) -> tuple[Ints, Ints, Floats, Fl
         depth.append(depth[parent] + (not wrapped))
         lowest.append(min(lowest[parent], added[box]))
         chain.append(added[box] + chain[parent] * wrapped)
-    looks: dict[tuple[str, ...], int] = {}
-    shape = [looks.setdefault(names[:4], len(looks)) for names in layout.names]
-    return np.array(outer), np.array(depth), np.array(lowest), np.array(chain), np.array(shape)
+    return np.array(outer), np.array(depth), np.array(lowest), np.array(chain)
 
 
 def innermost(page: Measures, chosen: Mask) -> Ints:

@@ -7,13 +7,14 @@ from lxml.html import HtmlElement
 
 from .dom import become
 
+TAGS = ("frame", "iframe", "object", "embed")
 _MAX_TITLE = 60
 _NO_SIZE = re.compile(r"\s*[01](?:px)?\s*")
 _NO_PAGE = re.compile(r"(?i)\s*(?:$|#|about:|javascript:|data:|blob:)")
 
 
 def rewrite(body: HtmlElement) -> None:
-    for frame in list(body.iter("frame", "iframe", "object", "embed")):
+    for frame in list(body.iter(*TAGS)):
         if source := source_of(frame):
             title = " ".join(frame.get("title", "").split())
             link = frame.makeelement("a", href=source)
@@ -25,9 +26,14 @@ def rewrite(body: HtmlElement) -> None:
                 become(frame, "span", None)
 
 
+def has_size(frame: HtmlElement) -> bool:
+    """One with no size is there to track or to load something."""
+    return not any(_NO_SIZE.fullmatch(frame.get(side, "")) for side in ("width", "height"))
+
+
 def source_of(frame: HtmlElement) -> str | None:
-    """Return the URL of what it shows, as written. One with no size is there to track or to load something."""
-    if any(_NO_SIZE.fullmatch(frame.get(side, "")) for side in ("width", "height")):
+    """Return the URL of what it shows, as written."""
+    if not has_size(frame):
         return None
     sources = (frame.get(name, "") for name in ("src", "data-src", "data-lazy-src", "data"))
     source = next((each for each in sources if not _NO_PAGE.match(each)), None)

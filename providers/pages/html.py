@@ -37,7 +37,7 @@ def page_of(
     for element in _matching(body, reading.drop):
         _drop(element)
     selected = _matching(body, reading.select)
-    noscript, hidden = as_seen(root)
+    noscript, hidden, unsure = as_seen(root)
     layout, places = lay_out(body)
     text, content, only_links, method = " ".join(layout.texts), "", False, Method.WHOLE_PAGE
     whole = reading.whole_page or reading.select
@@ -64,8 +64,9 @@ def page_of(
     written = to_markdown(body, declared.resolver, links=reading.links, images=reading.images)
     result = Page(
         url=str(location.url or ""), markdown=written.markdown, method=method, engine=ENGINE, title=facts.title,
-        links=written.links, metadata=facts, verdict=verdict, truncated=truncated or written.truncated,
-        outline=written.outline, structured=tuple(declared.structured), omitted=omitted, hidden=hidden,
+        links=written.links, metadata=facts, verdict=verdict, outline=written.outline,
+        truncated=truncated or unsure or written.truncated,
+        structured=tuple(declared.structured), omitted=omitted, hidden=hidden,
     )  # fmt: skip
     return Extracted(
         result, written.anchors, declared.base_href, tuple(declared.resolver.marked), onward, declared.refresh,
@@ -75,9 +76,9 @@ def page_of(
 
 def as_seen(root: HtmlElement) -> visible.Unseen:
     """Make the tree say what a person sees."""
-    hidden = 0
-    for frame in root.xpath(f"(//iframe[@srcdoc])[position() <= {MAX_INLINE_FRAMES}]"):
-        inner = dom.parse(frame.get("srcdoc")).root
+    hidden, inline = 0, [each for each in root.iter("iframe") if each.get("srcdoc") and frames.has_size(each)]
+    for frame in inline[:MAX_INLINE_FRAMES]:
+        inner = dom.parse(frame.get("srcdoc", "")).root
         hidden += visible.reveal(inner).hidden
         frames.fill(frame, lay_out(inner[1])[0].texts)
     unseen = visible.reveal(root)
@@ -109,5 +110,5 @@ def _holding(elements: list[HtmlElement], body: HtmlElement) -> HtmlElement:
 
 def _all_hrefs(root: HtmlElement) -> tuple[str, ...]:
     hrefs = root.xpath("//a/@href|//area/@href|//link[@rel='next' or @rel='prev']/@href")
-    hrefs += filter(None, map(frames.source_of, root.iter("frame", "iframe")))
+    hrefs += filter(None, map(frames.source_of, root.iter(*frames.TAGS)))
     return tuple(dict.fromkeys(str(href).partition("#")[0] for href in hrefs))

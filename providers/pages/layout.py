@@ -7,8 +7,9 @@ import re
 from dataclasses import dataclass, field
 from enum import IntFlag
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, compress, islice
 
+from lxml import etree
 from lxml.html import HtmlElement
 
 from .cues import ENGLISH_NAMES
@@ -64,8 +65,14 @@ _BY_NAME = (
     (Within.NOTE, _NOTES), (Within.FURNITURE, _FURNITURE), (Within.TRIMMINGS, _TRIMMINGS),
     (Within.REMARKS, frozenset({"comment", "comments", "respond"})),
 )  # fmt: skip
+_NAMED = frozenset[str]().union(*(names for _, names in _BY_NAME))
 _MARGINS, _MARGIN_NAMES = int(Within.FURNITURE | Within.TRIMMINGS), _FURNITURE | _TRIMMINGS
 _LAYOUT_NAMES = frozenset({"sidebar", "nav", "navbar", "navigation", "menu"})
+_MENUS, _MIN_MENU = int(Within.NAV | Within.HEADER | Within.FOOTER | Within.FURNITURE), 4
+_PROSE = int(Within.MAIN | Within.ARTICLE)
+_TEXTS, _LINK_TEXTS = (
+    etree.XPath(f"descendant::{path}", smart_strings=False) for path in ("text()", "a/descendant::text()")
+)
 _CREDITS = frozenset(
     "<h1 <time <address author authors byline writer date published pubdate posted postdate dateline "
     "meta time timestamp created updated modified lastmod".split()
@@ -81,7 +88,7 @@ class Layout:
     # For each block.
     texts: list[str] = field(default_factory=list)
     boxes: list[int] = field(default_factory=list)
-    shares: list[list[float]] = field(default_factory=list)  # in the order of `SHARES`
+    shares: list[tuple[float, ...]] = field(default_factory=list)  # in the order of `SHARES`
     pictures: list[int] = field(default_factory=list)  # since the block before
     inline_names: list[tuple[str, ...]] = field(default_factory=list)
     # For each box, in document order.
@@ -130,15 +137,22 @@ def _rename_wrappers(layout: Layout) -> None:
 
 
 def _flags_of(names: tuple[str, ...]) -> int:
-    return sum(flag for flag, known in _BY_NAME if names[0] != "<body" and not known.isdisjoint(names))
+    if names[0] == "<body" or _NAMED.isdisjoint(names):
+        return 0
+    return sum(int(flag) for flag, known in _BY_NAME if not known.isdisjoint(names))
+
+
+@lru_cache(maxsize=4096)
+def _words_of(names: str, *, of_classes: bool = False) -> list[str]:
+    words = " ".join(_WORD.findall(_ABOUT.sub("", names) if of_classes else names)).lower().split()
+    return list(map(ENGLISH_NAMES.get, words, words))
 
 
 @lru_cache(maxsize=4096)
 def _names(tag: str, classes: str, name: str, role: str, more: str) -> tuple[tuple[str, ...], int]:
-    words = _WORD.findall(f"{name[:80]} {role[:40]} {more[:100]} {_ABOUT.sub('', classes)}")
-    english = (ENGLISH_NAMES.get(word, word) for word in map(str.lower, words))
-    found = (f"<{tag}", *list(dict.fromkeys(english))[:24])
-    flags = int(_flags_of(found) | _BY_TAG.get(tag, 0) | _BY_ROLE.get(role, 0))
+    words = _words_of(f"{name[:80]} {role[:40]} {more[:100]}") + _words_of(classes, of_classes=True)
+    found = (f"<{tag}", *islice(dict.fromkeys(words), 24))
+    flags = _flags_of(found) | int(_BY_TAG.get(tag, 0)) | int(_BY_ROLE.get(role, 0))
     return found, flags | (0 if _CREDITS.isdisjoint(found) else _CREDIT)
 
 
@@ -151,16 +165,39 @@ _MODES = {
     "var": _CODE, "samp": _CODE, "em": _SLANT, "i": _SLANT,
 }  # fmt: skip
 _TARGETS = re.compile(
-    r"(/(?:u|users?|members?|memberlist|profiles?|people|authors?|autor|auteur)[/.?]|/@|^user[?/])"
-    r"|(share|/intent/|mailto:\?|/pin/create)"
-    r"|(/(?:tags?|categor\w+|kategorie|topics|themen|thema|schlagwort|label)/)"
+    r"/(?:((?:u|users?|members?|memberlist|profiles?|people|authors?|autor|auteur)[/.?]|@)"
+    r"|(share|intent/|pin/create)"
+    r"|((?:tags?|categor\w+|kategorie|topics|themen|thema|schlagwort|label)/))"
 )
 _BY_TARGET = (0, _PERSON, _SHARING, _FILED)
 
 
 @lru_cache(maxsize=1024)
-def _bits_of(mode: int) -> list[int]:
-    return [at for at in range(len(SHARES)) if mode >> at & 1]
+def _shares_of_one(mode: int) -> tuple[float, ...]:
+    return tuple(mode >> at & 1 for at in range(len(SHARES)))
+
+
+def _shares_of(pieces: list[tuple[str, int]]) -> tuple[float, ...]:
+    sizes: dict[int, int] = {}
+    for piece, mode in pieces:
+        if size := len(piece.strip()):
+            sizes[mode] = sizes.get(mode, 0) + size
+    if len(sizes) == 1:
+        return _shares_of_one(*sizes)
+    total, shares = sum(sizes.values()), [0.0] * len(SHARES)
+    for mode, size in sizes.items():
+        for at in compress(range(len(SHARES)), _shares_of_one(mode)):
+            shares[at] += size / total
+    return tuple(shares)
+
+
+def _text_of_menu(element: HtmlElement) -> str | None:
+    """Speed: a third of all blocks are the items of menus. A menu of nothing but links is taken as one block."""
+    links = _LINK_TEXTS(element)
+    if len(links) < _MIN_MENU or next(element.iter("h1", "main", "article"), None) is not None:
+        return None
+    text = " ".join(" ".join(_TEXTS(element)).split())
+    return text if len(" ".join(" ".join(links).split())) > 0.8 * len(text) else None
 
 
 class _Walker:
@@ -172,7 +209,8 @@ class _Walker:
         self._pictures = 0
 
     def box(self, element: HtmlElement, parent: int, within: int, wrappers: tuple[str, ...], mode: int) -> None:
-        layout, get, tag = self.layout, element.get, str(element.tag)
+        layout, tag = self.layout, str(element.tag)
+        get = dict(element.items()).get  # Speed: each of lxml's own look-ups costs about as much as this
         # An id that is made from a heading says what the section is about.
         name = get("id", "")[:80]
         if name and (tag in HEADINGS or tag == "dt" or any(child.tag in HEADINGS for child in element[:2])):
@@ -193,8 +231,12 @@ class _Walker:
         layout.ends.append(0)
         layout.within.append(within := within | flags)
         self.places.elements.append(element)
-        self._content(element, index, within, (), mode | _CODE if tag == "pre" else mode)
-        self._flush(index)
+        if within & _MENUS and tag in ("nav", "ul") and not within & _PROSE and (menu := _text_of_menu(element)):
+            self._pieces = [(menu, _LINK)]
+        else:
+            self._content(element, index, within, (), mode | _CODE if tag == "pre" else mode)
+        if self._pieces:
+            self._flush(index)
         layout.ends[index] = len(layout.texts)
         if layout.starts[index] == len(layout.texts) and parent >= 0:
             for column in (layout.tags, layout.names, layout.parents, layout.starts, layout.ends, layout.within):
@@ -209,7 +251,8 @@ class _Walker:
                 self._inline += wrappers
         for child in element:
             if (tag := str(child.tag)) in BLOCKS:
-                self._flush(box)
+                if self._pieces:
+                    self._flush(box)
                 if len(child) or child.text:
                     self.box(child, box, within, wrappers, mode)
             elif tag == "br":
@@ -218,13 +261,11 @@ class _Walker:
                 self._pictures += 1
                 self.places.pictures.append(child)
             elif len(child) or child.text:
-                inner = mode | _MODES.get(tag, 0)
-                if tag == "a" and (href := child.get("href")) is not None:
+                inner, get = mode | _MODES.get(tag, 0), dict(child.items()).get
+                if tag == "a" and (href := get("href")) is not None:
                     inner |= _LINK | _INWARD if href.startswith("#") else _LINK
-                    inner |= _BY_TARGET[target.lastindex or 0] if (target := _TARGETS.search(href)) else 0
-                names, flags = _names(
-                    tag, child.get("class", "")[:300], "", "", (child.get("itemprop") or child.get("rel", ""))[:100]
-                )
+                    inner |= _BY_TARGET[target.lastindex or 0] if (target := _TARGETS.search(f"/{href}")) else 0
+                names, flags = _names(tag, get("class", "")[:300], "", "", (get("itemprop") or get("rel", ""))[:100])
                 if flags & _CREDIT:
                     self._credit(child, within | flags)
                 self._content(child, box, within, (*names, *wrappers)[:30], inner)
@@ -237,19 +278,10 @@ class _Walker:
             self.places.credits.append(element)
 
     def _flush(self, box: int) -> None:
-        if not (pieces := self._pieces):
-            return
-        if text := " ".join("".join([piece for piece, _ in pieces]).split()):
-            layout, total, by_mode = self.layout, 0, dict[int, int]()
-            for piece, mode in pieces:
-                total += (size := len(piece.strip()))
-                if mode and size:
-                    by_mode[mode] = by_mode.get(mode, 0) + size
-            shares = [0.0] * len(SHARES)
-            for mode, size in by_mode.items():
-                for at in _bits_of(mode):
-                    shares[at] += size / total
-            layout.shares.append(shares)
+        pieces = self._pieces
+        if text := " ".join((pieces[0][0] if len(pieces) == 1 else "".join([piece for piece, _ in pieces])).split()):
+            layout = self.layout
+            layout.shares.append(_shares_of_one(pieces[0][1]) if len(pieces) == 1 else _shares_of(pieces))
             layout.texts.append(text)
             layout.boxes.append(box)
             layout.pictures.append(self._pictures)

@@ -11,9 +11,12 @@ from .regions import region_of
 
 
 def is_a_manual(page: Measures, keep: Mask, kinds: Mapping[str, float]) -> bool:
-    """Much code makes a page one too, whatever it looks like, unless the code is in people's posts."""
+    """Much code makes a page one, unless the code is in people's posts. With none, the model must be surer."""
     coded = np.average(page.own["coded"], weights=keep * page.size)
-    return bool(kinds["documentation"] + 3 * coded * (1 - kinds["forum"]) > 0.35)
+    if coded > 0.003 or page.tagged("pre", "dt").any():
+        return bool(kinds["documentation"] + 3 * coded * (1 - kinds["forum"]) > 0.35)
+    is_dated_or_shared = page.own["timed"].any() or page.own["passed_on"].any() or (page.within & Within.REMARKS).any()
+    return kinds["documentation"] > 0.6 and not is_dated_or_shared
 
 
 def whole_region(page: Measures, keep: Mask, chrome: Mask, chance: Floats) -> Mask:

@@ -92,7 +92,7 @@ class _Writer:
                 if len(child) or tag == "hr" or (child.text and not child.text.isspace()):
                     self._note(child)
                     self._block(child, style, out)
-            elif len(child) and next(child.iterdescendants(*BLOCKS), None) is not None:
+            elif len(child) and any(inner.tag in BLOCKS for inner in child.iterdescendants()):
                 self._note(child)
                 if card := tag == "a" and self._target(child):
                     self._card, self._card_has_heading = card, any(map(words, child.iter(*HEADINGS)))

@@ -56,7 +56,7 @@ class Declared:
             body.append(deepcopy(element))
             body[-1].tail = " "
 
-        page = self._head.makeelement("html")
+        page = deepcopy(self._head.makeelement("html"))  # a copy is a document of its own, so no XPath finds the rest
         page.extend([deepcopy(self._head), body])
         found = extract_metadata(page, str(self._location.url or "") or None, date_config=dict(_DATES), extensive=False)
         # trafilatura drops all that cannot be printed, and some of that belongs to a flag or to a right-to-left script.

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from io import BytesIO
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +21,8 @@ from .regions import context_rows
 Arrays = Mapping[str, NDArray[Any]]
 
 _AT_ONCE = 12_000  # walks through a tree, so that they stay in the processor's cache
-SURELY_NOT = 0.02  # a block to which the first trees give less is spared the second
+_EARLY, _CLEAR = 0.3, 2.6  # a share of the trees, and a logit
+SURELY_NOT = 0.04  # a block to which the first trees give less is spared the second
 KINDS = ("article", "collection", "documentation", "forum", "listing", "product", "service")
 
 
@@ -33,13 +35,12 @@ class Vocabulary:
     def __init__(self, words: Iterable[str]) -> None:
         self.numbers = {word: number for number, word in enumerate(words)}
 
-    def encode(self, groups: Sequence[Iterable[str]]) -> tuple[Ints, Ints, Floats]:
+    def encode(self, groups: Sequence[Sequence[str]]) -> tuple[Ints, Ints, Floats]:
         """A sparse matrix with a row for each group: rows, columns and values. Each row has length 1, or is empty."""
         numbers = self.numbers
-        known = [[numbers[word] for word in group if word in numbers] for group in groups]
-        counts = np.array(list(map(len, known)))
-        row = np.repeat(np.arange(len(known)), counts)
-        return row, np.array([number for group in known for number in group], np.intp), counts[row] ** -0.5
+        every = np.fromiter(map(numbers.get, chain.from_iterable(groups), repeat(-1)), np.intp)
+        row = np.repeat(np.arange(len(groups)), list(map(len, groups)))[every >= 0]
+        return row, every[every >= 0], np.bincount(row)[row] ** -0.5
 
 
 class WordLists:
@@ -77,16 +78,23 @@ class Trees:
         self._threshold, self._value = arrays[f"{name}_threshold"], arrays[f"{name}_value"].astype(float)
 
     def chances(self, blocks: NDArray[np.float32]) -> Floats:
-        """`blocks` has a row for each block."""
-        logits, step = np.zeros(len(blocks)), _AT_ONCE // len(self._roots)
+        """`blocks` has a row for each block. Speed: the later trees only refine, so a clear case is spared them."""
+        blocks, early = np.ascontiguousarray(blocks), int(len(self._roots) * _EARLY)
+        logits = self._sum(blocks, self._roots[:early])
+        unclear = np.abs(logits) < _CLEAR
+        logits[unclear] += self._sum(blocks[unclear], self._roots[early:])
+        return chance_of(logits)
+
+    def _sum(self, blocks: NDArray[np.float32], roots: Ints) -> Floats:
+        logits, step = np.zeros(len(blocks)), _AT_ONCE // len(roots)
         for start in range(0, len(blocks), step):
-            part = np.ascontiguousarray(blocks[start : start + step])
-            offsets, node = np.arange(len(part))[:, None] * part.shape[1], np.tile(self._roots, (len(part), 1))
+            part = blocks[start : start + step]
+            offsets, node = np.arange(len(part))[:, None] * part.shape[1], np.tile(roots, (len(part), 1))
             for _ in range(self._depth):
                 value = part.take(self._feature.take(node) + offsets)
                 node = self._left.take(node) + (value > self._threshold.take(node))
             logits[start : start + step] = self._value.take(node).sum(1)
-        return chance_of(logits)
+        return logits
 
 
 class Model:

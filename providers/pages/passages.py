@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from itertools import islice, pairwise
+from collections.abc import Iterator
+from itertools import chain, islice, pairwise
 from math import log
 from urllib.parse import unquote
 
@@ -44,11 +44,18 @@ def _start_of(found: Extracted, name: str) -> int | None:
     for each in (anchor, f"user-content-{anchor}", anchor.partition("(")[0]):
         if each and each in found.anchors:
             return found.anchors[each]
-    tests: list[Callable[[str, str], bool]] = [str.__eq__, str.startswith, str.__contains__]
-    if name.endswith("()"):  # a function may be listed after its module, its class or its type
-        tests.insert(1, lambda text, end: text.endswith(f" {end}"))
-    titles = [(_folded(heading.text), heading.offset) for heading in found.page.outline] if wanted else []
-    return next((offset for matches in tests for title, offset in titles if matches(title, wanted)), None)
+    outline = found.page.outline if wanted else ()
+    titles = [(_folded(each.text), each.offset) for each in outline]
+    # An entry may stand after its module, its class or its type.
+    entries = [each for each in outline if found.page.markdown[each.offset] != "#" or name.endswith("()")]
+    names = [(f" {_folded(text or '')}", each.offset) for each in entries for text in (each.text, each.anchor)]
+    ways = [
+        (offset for title, offset in titles if title == wanted),
+        (offset for title, offset in names if title.endswith(f" {wanted}")),
+        (offset for title, offset in titles if title.startswith(wanted)),
+        (offset for title, offset in titles if wanted in title),
+    ]
+    return next(chain(*ways), None)
 
 
 def short_outline(outline: tuple[Heading, ...]) -> tuple[Heading, ...]:

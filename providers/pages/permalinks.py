@@ -17,7 +17,7 @@ def remove(body: HtmlElement) -> None:
         for inner in list(heading.iterdescendants("a", "span", "button")):
             if _is_permalink(inner, heading):
                 _empty(inner)
-    for link in body.xpath(".//a[contains(@href, '#')][string-length() < 9]"):
+    for link in body.xpath("descendant::a[contains(@href, '#')][string-length() < 9]"):
         if words(link).strip("\u200b") in _MARKS and next(link.iterancestors("code", "pre"), None) is None:
             _empty(link)
 
@@ -26,8 +26,10 @@ def _is_permalink(element: HtmlElement, heading: HtmlElement) -> bool:
     if _NAMED.search(element.get("class", "")):
         return _SAYS_SO.fullmatch(text := words(element)[:200]) is not None and text != words(heading)
     # In a signature, an operator can be a link to its definition.
-    leads_here = heading.tag != "dt" and element.get("href", "").startswith("#")
-    return leads_here and re.fullmatch(r"[^\w\x00-\x7f]{1,3}|\[?[#¶]+\]?", words(element)) is not None
+    if heading.tag == "dt" or not (element.tag == "button" or element.get("href", "").startswith("#")):
+        return False
+    is_icon = len(element) == 1 and "material-" in element[0].get("class", "") and words(element) == words(element[0])
+    return is_icon or re.fullmatch(r"[^\w\x00-\x7f]{1,3}|\[?[#¶]+\]?", words(element)) is not None
 
 
 def _empty(element: HtmlElement) -> None:

@@ -19,25 +19,26 @@ _SIGNS = {
 _ICON = re.compile(r"(?i)icon|symbols|(?:^|\s)(?:fa[srlb]?|bi|mdi|ri|ti|ph|pi|la|bx|lucide|feather)(?:$|[\s-])")
 _LIGATURES = re.compile(r"material-(?:icons|symbols)")  # these fonts draw a word as its picture
 _PICTURES = ("svg", "img", "i", "span", "em", "abbr", "div")
-_CELLS = etree.XPath(".//td[*] | .//th[*] | .//@role[. = 'cell' or . = 'gridcell']/parent::*[*]")
+_CELLS_BY_ROLE = etree.XPath("descendant::*/@role[. = 'cell' or . = 'gridcell']/..")
 _SEEN_TEXT = etree.XPath("descendant::text()[position() < 30][not(ancestor::svg)]")
 _SHORT_CELL = 80
 
 
 def rewrite(body: HtmlElement) -> None:
     frames.rewrite(body)
-    for cell in _CELLS(body):
-        _name_in_cell(cell)
+    for cell in dict.fromkeys([*body.iter("td", "th"), *_CELLS_BY_ROLE(body)]):
+        if len(cell):
+            _name_in_cell(cell)
     for items in body.iter("ul", "ol"):
         _tick_items(items)
-    for svg in body.xpath(".//svg[@aria-label or title][parent::p or parent::span/parent::p]"):
+    for svg in body.xpath("descendant::svg[@aria-label or title][parent::p or parent::span/parent::p]"):
         if svg.get("aria-hidden") != "true" and (name := _name_of(svg)):
             become(svg, "span", name)
-    for element in list(body.iter("input", "img", "progress", "meter", "time")):
+    for element in list(body.iter("input", "textarea", "img", "progress", "meter", "time")):
         if element.tag == "img":
             _spell_emoji(element)
-        elif element.tag == "input":
-            _spell_checkbox(element)
+        elif element.tag in ("input", "textarea"):
+            _spell_field(element)
         elif not len(element) and not (element.text or "").strip():
             value = element.get("datetime" if element.tag == "time" else "value", "")[:MAX_NAME]
             element.text = value and "/".join(filter(None, [value, element.get("max", "")[:MAX_NAME]]))
@@ -101,6 +102,7 @@ def _name_of(picture: HtmlElement) -> str | None:
 def _sign_of(picture: HtmlElement) -> str | None:
     """Return a tick, a cross or a dash, if the icon's class, its sprite or its file is named for one."""
     names = f"{picture.get('class', '')} {picture.get('data-icon', '')}"
+    names += re.sub("(?=[A-Z])", " ", picture.get("data-testid", "")[:100])
     if _LIGATURES.search(names):
         names = words(picture)
     elif picture.tag == "svg":
@@ -123,8 +125,19 @@ def _spell_emoji(image: HtmlElement) -> None:
         become(image, "span", alt)
 
 
+def _spell_field(field: HtmlElement) -> None:
+    """A field that cannot be edited holds something to copy, such as a command."""
+    kind, is_fixed = field.get("type", "text").lower(), "readonly" in field.attrib
+    if field.tag == "textarea" and is_fixed:
+        field.tag = "pre"
+    elif kind == "checkbox":
+        _spell_checkbox(field)
+    elif field.tag == "input" and kind in ("text", "url") and is_fixed and "style" not in field.attrib:
+        become(field, "code", field.get("value"))
+
+
 def _spell_checkbox(box: HtmlElement) -> None:
-    holder = next(box.iterancestors(*BLOCKS), None) if box.get("type", "").lower() == "checkbox" else None
+    holder = next(box.iterancestors(*BLOCKS), None)
     holder = holder.getparent() if holder is not None and holder.tag == "p" else holder
     if holder is not None and holder.tag in ("li", "td"):
         box.tag, box.text = "span", f"[{' ' if box.get('checked') is None else 'x'}] {box.text or ''}"

@@ -16,11 +16,9 @@ def region_of(page: Measures, weight: Floats, share: float) -> int:
     return int(np.flatnonzero(page.total(weight) >= share * weight.sum() - 1e-9)[-1])
 
 
-def looks_of(page: Measures) -> tuple[Ints, Ints]:
-    """Number the boxes so that those alike share a number: by their own names, and by their parents' too."""
-    numbers: dict[tuple[str, ...], int] = {}
-    own = np.array([numbers.setdefault(names[:4], len(numbers)) for names in page.layout.names])
-    return own, np.unique(own * len(numbers) + own[np.maximum(page.parents, 0)], return_inverse=True)[1]
+def settings_of(page: Measures) -> Ints:
+    """Number the boxes so that those of one look, in parents of one look, share a number."""
+    return np.unique(page.looks * len(page.looks) + page.looks[np.maximum(page.parents, 0)], return_inverse=True)[1]
 
 
 def context_rows(page: Measures, chance: Floats) -> NDArray[np.float32]:
@@ -46,7 +44,7 @@ def context_rows(page: Measures, chance: Floats) -> NDArray[np.float32]:
     for name in ("coded", "linked", "persons"):
         columns += [page.total(page.own[name] * size)[regions[1]] / text[regions[1]]]
 
-    own, paired = looks_of(page)
+    own, paired = page.looks, settings_of(page)
     for group in (own[page.boxes], paired[page.boxes], paired[_wider(page, page.boxes)]):
         count = np.bincount(group)[group]
         columns += [(np.bincount(group, good)[group] - good) / (np.bincount(group, size)[group] - size + 1)]

@@ -19,9 +19,10 @@ from .styles.inventory import Inventory
 
 _NOT_TEXT = "script style template svg iframe object canvas video audio select datalist textarea title rp".split()
 _EMPTY = "embed source track input meta link base wbr".split()  # the parser may take what follows one to be inside it
-_FALLBACKS = "template noscript object canvas video audio datalist".split()  # what is in these is never drawn
+_FALLBACKS = "template noscript object canvas video audio datalist meter progress".split()  # never drawn inside
 _LABELS = ("alt", "title", "aria-label", "src", "data-src", "value", "datetime", "class")
 
+_UNTIL_LOADED = (Way.REMOVED, Way.FADED, Way.COLLAPSED)
 _SHORT_LABEL = 40
 _SIDE_BY_SIDE = ("span", "a", "b", "strong", "i", "em", "small", "label", "time", "button", "s", "del", "ins", "data")
 _APART = frozenset({"a", "label", "time", "button", "del", "s", "ins"})
@@ -30,13 +31,15 @@ _APART = frozenset({"a", "label", "time", "button", "del", "s", "ins"})
 class Unseen(NamedTuple):
     noscript: str  # the text of the `noscript` elements that went
     hidden: int  # how many characters went because no person would see them
+    unsure: bool  # the styles were too costly to work out, so visible text may be among them
 
 
 def reveal(root: HtmlElement) -> Unseen:
     """Styles are judged first, because selectors must meet the tree that a browser would have."""
     body, page = root[1], Inventory(root)
     rows = tabs.tabs_of(page)
-    hidden = _never_shown(page, rows)
+    hidden = _never_shown(page, cascade := Cascade(page), rows)
+    code.mark_lines(body, cascade.display_of)
     for template in filter(is_shadow_root, list(body.iter("template"))):
         template.tag = "span"
     hidden = _with_stand_ins(body, hidden)
@@ -53,11 +56,10 @@ def reveal(root: HtmlElement) -> Unseen:
     tabs.label(rows)
     code.rewrite(body)
     _part_neighbours(body)
-    return Unseen(fallback, count)
+    return Unseen(fallback, count, cascade.budget.left < 0 and count > 0)
 
 
-def _never_shown(page: Inventory, rows: list[tabs.Tab]) -> list[Concealment]:
-    cascade = Cascade(page)
+def _never_shown(page: Inventory, cascade: Cascade, rows: list[tabs.Tab]) -> list[Concealment]:
     found = concealments(page, cascade)
     disclosures = Disclosures(page, cascade, found, rows)
     judged = [(each, disclosures.shown(each)) for each in found]
@@ -82,7 +84,7 @@ def _names_cell(hidden: Concealment) -> bool:
 
 def _with_stand_ins(body: HtmlElement, hidden: list[Concealment]) -> list[Concealment]:
     """Show what holds the page, if it shows next to nothing else. Return what stays hidden."""
-    wrappers = [each for each in hidden if each.way in (Way.REMOVED, Way.FADED) and each.element.tag != "dialog"]
+    wrappers = [each for each in hidden if each.way in _UNTIL_LOADED and each.element.tag != "dialog"]
     fallbacks = outermost(body.iter("noscript"))
     if not (wrappers or fallbacks) or not (shell := Shell(body, {each.element for each in hidden})).is_bare:
         return hidden
@@ -92,7 +94,7 @@ def _with_stand_ins(body: HtmlElement, hidden: list[Concealment]) -> list[Concea
     outer = set(filter(shell.waits_for, (each for each in candidates if _is_only_wrapped(each, candidates))))
     for element in outer:
         element.attrib.pop("aria-hidden", "")
-    return [each for each in hidden if each.element not in outer or each.way not in (Way.REMOVED, Way.FADED)]
+    return [each for each in hidden if each.element not in outer or each.way not in _UNTIL_LOADED]
 
 
 def _is_only_wrapped(element: HtmlElement, hidden: set[HtmlElement]) -> bool:

@@ -24,8 +24,8 @@ TREES = {
     "seed": SEED, "deterministic": True, "force_col_wise": True, "num_threads": 1, "verbosity": -1,
 }  # fmt: skip
 STAGES = {
-    "first": {"num_iterations": 110, "learning_rate": 0.1},
-    "second": {"num_iterations": 330, "learning_rate": 0.035},
+    "first": {"num_iterations": 60, "learning_rate": 0.18},
+    "second": {"num_iterations": 150, "learning_rate": 0.07},
 }
 
 

@@ -1,6 +1,7 @@
 """The ways in which a style hides an element with all that is in it."""
 
 import math
+import re
 from enum import Enum, auto
 
 from .declarations import WIDE_KEYWORDS, Style
@@ -10,6 +11,7 @@ FAINT = 0.101  # an opacity
 SPECK = 2.0  # pixels across
 FAR = 500  # pixels by which a placed element must leave the screen, since we do not know where it started
 LINE = 50  # pixels, more than a line of text is tall
+UNDRAWN = ("none", "table-column", "table-column-group")
 _SIZE = 400.0  # stands for the size of an element or of its parent, which is not known
 _PLACED = ("absolute", "fixed")
 _SCROLLING = ("hidden", "scroll", "auto", "overlay")
@@ -29,7 +31,7 @@ class Way(Enum):
 
 def hiding(style: Style, tag: str, may_be_placed: bool) -> Way | None:
     """`may_be_placed` says that a sheet which we have not seen may give the element a `position`."""
-    if style.get("display") == "none" or style.get("content-visibility") == "hidden":
+    if style.get("display") in UNDRAWN or style.get("content-visibility") == "hidden":
         return Way.REMOVED
     if is_clipped(style):
         return Way.CLIPPED
@@ -57,6 +59,8 @@ def scale(style: Style) -> float:
 
 def transformed(style: Style, width: float = _SIZE * 1.25) -> Transform:
     functions = [f"{name}({style[name]})" for name in ("translate", "scale") if style.get(name, "none") not in _UNSET]
+    if turn := re.fullmatch(r"([xy]) (\S+)", style.get("rotate", "")):
+        functions.append(f"rotate{turn[1]}({turn[2]})")
     value = " ".join([*functions, style.get("transform", "")]) if functions else style.get("transform")
     return transform(value, width) if value else Transform()
 

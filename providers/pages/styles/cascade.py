@@ -25,11 +25,14 @@ from .sheets import Layer, Sheets
 
 MAX_VARIABLE_DEPTH = 32
 _MAX_POSSIBILITIES = 32
-_FIRST = re.compile(r"[.#][\w-]++(?![^\s.#:>+~\[])(?=[^,]*+$)")  # of a selector that is not a list
+_FIRST = re.compile(r",\s*+[a-z0-9]*+([.#][\w-]++)(?![^\s.#:>+~\[,])")  # of each selector in a list
+_OPAQUE = frozenset("\\\"'")  # with these, a comma may be part of a name
 _SWITCHES = re.compile(r"(?i)display|visib|opacity|height|width|transform|clip|left|right|top|scale|animation")
 _OF_BOXES = tuple("margin padding width height min- max- display flex line- transition animation inset top".split())
 _SIMPLE = r"(?:[.#][A-Za-z_][\w-]*+|[a-z][a-z0-9]*+|\*|::?(?:before|after))"
 _SIMPLE_LIST = re.compile(rf"{_SIMPLE}(?:\s*,\s*{_SIMPLE})*+")
+_LAYERED = re.compile(r"([.#]?[\w-]{1,100}+)::?(?:before|after)")
+_PAINTS = re.compile(r"\[data-(?:bg|background)|\.bg-(?!white|transparent|light|.*-[12]?[05]0$)")  # for a script to do
 _VARIABLE = re.compile(r"(?i)var\(\s*(--[^\s,)]*)")
 
 Suspicion = Callable[[str, str | None], int]  # flags for a property and its value, which is `None` if it may be any
@@ -61,6 +64,7 @@ class Cascade:
         self._rules: dict[str, list[Rule]] = defaultdict(list)  # by one key of the subject
         self._later: dict[str, list[Rule]] = defaultdict(list)  # those that may match after a click or a scroll
         self._defined: set[str] = set()
+        self._layered: set[str] = set()  # the keys of elements that have a `::before` or an `::after` as a backdrop
         self._parsed: dict[str, list[Selector | None]] = {}
         self._bits: dict[str, int] = {}
         self._keys: dict[HtmlElement, tuple[list[str], int]] = {}
@@ -135,6 +139,11 @@ class Cascade:
             self._declared[element, for_text] = style
         return style
 
+    def display_of(self, element: HtmlElement) -> str:
+        with suppress(OverBudget, RecursionError):
+            return self.declared(element).get("display", "")
+        return ""
+
     def in_other_states(self, element: HtmlElement) -> Iterator[Style]:
         """Yield what the rules declare that do not match the element now, but would after a click or a scroll."""
         matcher = Matcher(self.budget, self._matcher, element)
@@ -142,12 +151,26 @@ class Cascade:
             if self._specificity(rule, element, matcher) > self._specificity(rule, element, self._matcher):
                 yield dict(rule.block.normal.longhands + rule.block.important.longhands)
 
+    def has_backdrop(self, element: HtmlElement, style: Style) -> bool:
+        """Say whether something other than its background may lie behind its text."""
+        if "inset" in style.get("box-shadow", "") or "invert" in style.get("filter", ""):
+            return True
+        keys = self._keys_of(element)[0]
+        return not self._layered.isdisjoint(keys) or any(map(self._may_paint, keys))
+
+    def _may_paint(self, key: str) -> bool:
+        return key.startswith(("[data-b", ".bg-")) and key not in self._defined and _PAINTS.match(key) is not None
+
     def _add(self, css: str, scope: HtmlElement | None) -> None:
         present = self._page.by_key
         for selectors, text, layer in self._sheets.rules(css):
             # Speed: most rules start with a class that the page lacks.
-            if (first := _FIRST.match(selectors)) and first[0] not in present and not is_state(first[0]):
+            firsts = _FIRST.findall(f",{selectors}") if _OPAQUE.isdisjoint(selectors) else []
+            lacking = sum(first not in present and not is_state(first) for first in firsts)
+            if lacking > selectors.count(","):
                 continue
+            if ":" in selectors and "background" in text and ("absolute" in text or "fixed" in text):
+                self._layered.update(_LAYERED.findall(selectors))
             if not (sketches := list(css_selectors.sketches(selectors, present))):
                 continue
             if not (any((block := self._block(text)).normal) or any(block.important)):

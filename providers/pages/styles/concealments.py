@@ -12,13 +12,11 @@ from .cascade import Cascade, is_shadow_root
 from .declarations import Style
 from .inventory import Inventory
 from .looks import Look, Looks
-from .suspects import suspects
+from .suspects import AMID, SENTENCES, suspects
 
 _PICTURES = ("img", "picture", "video", "svg", "canvas", "iframe")
 _TELLING = frozenset("a button label img iframe frame input progress meter time mjx-container".split())
 _SILENT = frozenset("html head body script style link meta title source track embed wbr br path".split())
-_SENTENCES = frozenset({"p", "li", "dd", "td", "pre", "code", "blockquote"})
-_AMID = 150  # characters of other text, among which a stretch of the background's colour is not a banner
 
 
 @dataclass(slots=True)
@@ -153,9 +151,9 @@ class _Finder:
         """Go up until the colour is known to be what is behind the text, or something else may be."""
         for outer in (origin, *origin.iterancestors()):
             blending, other = self._amount(outer) if outer is not origin else (0, 0)
-            if other > max(blending, _AMID):
+            if other > max(blending, AMID):
                 return not self._lies_on_picture(origin)
-            if outer.tag in _SENTENCES and other and not self._looks.of(outer).blends and _starts_with_own_text(outer):
+            if outer.tag in SENTENCES and other and not self._looks.of(outer).blends and _starts_with_own_text(outer):
                 return look.pictured is not origin
             if outer is look.pictured or (outer is not origin and self._is_stage(outer)):
                 return False
@@ -185,7 +183,7 @@ class _Finder:
             look, size = self._looks.of(element), _own_length(element)
             blending, other = (size, 0) if look.blends else (0, size)
             for child in element:
-                if other > 4 * _AMID and other > 4 * blending:
+                if other > 4 * AMID and other > 4 * blending:
                     break  # Speed: the rest is unlikely to change the answer
                 if child.tag not in _SILENT and child.tag not in _PICTURES:
                     inner = self._looks.of(child)

@@ -87,6 +87,8 @@ _LONGHANDS: dict[str, Callable[[str], object]] = {
     "background-image": lambda value: value == "none" or _PICTURE.search(value),
     "text-indent": lambda value: _is_length(value.removesuffix(" hanging").removesuffix(" each-line")),
     **dict.fromkeys(("scale", "translate"), lambda value: all(map(_is_length, words(value)))),
+    "rotate": bool,
+    "box-shadow": bool,
     **dict.fromkeys(("overflow-x", "overflow-y"), _one_of("visible hidden clip scroll auto overlay")),
     **dict.fromkeys(("color", "background-color", "-webkit-text-fill-color", "-webkit-text-stroke-color"), _is_colour),
     **dict.fromkeys((*_SIDES, "margin-top", "margin-left", "margin-right"), _is_length),

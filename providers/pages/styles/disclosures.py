@@ -115,7 +115,8 @@ class Disclosures:
         style = self._cascade.declared(element)
         if style.get("animation", "none").split()[0] not in ("none", "initial", "unset", "inherit"):
             return True
-        if any(map(_FADING_ATTRIBUTE.match, element.keys())) or not _FADES.isdisjoint(names_of(element)):
+        named = not _FADES.isdisjoint(names_of(element)) or "animation" in element.get("data-settings", "")
+        if named or any(map(_FADING_ATTRIBUTE.match, element.keys())):
             return way is not Way.CLIPPED or "clip-path" in style
         if way is not Way.FADED:
             return False
@@ -177,7 +178,8 @@ def _hides_box(hidden: Concealment) -> bool:
 
 def _beside(element: HtmlElement, preceding: bool) -> HtmlElement | None:
     siblings = islice(element.itersiblings(preceding=preceding), 3)
-    return next((each for each in siblings if each.tag not in ("br", "script", "style", "input")), None)
+    unseen = ("br", "script", "style", "input")
+    return next((each for each in siblings if each.tag not in unseen or each.get("type") == "button"), None)
 
 
 def _is_toggle(control: HtmlElement, heads_block: bool) -> bool:

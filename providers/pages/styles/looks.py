@@ -1,6 +1,6 @@
 """What text inherits: its size, its colour and what is behind it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lxml.html import HtmlElement
 
@@ -73,6 +73,8 @@ class Looks:
                 self._set_size(look, style, element)
                 _set_colours(look, style, element)
                 _set_effects(look, style, element)
+            if self._cascade.has_backdrop(element, style):
+                look = replace(look, pictured=element)
             self._looks[element] = look
         return look
 

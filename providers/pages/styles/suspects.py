@@ -15,7 +15,7 @@ from .values import BLACK, FONT_SIZE, WHITE, WIDTH, Colour, colour, length
 # What a declaration may hide. Those after the first two hide text only together with others around them.
 _BOX, _TEXT, _MILD, _LIGHT_INK, _DARK_INK, _LIGHT_GROUND, _DARK_GROUND = (1 << bit for bit in range(7))
 _INKS, _GROUNDS = ("color", "-webkit-text-fill-color"), ("background-color", "background-image")
-_EFFECTS = ("opacity", "filter", "transform", "scale", "zoom", "translate")
+_EFFECTS = ("opacity", "filter", "transform", "scale", "zoom", "translate", "rotate")
 _FLAGS = {
     **dict.fromkeys("display content-visibility clip clip-path width height max-width max-height".split(), _BOX),
     **dict.fromkeys("line-height left right top bottom margin-left margin-right margin-top".split(), _BOX),
@@ -26,6 +26,8 @@ _FLAGS = {
     "font-size": _TEXT | _MILD,
 }
 _MAX_PALETTE = 100
+SENTENCES = frozenset({"p", "li", "dd", "td", "pre", "code", "blockquote"})
+AMID = 150  # characters of other text, among which a stretch of the background's colour is not a banner
 
 
 def suspects(cascade: Cascade, root: HtmlElement) -> Iterator[tuple[HtmlElement, bool, bool, bool]]:
@@ -42,8 +44,22 @@ def suspects(cascade: Cascade, root: HtmlElement) -> Iterator[tuple[HtmlElement,
             around = [flags, *(found[each] for each in element.iterancestors() if each in found)]
             shrunk = sum(2 if each & _TEXT else 1 for each in around if each & _MILD) if flags & _MILD else 0
             text = shrunk > 2 or any(each & partners for each in around)
+        if text and cascade.is_partial and _has_unknown_ground(element, found):
+            text = False
         if text or flags & _BOX:
             yield element, bool(flags & _BOX), bool(text), not flags & (_TEXT | _MILD)
+
+
+def _has_unknown_ground(element: HtmlElement, flags: dict[HtmlElement, int]) -> bool:
+    """Speed: most pale text is a button's or a menu's, where an outside sheet may give the backdrop. It stays."""
+    parent, grounds = element.getparent(), _LIGHT_GROUND | _DARK_GROUND
+    if flags[element] & (_TEXT | _MILD | grounds) or parent is None:
+        return False
+    if element.tag in ("a", "button"):
+        return True
+    if "class" not in parent.attrib or flags.get(parent, 0) & grounds or parent.tag in SENTENCES:
+        return False
+    return len(parent) < 9 and len(parent.text_content()) - len(element.text_content()) <= AMID
 
 
 class _Suspicion:
@@ -105,7 +121,7 @@ def _of_number(name: str, value: str) -> int:
     if name.startswith("clip"):
         return _BOX * boxes.is_clipped(style)
     if (size := length(value, WIDTH)) is None:
-        return _FLAGS[name] * (value in ("none", "hidden", "collapse") and not name.startswith("max"))
+        return _FLAGS[name] * (value in (*boxes.UNDRAWN, "hidden", "collapse") and not name.startswith("max"))
     if name.endswith(("width", "height")):
         return _BOX * (size < 0.1 if name == "line-height" and value[-1] not in "xt" else size <= 2 * boxes.SPECK)
     if name in ("top", "bottom") and size <= -boxes.LINE:

@@ -113,7 +113,10 @@ def calls(value: str) -> tuple[tuple[str, list[str]], ...]:
 
 def length(word: str, whole: float = 1.0, em: float = FONT_SIZE, rem: float = FONT_SIZE) -> float | None:
     """Return a length in pixels, an angle in degrees, or a plain number. A percentage is a share of `whole`."""
+    return (_remembered_length if len(word) < 100 else _length)(word, whole, em, rem)
 
+
+def _length(word: str, whole: float, em: float, rem: float) -> float | None:
     def unit(name: str) -> float:
         if name in _UNITS:
             return _UNITS[name]
@@ -127,7 +130,7 @@ def length(word: str, whole: float = 1.0, em: float = FONT_SIZE, rem: float = FO
         return None
 
 
-_parsed = remembered(nodes_of)
+_parsed, _remembered_length = remembered(nodes_of), lru_cache(maxsize=4096)(_length)
 
 
 def _sum(nodes: list[Node], unit: Callable[[str], float]) -> float:

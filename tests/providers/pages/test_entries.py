@@ -24,6 +24,7 @@ CASES = [
     ("<pre><code>if high:\n    go()</code><ul class=pre-numbering><li>1<li>2</ul></pre>", CODE),
     ("<pre><ol><li>1<li>2</ol><code>if high:\n    go()\n</code></pre>", CODE),
     ("<div><pre>if high:\n    go()</pre><div><span>1</span><span>2</span></div></div>", CODE),
+    ("<div class=fragment><div class=line><span class=lineno>1</span>if high:</div>\n<div class=line>    go()</div></div>", CODE),
     ("<pre><ol><li>1<li>2</ol></pre>", "```\n1\n2\n```"),
     ("<pre><del>a = 1</del>\n<ins>a = 2</ins></pre>", DIFF),
     ("<pre><code><del>a = 1\n</del><ins>a = 2\n</ins></code></pre>", DIFF),
