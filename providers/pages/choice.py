@@ -27,7 +27,7 @@ def chosen(page: Measures, structures: Structures, chrome: Mask, judged: Judgeme
         return keep
     keep |= _in_running_text(page, keep, mean) & ~chrome
     keep |= _like_siblings(page, keep) & ~chrome
-    _add_title(page, keep, chrome)
+    _add_title(page, keep, chrome, chance)
     kinds = judged.kinds
     appended = appendages_in(page, keep, kinds["forum"])
     keep &= ~appended
@@ -104,11 +104,12 @@ def _like_siblings(page: Measures, keep: Mask) -> Mask:
     return page.within_any((share == 0) & (count >= _LONG_ROW) & ((kept > 0.7 * count) | (kept > 50)))
 
 
-def _add_title(page: Measures, keep: Mask, chrome: Mask) -> None:
-    """The title stays, even if a byline or a row of buttons parts it from the text."""
+def _add_title(page: Measures, keep: Mask, chrome: Mask, chance: Floats) -> None:
+    """The title stays, and a summary below it, even if a byline or a row of buttons parts them from the text."""
     first = int(np.argmax(keep))
     for index in range(max(first - 3, 0), first):
-        keep[index] = page.layout.tags[page.boxes[index]] == "h1" and not chrome[index]
+        is_summary = keep[index - 1] and page.own["sentence"][index] and chance[index] > 0.25
+        keep[index] = (page.tags[index] == "h1" or is_summary) and not chrome[index]
 
 
 def _add_leads(page: Measures, keep: Mask, chrome: Mask, chance: Floats) -> None:

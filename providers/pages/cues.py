@@ -14,13 +14,15 @@ _WORDS = {
     "sharing": """share tweet facebook twitter pinterest whatsapp linkedin instagram print follow teilen
         twittern drucken weiterempfehlen folgen gefällt versenden partager partagez imprimer suivez compartir
         comparte imprimir síguenos condividi stampa seguici compartilhar compartilhe delen udostępnij podziel
-        drukuj поделиться поделитесь paylaş シェア ツイート 分享 공유하기""",
+        drukuj поделиться поделитесь paylaş シェア ツイート 分享 공유하기
+        شارك""",
     "teaser": """related recommended popular trending latest previous next also more ähnliche verwandte weitere
         mehr weiterlesen interessieren vorheriger nächster neueste meistgelesen beliebte empfehlungen lesen
         lesetipp aussi similaires connexes précédent suivant lire relacionados relacionadas también anterior
         siguiente leer correlati leggi precedente successivo leia também gerelateerde lees podobne czytaj zobacz
         poprzedni następny похожие читайте читать также ilgili
-        関連 おすすめ 続きを読む 相关 相關 推荐 上一篇 下一篇 관련""",
+        関連 おすすめ 続きを読む 相关 相關 推荐 上一篇 下一篇 관련
+        صلة اقرأ""",
     "subscription": """subscribe newsletter subscription signup login register inbox donate abonnieren abo
         anmelden registrieren einloggen spenden abonnement abonnez abonner inscrivez connectez suscríbete
         suscribirse boletín regístrate iscriviti abbonati accedi assine inscreva nieuwsbrief abonneer inloggen
@@ -28,7 +30,8 @@ _WORDS = {
     "remarks": """comment comments reply replies kommentar kommentare kommentieren antworten antwort
         commentaire commentaires répondre comentario comentarios responder commento commenti rispondi
         comentário comentários reactie reacties komentarz komentarze odpowiedz комментарий комментарии
-        комментариев ответить yorum yorumlar コメント 评论 評論 댓글""",
+        комментариев ответить yorum yorumlar コメント 评论 評論 댓글
+        التعليقات تعليقات""",
     "advertising": """advertisement sponsored affiliate ad ads anzeige werbung gesponsert publicité sponsorisé
         publicidad patrocinado pubblicità publicidade advertentie reklama реклама reklam 広告 广告 廣告 광고""",
     "byline": """author posted published updated written editor autor autorin veröffentlicht aktualisiert

@@ -65,14 +65,17 @@ def _post_of_each_block(page: Measures, kept: Floats, names: Mask, forum: float)
     layout, groups, with_name = page.layout, defaultdict(list), page.total(names) > 0
     for box in np.flatnonzero(page.ends - page.starts > 1).tolist():
         if box and (with_name[box] or not _POST.isdisjoint(layout.names[box])):
-            groups[layout.names[box][:2]].append(box)
+            # A second name may tell a post from a part of it, or only an odd post from an even one.
+            for look in {layout.names[box][:2], layout.names[box][:3]}:
+                groups[look].append(box)
     best, found, held = (0.1 if forum > 0.5 else 0.6) * kept.sum(), None, page.total(kept)
-    for boxes in sorted(groups.values(), key=lambda each: -held[each].sum() * (len(each) > 1))[:_MAX_LOOKS]:
+    for boxes in sorted(sorted(groups.values()), key=lambda each: -held[each].sum() * (len(each) > 1))[:_MAX_LOOKS]:
         post = innermost(page, np.isin(np.arange(len(held)), boxes))
         own = np.bincount(post, kept, len(held))[boxes]
         # An article among teasers is one box with all the text. Of two looks that hold as much, the commoner wins.
-        worth = (own.sum() - own.max() * (forum < 0.5) * 0.5) * (1 + 0.05 * np.log(len(boxes)))
-        worth *= 1 if (named := with_name[boxes].mean() > 0.7) else 0.8
+        worth = (own.sum() - own.max() * (forum < 0.5) * 0.5) * (1 + 0.05 * np.log1p((own > 0).sum()))
+        worth *= 1 - 0.01 * (own == 0).mean()
+        worth *= 1 if (named := (np.bincount(post, names, len(held))[boxes] > 0).mean() > 0.7) else 0.8
         if len(boxes) > 1 + (not named) and worth > best:
             best, found = worth, post
     return found

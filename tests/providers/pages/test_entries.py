@@ -25,6 +25,21 @@ CASES = [
     ("<pre><ol><li>1<li>2</ol><code>if high:\n    go()\n</code></pre>", CODE),
     ("<div><pre>if high:\n    go()</pre><div><span>1</span><span>2</span></div></div>", CODE),
     ("<div class=fragment><div class=line><span class=lineno>1</span>if high:</div>\n<div class=line>    go()</div></div>", CODE),
+    ("<pre><span class=line>if high:</span><br><span class=line>    go()</span></pre>", CODE),
+    ("<style>.l{display:block}</style><pre><code><span class=l>if high:</span><span class=l>    go()</span></code></pre>", CODE),
+    ("<pre><code style=display:grid><span>if high:</span><span>    go()</span></code></pre>", CODE),
+    ("<div style='font-family:monospace;white-space:pre'><div>if high:</div><div>    go()</div></div>", CODE),
+    ("<div><div class=cm-gutters><div>1</div><div>2</div></div><div class=cm-content><div class=cm-line>if high:</div><div class=cm-line>    go()</div></div></div>", CODE),
+    ("<textarea readonly>if high:\n    go()</textarea><textarea>Type here</textarea>", CODE),
+    ("<p>Run <input readonly value='make all'><input value=No>.", "Run `make all`."),
+    (cells("a", "<svg data-testid=CheckIcon></svg>"), "| a | ✓ |"),
+    ("<p>At <meter value=3 max=4>No</meter><progress>No</progress>.<iframe width=1 srcdoc=No></iframe>", "At 3/4."),
+    ("<p>a</p><p style='rotate:y 90deg'>No</p><p style=display:table-column>No</p>", "a"),
+    ("<style>.x{color:#fff}.x::before{position:absolute;background:#000}</style><p class=x>On a layer.</p>", "On a layer."),
+    ("<div data-bg=a.jpg style=color:#fff><p>On a picture.</p></div>", "On a picture."),
+    ("<p style='color:#fff;box-shadow:inset 0 0 0 99px #000'>On a shadow.</p>", "On a shadow."),
+    ("<p style=visibility:hidden data-settings='{\"animation\":\"up\"}'>It fades in.</p>", "It fades in."),
+    ("<div><input type=button onclick=f()><div style=display:none>A spoiler.</div></div>", "A spoiler."),
     ("<pre><ol><li>1<li>2</ol></pre>", "```\n1\n2\n```"),
     ("<pre><del>a = 1</del>\n<ins>a = 2</ins></pre>", DIFF),
     ("<pre><code><del>a = 1\n</del><ins>a = 2\n</ins></code></pre>", DIFF),
@@ -79,7 +94,7 @@ def test_a_page_of_frames_gives_their_urls():
 
 
 def test_a_crawl_follows_frames(session, net):
-    pages = {"page": FRAMES, "menu": "<p>Menu", "text": "<p>Text<iframe src=inner></iframe>", "inner": "<p>Inner"}
+    pages = {"page": FRAMES, "menu": "<p>Menu", "text": "<iframe src=a></iframe><object data=b>", "a": "A", "b": "B"}
     for name, html in pages.items():
         net.serve(f"https://a.example/dir/{name}", reply(html))
     found = {item.url.rpartition("/")[2] for item in session().crawl(URL, ignore_robots=True, pace=0) if item.page}
@@ -93,6 +108,7 @@ def test_a_crawl_follows_frames(session, net):
         ("Assert<span><a class=mark href=#assert>#</a></span>", "Assert"), ("<a href=#assert>◆&nbsp;</a>Assert", "Assert"),
         ("Assert<a class=headerlink href='page#assert'>Permalink</a>", "Assert"), ("Assert<span class=anchor>#</span>", "Assert"),
         ("Assert<span class=mw-editsection>[<a href=/edit>edit</a>]</span>", "Assert"),
+        ("Assert <a href=#a><span class=material-icons>link</span></a>", "Assert"), ("Assert <button>#</button>", "Assert"),
         ("C#<a href=#c>#</a>", "C#"), ("<span class=anchor>Link</span>", "Link"),
     ],
 )  # fmt: skip
@@ -121,7 +137,7 @@ def test_entries_are_in_the_outline():
     [
         ("zip()", "`zip(*iterables)`", "Pairs things."), ("zip", "`zip(*iterables)`", "Pairs things."),
         ("Tide()", "class Tide(height)", "No anchor."), ("rise()", "rise(by)", "Moves it."),
-        ("Tide.fall(by)", "fall(by)", "Moves it."),
+        ("Tide", "class Tide(height)", "No anchor."), ("Tide.fall(by)", "fall(by)", "Moves it."),
     ],
 )  # fmt: skip
 def test_an_entry_is_a_section(session, net, section, first, last):

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from pinned_providers import extract
+from pinned_providers.pages.styles import budget
 from pinned_providers.testing import reply
 from tests.support.helpers import CROWDED_PAGE
 
@@ -82,6 +83,25 @@ def test_an_article_loses_its_trimmings(language):
     assert markdown.count(sentence) == 20 and not any(text in markdown for text in ("X", *TRIMMINGS[language]))
 
 
+@pytest.mark.parametrize("language", SENTENCES)
+@pytest.mark.parametrize(
+    "remarks",
+    ["<div id=comments><ol>{}</ol></div>", "<section class=css-1><h2>Comments</h2><ol>{}</ol></section>"],
+    ids=["named", "headed"],
+)
+def test_comments_go_however_many_they_are(language, remarks):
+    comments = "".join(f"<li><div><p>X{n} {SENTENCES[language] * 2}</div>" for n in range(25))
+    article = f"<article><h1>Tides</h1>{prose(5, language)}</article>"
+    markdown = extract(f"<meta property=og:type content=article>{MENU}{article}{remarks.format(comments)}").markdown
+    assert "X" not in markdown and markdown.count(SENTENCES[language]) == 10
+
+
+def test_styles_that_cost_too_much_make_the_page_a_part(monkeypatch):
+    monkeypatch.setattr(budget, "MAX_STEPS", 0)
+    page = extract("<style>div:has(~ div .z) { display: none }</style><i class=z></i>" + "<div><p>Seen.</div>" * 600)
+    assert page.truncated and page.hidden > 0
+
+
 SAID = [
     SENTENCES["en"] * 3,
     "Thanks!",
@@ -103,8 +123,10 @@ NAMES = "anemone barnacle crab dogwhelk eel flounder goby hermit".split()
         "<div class=comment><div class=head><b>{name}</b> wrote</div><div class=text>{text}</div></div>",
         "<table class=row><tr><td class=poster><a href=/member.php?{name}>{name}</a><td class=said><div>{text}</div></table>",
         "<div class=answer><div class=prose><p>{text}</div><div class=signed><a href=/users/{name}>{name}</a></div></div>",
+        "<div class=post-layout><div class=prose><p>{text}</div><div class=post-signature><div class=user-time>2 May</div><div class=user-details><a href=/users/{name}>{name}</a></div></div></div>",
+        "<x-comment><div><a href=/user/{name}>{name}</a> <time>2h</time></div><div class=md><p>{text}</div></x-comment>",
     ],
-    ids=range(5),
+    ids=range(7),
 )  # fmt: skip
 def test_a_discussion_is_its_posts_each_with_its_author(post):
     posts = "".join(post.format(name=name, text=text) for name, text in zip(NAMES, SAID, strict=True))
