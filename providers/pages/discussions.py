@@ -31,6 +31,9 @@ def posts_in(page: Measures, keep: Mask, chance: Floats, forum: float) -> Mask:
     # What a post quotes, and its buttons, are left to the model.
     found &= (page.within & (Within.QUOTE | Within.NAV | Within.FOOTER) == 0) & (page.own["controls"] < 0.5)
     found &= (page.own["copies"] < 3) | (page.own["linked"] < 0.5)
+    # A signed remark on a post is a post too.
+    signed = (page.own["persons"] > 0) & (page.own["linked"] < 0.7)
+    found |= signed & (post > 0) & (page.within & ~np.array(page.layout.within)[post] & Within.REMARKS > 0)
     order = np.argsort(post, kind="stable")
     for blocks in np.split(order, np.flatnonzero(np.diff(post[order])) + 1):
         if post[blocks[0]] and (found | keep)[blocks].any():

@@ -37,7 +37,7 @@ class Document(NamedTuple):
 
 def words(element: HtmlElement) -> str:
     """Its text on one line."""
-    return " ".join(element.text_content().split())
+    return " ".join((element.text_content() if len(element) else element.text or "").split())
 
 
 def become(element: HtmlElement, tag: str, text: str | None) -> None:

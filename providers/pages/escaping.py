@@ -14,6 +14,7 @@ _HIDE = str.maketrans(_RAW, "".join(map(chr, range(0x0E, 0x0E + len(_RAW)))))
 _SHOW = {hidden: plain for plain, hidden in _HIDE.items()}
 
 _LIVE = re.compile(r"\\(?=[!-/:-@\[-`{-~\x01-\x1b]|$)|`|<(?=[A-Za-z/!?])|(?<=\])\(|&(?=#?\w+;)|~(?=~)|!(?=\x13)")
+_MAY_BE_LIVE = re.compile(r"[\\`<(&~!]")  # Speed: one class of characters is found much sooner
 _LIVE_AT_START = re.compile(r"(?m)^(?=#{1,6}(?: |$)|>|[-=_* ]{3,}$|[-=]+$|\[[^\]\n]{1,999}\]:)")
 _MARKED = re.compile(r"([\x01\x03\x05])([^\x01-\x06]*)[\x02\x04\x06]")
 _ANY_MARKUP = re.compile(r"^[-#>=]|[\x01-\x1b\\`<\]&~*_]")
@@ -61,11 +62,16 @@ def finish(text: str, line_break: str = "  \n") -> str:
         text = re.sub(f" ?{BREAK}[ {BREAK}]*", "\n", text).strip("\n")
     for marks in (EMPHASIS, STRONG, STRUCK):
         text = text.replace(marks[::-1], "")  # one closes where the next opens
-    text = _LIVE_AT_START.sub(r"\\", _LIVE.sub(r"\\\g<0>", text))
+    if _MAY_BE_LIVE.search(text):
+        text = _LIVE.sub(r"\\\g<0>", text)
+    if "\n" in text or _LIVE_AT_START.match(text):
+        text = _LIVE_AT_START.sub(r"\\", text)
     if "*" in text or "_" in text:
         text = _escape_runs(text)
     for _ in range(3):  # the innermost first
-        text = _MARKED.sub(_written, text)
+        text, count = _MARKED.subn(_written, text)
+        if not count:
+            break
     return text.replace("\n", line_break).translate(_SHOW)
 
 

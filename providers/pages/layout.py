@@ -249,7 +249,7 @@ class _Walker:
             self._slots.append((element, False))
             if wrappers and len(self._inline) < 40 and not text.isspace():
                 self._inline += wrappers
-        for child in element:
+        for child in element[:]:  # Speed: lxml makes a list sooner than an iterator
             if (tag := str(child.tag)) in BLOCKS:
                 if self._pieces:
                     self._flush(box)

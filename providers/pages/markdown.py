@@ -85,7 +85,7 @@ class _Writer:
     def _flow(self, element: HtmlElement, style: _Style, out: list[str], line: list[str]) -> None:
         if element.text:
             line.append(element.text)
-        for child in element:
+        for child in element[:]:
             tag = child.tag
             if tag in BLOCKS or (tag == "math" and child.get("display") == "block"):
                 self._paragraph(style, out, line)
@@ -235,7 +235,7 @@ class _Writer:
 
     def _inner(self, element: HtmlElement, style: _Style) -> str:
         pieces = [element.text or ""]
-        for child in element:
+        for child in element[:]:
             pieces += [
                 f" {self._inner(child, style)} " if child.tag in BLOCKS else self._inline(child, style),
                 child.tail or "",

@@ -27,6 +27,7 @@ def chrome_of(page: Measures) -> Mask:
     prose, within = page.size * (1 - page.own["linked"]), page.within
     inside, note = (within & (Within.MAIN | Within.ARTICLE)) > 0, (within & (Within.NOTE | Within.QUOTE)) > 0
     chrome = ((within & Within.HEADER) > 0) & ~inside & (page.own["linked"] > 0.5)
+    chrome &= ~page.tagged("h1") | (page.own["linked"] > 0.95)  # a site's name is all one link, and a title is not
     for flag in (Within.NAV, Within.FOOTER, Within.ASIDE, Within.DIALOG, Within.FURNITURE):
         marked = ((within & flag) > 0) & ~note
         if prose[marked].sum() < max(0.8 * prose.sum(), 200 if flag is Within.FURNITURE else 400):

@@ -134,6 +134,16 @@ def test_a_discussion_is_its_posts_each_with_its_author(post):
     assert [each for each in (*NAMES, *SAID) if each not in markdown] == [] and "Section 1" not in markdown
 
 
+def test_remarks_on_a_post_stay():
+    post = (
+        "<div class=answer><div class=prose><p>{text}</div><div class=signed><a href=/users/{name}>{name}</a></div>"
+        "<ul class=comments><li class=comment>I agree with {name}. <a href=/users/limpet>limpet</a></ul></div>"
+    )
+    posts = "".join(post.format(name=name, text=SENTENCES["en"] * 3) for name in NAMES)
+    markdown = extract(f"{MENU}<h1>Tides</h1><div>{posts}</div>{FOOT}", URL, links=False).markdown
+    assert [name for name in NAMES if f"{name}\n\n- I agree with {name}. limpet" not in markdown] == []
+
+
 ARTICLE = CROWDED_PAGE.partition("<aside>")[0]
 
 
@@ -164,3 +174,8 @@ def test_every_other_way_to_a_page_leaves_hidden_text_out(session, net):
     pages.append(web.run("web.extract", {"url": URL}).output["derived"])
     assert [(page["hidden"], page["omitted"] > 1000) for page in pages] == [(12, True)] * 4
     assert "Unseen" not in str(pages) + web.run("web.fetch", {"url": URL}).output["derived"]["text"]
+
+
+def test_a_title_that_is_mostly_links_is_no_banner():
+    html = "<header><h1><a href=/>Docs</a></h1></header><header><h1><a href=/tide>Tide.Gauge</a>.read</h1></header><p>Reads."
+    assert extract(html, URL, links=False).markdown == "# Tide.Gauge.read\n\nReads."
