@@ -11,7 +11,7 @@ with warnings.catch_warnings():
     from trafilatura import bare_extraction, extract_metadata
     from trafilatura.settings import Document
 
-_LIBRARIES = (f"{name} {version(name)}" for name in ("trafilatura", "lxml"))
+_LIBRARIES = (f"{name} {version(name)}" for name in ("trafilatura", "lxml", "tinycss2"))
 ENGINE = "; ".join([*_LIBRARIES, f"pinned-http {__version__}"])
 
 __all__ = ["ENGINE", "Document", "bare_extraction", "extract_metadata"]

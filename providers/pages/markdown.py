@@ -167,7 +167,8 @@ class _Writer:
             self._heading = min(self._level + 1 + style.entries, 6), _ARGUMENTS.sub("()", text, 1), anchor
         if "sig" in term.get("class", "").split():  # a signature
             signature = words(term).removesuffix("[source]")
-            out = [self._place() + finish(code_span(signature))] if signature else []
+            source = [self._inline(each, style) for each in term.iterfind("a") if words(each) == "[source]"]
+            out = [self._place() + finish(" ".join([code_span(signature), *source]))] if signature else []
         else:
             out = self.blocks(term, style)
         self._heading = None

@@ -40,6 +40,7 @@ CASES = [
     ("<p style='color:#fff;box-shadow:inset 0 0 0 99px #000'>On a shadow.</p>", "On a shadow."),
     ("<p style=visibility:hidden data-settings='{\"animation\":\"up\"}'>It fades in.</p>", "It fades in."),
     ("<div><input type=button onclick=f()><div style=display:none>A spoiler.</div></div>", "A spoiler."),
+    ("<dl><dt class=sig>rise(by)<a href=/src><span>[source]</span></a><dd>Up.</dl>", "`rise(by)` [[source]](https://a.example/src)\n\nUp."),
     ("<pre><ol><li>1<li>2</ol></pre>", "```\n1\n2\n```"),
     ("<pre><del>a = 1</del>\n<ins>a = 2</ins></pre>", DIFF),
     ("<pre><code><del>a = 1\n</del><ins>a = 2\n</ins></code></pre>", DIFF),

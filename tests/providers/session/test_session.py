@@ -138,7 +138,7 @@ def test_extraction_runs_off_the_event_loop(session, net, flavour, monkeypatch):
     from pinned_providers.pages import html
 
     threads, page_of = [], html.page_of
-    monkeypatch.setattr(html, "page_of", lambda *args: threads.append(threading.current_thread()) or page_of(*args))
+    monkeypatch.setattr(html, "page_of", lambda *a, **k: threads.append(threading.current_thread()) or page_of(*a, **k))
     web = session(network=net.serve(A, reply("<p>text")))
     web.read(A), web.run("web.fetch", {"url": A})
     assert [thread is threading.current_thread() for thread in threads] == [flavour == "blocking"] * 2
