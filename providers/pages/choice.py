@@ -98,8 +98,7 @@ def _like_siblings(page: Measures, keep: Mask) -> Mask:
 
     The longer the row, the less of it need have been kept: the model has seen few very long pages.
     """
-    looks, share = page.looks, page.total(keep * page.size) / page.total(page.size)
-    kin = np.unique(np.maximum(page.parents, 0) * len(looks) + looks, return_inverse=True)[1]
+    kin, share = page.kin, page.total(keep * page.size) / page.total(page.size)
     count, kept = np.bincount(kin)[kin], np.bincount(kin, share)[kin]
     return page.within_any((share == 0) & (count >= _LONG_ROW) & ((kept > 0.7 * count) | (kept > 50)))
 

@@ -4,9 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from .features import Floats, Ints, Mask, Measures, innermost
+from .features import Floats, Ints, Mask, Measures, innermost, settings_of
 from .layout import Within
-from .regions import settings_of
 
 _AUTHOR = frozenset("author username user poster creator byline nick nickname member who fn".split())
 _POST = frozenset("post comment message reply answer".split())
@@ -19,11 +18,12 @@ _UNTHINKABLE = 0.003  # a chance that the page is a forum's
 
 def posts_in(page: Measures, keep: Mask, chance: Floats, forum: float) -> Mask:
     """Return the author and the text of each post, or nothing if the page is no discussion."""
-    found, names = np.zeros(len(keep), bool), _names_in(page)
+    found = np.zeros(len(keep), bool)
     if not DECLARED.isdisjoint(page.about.hints):
         forum = 1
     if forum < _UNTHINKABLE:
         return found
+    names = _names_in(page)
     if (post := _post_of_each_block(page, keep * page.size, names, forum)) is None:
         return _unboxed_posts(page, keep, names)
     for box in _bodies(page, chance, post):
@@ -55,9 +55,8 @@ def _unboxed_posts(page: Measures, keep: Mask, names: Mask) -> Mask:
 
 def _names_in(page: Measures) -> Mask:
     """An avatar may show a single letter, which is no name."""
-    layout = page.layout
-    named = np.array([not _AUTHOR.isdisjoint(names) for names in layout.names]) & (page.ends - page.starts <= 2)
-    inline = np.array([not _AUTHOR.isdisjoint(names) for names in layout.inline_names])
+    named = page.named(_AUTHOR) & (page.ends - page.starts <= 2)
+    inline = np.array([not _AUTHOR.isdisjoint(names) for names in page.layout.inline_names])
     marked = page.within_any(named) | inline | (page.own["persons"] > 0)
     names: Mask = marked & (page.size > 1) & (page.size <= _MAX_NAME)
     return names

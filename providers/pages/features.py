@@ -68,6 +68,7 @@ class Measures:
     starts: Ints
     ends: Ints
     looks: Ints  # for each box; those that are named alike share a number
+    kin: Ints  # the same, for siblings of one look
     within: Ints  # for each block
     tags: NDArray[np.str_]  # the same
 
@@ -77,6 +78,10 @@ class Measures:
     def tagged(self, *tags: str) -> Mask:
         """Return the blocks that stand directly in an element of these tags."""
         return self.tags == tags[0] if len(tags) == 1 else np.isin(self.tags, tags)
+
+    def named(self, names: frozenset[str]) -> Mask:
+        """Return the boxes that have any of these names."""
+        return np.array([not names.isdisjoint(each) for each in self.layout.names])
 
     def within_any(self, boxes: Mask) -> Mask:
         """Return the blocks that are inside any of these boxes."""
@@ -146,8 +151,11 @@ def measure(layout: Layout, about: About) -> Measures:
     )
     numbers: dict[tuple[str, ...], int] = {}
     looks = np.array([numbers.setdefault(names[:4], len(numbers)) for names in layout.names])
+    kin = np.unique(np.maximum(parents, 0) * len(looks) + looks, return_inverse=True)[1]
     tags = np.array(layout.tags)[boxes]
-    return Measures(layout, about, all_words, own["size"], own, boxes, parents, first, ends, looks, within[boxes], tags)
+    return Measures(
+        layout, about, all_words, own["size"], own, boxes, parents, first, ends, looks, kin, within[boxes], tags
+    )
 
 
 def rows(page: Measures, scores: Scores) -> NDArray[np.float32]:
@@ -165,10 +173,10 @@ def rows(page: Measures, scores: Scores) -> NDArray[np.float32]:
     title = int(np.argmax(h1 + 1.5 * own["of_title"] * own["in_title"] + 0.4 * heading + 0.5 * by_names))
 
     # A box that only wraps another counts as one with it.
-    (outer, depth, lowest, chain), shape = _lineage(layout, scores.box.tolist()), page.looks
+    outer, depth, lowest, chain = _lineage(layout, scores.box.tolist())
+    kin = page.kin
     up = np.maximum(page.parents[outer], 0)
     text, blocks = page.total(size), (page.ends - page.starts).astype(float)
-    kin = np.unique(np.maximum(page.parents, 0) * (shape.max() + 1) + shape, return_inverse=True)[1]
     like, children = np.bincount(kin)[kin], np.bincount(page.parents[1:], minlength=len(text))
     box_good, box_long = page.total(good), page.total(long)
     declared = np.maximum(own["in_linked_data"], own["in_description"])
@@ -242,9 +250,7 @@ def rows(page: Measures, scores: Scores) -> NDArray[np.float32]:
         own["question"][head],
     ]
     columns += [np.minimum.accumulate(np.where(heading & (at > title), scores.words, 9))]
-    look = np.unique(
-        shape[page.boxes] * (shape.max() + 1) + shape[np.maximum(page.parents[page.boxes], 0)], return_inverse=True
-    )[1]
+    look = settings_of(page)[page.boxes]
     for group in (head, look):
         sizes = np.bincount(group, size)[group]
         columns += [np.bincount(group)[group], sizes / total]
@@ -281,6 +287,11 @@ def _lineage(layout: Layout, added: list[float]) -> tuple[Ints, Ints, Floats, Fl
         lowest.append(min(lowest[parent], added[box]))
         chain.append(added[box] + chain[parent] * wrapped)
     return np.array(outer), np.array(depth), np.array(lowest), np.array(chain)
+
+
+def settings_of(page: Measures) -> Ints:
+    """Number the boxes so that those of one look, in parents of one look, share a number."""
+    return np.unique(page.looks * len(page.looks) + page.looks[np.maximum(page.parents, 0)], return_inverse=True)[1]
 
 
 def innermost(page: Measures, chosen: Mask) -> Ints:

@@ -192,7 +192,7 @@ def _shares_of(pieces: list[tuple[str, int]]) -> tuple[float, ...]:
 
 
 def _text_of_menu(element: HtmlElement) -> str | None:
-    """Speed: a third of all blocks are the items of menus. A menu of nothing but links is taken as one block."""
+    """Speed: each block costs time, and menus have many. So a menu of nothing but links is taken as one block."""
     links = _LINK_TEXTS(element)
     if len(links) < _MIN_MENU or next(element.iter("h1", "main", "article"), None) is not None:
         return None
@@ -210,7 +210,7 @@ class _Walker:
 
     def box(self, element: HtmlElement, parent: int, within: int, wrappers: tuple[str, ...], mode: int) -> None:
         layout, tag = self.layout, str(element.tag)
-        get = dict(element.items()).get  # Speed: each of lxml's own look-ups costs about as much as this
+        get = dict(element.items()).get  # Speed: one call into lxml, in place of one for each attribute
         # An id that is made from a heading says what the section is about.
         name = get("id", "")[:80]
         if name and (tag in HEADINGS or tag == "dt" or any(child.tag in HEADINGS for child in element[:2])):
@@ -235,8 +235,7 @@ class _Walker:
             self._pieces = [(menu, _LINK)]
         else:
             self._content(element, index, within, (), mode | _CODE if tag == "pre" else mode)
-        if self._pieces:
-            self._flush(index)
+        self._flush(index)
         layout.ends[index] = len(layout.texts)
         if layout.starts[index] == len(layout.texts) and parent >= 0:
             for column in (layout.tags, layout.names, layout.parents, layout.starts, layout.ends, layout.within):
@@ -251,8 +250,7 @@ class _Walker:
                 self._inline += wrappers
         for child in element[:]:  # Speed: lxml makes a list sooner than an iterator
             if (tag := str(child.tag)) in BLOCKS:
-                if self._pieces:
-                    self._flush(box)
+                self._flush(box)
                 if len(child) or child.text:
                     self.box(child, box, within, wrappers, mode)
             elif tag == "br":
@@ -278,7 +276,8 @@ class _Walker:
             self.places.credits.append(element)
 
     def _flush(self, box: int) -> None:
-        pieces = self._pieces
+        if not (pieces := self._pieces):
+            return
         if text := " ".join((pieces[0][0] if len(pieces) == 1 else "".join([piece for piece, _ in pieces])).split()):
             layout = self.layout
             layout.shares.append(_shares_of_one(pieces[0][1]) if len(pieces) == 1 else _shares_of(pieces))

@@ -6,7 +6,7 @@ A block alone can mislead. Its region, its neighbours and the blocks that look l
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .features import Floats, Ints, Measures, innermost, last_marked, table_of
+from .features import Floats, Ints, Measures, innermost, last_marked, settings_of, table_of
 
 _LEVELS = 4
 
@@ -14,11 +14,6 @@ _LEVELS = 4
 def region_of(page: Measures, weight: Floats, share: float) -> int:
     """Return the innermost box that holds this share of the weight, which must be more than half."""
     return int(np.flatnonzero(page.total(weight) >= share * weight.sum() - 1e-9)[-1])
-
-
-def settings_of(page: Measures) -> Ints:
-    """Number the boxes so that those of one look, in parents of one look, share a number."""
-    return np.unique(page.looks * len(page.looks) + page.looks[np.maximum(page.parents, 0)], return_inverse=True)[1]
 
 
 def context_rows(page: Measures, chance: Floats) -> NDArray[np.float32]:

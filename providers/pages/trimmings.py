@@ -48,7 +48,7 @@ def trimmings_in(page: Measures, keep: Mask, chrome: Mask, chance: Floats, *, in
     # On a page about consent or newsletters, those are the content.
     small = (page.total(kept) < _SMALL * kept.sum()) & (page.total(own["of_title"] > 0.6) == 0)
     small &= page.total(own["coded"]) == 0  # a manual may have an entry for `share()`
-    found = _named(page, _NEVER, small)
+    found = page.within_any(small & page.named(_NEVER))
     if (kept * ~chrome * (1 - own["linked"]) * (page.size > 80)).sum() > _SOME_PROSE:
         # However many links a margin has, they do not make the page a list.
         found |= chrome & (own["linked"] > 0.5)
@@ -57,7 +57,7 @@ def trimmings_in(page: Measures, keep: Mask, chrome: Mask, chance: Floats, *, in
     if not in_article:
         return found
     short, shown = page.size < _SHORT, page.tagged("pre") | _framed_or_captioned(page)
-    doubtful = _named(page, _SELDOM, small) | (own["consent"] * count > 1.5)
+    doubtful = page.within_any(small & page.named(_SELDOM)) | (own["consent"] * count > 1.5)
     for cue, least in _CUED.items():
         doubtful |= short & (own[cue] >= least) & ~page.tagged(*HEADINGS)
     doubtful |= (own["linked"] > 0.9) & page.tagged("p", "div")
@@ -75,10 +75,6 @@ def _pointers(page: Measures) -> Mask:
     for index in np.flatnonzero(found).tolist():
         found[index] = re.match(r"(?!See )[^:：]{1,40}[:：]", page.layout.texts[index]) is not None
     return found
-
-
-def _named(page: Measures, names: frozenset[str], small: Mask) -> Mask:
-    return page.within_any(small & np.array([not names.isdisjoint(each) for each in page.layout.names]))
 
 
 def _framed_or_captioned(page: Measures) -> Mask:

@@ -5,13 +5,9 @@ import pytest
 from pinned_providers import extract
 from pinned_providers.testing import reply
 from tests.providers.pages.test_markdown import python_docs
+from tests.providers.pages.test_meaning import CODE, PROSE, URL
 
-URL = "https://a.example/dir/page"
-PROSE = "".join(
-    f"<p>Paragraph {n} tells, at some length, how the tide comes in over the rocks each day.</p>" for n in range(9)
-)
 DIFF = "```diff\n-a = 1\n+a = 2\n```"
-CODE = "```\nif high:\n    go()\n```"
 
 
 def cells(*contents):
