@@ -13,7 +13,8 @@ from ..rules.redirects import Step
 from .calls import Call
 from .clients import denials_of
 
-BeforeHop = Callable[[Call, Step], Awaitable[None]]
+# It may refuse a hop, or give a step to send in its place. The chain goes on from the step as it was.
+BeforeHop = Callable[[Call, Step], Awaitable[Step | None]]
 
 
 class Redirect(NamedTuple):
@@ -53,9 +54,8 @@ async def open_chain(
 ) -> Arrival:
     step, history, cookies = (start, (), None) if isinstance(start, Step) else start
     while True:
-        if before_hop is not None:
-            await before_hop(call, step)
-        headers = overlay(call.settings.credentials.for_url(step.url), step.headers)
+        sent = (before_hop and await before_hop(call, step)) or step
+        headers = sent.headers if sent.anonymous else overlay(call.settings.credentials.for_url(step.url), sent.headers)
         if cookies is not None:
             headers = cookies.added_to(headers, step.url)
         reply = await _send(call, call.scope, call.runtime.clients.main, step, headers, max_bytes)

@@ -11,7 +11,7 @@ from ..fetch.steps import first_step
 from ..pages.bodies import reading_options
 from ..pages.page import Extracted, Heading, Link, Method, ReadingOptions, Verdict, much_omitted
 from ..pages.passages import Passage, best_passages, section_of, short_outline
-from ..reader.attempts import Attempts, Render
+from ..reader.attempts import Attempts, Plan, Render
 from ..reader.reader import Reader
 from ..reader.retrieval import fetch_body, fetch_page
 from ..reader.robots import Robots
@@ -65,7 +65,7 @@ async def read_page(reader: Reader, call: Call, given: PageInput) -> PageOutput:
         raise Refused(f"invalid input: {error.message}", reason="invalid_input") from None
 
     async def read() -> Extracted:
-        attempts = Attempts(reader, call, reading, frozenset(), given.render, any_status=True)
+        attempts = Attempts(reader, call, Plan(reading, render=given.render), any_status=True)
         if isinstance(outcome := await attempts.read(first_step(call, "GET", given.url)), Error):
             raise outcome
         return outcome.shown

@@ -56,6 +56,9 @@ class Method(StrEnum):
     HOSTED = "hosted"
 
 
+HTML_METHODS = (Method.MAIN_CONTENT, Method.WHOLE_PAGE, Method.SELECTED)
+
+
 class Link(msgspec.Struct, frozen=True):
     url: str
     text: str

@@ -1,16 +1,17 @@
 """`read`: one attempt, or several if the caller opts in. Each is vetted like any other request, and traced."""
 
 from collections.abc import Iterable, Mapping
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from pinned_http import URL, Error, Failed
 
 from ..fetch.calls import Call, CallOptions, Runtime
+from ..fetch.chain import BeforeHop
 from ..fetch.steps import anonymous_step, first_step
 from ..pages.bodies import ShapeOptions, reading_options
-from ..pages.page import Page, ReadingOptions, VerdictKind
+from ..pages.page import HTML_METHODS, Page, ReadingOptions, VerdictKind
 from ..rules.forms import Params
 from ..rules.redirects import Step
 from ..rules.trace import Attempt
@@ -21,11 +22,10 @@ from .received import Fetched
 Render = Literal["never", "always", "auto"]
 
 _MAY_NEED_A_BROWSER = (VerdictKind.NEEDS_JAVASCRIPT, VerdictKind.EMPTY)
+_OF_A_BROWSER = frozenset({Capability.JAVASCRIPT, Capability.SCREENSHOT})
 
 
-class ReadOptions(CallOptions, ShapeOptions, total=False):
-    params: Params | None
-    headers: Mapping[str, str] | None
+class PlanOptions(ShapeOptions, total=False):
     max_bytes: int | None
     success_selectors: Iterable[str]
     render: Render
@@ -33,28 +33,36 @@ class ReadOptions(CallOptions, ShapeOptions, total=False):
     try_variants: bool
 
 
-async def read(runtime: Runtime, reader: Reader, url: str | URL, options: ReadOptions) -> Page:
-    async with runtime.call(options) as call:
+class ReadOptions(CallOptions, PlanOptions, total=False):
+    params: Params | None
+    headers: Mapping[str, str] | None
+
+
+class Plan(NamedTuple):
+    """How a page is to be read. It pickles."""
+
+    reading: ReadingOptions
+    needs: frozenset[Capability] = frozenset()
+    render: Render = "never"
+    try_variants: bool = False
+
+    @classmethod
+    def of(cls, options: PlanOptions) -> "Plan":
         needs = capabilities(options.get("requires", ()))
         reading = reading_options(options, options.get("success_selectors", ()))
         reading = replace(reading, max_bytes=options.get("max_bytes"), screenshot=Capability.SCREENSHOT in needs)
-        attempts = Attempts(reader, call, reading, needs, options.get("render", "never"))
+        return cls(reading, needs, options.get("render", "never"), options.get("try_variants", False))
+
+    @property
+    def all_needs(self) -> frozenset[Capability]:
+        return self.needs | {Capability.JAVASCRIPT} if self.render == "always" else self.needs
+
+
+async def read(runtime: Runtime, reader: Reader, url: str | URL, options: ReadOptions) -> Page:
+    async with runtime.call(options) as call:
+        attempts = Attempts(reader, call, Plan.of(options))
         step = first_step(call, "GET", url, {"params": options.get("params"), "headers": options.get("headers")})
-        outcome = await attempts.read(step)
-        # A refusal is final. So is being turned away: another name for the site would be a way round that.
-        if options.get("try_variants") and _worth_a_variant(outcome):
-            for variant in variants_of(step.url):
-                if (
-                    isinstance(other := await attempts.read(anonymous_step(call, variant)), Fetched)
-                    and other.page.verdict.ok
-                ):
-                    outcome = other
-                    break
-        if isinstance(outcome, Error):
-            if len(call.attempts) > 1:
-                outcome.detail["attempts"] = call.trace()["attempts"]
-            raise outcome
-        return replace(outcome.page, trace=call.trace())
+        return replace((await attempts.fetch(step)).page, trace=call.trace())
 
 
 def variants_of(url: URL) -> list[URL]:
@@ -69,35 +77,48 @@ def variants_of(url: URL) -> list[URL]:
 def _worth_a_variant(outcome: Fetched | Error) -> bool:
     if isinstance(outcome, Fetched):
         return not (outcome.page.verdict.ok or outcome.page.verdict.turned_away)
-    return isinstance(outcome, Failed) and "verdict" not in outcome.detail
+    return isinstance(outcome, Failed) and "verdict" not in outcome.detail and outcome.detail.get("status_code") != 304
 
 
 class Attempts:
+    """A browser follows redirects by itself. So with `before_hop`, the client first finds the page."""
+
     def __init__(
-        self,
-        reader: Reader,
-        call: Call,
-        reading: ReadingOptions,
-        needs: frozenset[Capability],
-        render: Render,
-        *,
-        any_status: bool = False,
+        self, reader: Reader, call: Call, plan: Plan, *, before_hop: BeforeHop | None = None, any_status: bool = False
     ) -> None:
-        self._any_status = any_status
-        self._reader = Reader(reader.workers, insists=True) if Capability.OUT_OF_PROCESS in needs else reader
-        self._needs = needs | {Capability.JAVASCRIPT} if render == "always" else needs
-        self._call, self._reading, self._escalate = call, reading, render == "auto"
+        self._reader = Reader(reader.workers, insists=True) if Capability.OUT_OF_PROCESS in plan.needs else reader
+        self._call, self._plan, self._before_hop, self._any_status = call, plan, before_hop, any_status
+
+    async def fetch(self, step: Step) -> Fetched:
+        outcome = await self.read(step)
+        # A refusal is final. So is being turned away: another name for the site would be a way round that.
+        if self._plan.try_variants and _worth_a_variant(outcome):
+            for variant in variants_of(step.url):
+                other = await self.read(anonymous_step(self._call, variant)._replace(temporary=True))
+                if isinstance(other, Fetched) and other.page.verdict.ok:
+                    return other
+        if isinstance(outcome, Error):
+            if len(self._call.attempts) > 1:
+                outcome.detail["attempts"] = self._call.trace()["attempts"]
+            raise outcome
+        return outcome
 
     async def read(self, step: Step) -> Fetched | Error:
-        first = await self._attempt(step, self._needs)
-        plain = first if isinstance(first, Fetched) and first.page.renderer is None else None
-        if self._escalate and plain and plain.page.verdict.kind in _MAY_NEED_A_BROWSER:
-            # If an internal URL led out to this page, the call cannot go back there, so the browser starts here.
-            led_out = self._call.trail.been_public and any(hop.internal for hop in self._call.hops)
-            return await self._attempt(
-                step._replace(url=plain.url) if led_out else step, self._needs | {Capability.JAVASCRIPT}
-            )
-        return first
+        needs = self._plan.all_needs
+        first = await self._attempt(step, needs - _OF_A_BROWSER if self._before_hop else needs)
+        if not (isinstance(first, Fetched) and self._wants_a_browser(first)):
+            return first
+        # If an internal URL led out to this page, the call cannot go back there, so the browser starts here.
+        led_out = self._call.trail.been_public and any(hop.internal for hop in self._call.hops)
+        there = step._replace(url=first.url) if led_out or self._before_hop else step
+        return await self._attempt(there, needs | {Capability.JAVASCRIPT})
+
+    def _wants_a_browser(self, found: Fetched) -> bool:
+        if found.page.renderer is not None or (found.cut and self._before_hop):
+            return False
+        if self._plan.all_needs & _OF_A_BROWSER:
+            return self._before_hop is not None and found.page.method in HTML_METHODS
+        return self._plan.render == "auto" and found.page.verdict.kind in _MAY_NEED_A_BROWSER
 
     async def _attempt(self, step: Step, needs: frozenset[Capability]) -> Fetched | Error:
         attempt = Attempt(url=step.url.origin, backend="none", outcome="")
@@ -105,7 +126,7 @@ class Attempts:
         try:
             backend = choose(self._call.settings, needs)
             attempt["backend"] = backend.name
-            found = await dispatch(backend, self._reader, self._call, step, self._reading)
+            found = await dispatch(backend, self._reader, self._call, step, self._plan.reading, self._before_hop)
             if not self._any_status:
                 found.require_2xx()
         except Error as error:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from pinned_http import ConfigError, Refused
 
 from ..fetch.calls import Call
-from ..fetch.chain import check
+from ..fetch.chain import BeforeHop, check
 from ..fetch.settings import Settings
 from ..pages.page import ReadingOptions
 from ..rules.redirects import Step
@@ -31,16 +31,16 @@ class Backend:
     name: str
     can: frozenset[Capability]
     missing: Callable[[Settings], str | None]  # the probe: what to install or set, or None if it is ready
-    read: Callable[[Reader, Call, Step, ReadingOptions], Awaitable[Fetched]]
-    fetches_itself: bool = False  # it is handed the URL, where the local one is handed the bytes
+    # It is handed the URL. The local backend has none, because it reads the bytes that the client fetches.
+    read: Callable[[Reader, Call, Step, ReadingOptions], Awaitable[Fetched]] | None = None
     only_by_name: bool = False  # it hands the URL to someone else, so it is never picked unasked
 
 
 _BASIC = frozenset({Capability.STATIC, Capability.MARKDOWN, Capability.OUT_OF_PROCESS})
 BACKENDS = [
-    Backend("local", _BASIC | {Capability.LINKS}, lambda _: None, fetch_page),
-    Backend("browser", frozenset(Capability), browser.missing, browser.read, fetches_itself=True),
-    Backend("tavily", _BASIC, hosted.missing, hosted.read, fetches_itself=True, only_by_name=True),
+    Backend("local", _BASIC | {Capability.LINKS}, lambda _: None),
+    Backend("browser", frozenset(Capability), browser.missing, browser.read),
+    Backend("tavily", _BASIC, hosted.missing, hosted.read, only_by_name=True),
 ]
 
 
@@ -68,14 +68,22 @@ def choose(settings: Settings, requires: frozenset[Capability], name: str | None
     raise Refused(f"no page backend is ready for {wanted}", reason="backend_unavailable").advise(remedy)
 
 
-async def dispatch(backend: Backend, reader: Reader, call: Call, step: Step, reading: ReadingOptions) -> Fetched:
-    if backend.fetches_itself:
-        if backend.only_by_name:  # a service elsewhere could not reach an internal host, and should not learn of it
-            call.stay_public()
-        await check(call, step.url)
-        if step.credentialed or call.secrets.concealed_in(step.url):
-            remedy = "leave the credential out, or name a harmless header in forward_headers"
-            message = f"a request that carries a credential is not handed to the {backend.name} backend"
-            raise Refused(message, reason="credentialed_hand_off").advise(remedy).at(step.url.origin)
-    # Otherwise the client vets each hop itself. A look-up here would be a second one, which nothing is pinned to.
-    return await backend.read(reader, call, step, reading)
+async def dispatch(
+    backend: Backend, reader: Reader, call: Call, step: Step, reading: ReadingOptions,
+    before_hop: BeforeHop | None = None,
+) -> Fetched:  # fmt: skip
+    """Of a backend that fetches by itself, `before_hop` is told only where it ended, and only afterwards."""
+    if backend.read is None:
+        # The client vets each hop itself. A look-up here would be a second one, which nothing is pinned to.
+        return await fetch_page(reader, call, step, reading, before_hop)
+    if backend.only_by_name:  # a service elsewhere could not reach an internal host, and should not learn of it
+        call.stay_public()
+    await check(call, step.url)
+    if step.credentialed or call.secrets.concealed_in(step.url):
+        remedy = "leave the credential out, or name a harmless header in forward_headers"
+        message = f"a request that carries a credential is not handed to the {backend.name} backend"
+        raise Refused(message, reason="credentialed_hand_off").advise(remedy).at(step.url.origin)
+    found = await backend.read(reader, call, step, reading)
+    if before_hop is not None and (found.url.origin, found.url.target) != (step.url.origin, step.url.target):
+        await before_hop(call, step._replace(url=found.url, temporary=True))
+    return found

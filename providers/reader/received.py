@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import msgspec
 
-from pinned_http import URL, Failed
+from pinned_http import URL, Failed, Truncated
 
-from ..pages.page import Extracted, Page
+from ..pages.page import Extracted, Page, VerdictKind
 from ..rules.statuses import status_error
 
 
@@ -22,6 +22,7 @@ class Received:
     headers: Mapping[str, str]
     content: bytes
     truncated: bool = False
+    cut: bool = False  # it is truncated by the server or the network, and not by our limit
 
     def require_2xx(self) -> None:
         if error := status_error(self.status, self.headers):
@@ -36,6 +37,7 @@ class Fetched:
     headers: Mapping[str, str]
     shown: Extracted
     links: tuple[URL, ...] = ()  # all of them, if that was asked for
+    cut: bool = False  # as in `Received`
 
     @property
     def page(self) -> Page:
@@ -54,3 +56,14 @@ class Fetched:
             raise TurnedAway(message, reason=verdict.kind.value, verdict=msgspec.to_builtins(verdict)).at(
                 self.url.origin
             )
+
+    def require_whole(self) -> None:
+        """For work that nobody watches. A page that only our own limit has cut passes, and says `truncated`."""
+        if self.cut:
+            raise Truncated("the reply was cut off before its end").at(self.url.origin)
+        self.require_content()
+        if not (verdict := self.page.verdict).ok:
+            message = f"the reply has no content: {verdict.explain()}"
+            error = Failed(message, reason=verdict.kind.value, verdict=msgspec.to_builtins(verdict)).at(self.url.origin)
+            by_script = verdict.kind is VerdictKind.NEEDS_JAVASCRIPT and self.page.renderer is None
+            raise error.advise('set render to "auto"') if by_script else error

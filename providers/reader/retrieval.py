@@ -1,11 +1,12 @@
 """From a request to a `Page` with its receipt. All is decided first, and the page is scrubbed last."""
 
+import dataclasses
 from collections.abc import Mapping
 
 import msgspec
 from msgspec.structs import replace
 
-from pinned_http import URL
+from pinned_http import URL, Truncated
 from pinned_http.client.surface import byte_limit
 
 from ..fetch.calls import Call
@@ -44,7 +45,7 @@ async def fetch_page(
         found.page, source=arrival.reply.hop.source, content_type=headers.get("content-type"), byte_count=len(content),
         body_sha256=digest(content), etag=headers.get("etag"), last_modified=headers.get("last-modified"),
     )  # fmt: skip
-    return await finished(call, received.url, headers, replace(found, page=page))
+    return dataclasses.replace(await finished(call, received.url, headers, replace(found, page=page)), cut=received.cut)
 
 
 async def read_received(reader: Reader, call: Call, received: Received, reading: ReadingOptions) -> Extracted:
@@ -91,5 +92,7 @@ def _scrubbed(call: Call, found: Extracted) -> Extracted:
 
 
 async def _received(arrival: Arrival) -> Received:
-    content, truncated = await arrival.reply.read_part()
-    return Received(arrival.step.url, arrival.reply.status, arrival.reply.headers, content, truncated)
+    reply = arrival.reply
+    content, truncated = await reply.read_part()
+    cut = reply.hop.error == Truncated.reason or reply.status == 206
+    return Received(arrival.step.url, reply.status, reply.headers, content, truncated, cut)

@@ -71,7 +71,7 @@ async def _fetch(call: Call, url: URL, agent: str) -> _File:
         return _File(got.status, left_the_inside=True)
     if got.status >= 300:
         return _File(got.status)
-    if got.truncated and len(got.content) < MAX_BYTES:
+    if got.cut:
         return _File(got.status, cut_off=True)
     content = whole_lines(got.content) if got.truncated else got.content
     return _File(got.status, await call.runtime.driver.offload(rules_for, content, agent, call.deadline))

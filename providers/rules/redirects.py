@@ -27,6 +27,8 @@ class Step(NamedTuple):
     body_length: int | None = None
     credentialed: bool = False
     idempotent: bool = False
+    temporary: bool = False  # what led here from the step before was not a permanent move
+    anonymous: bool = False  # it gets no host credential
 
     def __repr__(self) -> str:
         return f"<Step {self.method} {self.url.origin}>"
@@ -80,7 +82,7 @@ def follow(
     if not isinstance(step.body, bytes | Rewinds | None):
         remedy = "pass bytes or a file that can seek"
         raise _refusal(url, target, "unrepeatable_body", "and a streamed body cannot be sent twice", remedy)
-    return step._replace(url=target)
+    return step._replace(url=target, temporary=status not in (301, 308))
 
 
 def is_kept_for_recordings(url: URL) -> bool:
