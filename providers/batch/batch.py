@@ -8,6 +8,8 @@ from itertools import groupby, islice
 from pinned_http import URL, ConfigError, Refused
 
 from ..fetch.calls import CallOptions, Runtime
+from ..reader.attempts import Plan
+from ..reader.backends import choose
 from ..reader.reader import Reader
 from .item import BatchItem, item_for
 from .jobs import Job, JobOptions, Outcome, PageJob, outcome_of
@@ -21,9 +23,11 @@ class Batch(ABC):
     def __init__(self, runtime: Runtime, reader: Reader, window: int, options: BatchOptions) -> None:
         call = CallOptions(timeout=options.get("timeout"), tags=options.get("tags"), policy=options.get("policy"))
         robots = not options.get("ignore_robots", runtime.settings.ignore_robots)
-        self.runtime, self._reader, self.how = runtime, reader, JobOptions(robots, options.get("max_bytes"), call)
+        self.runtime, self._reader, self.how = runtime, reader, JobOptions(robots, Plan.of(options), call)
         self.scheduler = Scheduler(self.next_job, window, options)
         self.remote = Remote(runtime, executor, self.how) if (executor := options.get("executor")) else None
+        if self.remote is None:  # a missing browser is said once, and not for every URL
+            choose(runtime.settings, self.how.plan.all_needs)
 
     async def perform(self, job: Job) -> Outcome:
         return await outcome_of(job, self.runtime, self._reader, self.how)

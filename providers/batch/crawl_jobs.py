@@ -11,7 +11,6 @@ from ..fetch.calls import Call
 from ..fetch.steps import anonymous_step, first_step
 from ..pages import sitemaps
 from ..pages.links import resolved
-from ..pages.page import ReadingOptions
 from ..reader.reader import Reader
 from ..reader.retrieval import fetch_body, fetch_page
 from ..reader.robots import Robots
@@ -58,7 +57,7 @@ class CrawlJob:
             listed = await reader.perform(call, SITEMAP, got.content)
             pages, more = [await _absolute(call, hrefs, got.url) for hrefs in (listed.pages, listed.sitemaps)]
             return Outcome(leads=Leads(got.url, pages, more))
-        fetched = await fetch_page(reader, call, step, ReadingOptions(how.max_bytes, all_links=True), before_hop)
+        fetched = await fetch_page(reader, call, step, structs.replace(how.plan.reading, all_links=True), before_hop)
         unchanged = fetched.page.status_code == 304 and self.validators
         if not unchanged:
             fetched.require_2xx()

@@ -15,13 +15,17 @@ from ..rules.secrets import Secrets
 
 _PASSING_KINDS = ("ResolveError", "ConnectError", "Timeout", "Truncated")
 _PASSING_REASONS = (
-    "rate_limited tls_failed extraction_failed internal_error worker_unavailable audit_unwritable".split()
-)
+    "rate_limited tls_failed extraction_failed internal_error worker_unavailable audit_unwritable "
+    "needs_javascript empty backend_unavailable browser_failed"
+).split()
 
 
 @dataclass(frozen=True, slots=True)
 class BatchItem:
-    """`index` is the URL's place in the input. One of `page` and `error` is set; a challenge is an error."""
+    """`index` is the URL's place in the input. One of `page` and `error` is set.
+
+    A challenge, a cut reply and a page with no content are errors.
+    """
 
     index: int
     url: str
@@ -81,9 +85,12 @@ def failed_in_passing(line: Mapping[str, Any]) -> bool:
     """Whether the URL of a stored item may do better on another try."""
     problem = line.get("error") or line.get("refusal") or {}
     detail = problem.get("detail", {})
-    status = detail.get("status_code", 0)
+    status, page = detail.get("status_code", 0), line.get("page") or {}
     return bool(
-        problem.get("kind") in _PASSING_KINDS
+        # Earlier releases called a cut reply or an empty shell ok, and did not say what had cut a page.
+        page.get("truncated")
+        or page.get("verdict", {}).get("kind", "ok") != "ok"
+        or problem.get("kind") in _PASSING_KINDS
         or status in RETRY_STATUSES
         or status >= 500
         or detail.get("reason") in _PASSING_REASONS

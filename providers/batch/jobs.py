@@ -9,16 +9,17 @@ from pinned_http import URL, Error, Failed
 
 from ..fetch.calls import Call, CallOptions, Runtime
 from ..fetch.steps import first_step
-from ..pages.page import Page, ReadingOptions
+from ..pages.page import Page
+from ..reader.attempts import Attempts, Plan
 from ..reader.reader import Reader
-from ..reader.retrieval import fetch_page
 from ..reader.robots import Robots
+from ..rules.redirects import Step
 
 
 @dataclass(frozen=True, slots=True)
 class JobOptions:
     robots: bool
-    max_bytes: int | None
+    plan: Plan
     call: CallOptions
 
 
@@ -52,12 +53,12 @@ class PageJob:
     url: str
 
     async def perform(self, reader: Reader, call: Call, how: JobOptions) -> Outcome:
-        before_hop = Robots(reader).require_allowed if how.robots else None
-        fetched = await fetch_page(
-            reader, call, first_step(call, "GET", self.url), ReadingOptions(how.max_bytes), before_hop
-        )
-        fetched.require_2xx()
-        fetched.require_content()
+        async def before_hop(call: Call, hop: Step) -> None:
+            if how.robots:
+                await Robots(reader).require_allowed(call, hop)
+
+        fetched = await Attempts(reader, call, how.plan, before_hop=before_hop).fetch(first_step(call, "GET", self.url))
+        fetched.require_whole()
         return Outcome(replace(fetched.page, trace=call.trace()))
 
 

@@ -9,18 +9,18 @@ from heapq import heappop, heappush
 from pinned_http import URL, Refused
 
 from ..fetch.calls import CallOptions
+from ..reader.attempts import PlanOptions
 from .jobs import Job
 
 CONCURRENCY, PER_HOST, PACE = 16, 2, 0.5
 _SLOWEST = 3600
 
 
-class BatchOptions(CallOptions, total=False):
+class BatchOptions(CallOptions, PlanOptions, total=False):
     concurrency: int
     per_host: int
     pace: float
     ignore_robots: bool
-    max_bytes: int | None
     executor: Executor | None
 
 

@@ -15,12 +15,12 @@ from .output import FAILED, REFUSED, ProgressLine, emit_json, say
 @click.option("-o", "--output", metavar="FILE", help="Write here, and skip the URLs that it already has.")
 @options.pacing
 @options.ignore_robots
-@options.max_bytes
+@options.reading
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 @options.session_options
 def batch(
-    file: BinaryIO, output: str | None, concurrency: int, per_host: int, pace: float, max_bytes: int | None,
-    **flags: Unpack[options.Flags],
+    file: BinaryIO, output: str | None, concurrency: int, per_host: int, pace: float,
+    **flags: Unpack[options.ReadingFlags],
 ) -> None:  # fmt: skip
     """Read the URLs in FILE, one a line, and print a JSON line for each.
 
@@ -41,7 +41,7 @@ def batch(
         listed, before, ok_before = backlog.counts()
         with ProgressLine(log_every=10) as line:
             items = session.read_many(
-                backlog, concurrency=concurrency, per_host=per_host, pace=pace, max_bytes=max_bytes
+                backlog, concurrency=concurrency, per_host=per_host, pace=pace, **options.reading_from(flags)
             )
             for item in stack.enter_context(closing(items)):
                 (journal.append if journal else emit_json)(item.to_dict())

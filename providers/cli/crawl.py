@@ -1,6 +1,6 @@
 """crawl."""
 
-from typing import Unpack
+from typing import Unpack, cast
 
 import click
 
@@ -23,11 +23,11 @@ from .output import CLOSED, FAILED, REFUSED, ProgressLine, emit, say
 @click.option("--max-depth", type=click.IntRange(0), default=MAX_DEPTH, show_default=True, help="In links from URL.")
 @options.pacing
 @options.ignore_robots
-@options.max_bytes
+@options.reading
 @options.session_options
 def crawl(
     url: str, output: str, include: tuple[str, ...], exclude: tuple[str, ...], max_pages: int, max_depth: int,
-    concurrency: int, per_host: int, pace: float, max_bytes: int | None, **flags: Unpack[options.Flags],
+    concurrency: int, per_host: int, pace: float, **flags: Unpack[options.ReadingFlags],
 ) -> None:  # fmt: skip
     """Save the pages under URL's folder as Markdown files.
 
@@ -35,8 +35,9 @@ def crawl(
     """
     how = CrawlOptions(
         include=include, exclude=exclude, max_pages=max_pages, max_depth=max_depth, concurrency=concurrency,
-        per_host=per_host, pace=pace, max_bytes=max_bytes,
+        per_host=per_host, pace=pace,
     )  # fmt: skip
+    how.update(cast(CrawlOptions, options.reading_from(flags)))
     with options.session_from(flags) as session, ProgressLine(log_every=10) as progress:
 
         def report(change: Change, line: Line) -> None:

@@ -16,7 +16,6 @@ from ..fetch.steps import RequestOptions
 from ..fetch.transfers import stream
 from ..pages.media import text_of
 from ..pages.page import much_omitted
-from ..reader.attempts import Render
 from ..rules.secrets import Secrets
 from ..session.blocking import Session
 from . import options
@@ -25,42 +24,16 @@ from .output import FAILED, REFUSED, ProgressLine, emit, emit_bytes, emit_json, 
 
 @click.command()
 @click.argument("url")
-@click.option(
-    "--render", type=click.Choice(["never", "always", "auto"]), default="never",
-    help="Run the page's JavaScript in Chromium; auto does so if the page needs it.",
-)  # fmt: skip
-@click.option("--try-variants", is_flag=True, help="If it fails, try with or without www, and the mobile host.")
-@click.option("--success-selector", multiple=True, metavar="CSS", help="The page is ok only if one of these matches.")
-@click.option("--select", multiple=True, metavar="CSS", help="Read these elements, in place of the main content.")
-@click.option("--drop", multiple=True, metavar="CSS", help="Leave these elements out.")
-@click.option("--whole-page", is_flag=True, help="Read all of the page, menus too.")
-@click.option("--images/--no-images", default=False, help="Whether to keep images. They are left out by default.")
-@click.option("--links/--no-links", default=True, help="Whether to keep the links' URLs. They are kept by default.")
-@options.max_bytes
+@options.reading
 @options.as_json
 @options.session_options
-def read(
-    url: str, render: Render, try_variants: bool, success_selector: tuple[str, ...], select: tuple[str, ...],
-    drop: tuple[str, ...], whole_page: bool, images: bool, links: bool, max_bytes: int | None, as_json: bool,
-    **flags: Unpack[options.Flags],
-) -> None:  # fmt: skip
+def read(url: str, as_json: bool, **flags: Unpack[options.ReadingFlags]) -> None:
     """Print a page as Markdown, and its receipt on stderr.
 
     A bare host means https. It fails if the reply is a challenge, or anything else but the page.
     """
     with problems_as_json(as_json), options.session_from(flags) as session:
-        page = session.read(
-            typed_url(url),
-            max_bytes=max_bytes,
-            render=render,
-            try_variants=try_variants,
-            success_selectors=success_selector,
-            select=select,
-            drop=drop,
-            whole_page=whole_page,
-            images=images,
-            links=links,
-        )
+        page = session.read(typed_url(url), **options.reading_from(flags))
     if as_json:
         emit_json(page.to_dict())
     else:
@@ -79,7 +52,7 @@ def read(
     if page.truncated:
         say("warning: this is only part of the page; it was cut off, or is past --max-bytes or an extraction limit")
     if not page.verdict.ok:
-        hint = "; try --render auto" if page.verdict.kind == "needs_javascript" and render == "never" else ""
+        hint = "; try --render auto" if page.verdict.kind == "needs_javascript" and not page.renderer else ""
         say(f"error: the verdict is {page.verdict.explain()}{hint}")
         raise click.exceptions.Exit(FAILED)
 
