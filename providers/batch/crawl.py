@@ -10,10 +10,10 @@ from pinned_http import URL, HttpStatus, Refused
 from ..fetch.calls import Runtime
 from ..fetch.events import LOGGER
 from ..reader.reader import Reader
+from ..rules.bounds import Bounds, as_listed
 from ..rules.credentials import Pairs
 from ..rules.options import texts
 from .batch import Batch
-from .bounds import Bounds, as_listed
 from .crawl_jobs import CrawlJob
 from .frontier import Frontier, FrontierEntry
 from .item import BatchItem, item_for

@@ -15,9 +15,9 @@ from ..reader.reader import Reader
 from ..reader.retrieval import fetch_body, fetch_page
 from ..reader.robots import Robots
 from ..reader.worker import SITEMAP
+from ..rules.bounds import Bounds, all_listed, as_listed
 from ..rules.credentials import Pairs, overlay
 from ..rules.redirects import Step, keeps_credentials
-from .bounds import Bounds, all_listed, as_listed
 from .frontier import FrontierEntry
 from .jobs import JobOptions, Leads, Outcome
 

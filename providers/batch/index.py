@@ -11,8 +11,8 @@ from typing import Any
 
 from pinned_http import URL
 
+from ..rules.bounds import all_listed, as_listed
 from ..rules.secrets import REDACTED, Secrets
-from .bounds import all_listed, as_listed
 from .item import key_for, key_of
 from .jobs import Leads
 from .journal import Journal, Line

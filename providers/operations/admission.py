@@ -5,14 +5,11 @@ from urllib.parse import unquote
 
 from pinned_http import URL, Refused
 
+from ..rules.suffixes import BINARY_SUFFIXES
+
 LIGHT, MEDIUM = 256 * 1024, 2 * 1024 * 1024
 
 _DATA = ("json", "xml", "atom", "rss", "csv")
-BINARY_SUFFIXES = (
-    "pdf doc docx xls xlsx ppt pptx odt ods odp rtf epub png jpg jpeg gif webp avif bmp ico tif tiff svg heic "
-    "mp3 wav ogg oga flac m4a aac opus mp4 m4v mov avi mkv webm mpg mpeg "
-    "zip gz tgz bz2 xz zst tar 7z rar jar whl iso dmg deb rpm exe"
-).split()
 _REMEDIES = {
     "js_rendered": 'use read with render="always"',
     "binary": "use download, or read for the text of a PDF",

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from pinned_http import URL
 
-from ..operations.admission import BINARY_SUFFIXES
+from .suffixes import BINARY_SUFFIXES
 
 _NO_PAGE = frozenset({*BINARY_SUFFIXES, "css", "js", "mjs", "map", "woff", "woff2", "ttf", "otf", "wasm", "inv"}) - {
     "pdf"
