@@ -1,6 +1,5 @@
 """The URLs of a list that are still to be read. They are indexed on disk, not in memory."""
 
-import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ from ..rules.secrets import Secrets
 from .batch import resource_of
 from .item import failed_in_passing, key_for, key_of, shown
 from .journal import Journal, Line
+from .scratch import Scratch
 
 
 class Counts(NamedTuple):
@@ -20,33 +20,33 @@ class Backlog:
     """Once each and in their order, but that those which share a fetch come together."""
 
     def __init__(self, urls: Iterable[str], secrets: Secrets) -> None:
-        self._db = sqlite3.connect("")  # a temporary file that SQLite removes
-        self._db.execute("CREATE TABLE urls (url TEXT UNIQUE, key TEXT, old_key TEXT, resource TEXT, status TEXT)")
-        self._db.execute("CREATE INDEX keys ON urls (key)")
-        self._db.execute("CREATE INDEX old_keys ON urls (old_key)")
+        self._db = Scratch(
+            "CREATE TABLE urls (url TEXT UNIQUE, key TEXT, old_key TEXT, resource TEXT, status TEXT);"
+            "CREATE INDEX keys ON urls (key); CREATE INDEX old_keys ON urls (old_key)"
+        )
         rows = ((url, key_for(url), _old_key(url, secrets), resource_of(url)) for url in urls)
-        self._db.executemany("INSERT OR IGNORE INTO urls VALUES (?, ?, ?, ?, NULL)", rows)
+        self._db.run_many("INSERT OR IGNORE INTO urls VALUES (?, ?, ?, ?, NULL)", rows)
         shared = "SELECT old_key FROM urls WHERE old_key NOT NULL GROUP BY old_key HAVING count(DISTINCT key) > 1"
-        self._db.execute(f"UPDATE urls SET old_key = NULL WHERE old_key IN ({shared})")
+        self._db.run(f"UPDATE urls SET old_key = NULL WHERE old_key IN ({shared})")
 
     def resume(self, journal: Journal) -> None:
         """A listed URL that failed for a passing reason loses its line, and is read again."""
 
         def again(line: Line) -> bool:
-            listed = self._db.execute("SELECT 1 FROM urls WHERE key = :key OR old_key = :key", {"key": key_of(line)})
-            return failed_in_passing(line) and listed.fetchone() is not None
+            listed = self._db.row("SELECT 1 FROM urls WHERE key = :key OR old_key = :key", {"key": key_of(line)})
+            return failed_in_passing(line) and listed is not None
 
         journal.drop(again)
         rows = ({"status": line["status"], "key": key_of(line)} for line in journal.lines())
-        self._db.executemany("UPDATE urls SET status = :status WHERE key = :key OR old_key = :key", rows)
+        self._db.run_many("UPDATE urls SET status = :status WHERE key = :key OR old_key = :key", rows)
 
     def counts(self) -> Counts:
         query = "SELECT count(*), count(status), count(CASE status WHEN 'ok' THEN 1 END) FROM urls"
-        return Counts(*self._db.execute(query).fetchone())
+        return Counts(*self._db.row(query))
 
     def __iter__(self) -> Iterator[str]:
         query = "SELECT url FROM urls WHERE status IS NULL ORDER BY min(rowid) OVER (PARTITION BY resource), rowid"
-        return (url for (url,) in self._db.execute(query))
+        return (url for (url,) in self._db.rows(query))
 
     def close(self) -> None:
         self._db.close()

@@ -1,36 +1,48 @@
 """What a crawl fetches: a page with all of its links, or a list of pages."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from msgspec import structs
+from msgspec.structs import replace
 
-from pinned_http import URL, Refused
+from pinned_http import URL, Error, HttpStatus, Refused
 
 from ..fetch.calls import Call
-from ..fetch.steps import anonymous_step, first_step
-from ..pages import sitemaps
 from ..pages.links import resolved
+from ..pages.media import Kind, kind_of
+from ..pages.page import Method
+from ..reader.attempts import Attempts
 from ..reader.reader import Reader
-from ..reader.retrieval import fetch_body, fetch_page
+from ..reader.received import Fetched
+from ..reader.retrieval import fetch_body
 from ..reader.robots import Robots
-from ..reader.worker import SITEMAP
-from ..rules.bounds import Bounds, all_listed, as_listed
+from ..reader.site_lists import site_list, step_within
+from ..rules import aliases
+from ..rules.bounds import NOT_A_PAGE, OUTSIDE, Bounds, all_listed, as_listed
 from ..rules.credentials import Pairs, overlay
-from ..rules.redirects import Step, keeps_credentials
+from ..rules.redirects import Step
+from ..rules.suffixes import is_named_as_a_file
 from .frontier import FrontierEntry
-from .jobs import JobOptions, Leads, Outcome
+from .item import may_pass
+from .jobs import JobOptions, Leads, Outcome, Stop, failed
 
 _NEXT = re.compile(r'<([^<>]*+)>[^<]{0,200}?\brel="?next\b')
+_GLIMPSE = 1024  # bytes
+
+
+class Saved(NamedTuple):
+    """The page that a URL gave last time. The validators are sent to this URL and to no other."""
+
+    url: URL
+    validators: Pairs = ()
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class CrawlJob:
-    """With `validators`, a page that has not changed gives an outcome with neither a page nor an error."""
-
+class ListJob:
     found: FrontierEntry
     bounds: Bounds
-    validators: Pairs = ()
+    wanted: int
 
     @property
     def url(self) -> str:
@@ -38,43 +50,130 @@ class CrawlJob:
 
     async def perform(self, reader: Reader, call: Call, how: JobOptions) -> Outcome:
         call.trail.note(public=self.found.after_public)
-        robots, step = Robots(reader), self._step(call)
-
-        async def before_hop(call: Call, hop: Step) -> None:
-            # The start may move, as from http to https, and the crawl moves with it.
-            if (
-                self.found.depth
-                and not self.bounds.holds(hop.url)
-                and not (self.found.is_sitemap and hop.url.same_origin(self.bounds.start))
-            ):
-                raise Refused("it leads out of the crawl", reason="outside_crawl").at(hop.url.origin)
-            if how.robots:
-                await robots.require_allowed(call, hop)
-
-        if self.found.is_sitemap:
-            got = await fetch_body(call, step, max_bytes=sitemaps.MAX_BYTES, before_hop=before_hop)
-            got.require_2xx()
-            listed = await reader.perform(call, SITEMAP, got.content)
-            pages, more = [await _absolute(call, hrefs, got.url) for hrefs in (listed.pages, listed.sitemaps)]
-            return Outcome(leads=Leads(got.url, pages, more))
-        fetched = await fetch_page(reader, call, step, structs.replace(how.plan.reading, all_links=True), before_hop)
-        unchanged = fetched.page.status_code == 304 and self.validators
-        if not unchanged:
-            fetched.require_2xx()
-            fetched.require_content()
-        following = await _absolute(call, tuple(_NEXT.findall(fetched.headers.get("link", ""))), fetched.url)
-        maps = await _absolute(call, () if self.found.depth else robots.latest.sitemaps, fetched.url)
-        leads = Leads(as_listed(fetched.url), all_listed((*fetched.links, *following)), maps)
-        page = None if unchanged else structs.replace(fetched.page, trace=call.trace())
-        return Outcome(page, leads=leads, delay=robots.latest.delay)
-
-    def _step(self, call: Call) -> Step:
-        """The start's credentials go to its own origin, and to no other that the crawl includes or moves to."""
-        url, home = self.found.url, self.bounds.home
-        own = replace(url, username=home.username, password=home.password)
-        step = first_step(call, "GET", own) if keeps_credentials(home, url) else anonymous_step(call, url)
-        return step._replace(headers=overlay(step.headers, self.validators))
+        got = await site_list(reader, call, self.bounds, self.found.url, robots=how.robots, wanted=self.wanted)
+        return Outcome(error=got.fault, leads=Leads((Stop(self.found.url),), all_listed(got.pages), tuple(got.lists)))
 
 
-async def _absolute(call: Call, hrefs: tuple[str, ...], base: URL) -> tuple[URL, ...]:
-    return all_listed(await call.runtime.driver.offload(resolved, hrefs, base, None, call.deadline)) if hrefs else ()
+@dataclass(frozen=True, slots=True, repr=False)
+class CrawlJob:
+    """A page that has not changed since it was `saved` gives an outcome with neither a page nor an error."""
+
+    found: FrontierEntry
+    bounds: Bounds
+    saved: Saved | None = None
+
+    @property
+    def url(self) -> str:
+        return str(self.found.url)
+
+    async def perform(self, reader: Reader, call: Call, how: JobOptions) -> Outcome:
+        call.trail.note(public=self.found.after_public)
+        visit = _Visit(self, reader, call, how, self.saved)
+        try:
+            outcome = await self._read(visit)
+        except Error as error:
+            not_modified = isinstance(error, HttpStatus) and error.status_code == 304 and visit.asked_if_changed
+            if not not_modified:
+                call.report(error)
+            outcome = (Outcome() if not_modified else failed(error))._replace(leads=visit.leads(self.found.url))
+        return outcome._replace(delay=visit.robots.latest.delay)
+
+    async def _read(self, visit: "_Visit") -> Outcome:
+        url = self.found.url
+        if is_named_as_a_file(url) and not (self.saved or self.found.is_start):
+            await visit.require_html(url)
+        fetched = await visit.read(url, variants=self.found.is_start)
+        leads = visit.leads(url)
+        if self.saved and self.saved.url not in (url, leads.final) and not leads.lasts_from(url):
+            other = visit.another()
+            former = await other.try_to_read(self.saved.url)
+            stand_in = other.leads(self.saved.url).final == leads.final or (
+                isinstance(former, Error) and may_pass(former)
+            )
+            leads = leads._replace(stand_in=stand_in)
+        plainer = aliases.plainer(leads.final, fetched.canonical and self.bounds.upgraded(fetched.canonical))
+        if plainer and leads.likeness and (self.bounds.holds(plainer) or plainer.path == leads.final.path):
+            other = visit.another()
+            again, there = await other.try_to_read(plainer), other.leads(plainer)
+            if isinstance(again, Error):
+                leads = leads._replace(unsure=may_pass(again))
+            elif there.likeness == leads.likeness and there.lasts_from(plainer):
+                idle = frozenset(aliases.session_names(leads.final) - aliases.session_names(there.final))
+                links = leads.links * (not aliases.has_a_token(leads.final)) + there.links
+                fetched, leads = (
+                    again,
+                    there._replace(route=leads.route + there.route, links=links, idle=idle, stand_in=leads.stand_in),
+                )
+        return Outcome(replace(fetched.page, trace=visit.call.trace()), leads=leads)
+
+
+@dataclass(repr=False)
+class _Visit:
+    """One URL, followed to its end. What it met on the way is kept, even if it fails."""
+
+    job: CrawlJob
+    reader: Reader
+    call: Call
+    how: JobOptions
+    saved: Saved | None = None
+    asked_if_changed: bool = False  # in the last request
+    _route: list[Stop] = field(default_factory=list)
+    _found: Leads = field(default_factory=lambda: Leads(()))
+
+    def __post_init__(self) -> None:
+        self.robots = Robots(self.reader)
+
+    def another(self) -> "_Visit":
+        return _Visit(self.job, self.reader, self.call, self.how)
+
+    def leads(self, url: URL) -> Leads:
+        return self._found._replace(route=tuple(self._route) or (Stop(url),))
+
+    async def require_html(self, url: URL) -> None:
+        got = await fetch_body(self.call, self._step(url), max_bytes=_GLIMPSE, before_hop=self._before_hop)
+        got.require_2xx()
+        if kind_of(got.headers.get("content-type", ""), got.content) is not Kind.HTML and not got.cut:
+            raise Refused("it is a file, and not a page", reason=NOT_A_PAGE).at(got.url.origin)
+        self._route.clear()
+
+    async def read(self, url: URL, *, variants: bool = False) -> Fetched:
+        call, plan = self.call, self.how.plan
+        plan = plan._replace(reading=replace(plan.reading, all_links=True), try_variants=variants and plan.try_variants)
+        fetched = await Attempts(self.reader, call, plan, before_hop=self._before_hop).fetch(self._step(url))
+        if not (fetched.cut or fetched.page.verdict.turned_away):  # a page of nothing but a menu still leads on
+            self._found = await call.runtime.driver.offload(self._leads_of, fetched)
+        fetched.require_whole()
+        return fetched
+
+    async def try_to_read(self, url: URL) -> Fetched | Error:
+        try:
+            return await self.read(url)
+        except Error as error:
+            self.call.report(error)
+            return error
+
+    def _leads_of(self, fetched: Fetched) -> Leads:
+        page, url = fetched.real or fetched.page, as_listed(fetched.url)
+        following = resolved(tuple(_NEXT.findall(fetched.headers.get("link", ""))), url, None, self.call.deadline)
+        whole = page.verdict.ok and not page.truncated and page.method is not Method.DESCRIPTION
+        return Leads(
+            (), all_listed((*fetched.links, *following)),
+            likeness=aliases.likeness(url, page.title, page.markdown) if whole else None,
+            is_source=page.method is Method.VERBATIM and url.path.endswith(".md"),
+        )  # fmt: skip
+
+    def _step(self, url: URL) -> Step:
+        return step_within(self.call, self.job.bounds, url)
+
+    async def _before_hop(self, call: Call, hop: Step) -> Step:
+        url, bounds, self.asked_if_changed = as_listed(hop.url), self.job.bounds, False
+        self._route.append(Stop(url, hop.temporary))
+        # The start may move, as from http to https, and the crawl moves with it.
+        if len(self._route) > 1 and not (self.job.found.is_start or bounds.holds(bounds.upgraded(url))):
+            raise Refused("it leads out of the crawl", reason=OUTSIDE).at(url.origin)
+        if self.how.robots:
+            await self.robots.require_allowed(call, hop)
+        if self.saved and self.saved.url == url and self.saved.validators:
+            self.asked_if_changed = True
+            return hop._replace(headers=overlay(hop.headers, self.saved.validators))
+        return hop

@@ -97,3 +97,7 @@ def failed_in_passing(line: Mapping[str, Any]) -> bool:
         # Earlier releases did not store whether robots.txt was merely out of reach, so it is asked again.
         or (detail.get("reason") == "robots_disallowed" and detail.get("temporary", True))
     )
+
+
+def may_pass(error: Error) -> bool:
+    return failed_in_passing({"error": error.to_dict()})

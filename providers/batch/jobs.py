@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
-from pinned_http import URL, Error, Failed
+from pinned_http import URL, Error, Failed, HttpStatus
 
 from ..fetch.calls import Call, CallOptions, Runtime
 from ..fetch.steps import first_step
@@ -23,12 +23,32 @@ class JobOptions:
     call: CallOptions
 
 
+class Stop(NamedTuple):
+    url: URL
+    temporary: bool = False  # what led here was not a permanent move
+
+
 class Leads(NamedTuple):
     """What a crawl goes on from. These are real URLs."""
 
-    final: URL  # where the redirects ended
+    route: tuple[Stop, ...]  # from the URL that was asked for to where its redirects ended
     links: tuple[URL, ...] = ()
     sitemaps: tuple[URL, ...] = ()
+    likeness: str | None = None  # only of a whole page
+    is_source: bool = False  # it is a Markdown file
+    idle: frozenset[str] = frozenset()  # the names of session ids that made no difference to it
+    unsure: bool = False  # it may have a plainer URL, which could not be asked
+    stand_in: bool = False  # the page that this URL used to lead to is out of reach as well
+    recalled: bool = False  # they come from an index, and no request was made
+
+    @property
+    def final(self) -> URL:
+        return self.route[-1].url
+
+    def lasts_from(self, url: URL) -> bool:
+        """Whether all that led from this stop to the last was permanent."""
+        urls = [stop.url for stop in self.route]
+        return not any(stop.temporary for stop in self.route[urls.index(url) + 1 :])
 
 
 class Outcome(NamedTuple):
@@ -37,6 +57,15 @@ class Outcome(NamedTuple):
     leads: Leads | None = None
     been_public: bool = True
     delay: float = 0
+
+    @property
+    def status_code(self) -> int | None:
+        """That of its error, unless the reply was a block page."""
+        return (
+            self.error.status_code
+            if isinstance(self.error, HttpStatus) and "verdict" not in self.error.detail
+            else None
+        )
 
 
 class Job(Protocol):

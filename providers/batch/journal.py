@@ -1,10 +1,9 @@
-"""A batch's output file, which is also its record of what is done. It never has two lines for one URL."""
+"""A batch's output file, which is also its record of what is done."""
 
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, BinaryIO, Self
 
 from pinned_http import ConfigError
@@ -21,8 +20,7 @@ class Journal:
     """One process at a time has it. Each line is whole on disk before the next is begun."""
 
     def __init__(self, path: str) -> None:
-        self._path, self._held = path, ExitStack()
-        self._regular = os.path.isfile(path) or not os.path.exists(path)
+        self.path, self._regular = path, os.path.isfile(path) or not os.path.exists(path)
         self._file = self._locked()
 
     def lines(self) -> Iterator[Line]:
@@ -38,33 +36,53 @@ class Journal:
 
     def drop(self, unwanted: Callable[[Line], bool]) -> None:
         if any(map(unwanted, self.lines())):
-            with replacing(self._path) as file:
-                file.writelines(raw for line, raw in self._lines() if not unwanted(line))
+            self.replace(line for line in self.lines() if not unwanted(line))
             self._file = self._locked()
 
-    def append(self, line: Line) -> None:
-        if self._regular:
-            self._file.seek(0, os.SEEK_END)
-        self._file.write(json.dumps(line).encode() + b"\n")
+    def replace(self, lines: Iterable[Line]) -> None:
+        """The journal is closed by it, since Windows renames nothing over an open file."""
+        self._require_held()
+        with replacing(self.path, f".{os.path.basename(self.path)[:200]}.tmp") as file:
+            file.writelines(map(_encoded, lines))
+            self._file.close()
+
+    def remove(self) -> None:
+        self._file.truncate(0)
+        self._file.close()
+        os.unlink(self.path)
+
+    def append(self, line: Line) -> int:
+        """Return its place."""
+        self._require_held()
+        place = self._file.seek(0, os.SEEK_END) if self._regular else 0
+        self._file.write(_encoded(line))
         self._file.flush()
+        return place
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exc: object) -> None:
-        self._held.close()
+        self._file.close()
 
     def _locked(self) -> BinaryIO:
-        file: BinaryIO = self._held.enter_context(open(self._path, "a+b" if self._regular else "ab"))  # noqa: SIM115
+        file: BinaryIO = open(self.path, "a+b" if self._regular else "ab")  # noqa: SIM115
         if sys.platform != "win32":
             import fcntl
 
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                self._held.close()
-                raise ConfigError(f"another run is writing to {self._path}") from None
+                file.close()
+                raise ConfigError(f"another run is writing to {self.path}") from None
         return file
+
+    def _require_held(self) -> None:
+        """The lock may have been taken just as another run put a new file in this one's place."""
+        if self._regular and not (
+            os.path.exists(self.path) and os.path.samestat(os.fstat(self._file.fileno()), os.stat(self.path))
+        ):
+            raise ConfigError(f"{self.path} was replaced or deleted while this run was writing to it")
 
     def _lines(self) -> Iterator[tuple[Line, bytes]]:
         file = self._file
@@ -80,7 +98,7 @@ class Journal:
             except (ValueError, LookupError, TypeError, AttributeError):
                 if raw.endswith(b"\n") or not _LINE_START.startswith(raw[: len(_LINE_START)]):
                     why = "is not batch output, so the file was left alone; name another"
-                    raise ConfigError(f"{self._path}, line {number}, {why}") from None
+                    raise ConfigError(f"{self.path}, line {number}, {why}") from None
                 file.truncate(file.seek(-len(raw), os.SEEK_END))
                 return
             if not raw.endswith(b"\n"):
@@ -88,3 +106,7 @@ class Journal:
                 file.write(b"\n")
             if line is not None:
                 yield line, raw
+
+
+def _encoded(line: Line) -> bytes:
+    return json.dumps(line).encode() + b"\n"

@@ -1,175 +1,297 @@
-"""A crawl into a folder: a Markdown file for each page, and an index in the batch format.
+"""A crawl into a folder: a Markdown file for each page, and an index in the batch format."""
 
-A run appends to a second index, which takes the first one's place when the run is over. So a killed run resumes from
-the second, and any run asks conditionally for the pages in the first.
-"""
-
-import json
-import os
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
-from enum import StrEnum
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
+from typing import NamedTuple, Protocol
 
-from pinned_http import URL, ConfigError, Refused, __version__
+from pinned_http import URL, Error, Refused
 
 from ..fetch.calls import Runtime
-from ..files import PART, replacing
-from ..pages.page import Method
+from ..fetch.steps import anonymous_headers
 from ..reader.reader import Reader
-from ..rules.credentials import Pairs
+from ..rules.aliases import without_tokens
+from ..rules.bounds import NOT_A_PAGE, OUTSIDE, as_listed
 from ..rules.secrets import REDACTED
+from . import fates
+from .blocking import items_of
 from .crawl import Crawl, CrawlOptions
-from .frontier import FrontierEntry
-from .index import Index, is_partial, leads_in, stored, url_in
-from .item import BatchItem, failed_in_passing, item_for, key_for, key_of
-from .jobs import Job, Leads, Outcome
-from .journal import Journal, Line
-from .names import file_name, is_name_of
+from .crawl_jobs import CrawlJob, Saved
+from .entries import FRESH, Change, Entry, Facts
+from .folder import Age, Folder
+from .frontier import FrontierEntry, Role
+from .item import item_for, key_for
+from .jobs import Job, Leads, Outcome, Stop
+from .names import file_name
+from .recipes import follows, recipe_of, validators_of
 
-INDEX, UNFINISHED = "index.jsonl", "index.unfinished.jsonl"
-_UNCHECKED = "its file was kept unchecked: no page led to it this time, and its URL holds a secret, so it is not stored"
-
-
-class Change(StrEnum):
-    NEW = "new"
-    CHANGED = "changed"
-    UNCHANGED = "unchanged"
-    GONE = "gone"
-    FAILED = "failed"
-    SKIPPED = "skipped"  # it was refused, or has no text
+_SECRET_URL = (
+    "its file was kept unchecked: no page led to it this time, and its URL holds a secret, so it is not stored"
+)
+_USERS_FILE = "was written or edited by someone else, so it was left alone"
 
 
-class Mirror(Crawl):
-    """`report` is told what became of each URL. Call `finish` if the crawl ran to its end, and then `release`."""
+class Listener(Protocol):
+    def scope(self, words: str) -> None: ...
+
+    def warning(self, words: str) -> None: ...
+
+    def settled(self, entry: Entry) -> None: ...
+
+    def progress(self, done: int, waiting: int) -> None: ...
+
+
+class Summary(NamedTuple):
+    changes: Counter[Change]
+    skipped: Counter[str]  # by reason, with the links that were not followed
+    limit: str | None
+    all_refused: bool
+
+
+def refresh(
+    runtime: Runtime, reader: Reader, url: str, options: CrawlOptions, path: str, listener: Listener
+) -> Summary:
+    """After a kill, it first fetches what that run did not come to, and then asks again for what it did."""
+    folder = Folder(path)
+    with closing(_Mirror(runtime, reader, url, options, folder, listener)) as mirror, folder:
+        if folder.resumed:
+            with closing(_Mirror(runtime, reader, url, options, folder, listener, trusts=Age.KILLED)) as catching_up:
+                catching_up.run()
+            folder.start_over()
+        mirror.run()
+        return mirror.finish()
+
+
+class _Mirror(Crawl):
+    """It does not ask for a page that a run as recent as `trusts` has saved."""
 
     def __init__(
-        self, runtime: Runtime, reader: Reader, url: str, options: CrawlOptions, folder: str,
-        report: Callable[[Change, Line], None],
+        self, runtime: Runtime, reader: Reader, url: str, options: CrawlOptions, folder: Folder, listener: Listener,
+        trusts: Age = Age.THIS,
     ) -> None:  # fmt: skip
         super().__init__(runtime, reader, url, options)
-        self._folder, self._report, self._seeded = Path(folder), report, False
-        self.counts: Counter[Change] = Counter()
-        self._folder.mkdir(parents=True, exist_ok=True)
-        resumed = (self._folder / UNFINISHED).exists()
-        with ExitStack() as stack:
-            earlier = stack.enter_context(Journal(str(self._folder / INDEX)))
-            if any("crawl" not in line for line in earlier.lines()):
-                raise ConfigError(
-                    f"{self._folder / INDEX} was not written by a crawl, so it was left alone; name another folder"
-                )
-            self._journal = stack.enter_context(Journal(str(self._folder / UNFINISHED)))
-            self._journal.drop(
-                lambda line: failed_in_passing(line) or line["crawl"]["change"] == Change.FAILED or is_partial(line)
-            )
-            self._before, self._done = Index(earlier), Index(self._journal)
-            self._held = stack.pop_all()
-        for parent, _, names in os.walk(folder) if resumed else ():
-            for name in filter(PART.fullmatch, names):
-                os.unlink(os.path.join(parent, name))
+        self._folder, self._listener, self._trusts = folder, listener, trusts
+        self._given, self._start_key = self._bounds, key_for(str(as_listed(self._bounds.home)))
+        self._recipe = recipe_of(self.how.plan, anonymous_headers(runtime.call({})))
+        self._rechecks: Iterator[FrontierEntry] | None = None
+        self._running = False
 
-    def next_job(self) -> Job | None:
-        job = super().next_job()
-        if job is None and not (self._out or self._seeded or self.limit):
-            # A page that nothing links to any more is gone only if the site says so.
-            self._seeded = True
-            for line in self._before.unmet():
-                if line["crawl"]["file"] and (url := url_in(line, self._bounds.start)):
-                    self._frontier.add(
-                        self._bounds.pages_among([url]), max(self._max_depth, 1), bool(line["crawl"]["reach"])
-                    )
-            return super().next_job()
-        return job
+    def run(self) -> None:
+        self._running = True
+        try:
+            for _ in items_of(self):
+                pass
+        finally:
+            self._running = False
 
-    def finish(self) -> None:
-        """A page that this run did not reach keeps its file and its line. One that no run can ask for is reported."""
-        for line in self._before.unmet():
-            if line["crawl"]["file"] and self._done.get(key_of(line)) is None:
-                lost = not self.limit and REDACTED in line["url"] and url_in(line, self._bounds.start) is None
-                facts = {"change": Change.SKIPPED, "problem": _UNCHECKED} if lost else {"change": Change.UNCHANGED}
-                self._journal.append(line := {**line, "crawl": {**line["crawl"], **facts}})
-                if lost:
-                    self.counts[Change.SKIPPED] += 1
-                    self._report(Change.SKIPPED, line)
-        os.replace(self._folder / UNFINISHED, self._folder / INDEX)
+    def close(self) -> None:
+        if not self._running:  # `finish` still needs the frontier
+            super().close()
 
-    def release(self) -> None:
-        self._before.close()
-        self._done.close()
-        self._held.close()
+    def finish(self) -> Summary:
+        changes, skipped, statuses = Counter[Change](), self._frontier.skipped(), set[str]()
 
-    def _is_done(self, found: FrontierEntry) -> bool:
-        if (line := self._done.get(key_for(str(found.url)))) is not None:
-            self._settle(found, line, leads_in(line, found.url))
-        return line is not None
+        def counted() -> Iterator[Entry]:
+            for entry in filter(None, map(self._at_the_end, self._folder.entries())):
+                changes[change := entry.facts.change] += 1
+                skipped.update([str(entry.facts.reason)] if change is Change.SKIPPED else [])
+                statuses.update([entry.item["status"]] if change is not Change.UNCHECKED else [])
+                yield entry
 
-    def _validators(self, found: FrontierEntry) -> Pairs:
-        line = self._before.get(key_for(str(found.url)))
-        if not (line and line["crawl"]["file"]) or is_partial(line) or line["page"]["truncated"]:
-            return ()
-        page, file = line["page"], self._file_for(leads_in(line, found.url).final)
-        # This release may read it better.
-        if not ((self._folder / file).is_file() and page["engine"].endswith(f"pinned-http {__version__}")):
-            return ()
-        if self._secrets.json(line) != line:  # it was saved before one of today's secrets was named
-            return ()
-        pairs = ("If-None-Match", page["etag"]), ("If-Modified-Since", page["last_modified"])
-        return tuple((name, value) for name, value in pairs if value and value.isprintable() and REDACTED not in value)
+        self._folder.finish(counted())
+        changes[Change.SKIPPED] = skipped.total()
+        return Summary(changes, skipped, self.limit, statuses == {"refused"})
 
-    def _finished(self, found: FrontierEntry, outcome: Outcome) -> Iterator[BatchItem]:
-        url, error, leads = found.url, outcome.error, outcome.leads or Leads(found.url)
-        item = item_for(self.counts.total(), str(url), self._secrets, outcome.page, error)
-        line = item.to_dict()
-        old = old if (old := self._before.get(key_of(line))) and old["crawl"]["file"] else None
-        facts: dict[str, Any] = {"file": None, **stored(url, leads, self._secrets), "reach": int(outcome.been_public)}
-        if outcome.page is not None and outcome.page.method is not Method.DESCRIPTION:
-            facts |= {"file": self._file_for(leads.final), "change": self._write(line, old, leads.final)}
-        elif old is None:
-            facts["change"] = Change.FAILED if item.status == "error" else Change.SKIPPED
-        elif error and (error.detail.get("status_code") in (404, 410) or error.reason == "outside_crawl"):
-            facts["change"] = Change.GONE
-        else:  # it has not changed, or cannot be had just now
-            line, leads = dict(old), leads_in(old, url)._replace(sitemaps=leads.sitemaps)
-            partial, reach = is_partial(old), int(old["crawl"]["reach"] or outcome.been_public)
-            facts = {**old["crawl"], **stored(url, leads, self._secrets), "reach": reach}
-            facts |= {"change": Change.FAILED if error else Change.UNCHANGED, "problem": error and error.message}
-            facts["partial"] |= partial
-        # The name is worked out again, so that no index can name a file to delete.
-        if old and (had := old["crawl"]["file"]) != facts["file"] and is_name_of(had, url):
-            with suppress(FileNotFoundError):
-                os.unlink(self._folder / had)
-        self._journal.append(line := {**line, "crawl": facts})
-        self._settle(found, line, leads)
-        yield item
+    def _next_entry(self) -> FrontierEntry | None:
+        if self._rechecks is None:
+            if (found := super()._next_entry()) or self._out or self._trusts is Age.KILLED:
+                return found
+            self._rechecks = islice(self._unmet(), self._max_pages)
+        return next(self._rechecks, None)
 
-    def _settle(self, found: FrontierEntry, line: Line, leads: Leads) -> None:
-        self._before.meet(key_of(line))
-        self._go_on(found, leads._replace(links=()) if self._seeded else leads, bool(line["crawl"]["reach"]))
-        self.counts[change := Change(line["crawl"]["change"])] += 1
-        self._report(change, line)
+    def _unmet(self) -> Iterator[FrontierEntry]:
+        """A page that nothing led to is gone only if the site says so. Those of other crawls are left as they are."""
+        bounds = self._bounds
+        for entry in self._folder.unmet():
+            if (url := self._url_of(entry)) and not bounds.excludes(url):
+                was_ours = entry.facts.start == self._start_key or self._given.holds(url)
+                if bounds.holds(url) or (was_ours and not bounds.include):
+                    self._frontier.take(url)
+                    yield FrontierEntry(url, entry.facts.depth, Role.RECHECK, bool(entry.facts.reach))
+
+    def _work_for(self, found: FrontierEntry) -> Job | Outcome:
+        entry, url = self._last_page(found.url)
+        if entry is None or url is None:
+            return CrawlJob(found, self._bounds)
+        # The last of these is false if it was saved before one of today's secrets was named.
+        reusable = (
+            follows(entry, self._recipe) and entry.facts.file == self._file_for(url) and self._folder.holds(entry)
+        )
+        if not (reusable and self._secrets.json(line := entry.to_line()) == line):
+            return CrawlJob(found, self._bounds, Saved(url))
+        answered = url == found.url or key_for(str(found.url)) in entry.alias_keys
+        if answered and entry.facts.change in FRESH and self._folder.age(entry.key) >= self._trusts:
+            route = tuple(dict.fromkeys([Stop(found.url), Stop(url, temporary=url != found.url)]))
+            return Outcome(leads=Leads(route, recalled=True), been_public=found.after_public)
+        return CrawlJob(found, self._bounds, Saved(url, validators_of(entry)))
+
+    def _finished(self, found: FrontierEntry, outcome: Outcome, leads: Leads) -> None:
+        folder, final = self._folder, leads.final
+        saved = {stop.url: entry for stop in leads.route if (entry := folder.saved(key_for(str(stop.url))))}
+        if outcome.page is None and outcome.error is None:
+            if (old := saved.get(final)) is None:  # it was given up while this request was on its way
+                return
+            outcome = outcome._replace(been_public=outcome.been_public or bool(old.facts.reach))
+            is_source = old.item["page"]["method"] == "verbatim" and final.path.endswith(".md")
+            leads = leads._replace(links=old.links(final), likeness=old.facts.likeness, is_source=is_source)
+        # Deleting its file is how the user accepts a temporary redirect.
+        displaced = fates.displacement(leads, [url for url, entry in saved.items() if folder.has_a_file(entry)])
+        if displaced and not (outcome.error and final in saved):
+            saved.pop(final, None)
+            leads = leads._replace(links=tuple(url for url in leads.links if url != final), likeness=None)
+            outcome = outcome._replace(page=None, error=displaced)
+        elif error := fates.unfit(outcome, has_a_file=final in saved and self._differs(saved[final], outcome)):
+            outcome = outcome._replace(page=None, error=error)
+        former = self._last_page(found.url)[1] or found.url
+        if found.is_start:
+            self._begin(final if not displaced and (leads.links or not outcome.error) else former, outcome)
+            self._start_failed |= bool(displaced)
+            self._listener.scope(self._secrets.text(self._bounds.describe()))
+        earlier = self._go_on(found, outcome, leads)
+        if leads.recalled and self._trusts is Age.KILLED:  # its line stays old, so that it is asked for later
+            folder.meet(saved.pop(final).key)
+        elif outcome.error is None and earlier is None:
+            self._save(found, outcome, leads, saved.get(final))
+        for url, old in saved.items():
+            self._judge(found, outcome, leads, url, old, earlier)
+        if outcome.error and not saved:
+            self._note_failure(found, outcome, former)
+        self._counts["settled"] += 1
+        self._listener.progress(self._counts["settled"], self._frontier.waiting)
+
+    def _save(self, found: FrontierEntry, outcome: Outcome, leads: Leads, old: Entry | None) -> None:
+        url, file = leads.final, self._file_for(leads.final)
+        if outcome.page is None and old is not None:
+            entry, change = old, Change.UNCHANGED
+        else:
+            item = item_for(0, str(url), self._secrets, outcome.page, None).to_dict()
+            change = Change.NEW if old is None else Change.CHANGED if self._differs(old, outcome) else Change.UNCHANGED
+            if old is not None and change is Change.UNCHANGED:  # its file stays as it is, with the digest that is in it
+                same = old.item["page"]["markdown"] == item["page"]["markdown"]
+                kept = ("body_sha256", "byte_count", *(() if same else ("markdown", "outline", "links")))
+                item["page"] |= {name: old.item["page"][name] for name in kept}
+            facts = Facts(file=file, change=change, recipe=self._recipe, likeness=leads.likeness, partial=leads.unsure)
+            entry = Entry(item, facts).with_urls(url, leads.links, self._secrets)
+        # What a killed run found has not been in an index yet.
+        if old is not None and self._folder.age(old.key) is not Age.FINISHED and old.facts.change in FRESH[:2]:
+            change = old.facts.change if change is Change.UNCHANGED or old.facts.change is Change.NEW else change
+        entry = entry.with_aliases((stop.url for stop in leads.route if stop.url != url), self._secrets).but(
+            change=change, reason=None, problem=None, unchecked=0, depth=found.depth, start=self._start_key,
+            reach=int(outcome.been_public),
+        )  # fmt: skip
+        if not (self._folder.may_touch(file) or self._folder.holds(entry)):
+            problem = f"{file} {_USERS_FILE}; move it away to get the page"
+            entry = entry.but(change=Change.SKIPPED, reason="users_file", problem=problem)
+        elif old is not None and old.facts.reason == "users_file":
+            entry = entry.but(change=Change.CHANGED)
+        elif entry.item["page"]["truncated"]:
+            entry = entry.but(reason="too_large", problem="only a part was saved, since it is past a size limit")
+        self._record(entry)
+        # 0.2.0 knew a page whose URL holds a secret by the scrubbed URL.
+        if (
+            REDACTED in entry.item["url"]
+            and leads.likeness
+            and (older := self._folder.saved(key_for(entry.item["url"])))
+        ):
+            self._give_up(older, None, fates.moved())
+
+    def _judge(
+        self, found: FrontierEntry, outcome: Outcome, leads: Leads, url: URL, old: Entry, earlier: URL | None
+    ) -> None:
+        """Settle a saved page that was on the route. `earlier` is the URL by which the crawl knows where that ended."""
+        if self._folder.is_met(old.key) and (outcome.error or self._frontier.known_as(url, None, False) == url):
+            return
+        if url == leads.final and outcome.error is None:
+            word = fates.moved() if earlier not in (None, url) and leads.likeness else None
+        elif outcome.error is None and not leads.lasts_from(url):
+            if self._folder.has_a_file(old):  # it only sent us back to where we began
+                return
+            word = fates.moved()
+        else:
+            word = fates.last_word(url, outcome, leads, bounds_are_sure=not self._start_failed)
+        if word:
+            self._give_up(old, url, word)
+        elif url != leads.final or (outcome.error and outcome.error.reason != OUTSIDE):
+            error = outcome.error or fates.moved()
+            self._record(old.but(change=Change.FAILED, reason=error.reason, problem=error.message, unchecked=0))
+            if found.role is not Role.RECHECK:
+                self._follow(old.links(url), found.depth + 1, Role.PAGE, outcome.been_public or bool(old.facts.reach))
+
+    def _give_up(self, old: Entry, url: URL | None, why: Error) -> None:
+        item = item_for(0, str(url or old.item["url"]), self._secrets, None, why).to_dict()
+        file = str(old.facts.file)
+        problem = None if self._folder.may_touch(file) else f"{file} {_USERS_FILE}"
+        self._record(Entry(item, Facts(change=Change.GONE, reason=why.reason, problem=problem, depth=old.facts.depth)))
+
+    def _note_failure(self, found: FrontierEntry, outcome: Outcome, former: URL) -> None:
+        """Of a URL that has no file."""
+        error, url = outcome.error, found.url
+        assert error is not None
+        if former != url:  # its page is asked for by its own URL
+            self._frontier.add_aliases([(url, former)] if outcome.status_code not in (404, 410) else [])
+            self._follow([former], found.depth + 1, Role.PAGE, outcome.been_public)
+        before = self._folder.get(key := key_for(str(url)))
+        just_gone = before and before.facts.change is Change.GONE and self._folder.age(key) is not Age.FINISHED
+        if not (just_gone or self._folder.is_met(key) or error.reason == NOT_A_PAGE):
+            change = Change.SKIPPED if isinstance(error, Refused) else Change.FAILED
+            facts = Facts(change=change, reason=error.reason, problem=error.message, depth=found.depth)
+            self._record(Entry(item_for(0, str(url), self._secrets, None, error).to_dict(), facts))
+
+    def _at_the_end(self, entry: Entry) -> Entry | None:
+        """Return the line as the index is to have it, if it is to."""
+        facts, url = entry.facts, self._url_of(entry)
+        if self._folder.is_met(entry.key):
+            checked = url and facts.file and facts.change is not Change.FAILED
+            return entry.with_aliases(self._frontier.aliases_of(url), self._secrets) if url and checked else entry
+        if facts.file is None:
+            if facts.change is not Change.GONE or self._folder.age(entry.key) is Age.FINISHED:
+                return None
+        elif url is None and facts.own is None and not self.limit:
+            entry = entry.but(change=Change.SKIPPED, reason="secret_url", problem=_SECRET_URL)
+        else:
+            entry = entry.but(change=Change.UNCHECKED, reason=None, problem=None, unchecked=facts.unchecked + 1)
+        self._listener.settled(entry)
+        return entry
+
+    def _record(self, entry: Entry) -> None:
+        self._folder.record(entry)
+        if self._trusts is Age.THIS:
+            self._listener.settled(entry)
+
+    def _last_page(self, url: URL) -> tuple[Entry | None, URL | None]:
+        """Return the saved page that this URL gave last time, and that page's own URL."""
+        if entry := self._folder.saved(key := key_for(str(url))):
+            return entry, url
+        entry = self._folder.saved_by_alias(key)
+        return entry, entry and entry.url(url)
+
+    def _differs(self, old: Entry, outcome: Outcome) -> bool:
+        page, was = outcome.page, old.item["page"]
+        if page is None:
+            return False
+        same = (was["title"], was["truncated"]) == (page.title, page.truncated)
+        return not (same and without_tokens(was["markdown"]) == without_tokens(page.markdown))
+
+    def _url_of(self, entry: Entry) -> URL | None:
+        return entry.url(self._bounds.start) or entry.url(self._given.start)
 
     def _file_for(self, url: URL) -> str:
         return file_name(url, self._secrets.concealed_in(url))
 
-    def _write(self, line: dict[str, Any], old: Line | None, final: URL) -> Change:
-        """A page whose bytes differ and whose text does not keeps its file, and the digest that is in it."""
-        page, path = line["page"], self._folder / self._file_for(final)
-        same = old is not None and all(old["page"][name] == page[name] for name in ("url", "title", "markdown"))
-        if same and old is not None:
-            page |= {name: old["page"][name] for name in ("body_sha256", "byte_count")}
-        head = {"url": self._secrets.url(final), "title": page["title"], "digest": page["body_sha256"]}
-        # JSON's quoting is YAML's too, but for the characters that YAML takes as line breaks or does not allow.
-        fields = "".join(
-            f"{name}: {json.dumps(text, ensure_ascii=not (text or '').isprintable())}\n" for name, text in head.items()
-        )
-        content = f"---\n{fields}---\n\n{page['markdown']}\n".encode()
-        if not (path.is_file() and path.read_bytes() == content):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as file:
-                file.write(content)
-        return Change.NEW if old is None else Change.UNCHANGED if same else Change.CHANGED
+    def _warn(self, message: str) -> None:
+        if self._trusts is Age.THIS:
+            self._listener.warning(message)
 
-    def _say_so(self, refusal: Refused) -> None:
-        self.runtime.call(self.how.call).report(refusal)
+    def _warn_of_limit(self) -> None:
+        """The summary has it."""

@@ -32,13 +32,6 @@ def file_name(url: URL, concealed: Concealed = _NOTHING) -> str:
     return "/".join([*names, f"{_part(last, plain=last != 'index') if last else 'index'}.md"])
 
 
-def is_name_of(name: str, url: URL) -> bool:
-    """Whether this is the URL's file name, whichever of its parts were secret at the time."""
-    hidden = file_name(url, Concealed(True, frozenset(range(_MAX_FOLDERS)), True))
-    parts, choices = name.split("/"), list(zip(file_name(url).split("/"), hidden.split("/"), strict=True))
-    return len(parts) == len(choices) and all(part in either for part, either in zip(parts, choices, strict=True))
-
-
 def _part(text: str, *, plain: bool) -> str:
     if plain and _PLAIN.fullmatch(text):
         return text

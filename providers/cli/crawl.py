@@ -4,14 +4,18 @@ from typing import Unpack, cast
 
 import click
 
-from ..batch.blocking import items_of
 from ..batch.crawl import MAX_DEPTH, MAX_PAGES, CrawlOptions
-from ..batch.journal import Line
+from ..batch.entries import FRESH, Change, Entry
 from ..batch.lists import typed_url
-from ..batch.mirror import Change, Mirror
+from ..batch.mirror import Summary, refresh
 from ..rules.options import checked
 from . import options
 from .output import CLOSED, FAILED, REFUSED, ProgressLine, emit, say
+
+_SKIPPED = {
+    "outside_crawl": "out of scope", "crawl_limit": "past the limit", "robots_disallowed": "robots.txt",
+    "users_file": "your own file",
+}  # fmt: skip
 
 
 @click.command()
@@ -39,28 +43,45 @@ def crawl(
     )  # fmt: skip
     how.update(cast(CrawlOptions, options.reading_from(flags)))
     with options.session_from(flags) as session, ProgressLine(log_every=10) as progress:
+        how = checked(how, CrawlOptions, "crawl")
+        summary = refresh(session.runtime, session.reader, typed_url(url), how, output, _Terminal(progress))
+    say(_in_words(summary))
+    if summary.limit:
+        say(f"warning: {summary.limit}; raise --max-pages or --max-depth for more")
+    if not any(summary.changes[change] for change in FRESH):
+        raise click.exceptions.Exit(REFUSED if summary.all_refused else FAILED)
 
-        def report(change: Change, line: Line) -> None:
-            if change is not Change.UNCHANGED:
-                progress.clear()
-            if change in (Change.NEW, Change.CHANGED, Change.GONE):
-                if "stdout" not in CLOSED:  # the files are what was asked for
-                    emit(f"{change}\t{line['url']}")
-            elif why := line["crawl"].get("problem") or (line["error"] or line["refusal"] or {}).get("message"):
-                say(f"{change}: {line['url']}: {why}")
-            progress.show(f"{mirror.counts.total()} pages done, {mirror.waiting} waiting")
 
-        mirror = Mirror(
-            session.runtime, session.reader, typed_url(url), checked(how, CrawlOptions, "crawl"), output, report
-        )
-        try:
-            refused = {item.status for item in items_of(mirror)} == {"refused"}
-            mirror.finish()
-        finally:
-            mirror.release()
-    counts = mirror.counts
-    say(", ".join(f"{counts[change]} {change}" for change in Change))
-    if mirror.limit:
-        say(f"warning: {mirror.limit}; raise --max-pages or --max-depth for more")
-    if not (counts[Change.NEW] or counts[Change.CHANGED] or counts[Change.UNCHANGED]):
-        raise click.exceptions.Exit(REFUSED if refused else FAILED)
+class _Terminal:
+    def __init__(self, progress: ProgressLine) -> None:
+        self._progress, self._scope = progress, ""
+
+    def scope(self, words: str) -> None:
+        if words != self._scope:
+            self._scope = words
+            self._say(f"scope: {words}")
+
+    def warning(self, words: str) -> None:
+        self._say(f"warning: {words}")
+
+    def settled(self, entry: Entry) -> None:
+        change, url, problem = entry.facts.change, entry.item["url"], entry.facts.problem
+        printed = change in (Change.NEW, Change.CHANGED, Change.GONE)
+        if printed and "stdout" not in CLOSED:  # the files are what was asked for
+            self._progress.clear()
+            emit(f"{change}\t{url}")
+        if problem:
+            self._say(f"{'warning' if printed or change in FRESH else change}: {url}: {problem}")
+
+    def progress(self, done: int, waiting: int) -> None:
+        self._progress.show(f"{done} pages done, {waiting} waiting")
+
+    def _say(self, words: str) -> None:
+        self._progress.clear()
+        say(words)
+
+
+def _in_words(summary: Summary) -> str:
+    reasons = [f"{_SKIPPED.get(why, why.replace('_', ' '))}: {count}" for why, count in summary.skipped.most_common()]
+    notes = {Change.SKIPPED: f" ({', '.join(reasons)})"} if reasons else {}
+    return ", ".join(f"{summary.changes[change]} {change}{notes.get(change, '')}" for change in Change)

@@ -14,13 +14,14 @@ from pinned_http import URL, ConfigError, __version__
 from ..rules.options import checked
 from .invisibles import without_invisibles
 from .links import Location
+from .markdown_links import links_in
 from .media import Kind, decoded, kind_of, media_type, text_of
 from .page import Extracted, Heading, Method, Page, ReadingOptions
 from .signs import signs_among
 from .verdicts import Seen, judge
 
 ENGINE = f"pinned-http {__version__}"
-_MAX_HEADINGS = 10_000
+_MAX_HEADINGS, _MAX_LINKS = 10_000, 50_000
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -101,7 +102,7 @@ def page_of_body(body: Body) -> Extracted:
 
 def _read(body: Body) -> Extracted:
     content_type, url = body.headers.get("content-type", ""), str(body.location.url or "")
-    kind = kind_of(content_type, body.content)
+    kind, hrefs = kind_of(content_type, body.content), tuple[str, ...]()
     if kind is Kind.HTML:
         from .html import page_of
 
@@ -121,16 +122,17 @@ def _read(body: Body) -> Extracted:
         page = Page(url=url, markdown=text, method=Method.DESCRIPTION, engine=ENGINE, truncated=body.truncated)
     else:
         text = text_of(content_type, body.content)
-        outline = (
-            _outline_of(text)
-            if kind is Kind.MARKDOWN or (body.location.path or "").endswith((".md", "llms.txt", "llms-full.txt"))
-            else ()
-        )
+        outline: tuple[Heading, ...] = ()
+        if kind is Kind.MARKDOWN or (body.location.path or "").endswith((".md", "llms.txt", "llms-full.txt")):
+            outline = _outline_of(text)
+            if body.reading.all_links:
+                hrefs = tuple(link.url for link in islice(links_in(text), _MAX_LINKS))
         page = Page(
             url=url, markdown=text, method=Method.VERBATIM, engine=ENGINE, truncated=body.truncated, outline=outline
         )
     anchors = {heading.anchor or "": heading.offset for heading in reversed(page.outline)}
-    return Extracted(replace(page, verdict=judge(body.status, body.headers, Seen(page.markdown))), anchors)
+    verdict = judge(body.status, body.headers, Seen(page.markdown))
+    return Extracted(replace(page, verdict=verdict), anchors, all_hrefs=hrefs)
 
 
 def describe(kind: Kind, content_type: str, size: int, truncated: bool) -> str:

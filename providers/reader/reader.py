@@ -35,7 +35,7 @@ class Reader:
         reading = replace(reading, max_bytes=None)  # that has been applied
         body = Body(location, received.content, received.status, headers, received.truncated, reading)
         # Any other kind of body is only decoded, which is quick and linear.
-        parsed = kind_of(headers["content-type"], body.content) in (Kind.HTML, Kind.PDF)
+        parsed = reading.all_links or kind_of(headers["content-type"], body.content) in (Kind.HTML, Kind.PDF)
         try:
             return await self.perform(call, PAGE, body, risky=parsed)
         except Error as error:

@@ -1,13 +1,15 @@
 """A reply as it really came, and a page that was read from one. Decisions are made on these, and never on a `Page`."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 import msgspec
 
-from pinned_http import URL, Failed, Truncated
+from pinned_http import URL, Failed, Refused, Truncated
 
 from ..pages.page import Extracted, Page, VerdictKind
+from ..rules.bounds import as_listed
 from ..rules.statuses import status_error
 
 
@@ -38,10 +40,15 @@ class Fetched:
     shown: Extracted
     links: tuple[URL, ...] = ()  # all of them, if that was asked for
     cut: bool = False  # as in `Received`
+    real: Page | None = None  # the page before it was scrubbed
 
     @property
     def page(self) -> Page:
         return self.shown.page
+
+    @property
+    def canonical(self) -> URL | None:
+        return canonical_of(self.real or self.page)
 
     def require_2xx(self) -> None:
         verdict = self.page.verdict
@@ -67,3 +74,9 @@ class Fetched:
             error = Failed(message, reason=verdict.kind.value, verdict=msgspec.to_builtins(verdict)).at(self.url.origin)
             by_script = verdict.kind is VerdictKind.NEEDS_JAVASCRIPT and self.page.renderer is None
             raise error.advise('set render to "auto"') if by_script else error
+
+
+def canonical_of(real: Page) -> URL | None:
+    with suppress(Refused):
+        return as_listed(URL.parse(real.metadata.canonical)) if real.metadata.canonical else None
+    return None

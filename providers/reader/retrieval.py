@@ -13,10 +13,11 @@ from ..fetch.calls import Call
 from ..fetch.chain import Arrival, BeforeHop, Departure, onward, open_chain
 from ..pages.links import Location, Resolver, resolved, with_links_resolved
 from ..pages.page import Extracted, Heading, Link, Metadata, ReadingOptions
+from ..rules.bounds import as_listed
 from ..rules.digests import digest
 from ..rules.redirects import Step, parse_target, refresh_target
 from .reader import Reader
-from .received import Fetched, Received
+from .received import Fetched, Received, canonical_of
 
 
 async def fetch_body(
@@ -40,6 +41,9 @@ async def fetch_page(
         if (target := _stub_target(received, found)) is None:
             break
         start = onward(call, arrival, target)
+        # This is how a site of static files says that a page has moved for good.
+        whole = with_links_resolved(found, received.url, call.deadline) if found.references else found
+        start = start._replace(step=start.step._replace(temporary=canonical_of(whole.page) != as_listed(target)))
     headers, content = received.headers, received.content
     page = replace(
         found.page, source=arrival.reply.hop.source, content_type=headers.get("content-type"), byte_count=len(content),
@@ -61,7 +65,8 @@ async def finished(call: Call, url: URL, headers: Mapping[str, str], found: Extr
         links = resolved(found.all_hrefs, url, found.base_href, call.deadline)
         whole = with_links_resolved(found, url, call.deadline) if found.references else found
         shown = Extracted(replace(whole.page, url=call.secrets.url(url)), whole.anchors)
-        return Fetched(url, headers, _scrubbed(call, shown) if call.secrets else shown, tuple(filter(None, links)))
+        shown = _scrubbed(call, shown) if call.secrets else shown
+        return Fetched(url, headers, shown, tuple(filter(None, links)), real=whole.page)
 
     return await call.runtime.driver.offload(finish) if call.secrets or found.all_hrefs else finish()
 

@@ -28,6 +28,10 @@ class _File(NamedTuple):
     def unreachable(self) -> bool:
         return self.cut_off or self.status >= 500 or self.status == 429
 
+    @property
+    def trouble(self) -> str:
+        return "was cut off" if self.cut_off else f"answered {self.status}"
+
     def lifetime(self) -> float:
         return _KEEP_FAILURE if self.unreachable else _KEEP
 
@@ -40,26 +44,33 @@ class Robots:
         self.latest = RobotsRules()  # those of the last URL that was asked about
 
     async def require_allowed(self, call: Call, step: Step) -> None:
-        url = step.url
-        sent = Headers(overlay(call.settings.credentials.for_url(url), step.headers))
-        agent = agent_of(sent.get("user-agent", OUR_NAME))
-        key, fetch = ("robots.txt", url.origin, agent), partial(_fetch, call, url, agent)
-        file = await self._reader.kept.get(call, key, fetch, _File.lifetime)
+        url, file = step.url, await self._file_for(call, step)
         if file.left_the_inside:  # the call's trail would refuse the page, and could not say why as well
             why = "it is internal, and its robots.txt redirects to a public server, after which no call goes inside"
             raise Refused(why, reason="redirect_to_internal").at(url.origin).advise(_IGNORE)
         if file.unreachable or (self._strict and file.status in (401, 403)):
-            what = "was cut off" if file.cut_off else f"answered {file.status}"
-            raise _refusal(f"robots.txt {what}, which means that nothing may be fetched", url, file.unreachable)
+            raise _refusal(f"robots.txt {file.trouble}, which means that nothing may be fetched", url, file.unreachable)
         self.latest = file.rules
         if file.rules.rules and not await call.runtime.driver.offload(file.rules.allow, url, call.deadline):
             raise _refusal("robots.txt disallows this URL", url, temporary=False)
 
+    async def sitemaps(self, call: Call, step: Step) -> tuple[str, ...]:
+        if (file := await self._file_for(call, step)).unreachable:
+            raise _refusal(f"robots.txt {file.trouble}", step.url, temporary=True)
+        return file.rules.sitemaps
 
-async def _fetch(call: Call, url: URL, agent: str) -> _File:
+    async def _file_for(self, call: Call, step: Step) -> _File:
+        url, own = step.url, call.settings.credentials.for_url(step.url)
+        agent = agent_of(Headers(overlay(own, step.headers)).get("user-agent", OUR_NAME))
+        anonymous = step.anonymous and bool(own)
+        key, fetch = ("robots.txt", url.origin, agent, anonymous), partial(_fetch, call, url, agent, anonymous)
+        return await self._reader.kept.get(call, key, fetch, _File.lifetime)
+
+
+async def _fetch(call: Call, url: URL, agent: str, anonymous: bool) -> _File:
     sent, earlier = call.sent, len(call.hops)
     try:
-        asking = anonymous_step(call, URL.parse("/robots.txt", url))
+        asking = anonymous_step(call, URL.parse("/robots.txt", url))._replace(anonymous=anonymous)
         got = await fetch_body(call, asking, max_bytes=MAX_BYTES, max_redirects=_MAX_REDIRECTS)
     except Refused as error:
         if error.reason != "redirect_limit":  # which counts as no file

@@ -34,7 +34,7 @@ class Task(NamedTuple, Generic[A, R]):
 
 
 PAGE = Task("page", page_of_body, Body, Extracted)
-SITEMAP = Task("sitemap", sitemaps.listed_in, bytes, sitemaps.Listed)
+SITEMAP = Task("sitemap", sitemaps.listed_in, sitemaps.Listing, sitemaps.Listed)
 _TASKS: dict[str, Task[Any, Any]] = {task.name: task for task in (PAGE, SITEMAP)}
 
 

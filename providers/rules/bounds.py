@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
 from pinned_http import URL
 
-from .suffixes import BINARY_SUFFIXES
+from .suffixes import may_be_a_page
 
-_NO_PAGE = frozenset({*BINARY_SUFFIXES, "css", "js", "mjs", "map", "woff", "woff2", "ttf", "otf", "wasm", "inv"}) - {
-    "pdf"
-}
+OUTSIDE, NOT_A_PAGE = "outside_crawl", "not_a_page"
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,22 +19,48 @@ class Bounds:
 
     home: URL  # as the caller gave it. Its credentials go to no other origin, wherever `start` moves.
     start: URL
-    include: tuple[str, ...]
-    exclude: tuple[str, ...]
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
 
     @property
     def folder(self) -> str:
-        return self.start.path.rpartition("/")[0] + "/"
+        """That of the start. But a redirect that only leads further into the caller's folder does not narrow it."""
+        given = re.sub(r"/(index\.\w+)?$", "", self.home.path) + "/"
+        same_site = self.home.name.removeprefix("www.") == self.start.name.removeprefix("www.")
+        return given if same_site and self.start.path.startswith(given) else self.start.path.rpartition("/")[0] + "/"
+
+    def describe(self) -> str:
+        taken = (
+            ", ".join(self.include) + f" from {self.start.origin}" if self.include else self.start.origin + self.folder
+        )
+        return taken + (f", less {', '.join(self.exclude)}" if self.exclude else "")
+
+    def upgraded(self, url: URL) -> URL:
+        """A site that has moved to https often still writes its own URLs with http."""
+        start = self.start
+        outdated = (url.scheme, url.port, url.host, start.scheme, start.port) == ("http", 80, start.host, "https", 443)
+        return replace(url, scheme="https", port=443) if outdated else url
+
+    def excludes(self, url: URL) -> bool:
+        return any(self._matches(pattern, url, anywhere=True) for pattern in self.exclude)
 
     def holds(self, url: URL) -> bool:
-        if any(self._matches(pattern, url, anywhere=True) for pattern in self.exclude):
+        if self.excludes(url):
             return False
         if self.include:
             return any(self._matches(pattern, url, anywhere=False) for pattern in self.include)
         return url.same_origin(self.start) and unquote(f"{url.path}/").startswith(unquote(self.folder))
 
-    def pages_among(self, links: Iterable[URL]) -> list[URL]:
-        return [url for url in links if url.path.rpartition(".")[2].lower() not in _NO_PAGE and self.holds(url)]
+    def why_not(self, url: URL) -> str | None:
+        """Return the reason for which a link is not followed, if it is not."""
+        if not self.holds(url):
+            return "excluded" if self.excludes(url) else OUTSIDE
+        return None if may_be_a_page(url) else NOT_A_PAGE
+
+    def usual_lists(self) -> list[URL]:
+        """Return robots.txt, and then where else a site lists its pages, if it does."""
+        paths = [folder + name for folder in (self.folder, "/") for name in ("llms.txt", "sitemap.xml")]
+        return [replace(self.start, path=path, query=None) for path in dict.fromkeys(["/robots.txt", *paths])]
 
     def _matches(self, pattern: str, url: URL, *, anywhere: bool) -> bool:
         glob = re.sub(r"[\[?]", r"[\g<0>]", unquote(pattern)) + ("" if "*" in pattern else "*")
