@@ -1,12 +1,14 @@
 """batch."""
 
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from typing import BinaryIO, Unpack
 
 import click
 
 from . import options
+from .chunks import chunk_options, write
 from .output import FAILED, REFUSED, ProgressLine, emit_json, say
 
 
@@ -14,13 +16,14 @@ from .output import FAILED, REFUSED, ProgressLine, emit_json, say
 @click.argument("file", type=click.File("rb"))
 @click.option("-o", "--output", metavar="FILE", help="Write here, and skip the URLs that it already has.")
 @options.pacing
+@chunk_options
 @options.ignore_robots
 @options.reading
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 @options.session_options
 def batch(
-    file: BinaryIO, output: str | None, concurrency: int, per_host: int, pace: float,
-    **flags: Unpack[options.ReadingFlags],
+    file: BinaryIO, output: str | None, concurrency: int, per_host: int, pace: float, chunks: str | None,
+    chunk_length: int, **flags: Unpack[options.ReadingFlags],
 ) -> None:  # fmt: skip
     """Read the URLs in FILE, one a line, and print a JSON line for each.
 
@@ -28,10 +31,13 @@ def batch(
     to retry what failed for a passing reason.
     """
     from ..batch.backlog import Backlog
-    from ..batch.journal import Journal
+    from ..batch.chunk_file import require_replaceable
+    from ..batch.journal import Journal, Line
     from ..batch.lists import urls_in
 
     counts: Counter[str] = Counter()
+    if chunks not in (None, "-"):
+        require_replaceable(str(chunks), *filter(None, [output]))
     with ExitStack() as stack:
         session = stack.enter_context(options.session_from(flags))
         backlog = stack.enter_context(closing(Backlog(urls_in(file, file.name), session.runtime.secrets)))
@@ -39,14 +45,29 @@ def batch(
         if journal is not None:
             backlog.resume(journal)
         listed, before, ok_before = backlog.counts()
-        with ProgressLine(log_every=10) as line:
-            items = session.read_many(
-                backlog, concurrency=concurrency, per_host=per_host, pace=pace, **options.reading_from(flags)
-            )
+        progress = stack.enter_context(ProgressLine(log_every=10))
+        reading = options.reading_from(flags)
+        items = session.read_many(backlog, concurrency=concurrency, per_host=per_host, pace=pace, **reading)
+
+        def written() -> Iterator[Line]:
             for item in stack.enter_context(closing(items)):
-                (journal.append if journal else emit_json)(item.to_dict())
+                line = item.to_dict()
+                if journal is not None:
+                    journal.append(line)
+                elif chunks != "-":
+                    emit_json(line)
+                elif item.error:  # stdout has the chunks, and they would not show it
+                    say(f"{item.status}: {item.url}: {item.error.message}")
                 counts[item.status] += 1
-                line.show(f"{before + counts.total()} of {listed}")
+                progress.show(f"{before + counts.total()} of {listed}")
+                yield line
+
+        if chunks is not None and journal is None:
+            write(chunks, written(), chunk_length)
+        else:
+            deque(written(), maxlen=0)
+            if chunks is not None and journal is not None:
+                write(chunks, journal.lines(), chunk_length)
     earlier = f", {before} done before" if before else ""
     say(f"{listed} URLs: {counts['ok']} ok, {counts['refused']} refused, {counts['error']} failed{earlier}")
     if not (counts["ok"] if counts else ok_before or not listed):

@@ -1,15 +1,20 @@
 """crawl."""
 
+import os
 from typing import Unpack, cast
 
 import click
 
+from ..batch.chunk_file import require_replaceable
 from ..batch.crawl import MAX_DEPTH, MAX_PAGES, CrawlOptions
 from ..batch.entries import FRESH, Change, Entry
+from ..batch.folder import INDEX, UNFINISHED
+from ..batch.journal import Journal
 from ..batch.lists import typed_url
 from ..batch.mirror import Summary, refresh
 from ..rules.options import checked
 from . import options
+from .chunks import chunk_options, write
 from .output import CLOSED, FAILED, REFUSED, ProgressLine, emit, say
 
 _SKIPPED = {
@@ -26,12 +31,14 @@ _SKIPPED = {
 @click.option("--max-pages", type=click.IntRange(1), default=MAX_PAGES, show_default=True)
 @click.option("--max-depth", type=click.IntRange(0), default=MAX_DEPTH, show_default=True, help="In links from URL.")
 @options.pacing
+@chunk_options
 @options.ignore_robots
 @options.reading
 @options.session_options
 def crawl(
     url: str, output: str, include: tuple[str, ...], exclude: tuple[str, ...], max_pages: int, max_depth: int,
-    concurrency: int, per_host: int, pace: float, **flags: Unpack[options.ReadingFlags],
+    concurrency: int, per_host: int, pace: float, chunks: str | None, chunk_length: int,
+    **flags: Unpack[options.ReadingFlags],
 ) -> None:  # fmt: skip
     """Save the pages under URL's folder as Markdown files.
 
@@ -42,9 +49,17 @@ def crawl(
         per_host=per_host, pace=pace,
     )  # fmt: skip
     how.update(cast(CrawlOptions, options.reading_from(flags)))
+    index = os.path.join(output, INDEX)
+    if chunks not in (None, "-"):
+        require_replaceable(str(chunks), output, index, os.path.join(output, UNFINISHED))
     with options.session_from(flags) as session, ProgressLine(log_every=10) as progress:
         how = checked(how, CrawlOptions, "crawl")
-        summary = refresh(session.runtime, session.reader, typed_url(url), how, output, _Terminal(progress))
+        summary = refresh(
+            session.runtime, session.reader, typed_url(url), how, output, _Terminal(progress, prints=chunks != "-")
+        )
+    if chunks is not None:
+        with Journal(index) as pages:
+            write(chunks, pages.lines(), chunk_length)
     say(_in_words(summary))
     if summary.limit:
         say(f"warning: {summary.limit}; raise --max-pages or --max-depth for more")
@@ -53,8 +68,9 @@ def crawl(
 
 
 class _Terminal:
-    def __init__(self, progress: ProgressLine) -> None:
+    def __init__(self, progress: ProgressLine, *, prints: bool) -> None:
         self._progress, self._scope = progress, ""
+        self._prints = prints and "stdout" not in CLOSED  # the files are what was asked for
 
     def scope(self, words: str) -> None:
         if words != self._scope:
@@ -67,7 +83,7 @@ class _Terminal:
     def settled(self, entry: Entry) -> None:
         change, url, problem = entry.facts.change, entry.item["url"], entry.facts.problem
         printed = change in (Change.NEW, Change.CHANGED, Change.GONE)
-        if printed and "stdout" not in CLOSED:  # the files are what was asked for
+        if printed and self._prints:
             self._progress.clear()
             emit(f"{change}\t{url}")
         if problem:

@@ -70,7 +70,7 @@ def run(operation: str, capture: bool, max_bytes: int | None, **flags: Unpack[op
 
     \b
     Operations: web.fetch, web.extract, search.web, and the agent tools
-    get, request, read_page, search, allowed_hosts and fetch.
+    get, request, read_page, find_pages, search, allowed_hosts and fetch.
 
     \b
       echo '{"url": "https://fixture.invalid/article"}' | pinned-http run web.fetch

@@ -11,7 +11,7 @@ from ..fetch.calls import Call, CallOptions, Runtime
 from ..reader.reader import Reader
 from ..search import pagination
 from ..search.types import SearchResults
-from . import agent_tools, page_tools, web_extract, web_fetch
+from . import agent_tools, find_pages, page_tools, web_extract, web_fetch
 from .inputs import Input, closed
 from .parts import UrlInput
 from .results import Result
@@ -23,6 +23,7 @@ OPERATIONS: dict[str, tuple[type[msgspec.Struct], Callable[[Reader, Call, Any], 
     "get": (UrlInput, agent_tools.get),
     "request": (agent_tools.RequestInput, agent_tools.request),
     "read_page": (page_tools.PageInput, page_tools.read_page),
+    "find_pages": (find_pages.FindInput, find_pages.find_pages),
     "search": (agent_tools.QueryInput, agent_tools.search),
     "allowed_hosts": (Input, agent_tools.allowed_hosts),
     "fetch": (page_tools.FetchInput, page_tools.fetch),

@@ -1,6 +1,7 @@
 """Any body to a `Page`, with no I/O. What goes in and comes out is plain data, so another process can do the work."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib.util import find_spec
@@ -145,13 +146,13 @@ def describe(kind: Kind, content_type: str, size: int, truncated: bool) -> str:
 
 def _outline_of(markdown: str) -> tuple[Heading, ...]:
     """Of a page that was served as Markdown."""
-    found, fence = [], ""
+    found, fence, seen = [], "", Counter[str]()
     for line in islice(re.finditer(r"(?m)^(?:(```+|~~~+)|(#{1,6}) +(.{1,500}))", markdown), 4 * _MAX_HEADINGS):
         if line[1] and line[1].startswith(fence):
             fence = "" if fence else line[1]
         elif line[2] and not fence:
             text = line[3].strip()
-            found.append(
-                Heading(len(line[2]), text, re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-"), line.start())
-            )
+            slug = re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-")
+            found.append(Heading(len(line[2]), text, f"{slug}-{seen[slug]}" if seen[slug] else slug, line.start()))
+            seen[slug] += 1
     return tuple(found[:_MAX_HEADINGS])

@@ -85,6 +85,18 @@ class Heading(msgspec.Struct, frozen=True):
     offset: int
 
 
+class Chunk(msgspec.Struct, frozen=True):
+    """`id` stays the same for as long as the rest does. `headings` is the path down to it, and `url` opens at it."""
+
+    id: str
+    url: str
+    headings: tuple[str, ...]
+    text: str
+
+
+CHUNK_LENGTH = 2000
+
+
 class Page(msgspec.Struct, frozen=True, kw_only=True):
     url: str
     markdown: str
@@ -111,6 +123,12 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
     screenshot: bytes | None = None
     trace: Trace | None = None
     taint: Taint = msgspec.field(default_factory=lambda: external("read"))
+
+    def chunks(self, max_length: int = CHUNK_LENGTH) -> list[Chunk]:
+        """Split the text at its headings, and then between blocks, so that no part has more characters than this."""
+        from .chunks import chunks_of
+
+        return chunks_of(self.url, self.markdown, self.outline, max_length)
 
     def to_dict(self) -> dict[str, Any]:
         return msgspec.json.decode(msgspec.json.encode(self))  # type: ignore[no-any-return]

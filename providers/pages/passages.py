@@ -10,18 +10,21 @@ from urllib.parse import unquote
 
 import msgspec
 
+from .chunks import url_at
 from .page import Extracted, Heading
+from .splitter import Piece, blocks, pieces, sections, shares_the_next
+from .terms import terms_of
 
 _PASSAGE, _LONG_BLOCK = 900, 1500
-_MAX_TERMS, _MAX_HITS, _MAX_BLOCKS, _MAX_PASSAGES = 12, 5000, 200_000, 20
+_MAX_HITS, _MAX_BLOCKS, _MAX_PASSAGES = 5000, 200_000, 20
 _OUTLINE_CHARACTERS = 2000
-_DENSE = "\u2e80-\ud7ff"
 
 
 class Passage(msgspec.Struct, frozen=True):
     heading: str | None
     offset: int
     text: str
+    url: str
 
 
 def section_of(found: Extracted, name: str) -> tuple[int, int] | None:
@@ -29,13 +32,10 @@ def section_of(found: Extracted, name: str) -> tuple[int, int] | None:
     outline, text = found.page.outline, found.page.markdown
     if (start := _start_of(found, name.strip())) is None:
         return None
-    level, last = next((heading.level for heading in outline if heading.offset == start), 6), start
-    for heading in outline:
-        if heading.offset > start and heading.level <= level:
-            # Several terms in a row share the definition that follows the last of them.
-            if "#" in (text[last], text[heading.offset]) or "\n" in text[last : heading.offset].strip():
-                return start, heading.offset
-            last = heading.offset
+    level = next((heading.level for heading in outline if heading.offset == start), 6)
+    for section, following in pairwise(each for each in sections(text, outline) if each.end > start):
+        if following.path[-1].level <= level and not (section.start >= start and shares_the_next(text, section)):
+            return start, section.end
     return start, len(text)
 
 
@@ -75,27 +75,18 @@ def short_outline(outline: tuple[Heading, ...]) -> tuple[Heading, ...]:
     return tuple(sorted(kept, key=lambda heading: heading.offset))
 
 
-def cut_between_blocks(text: str, start: int, end: int) -> int:
-    """Where to end a part instead of `end`. A block that fills over half of the room is cut at a line, or a word."""
-    between = max((at for at in _block_starts(text[start:end]) if at < end - start), default=0) + start
-    for at in (between, text.rfind("\n", start, end) + 1, text.rfind(" ", start, end) + 1):
-        if at > (start + end) // 2:
-            return at
-    return end
-
-
 def best_passages(found: Extracted, query: str, start: int, end: int, room: int) -> list[Passage]:
     """BM25 over the blocks, best first. A block that is named for a word counts for more than one that mentions it."""
     text, outline = found.page.markdown, found.page.outline
     # Link targets are not the page's words.
     searched = re.sub(r"\]\([^\s()]*+\)", lambda target: " " * len(target[0]), text).replace("\u0130", "i").lower()
-    starts = list(islice(_starts_of_pieces(text), _MAX_BLOCKS))
+    parts = list(islice(_pieces_of(text, outline), _MAX_BLOCKS))
+    starts = [piece.start for piece, _ in parts]
     edges, named = [*starts, len(text)], defaultdict(list)
     for name, at in found.anchors.items():
         named[at].append(name.lower())
-    headings = [heading.offset for heading in outline]
-    titled, scores = set(headings), Counter[int]()
-    for term in _terms(query):
+    titled, scores = {heading.offset for heading in outline}, Counter[int]()
+    for term in terms_of(query):
         hits, whole = Counter[int](), set()
         for match in islice(re.compile(re.escape(term)).finditer(searched, start, end), _MAX_HITS):
             before, after = searched[match.start() - 1 : match.start()], searched[match.end() : match.end() + 1]
@@ -120,46 +111,23 @@ def best_passages(found: Extracted, query: str, start: int, end: int, room: int)
             ):
                 break
             last += 1
-        above = bisect_right(headings, starts[block])
-        heading, words = outline[above - 1].text[:120] if above else None, text[edges[block] : edges[last]].strip()
+        path, words = parts[block][1], "\n\n".join(piece.text for piece, _ in parts[block:last])
+        heading = path[-1].text[:120] if path else None
         overhead = len(heading or "") + 30
         if len(words) + overhead <= room or not passages:
-            passages.append(Passage(heading, starts[block], words[: max(room - overhead, 1)]))
+            passages.append(
+                Passage(heading, starts[block], words[: max(room - overhead, 1)], url_at(found.page.url, path))
+            )
             room -= len(words) + overhead
             used.update(range(block, last))
     return passages
 
 
-def _terms(query: str) -> list[str]:
-    """Each word less a common ending, pairs of characters where a script has no spaces, and the query as a whole."""
-    lower = " ".join(query.lower().split())
-    words = [re.sub("(?<=[a-z]{4})(?:ing|ed|es|s)$", "", word) for word in re.findall(f"[^\\W{_DENSE}]+", lower)]
-    pairs = [run[at : at + 2] for run in re.findall(f"[{_DENSE}]+", lower) for at in range(max(len(run) - 1, 1))]
-    return list(dict.fromkeys(filter(None, [lower.strip("\"'"), *words, *pairs])))[:_MAX_TERMS]
-
-
-def _block_starts(text: str) -> Iterator[int]:
-    """After each blank line that is not inside a code fence."""
-    fence = ""
-    yield 0
-    for match in re.finditer(r"(?m)^[ >]{0,60}+(`{3,})|\n\r?\n++", text):
-        if match[1] and match[1].startswith(fence):
-            fence = "" if fence else match[1]
-        elif not match[1] and not fence:
-            yield match.end()
-
-
-def _starts_of_pieces(text: str) -> Iterator[int]:
-    """Blocks, but that a long one is split at its lines."""
-    for at, end in pairwise([*islice(_block_starts(text), _MAX_BLOCKS), len(text)]):
-        while at < end:
-            yield at
-            if end - at <= _LONG_BLOCK:
-                break
-            at = (
-                max(text.rfind("\n", at + 200, at + _PASSAGE), text.rfind(". ", at + 200, at + _PASSAGE)) + 1
-                or at + _PASSAGE
-            )
+def _pieces_of(text: str, outline: tuple[Heading, ...]) -> Iterator[tuple[Piece, tuple[Heading, ...]]]:
+    for section in sections(text, outline):
+        for start, end in blocks(text, section.start, section.end):
+            for piece in pieces(text, start, end, _PASSAGE if end - start > _LONG_BLOCK else _LONG_BLOCK):
+                yield piece, section.path
 
 
 def _folded(text: str) -> str:

@@ -55,9 +55,13 @@ async def site_list(reader: Reader, call: Call, bounds: Bounds, url: URL, *, rob
     got = await fetch_body(call, anonymous_step(call, url), max_bytes=MAX_BYTES, before_hop=before_hop)
     got.require_2xx()
     found, fault = SiteList(), f"it is over {MAX_BYTES >> 20} MiB" if got.truncated else None
+    # Half of a URL is another URL.
+    content = (
+        got.content[: max(got.content.rfind(b"\n"), got.content.rfind(b">")) + 1] if got.truncated else got.content
+    )
     start, end = 0, min(max(2 * wanted, 1000), MAX_URLS)
     while start < end and wanted >= 0:
-        listed = await reader.perform(call, SITEMAP, Listing(got.content, int(start), int(end)))
+        listed = await reader.perform(call, SITEMAP, Listing(content, int(start), int(end)))
         found.lists += [as_listed(each) for each in await absolute(listed.sitemaps, got.url) if each]
         urls = await absolute(tuple(link.url for link in listed.pages), got.url)
         for each, link in zip(urls, listed.pages, strict=True):

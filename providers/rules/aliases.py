@@ -58,7 +58,7 @@ def plainer(url: URL, canonical: URL | None) -> URL | None:
 
 def family(url: URL) -> str:
     """Return what is the same in `/a`, `/a/`, `/a/index.html`, `/a.md` and `/a?b`."""
-    return f"{url.name}{_stem(_IN_PATH.sub('', url.path))}"
+    return f"{url.name}{stem(_IN_PATH.sub('', url.path))}"
 
 
 def likeness(url: URL, title: str | None, markdown: str) -> str:
@@ -66,7 +66,7 @@ def likeness(url: URL, title: str | None, markdown: str) -> str:
     own = str(url)
 
     def plain(link: re.Match[str]) -> str:
-        return "]()" if link[1] == own else f"]({_stem(_ANY_TOKEN.sub('', link[1]).replace('&', '?'))})"
+        return "]()" if link[1] == own else f"]({stem(_ANY_TOKEN.sub('', link[1]).replace('&', '?'))})"
 
     return digest(f"{title}\n{_TARGET.sub(plain, markdown)}".encode(errors="replace"))
 
@@ -76,5 +76,6 @@ def without_tokens(text: str) -> str:
     return _TOKEN_OF_A_SESSION.sub("", text)
 
 
-def _stem(path: str) -> str:
+def stem(path: str) -> str:
+    """Return the path less an ending that only says how it is served."""
     return path[:-30] + _ENDING.sub("", path[-30:], count=1)

@@ -132,6 +132,7 @@ def tool(name, **fields):
         result = web.run(name, {"url": url, **fields}, **call)
         output, problem = result.output or {}, result.refusal or result.error
         cut = output.get("truncated") or output.get("derived", {}).get("truncated")
+        cut = cut or any("not read in full" in warning for warning in output.get("warnings", ()))
         ok = result.status == "ok" and output.get("status", 200) == 200
         return Outcome(ok, result.to_json(), bool(cut), problem and problem["detail"]["reason"])
 
@@ -266,6 +267,7 @@ ENTRY_POINTS = {
     "AsyncSession.search": on_a_session("search", search, AsyncSession, follows=False),
     "run-get": on_a_session("text", tool("get")),
     "run-request": on_a_session("text", tool("request", method="PUT")),
+    "run-find_pages": on_a_session("page", tool("find_pages", words="tides key")),
     "run-fetch": on_a_session("page", tool("fetch")),
     "run-web.fetch": on_a_session("web.fetch", tool("web.fetch")),
     "run-web.extract": on_a_session("page", tool("web.extract")),

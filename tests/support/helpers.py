@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from pinned_http import Error
-from pinned_providers.testing import reply
+from pinned_providers.testing import CLOSE, reply
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests" / "data"
@@ -38,6 +38,11 @@ def redirect(location, status=302, **headers):
 
 def typed(content_type, body, **options):
     return reply(body, headers={"Content-Type": content_type}, **options)
+
+
+def cut_off(whole, missing):
+    """The reply less its last bytes, from a server that then hangs up."""
+    return [whole[:-missing], CLOSE]
 
 
 def corpus(name):

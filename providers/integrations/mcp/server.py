@@ -79,6 +79,18 @@ def build(session: ExposedAsyncSession) -> MCPServer:
         return wording.of_page(await run("read_page", find=find, section=section, **fields))
 
     @reads
+    async def find_pages(
+        url: Annotated[str, Field(description="The front page of a site or a manual.")],
+        words: Annotated[str, Field(description="A few words that a title or heading would have.")],
+        limit: Annotated[int, Field(ge=1, le=50)] = 10,
+    ) -> str:
+        """Rank a site's pages for some words. Choose this when you know the site but not the page.
+
+        Then call read_page on a result: its #fragment starts at the right place.
+        """
+        return wording.of_pages(await run("find_pages", url=url, words=words, limit=limit))
+
+    @reads
     async def get(url: Url, start_index: Start = 0, max_length: Length = None) -> str:
         """GET a URL, and return its status and its body as served. Choose this for APIs and data, not for pages."""
         return wording.of_body(await run("get", **part(url, start_index, max_length)))

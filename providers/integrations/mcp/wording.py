@@ -75,6 +75,15 @@ def of_results(output: Json) -> str:
     return f"results: {len(entries)}\n{untrusted(remote)}"
 
 
+def of_pages(output: Json) -> str:
+    room, warnings = REPLY_CHARACTERS - 5000, [f"warning: {warning[:_FIELD]}" for warning in output["warnings"][:8]]
+    entries = [f"{rank}. {page['title']}\n{page['url']}" for rank, page in enumerate(output["pages"], 1)]
+    entries = [entry for entry in entries if (room := room - len(entry) - 2) >= 0]
+    advice = "" if entries else "\nNo title, heading or URL has those words. Try other words, or read_page with find."
+    remote = "\n\n".join([*entries, *warnings])
+    return f"pages: {len(entries)} of {output['searched']} searched{advice}\n{untrusted(remote)}"
+
+
 def of_problem(error: Error, *, after_contact: bool) -> str:
     """Once a server has been heard from, a message may quote it: a redirect's host, or a backend's complaint."""
     detail, refused = error.detail, isinstance(error, Refused)

@@ -1,4 +1,5 @@
 import gzip
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,7 +11,7 @@ from pinned_http import URL
 from pinned_providers.batch.names import file_name
 from pinned_providers.testing import LoopbackNetwork, reply
 from tests.support.clusters import on_dask
-from tests.support.helpers import redirect, typed
+from tests.support.helpers import cut_off, redirect, typed
 from tests.support.servers import answering, path_of
 
 A = "https://a.example"
@@ -131,3 +132,97 @@ def test_no_url_names_another_ones_file_or_one_outside(found):
             and part.partition(".")[0] not in ("con", "nul")
         )
     assert not any(name.startswith("index.jsonl/") for name in names)
+
+
+def urlset(*urls):
+    return f"<urlset>{''.join(f'<url><loc>{url}</loc></url>' for url in urls)}</urlset>"
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        urlset(f"{A}/docs/f_(x)?a&amp;b"),
+        urlset("http://a.example/docs/f_(x)?a&b"),
+        urlset(f"\n<![CDATA[{A}/docs/f_(x)?a&b]]> "),
+        f'\ufeff\n<?xml version="1.0"?><!-- <loc>{A}/docs/no</loc> --><s:urlset><s:url><s:loc>{A}/docs/f_(x)?a&#38;b'
+        f"</s:loc><image:image><image:loc>{A}/docs/no</image:loc></image:image></s:url></s:urlset>",
+        urlset(f"{A}/docs/f_(x)?a&amp;b").encode("utf-16"),
+        f"<rss><channel><link>{A}/docs/no</link><item><link>{A}/docs/f_(x)?a&amp;b</link></item></channel></rss>",
+        f'<feed><entry><link rel="edit" href="{A}/docs/no"/><link href="{A}/docs/f_(x)?a&amp;b"/></entry></feed>',
+        f"{A}/docs/f_(x)?a&b\r\n",
+        f'# Docs\n![no]({A}/docs/no)\n- [f [x]]({A}/docs/f_(x)?a&b "Title"): about f\n```\n[no]({A}/docs/no)\n```',
+        f"[f](<{A}/docs/f_(x)?a&b>) `[no]({A}/docs/no)`",
+        f"[f][1]\n\n[1]: {A}/docs/f_\\(x\\)?a&b",
+    ],
+)
+@pytest.mark.parametrize("ignore_robots", [False, True])
+def test_a_list_on_another_host_in_any_form(session, net, caplog, listing, ignore_robots):
+    net.serve(A + "/docs/*", linking()).serve("https://cdn.example/map", typed("text/plain", listing))
+    net.serve(A + "/robots.txt", typed("text/plain", f"Sitemap: {A}/map")).serve(A + "/*", reply(status=404))
+    net.serve(A + "/map", redirect("https://cdn.example/map")).serve("https://cdn.example/*", reply(status=404))
+    web = session(
+        headers={"X-Key": "key-one"},
+        credentials={host: {"X-Other": "key-two"} for host in ("a.example", "cdn.example")},
+    )
+    assert paths(web, ignore_robots=ignore_robots) == ["/docs/", "/docs/f_(x)?a&b"] and not caplog.text
+    carried = {sent.url: {"x-key", "x-other"} & set(sent.headers) for sent in net.requests}
+    assert len(carried[A + "/map"]) == 2 and not any(names for url, names in carried.items() if "cdn" in url)
+
+
+@pytest.mark.parametrize(
+    ("answer", "found", "says"),
+    [
+        (reply(status=404), 1, "could not be read.*404"),
+        (reply("<!doctype html><html><p>Not found"), 1, "not a sitemap"),
+        (redirect("https://10.0.0.1/map"), 1, "could not be read"),
+        (typed("text/xml", urlset(A + "/docs/a", "</oops>")), 2, "only in part.*XML is broken"),
+        (cut_off(typed("text/xml", urlset(A + "/docs/a", A + "/docs/cut")), 25), 2, "only in part.*cut off"),
+        (cut_off(typed("text/plain", f"{A}/docs/a\n{A}/docs/cut"), 2), 2, "only in part.*cut off"),
+        (typed("text/xml", '<!DOCTYPE a [<!ENTITY e SYSTEM "file:///">]>' + urlset("&e;")), 1, "not a sitemap"),
+    ],
+)
+def test_a_sitemap_that_fails_gets_a_warning(session, net, caplog, answer, found, says):
+    net.serve(A + "/*", linking()).serve(A + "/sitemap.xml", answer)
+    net.serve(A + "/robots.txt", typed("text/plain", f"Sitemap: {A}/sitemap.xml"))
+    assert (
+        len(paths(session())) == found and re.search(f"sitemap.xml .*{says}", caplog.text) and len(caplog.records) == 1
+    )
+
+
+def test_sitemaps_are_read_no_further_than_the_crawl_needs(session, net, caplog):
+    maps = "".join(f"<sitemap><loc>{A}/map{n}</loc></sitemap>" for n in range(9))
+    net.serve(A + "/*", linking()).serve(A + "/sitemap.xml", typed("text/xml", f"<sitemapindex>{maps}</sitemapindex>"))
+    others, ours = [f"{A}/blog/{n}" for n in range(1500)], [f"{A}/docs/{n}" for n in range(9000)]
+    net.serve(A + "/map*", typed("text/xml", urlset(*others, *ours, "</broken>")))
+    assert len(paths(session(), max_pages=5)) == 5 and "limit of 5" in caplog.text and "broken" not in caplog.text
+    assert sum("/map" in sent.url for sent in net.requests) == 1
+
+
+def test_a_page_may_be_named_like_a_file(session, net):
+    net.serve(A + "/*", linking("node.js", "Array.map", "List.zip", "app.js", "lib.min.js", "tool-1.2.zip"))
+    net.serve(A + "/docs/app.js", typed("text/javascript", "f()"))
+    items = session().crawl(A + "/docs/", pace=0)
+    assert sorted(item.url.rpartition("/")[2] for item in items) == ["", "Array.map", "List.zip", "node.js"]
+    assert not any("min" in sent.url or "tool" in sent.url for sent in net.requests)
+
+
+@pytest.mark.parametrize("start", ["/docs", "/docs/", "/docs/index.html"])
+def test_a_redirect_into_the_folder_does_not_narrow_the_scope(session, net, start):
+    net.serve(A + "/*", linking("/docs/api/x", "/blog/")).serve(A + start, redirect("/docs/intro/"))
+    assert set(paths(session(), start)) == {start, "/docs/api/x"}
+
+
+@pytest.mark.parametrize(
+    "options", [{"select": "p"}, {"drop": "h1"}, {"whole_page": True, "images": True, "links": False}]
+)
+def test_a_crawl_and_a_batch_read_as_read_does(session, net, options):
+    html = "<nav><a href=b>On</a></nav><h1>Tides</h1><p>Some <a href=/x>words</a> <img src=i.png alt=pool>"
+    web = session(network=net.serve(A + "/docs/*", reply(html)).serve(A + "/*", reply(status=404)))
+    items = [*web.crawl(A + "/docs/", pace=0, **options), *web.read_many([A + "/docs/"], **options)]
+    assert [item.page.markdown for item in items] == [web.read(A + "/docs/", **options).markdown] * 3
+    assert items[0].page.markdown != web.read(A + "/docs/").markdown
+
+
+def test_a_page_of_nothing_but_a_menu_is_an_error_that_still_leads_on(session, net):
+    net.serve(A + "/*", linking()).serve(A + "/docs/", reply("<nav><a href=a>A</a></nav>"))
+    assert [item.status for item in session().crawl(A + "/docs/", pace=0)] == ["error", "ok"]

@@ -94,3 +94,17 @@ def test_urls_that_look_the_same_once_scrubbed_are_told_apart(local, tmp_path):
     del as_before["url_sha256"]
     (tmp_path / "out").write_text(json.dumps(as_before) + "\n")
     assert run("key-one") == [] and len(run("key-one", "key-two")) == 2
+
+
+@pytest.mark.parametrize(
+    "first", [reply("<h1>Tides</h1><p>All of it")[:-4], reply("<div id=app></div><script></script>")]
+)
+def test_a_cut_reply_or_a_shell_is_tried_again_and_chunks_cover_both_runs(local, tmp_path, first):
+    pages = {"/a": reply("<h1>Pools</h1>"), "/b": first}
+    _, origin, flags = local(handler=lambda peer: peer.send(pages[path_of(peer.head())]))
+    args = "batch", "-", *flags, "--pace", "0", "--ignore-robots", "-o", tmp_path / "out", "--chunks", "-"
+    listed = f"{origin}/a\n{origin}/a#again\n{origin}/b".encode()
+    assert "1 failed" in cli(*args, stdin=listed)[2]
+    pages["/b"] = reply("<h1>Tides</h1><p>All of it")
+    chunks = map(json.loads, cli(*args, "--chunk-length", "10", stdin=listed)[1].splitlines())
+    assert [chunk["text"] for chunk in chunks] == ["# Pools", "# Tides", "All of it"]

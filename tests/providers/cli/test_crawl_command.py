@@ -138,3 +138,17 @@ def test_a_refresh_follows_a_change_of_secrets(site, tmp_path):
     (tmp_path / "local.toml").write_text(configuration)
     cli(*command(out))
     assert files_in(out) == plain
+
+
+def test_it_says_its_scope_first_and_writes_chunks_whose_ids_last(site, tmp_path):
+    (pages, _, command), out, chunks = site, tmp_path / "out", tmp_path / "out" / "chunks.jsonl"
+    pages["/1"] += "<h2 id=more>More</h2><p>Words</p><a href=//b.example></a>"
+    said = cli(*command(out, "--chunks", chunks, "--drop", "p"))[2].splitlines()
+    assert re.fullmatch(r"scope: http://127.0.0.1:\d+/", said[0]) and "1 skipped (out of scope: 1)" in said[-1]
+    before = [json.loads(line) for line in chunks.read_text().splitlines()]
+    assert (before[0]["headings"], before[0]["url"][-7:], len(before)) == (["Page 1", "More"], "/1#more", 31)
+    pages |= {"/2": 503, "/3": pages["/3"] + "<h2>New</h2>"}
+    after = map(json.loads, cli(*command(out, "--chunks", "-", "--drop", "p"))[1].splitlines())
+    assert [chunk["text"] for chunk in after if chunk not in before] == ["# Page 3\n\n## New"]
+    for name in ("index.jsonl", "../local.toml", "no/folder"):
+        assert cli(*command(out, "--chunks", out / name))[0] == 2

@@ -51,7 +51,7 @@ def test_every_tool_a_refusal_and_paging(net, tmp_path):
         async with connect(*flags, WEB_FETCH_HEADERS=json.dumps(CREDENTIALS)) as client:
             call = client.call_tool
             names = {tool.name for tool in (await client.list_tools()).tools}
-            assert names == {"get", "request", "read_page", "search", "allowed_hosts", "fetch"}
+            assert names == {"get", "request", "read_page", "find_pages", "search", "allowed_hosts", "fetch"}
             assert (await call("allowed_hosts", {})).structured_content["hosts"] == [
                 "fixture.invalid",
                 "api.example.com",
@@ -87,7 +87,7 @@ def test_request_needs_an_allowlist():
         async with connect("--allow-host", "*") as client:
             return {tool.name for tool in (await client.list_tools()).tools}
 
-    assert asyncio.run(names()) == {"get", "read_page", "allowed_hosts", "fetch"}
+    assert asyncio.run(names()) == {"get", "read_page", "find_pages", "allowed_hosts", "fetch"}
 
 
 def test_one_call_finds_a_method_in_the_python_manual(net, tmp_path):

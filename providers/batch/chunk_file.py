@@ -1,0 +1,53 @@
+"""The chunks of a batch's or a crawl's pages, as JSON lines."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+
+import msgspec
+
+from pinned_http import ConfigError
+
+from ..files import replacing
+from ..pages.chunks import chunks_of
+from ..pages.page import Heading, Method
+from .journal import Line
+from .scratch import Scratch
+
+_LINE_START = b'{"format": 1, "id": '
+
+
+def chunk_lines(items: Iterable[Line], max_length: int) -> Iterator[bytes]:
+    """`items` are lines in the batch format. A page that several of them led to is given once."""
+    with closing(Scratch("CREATE TABLE ids (id TEXT PRIMARY KEY)")) as given:
+        for item in items:
+            if not (page := item["page"]) or page["method"] == Method.DESCRIPTION:
+                continue
+            outline = msgspec.convert(page.get("outline", ()), tuple[Heading, ...])
+            # Two URLs may look the same once they are scrubbed, and their chunks must not share an id.
+            for chunk in chunks_of(page["url"], page["markdown"], outline, max_length, item.get("url_sha256", "")):
+                if given.run("INSERT OR IGNORE INTO ids VALUES (?)", [chunk.id]):
+                    about = {"title": page["title"], "truncated": page["truncated"]}
+                    yield json.dumps({"format": 1, **msgspec.structs.asdict(chunk), **about}).encode() + b"\n"
+
+
+def require_replaceable(path: str, *others: str) -> None:
+    """`others` are the files and folders that the same run writes."""
+    if os.path.realpath(path) in map(os.path.realpath, others):
+        raise ConfigError(f"{path} is where the pages go; name another file for the chunks")
+    if os.path.isdir(path):
+        raise ConfigError(f"{path} is a folder; name a file for the chunks")
+    if not os.path.isdir(parent := os.path.dirname(os.path.abspath(path))) and parent not in map(
+        os.path.abspath, others
+    ):
+        raise ConfigError(f"cannot write {path}: its folder does not exist")
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            if file.read(len(_LINE_START)) not in (b"", _LINE_START):
+                raise ConfigError(f"{path} does not hold chunks, so it was left alone; name another")
+
+
+def write_chunks(path: str, lines: Iterable[bytes]) -> None:
+    with replacing(path) as file:
+        file.writelines(lines)
