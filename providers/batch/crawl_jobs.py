@@ -61,6 +61,7 @@ class CrawlJob:
     found: FrontierEntry
     bounds: Bounds
     saved: Saved | None = None
+    elder: URL | None = None  # a saved page that keeps its name, if this URL turns out to be one of its aliases
 
     @property
     def url(self) -> str:
@@ -92,6 +93,7 @@ class CrawlJob:
             )
             leads = leads._replace(stand_in=stand_in)
         plainer = aliases.plainer(leads.final, fetched.canonical and self.bounds.upgraded(fetched.canonical))
+        plainer = plainer or (self.elder if leads.final == url else None)
         if plainer and leads.likeness and (self.bounds.holds(plainer) or plainer.path == leads.final.path):
             other = visit.another()
             again, there = await other.try_to_read(plainer), other.leads(plainer)

@@ -12,8 +12,8 @@ def displacement(leads: Leads, saved: list[URL]) -> Error | None:
     passed = [url for url in saved if url != leads.final and not leads.lasts_from(url)]
     if not (leads.stand_in or passed) or leads.route[0].url == leads.final:
         return None
-    error = Failed(f"it redirects to {leads.final.origin} for now", reason="temporary_redirect", retryable=True)
-    return error.advise("if that is meant to last, delete its file")
+    error = Failed("it redirects elsewhere for now, so its file was kept", reason="temporary_redirect", retryable=True)
+    return error.advise("if that is meant to last, delete the file")
 
 
 def unfit(outcome: Outcome, *, has_a_file: bool) -> Error | None:

@@ -81,6 +81,9 @@ class Frontier:
         self.waiting -= closed * (not is_list)
         self._db.run("INSERT OR IGNORE INTO urls VALUES (?, ?, 0, 0, 0, 0)", row)
 
+    def is_taken(self, url: URL) -> bool:
+        return self._db.row("SELECT 1 FROM urls WHERE url = ? AND is_list = 0 AND NOT open", [str(url)]) is not None
+
     def skip(self, reasons: Iterable[tuple[URL, str]]) -> None:
         self._db.run_many("INSERT OR IGNORE INTO skipped VALUES (?, ?)", ((str(url), why) for url, why in reasons))
 

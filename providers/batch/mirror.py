@@ -11,7 +11,7 @@ from pinned_http import URL, Error, Refused
 from ..fetch.calls import Runtime
 from ..fetch.steps import anonymous_headers
 from ..reader.reader import Reader
-from ..rules.aliases import without_tokens
+from ..rules.aliases import kin, without_tokens
 from ..rules.bounds import NOT_A_PAGE, OUTSIDE, as_listed
 from ..rules.secrets import REDACTED
 from . import fates
@@ -122,6 +122,8 @@ class _Mirror(Crawl):
 
     def _work_for(self, found: FrontierEntry) -> Job | Outcome:
         entry, url = self._last_page(found.url)
+        if elder := self._elder_of(found) if url != found.url else None:
+            return CrawlJob(found, self._bounds, Saved(url) if url else None, elder)
         if entry is None or url is None:
             return CrawlJob(found, self._bounds)
         # The last of these is false if it was saved before one of today's secrets was named.
@@ -135,6 +137,18 @@ class _Mirror(Crawl):
             route = tuple(dict.fromkeys([Stop(found.url), Stop(url, temporary=url != found.url)]))
             return Outcome(leads=Leads(route, recalled=True), been_public=found.after_public)
         return CrawlJob(found, self._bounds, Saved(url, validators_of(entry)))
+
+    def _elder_of(self, found: FrontierEntry) -> URL | None:
+        """Return a saved page that may be this one, and that would have come first if all that led to it were there."""
+        for url in kin(found.url):
+            entry = self._folder.saved(key_for(str(url)))
+            if (
+                entry
+                and (entry.facts.depth, str(url)) < (found.depth, str(found.url))
+                and not self._frontier.is_taken(url)
+            ):
+                return url
+        return None
 
     def _finished(self, found: FrontierEntry, outcome: Outcome, leads: Leads) -> None:
         folder, final = self._folder, leads.final
@@ -187,8 +201,8 @@ class _Mirror(Crawl):
         if old is not None and self._folder.age(old.key) is not Age.FINISHED and old.facts.change in FRESH[:2]:
             change = old.facts.change if change is Change.UNCHANGED or old.facts.change is Change.NEW else change
         entry = entry.with_aliases((stop.url for stop in leads.route if stop.url != url), self._secrets).but(
-            change=change, reason=None, problem=None, unchecked=0, depth=found.depth, start=self._start_key,
-            reach=int(outcome.been_public),
+            change=change, reason=None, problem=None, unchecked=0, start=self._start_key, reach=int(outcome.been_public),
+            depth=min(found.depth, old.facts.depth) if old and old.facts.recipe else found.depth,
         )  # fmt: skip
         if not (self._folder.may_touch(file) or self._folder.holds(entry)):
             problem = f"{file} {_USERS_FILE}; move it away to get the page"

@@ -113,9 +113,12 @@ class _Search:
         except Timeout:
             return
         # With nothing to go on, the pages that the first one links to first are the likeliest to list more.
-        pages = map(URL.parse, dict.fromkeys(each.page for each in best or self._mentions))
-        for url in islice((url for url in pages if url not in self._asked), MAX_BEST):
-            await self._try(self._page, url, expected=True)
+        for url in self._unread(best) or self._unread(self._mentions):
+            await self._try(self._page, url, expected=bool(best))
+
+    def _unread(self, mentions: list[Mention]) -> list[URL]:
+        pages = map(URL.parse, dict.fromkeys(each.page for each in mentions))
+        return list(islice((url for url in pages if url not in self._asked), MAX_BEST))
 
     def output(self, limit: int) -> FindOutput:
         call, shown = self._call, self._mentions

@@ -51,7 +51,7 @@ def best_mentions(mentions: Iterable[Mention], query: str, deadline: Deadline) -
             * (max(own.get(term, 0), _ELSEWHERE * others[term]) + _AROUND * name.get(term, 0) / (1 + (term in own)))
             for term in others
         )
-        return total * mention.weight
+        return (total + sum(found.values()) / 1000) * mention.weight
 
     scored = ((score(*pair), pair[0]) for page, each in by_page.items() if anywhere[page] for pair in each)
     best: dict[str, Mention] = {}

@@ -61,6 +61,12 @@ def family(url: URL) -> str:
     return f"{url.name}{stem(_IN_PATH.sub('', url.path))}"
 
 
+def kin(url: URL) -> list[URL]:
+    """Return the usual other names of a page of HTML."""
+    paths = (stem(url.path) + ending for ending in ("", "/", ".html", "/index.html"))
+    return [other for path in paths if path and (other := replace(url, path=path, query=None)) != url]
+
+
 def likeness(url: URL, title: str | None, markdown: str) -> str:
     """Return a digest of a page's text that does not depend on which of its URLs it was read at."""
     own = str(url)

@@ -139,3 +139,13 @@ def test_a_page_that_an_internal_url_leads_out_to_is_rendered(site, serve):
     with Session(internal={f"inside.example:{short.port}": "127.0.0.1"}) as web:
         assert web.read(f"http://inside.example:{short.port}/", render="auto").markdown == "# Built by script"
     assert len(short.heads) == 1
+
+
+@pytest.mark.parametrize("render", ["auto", "always"])
+def test_a_crawl_renders_and_follows_the_links_that_a_script_makes(site, tmp_path, render):
+    script = "root.innerHTML = `<h1>At ${location.pathname}</h1><p>Words. <a href=/b>On</a> <a href=/no>No</a>`"
+    robots = typed("text/plain", "User-agent: *\nDisallow: /no")
+    site({"/": reply(APP), "/b": reply(APP), "/app.js": typed("text/javascript", script), "/robots.txt": robots})
+    command = "crawl", "http://www.example.com/", "-o", tmp_path, "--pace", "0"
+    assert cli(*command, "--render", render)[2].splitlines()[-1].startswith("2 new, 0 changed")
+    assert "2 failed" in cli(*command)[2] and "# At /b" in next(tmp_path.rglob("b.md")).read_text()

@@ -134,11 +134,13 @@ def test_a_healthy_refresh_equals_a_fresh_crawl_and_no_other_loses_a_file(seed, 
         return crawl_into(folder, FakeNetwork().serve(A + "/*", site.answer), A + "/docs/")
 
     crawl(kept)
+    healthy = []  # the site as it has been since the last healthy refresh. A killed run is finished by the next.
     for turn in range(5):
         for _ in range(site.random.randrange(4)):
             site.change()
         crawl(fresh := tmp_path / str(turn))
         before, right = pages_in(kept), pages_in(fresh)
+        healthy.append(right)
         assert len(right) == len(site.pages)
         for _ in range(site.random.randrange(3)):
             site.troubles = {}
@@ -147,10 +149,11 @@ def test_a_healthy_refresh_equals_a_fresh_crawl_and_no_other_loses_a_file(seed, 
             with killed_at(site.random.choice([-1, site.random.randrange(40)])):
                 crawl(kept)
             after = pages_in(kept)
-            lost = [name for name in before if after.get(name) not in (before[name], right.get(name))]
+            lost = [name for name in before if after.get(name) not in [each.get(name) for each in (before, *healthy)]]
             assert not lost, site.troubles
         site.troubles = {}
         if site.random.random() < 0.7:
             crawl(kept)
+            healthy.clear()
             assert pages_in(kept) == right and listed(kept) == listed(fresh)
             assert {path.name for path in kept.rglob("*") if path.is_file() and path.suffix != ".md"} == {"index.jsonl"}
