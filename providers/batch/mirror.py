@@ -11,7 +11,7 @@ from pinned_http import URL, Error, Refused
 from ..fetch.calls import Runtime
 from ..fetch.steps import anonymous_headers
 from ..reader.reader import Reader
-from ..rules.aliases import kin, without_tokens
+from ..rules.aliases import is_same_file, kin, without_tokens
 from ..rules.bounds import NOT_A_PAGE, OUTSIDE, as_listed
 from ..rules.secrets import REDACTED
 from . import fates
@@ -133,7 +133,10 @@ class _Mirror(Crawl):
         if not (reusable and self._secrets.json(line := entry.to_line()) == line):
             return CrawlJob(found, self._bounds, Saved(url))
         answered = url == found.url or key_for(str(found.url)) in entry.alias_keys
-        if answered and entry.facts.change in FRESH and self._folder.age(entry.key) >= self._trusts:
+        if (answered and entry.facts.change in FRESH and self._folder.age(entry.key) >= self._trusts) or (
+            # Two names of one file, such as a folder and its index.html, change together.
+            is_same_file(url, found.url) and entry.facts.change is Change.UNCHANGED and self._folder.is_met(entry.key)
+        ):
             route = tuple(dict.fromkeys([Stop(found.url), Stop(url, temporary=url != found.url)]))
             return Outcome(leads=Leads(route, recalled=True), been_public=found.after_public)
         return CrawlJob(found, self._bounds, Saved(url, validators_of(entry)))
@@ -201,7 +204,8 @@ class _Mirror(Crawl):
         if old is not None and self._folder.age(old.key) is not Age.FINISHED and old.facts.change in FRESH[:2]:
             change = old.facts.change if change is Change.UNCHANGED or old.facts.change is Change.NEW else change
         entry = entry.with_aliases((stop.url for stop in leads.route if stop.url != url), self._secrets).but(
-            change=change, reason=None, problem=None, unchecked=0, start=self._start_key, reach=int(outcome.been_public),
+            change=change, reason=None, problem=None, unchecked=0, start=self._start_key,
+            reach=int(outcome.been_public),
             depth=min(found.depth, old.facts.depth) if old and old.facts.recipe else found.depth,
         )  # fmt: skip
         if not (self._folder.may_touch(file) or self._folder.holds(entry)):

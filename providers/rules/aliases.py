@@ -61,6 +61,12 @@ def family(url: URL) -> str:
     return f"{url.name}{stem(_IN_PATH.sub('', url.path))}"
 
 
+def is_same_file(url: URL, other: URL) -> bool:
+    """Whether they differ only in the ending of their last segment."""
+    alike = ((family(each), each.origin, each.path.count("/"), each.query) for each in (url, other))
+    return url != other and len(set(alike)) == 1
+
+
 def kin(url: URL) -> list[URL]:
     """Return the usual other names of a page of HTML."""
     paths = (stem(url.path) + ending for ending in ("", "/", ".html", "/index.html"))
