@@ -15,6 +15,8 @@ _COMMON = frozenset(
     "a an and are be by can do does for from how i in is it my of on or the to use what when with".split()
 )
 _AROUND, _ELSEWHERE = 0.6, 0.3  # for a word in the page's own name, and in another of its places
+_EXACT, _HISTORY = 1.4, 0.7  # for a text that is just the words, and for release notes, which mention everything
+_OF_HISTORY = re.compile(r"(?i)/(whats-?new|change-?log|release[-_]?notes)\b")
 
 
 class Mention(NamedTuple):
@@ -51,7 +53,9 @@ def best_mentions(mentions: Iterable[Mention], query: str, deadline: Deadline) -
             * (max(own.get(term, 0), _ELSEWHERE * others[term]) + _AROUND * name.get(term, 0) / (1 + (term in own)))
             for term in others
         )
-        return (total + sum(found.values()) / 1000) * mention.weight
+        is_its_name = re.findall(r"\w+", mention.text.lower()) == re.findall(r"\w+", terms[0])
+        factor = (_EXACT if is_its_name else 1) * (_HISTORY if _OF_HISTORY.search(mention.page) else 1)
+        return (total + sum(found.values()) / 1000) * mention.weight * factor
 
     scored = ((score(*pair), pair[0]) for page, each in by_page.items() if anywhere[page] for pair in each)
     best: dict[str, Mention] = {}

@@ -70,6 +70,7 @@ def test_from_the_front_page_of_pythons_manual_to_a_paragraph_in_two_calls():
     with Session(network=(net := FakeNetwork().serve(A + "/*", answer)), timeout=300) as web:
         for words, says in (
             ("str removeprefix", "If the string starts with the *prefix* string"),
+            ("zip", "Iterate over several iterables"),
             ("lru_cache", "memoizing callable"),
             ("sqlite placeholders", "SQL injection"),
         ):
