@@ -9,6 +9,8 @@ from .item import failed_in_passing, key_for, key_of, shown
 from .journal import Journal, Line
 from .scratch import Scratch
 
+SHAPE = "options_sha256"
+
 
 class Counts(NamedTuple):
     listed: int
@@ -29,12 +31,13 @@ class Backlog:
         shared = "SELECT old_key FROM urls WHERE old_key NOT NULL GROUP BY old_key HAVING count(DISTINCT key) > 1"
         self._db.run(f"UPDATE urls SET old_key = NULL WHERE old_key IN ({shared})")
 
-    def resume(self, journal: Journal) -> None:
-        """A listed URL that failed for a passing reason loses its line, and is read again."""
+    def resume(self, journal: Journal, shape: str | None) -> None:
+        """A listed URL is read again if it failed for a passing reason, or was read in another `shape`."""
 
         def again(line: Line) -> bool:
             listed = self._db.row("SELECT 1 FROM urls WHERE key = :key OR old_key = :key", {"key": key_of(line)})
-            return failed_in_passing(line) and listed is not None
+            stale = failed_in_passing(line) or (line["status"] == "ok" and line.get(SHAPE) != shape)
+            return stale and listed is not None
 
         journal.drop(again)
         rows = ({"status": line["status"], "key": key_of(line)} for line in journal.lines())

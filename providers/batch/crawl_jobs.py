@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pinned_http import URL, Error, HttpStatus, Refused
+from pinned_http import URL, Error, Failed, HttpStatus, Refused
 
 from ..fetch.calls import Call
 from ..pages.links import resolved
@@ -29,6 +29,8 @@ from .jobs import JobOptions, Leads, Outcome, Stop, failed
 
 _NEXT = re.compile(r'<([^<>]*+)>[^<]{0,200}?\brel="?next\b')
 _GLIMPSE = 1024  # bytes
+_NOTICE = 2000  # characters
+_NO_SUCH_PAGE = "pinned-http-no-such-page"
 
 
 class Saved(NamedTuple):
@@ -36,6 +38,7 @@ class Saved(NamedTuple):
 
     url: URL
     validators: Pairs = ()
+    title: str | None = None  # as it was shown, if the page has a file
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -85,6 +88,9 @@ class CrawlJob:
             await visit.require_html(url)
         fetched = await visit.read(url, variants=self.found.is_start)
         leads = visit.leads(url)
+        if await self._is_a_notice(visit, fetched, leads):
+            why = "the site gives this same text for a page that does not exist, so it was taken for a notice"
+            raise Failed(why, reason="stand_in", retryable=True).advise("if it is the page, delete the file")
         if self.saved and self.saved.url not in (url, leads.final) and not leads.lasts_from(url):
             other = visit.another()
             former = await other.try_to_read(self.saved.url)
@@ -107,6 +113,22 @@ class CrawlJob:
                     there._replace(route=leads.route + there.route, links=links, idle=idle, stand_in=leads.stand_in),
                 )
         return Outcome(replace(fetched.page, trace=visit.call.trace()), leads=leads)
+
+    async def _is_a_notice(self, visit: "_Visit", fetched: Fetched, leads: Leads) -> bool:
+        """A site that is down may answer 200 to all, so a short text with a new title is looked for elsewhere."""
+        saved, page = self.saved, fetched.page
+        if not (
+            saved
+            and saved.url == leads.final
+            and saved.title not in (None, page.title)
+            and len(page.markdown) < _NOTICE
+        ):
+            return False
+        other, nowhere = visit.another(), URL.parse(_NO_SUCH_PAGE, leads.final)
+        answer = await other.try_to_read(nowhere)
+        return (
+            isinstance(answer, Fetched) and as_listed(answer.url) == nowhere and answer.page.markdown == page.markdown
+        )
 
 
 @dataclass(repr=False)

@@ -41,3 +41,7 @@ def last_word(url: URL, outcome: Outcome, leads: Leads, *, bounds_are_sure: bool
 
 def moved() -> Error:
     return Refused("it has moved, or is the same as another page", reason="moved")
+
+
+def dropped() -> Error:
+    return Refused("it is out of scope, and its file was deleted", reason="dropped")

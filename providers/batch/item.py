@@ -16,7 +16,7 @@ from ..rules.secrets import Secrets
 _PASSING_KINDS = ("ResolveError", "ConnectError", "Timeout", "Truncated")
 _PASSING_REASONS = (
     "rate_limited tls_failed extraction_failed internal_error worker_unavailable audit_unwritable "
-    "needs_javascript empty backend_unavailable browser_failed"
+    "needs_javascript empty backend_unavailable browser_failed stand_in"
 ).split()
 
 

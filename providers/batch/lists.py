@@ -18,7 +18,10 @@ from .columns import WEB, columns_of, could_be_meant, is_like_a_url, names_urls
 _INVISIBLE = " \t\r\n\x1a\u00a0\u200b\u200e\u200f\u2060\ufeff"
 # A scheme, as against a host with a port, or a user with a password.
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:(?![0-9]+(?:[/?#]|$))")
-_DRESSED = re.compile(r"(?:(?:[-*+•]|\d+[.)])\s+)?(?:\[[^\]]*\]\((\S+)\)|<(\S+)>|[“'`](\S+)[”'`]|(\S+))")
+_DRESSED = re.compile(
+    r"""(?:(?:[-*+•]|\d+[.)])\s+)?(?:=HYPERLINK\("([^"]+)".*|\[[^\]]*\]\((\S+)\)|<(\S+)>|[“'`](\S+)[”'`]|(\S+))"""
+)
+_SOMEWHERE = re.compile(r"(?i)https?://")
 _RULE = re.compile(r":?[-=]{3,}:?|```\w*")
 _SEPARATORS = "\t;,|"
 _LONGEST_ROW = 100_000
@@ -59,6 +62,8 @@ def urls_in(file: BinaryIO, name: str) -> Iterator[str]:
     """One URL a line, or a table with a column of URLs. Blank lines, `#` notes, titles and headings are passed over."""
     lines = _lines(file, name)
     opening = list(islice(lines, _SAMPLE))
+    if re.match(r'\s*(\[\s*["{]|\{\s*")', "".join(text for _, text in opening[:5])):
+        raise ConfigError(f"{name} is JSON; give one URL on each line, or a table")
     table = next(filter(None, (_table_in(opening, separator, name) for separator in _SEPARATORS)), None)
     found = _in_table(chain(opening, lines), table, name) if table else _in_lines(chain(opening, lines), name)
     return (typed_url(text) for text in found if text)
@@ -82,8 +87,12 @@ def _table_in(opening: list[_Line], separator: str, name: str) -> _Table | None:
         raise ConfigError(
             f"{name} has URLs in the columns {which}; {_HEAD_THEM}, and no word for a URL over the others"
         )
-    others = frozenset(column.place for column in columns if column.holds_urls and (column.heading or not header))
-    return _Table(separator, header, meant[0].place, others) if meant else None
+    if not meant:
+        return None
+    full = [row.cells for row in after if is_like_a_url("".join(row.cells[meant[0].place : meant[0].place + 1]))]
+    others = {place for cells in full for place, cell in enumerate(cells) if _SOMEWHERE.search(cell)}
+    others |= {column.place for column in columns if names_urls(column.heading)}
+    return _Table(separator, header, meant[0].place, frozenset(others))
 
 
 def _header_of(rows: list[_Row], separator: str) -> _Row | None:
@@ -131,10 +140,13 @@ def _in_table(lines: Iterable[_Line], table: _Table, name: str) -> Iterator[str]
         if not is_like_a_url(text) and (row.is_note or not (begun or row.has_url)):
             continue
         begun = True
-        if text and not (header or is_like_a_url(text)):  # lines that were pasted together from several lists
+        # Lines that were pasted together from several lists, or added to one by hand.
+        if not is_like_a_url(text) and (
+            (text and not header) or (len(row.cells) == 1 and table.separator not in row.text)
+        ):
             text = next(filter(is_like_a_url, row.cells), text)
         astray = not is_like_a_url(text) and any(
-            WEB.match(cell) for place, cell in enumerate(row.cells) if place not in table.others
+            _SOMEWHERE.search(cell) for place, cell in enumerate(row.cells) if place not in table.others
         )
         # A separator with a space after it is a sentence's, and no URL's.
         too_wide = header and len(row.cells) - row.text.count(f"{table.separator} ") > _width_of(header, table)
@@ -191,7 +203,7 @@ def _unclear(name: str, number: int) -> ConfigError:
 
 def _has_url(line: str) -> bool:
     cells = (_undressed(cell.strip(_INVISIBLE + '"')) for cell in re.split(f"[{_SEPARATORS}]", line))
-    return bool(re.search("(?i)https?://", line)) or any(map(is_like_a_url, cells))
+    return bool(_SOMEWHERE.search(line)) or any(map(is_like_a_url, cells))
 
 
 def _undressed(text: str) -> str:
@@ -219,7 +231,7 @@ def _rows(lines: Iterable[_Line], separator: str, name: str) -> Iterator[_Row]:
 
     for cells in csv.reader(fed(), delimiter=separator, skipinitialspace=True):
         cells = [cell.strip(_INVISIBLE) for cell in cells]
-        cells = [_undressed(cell) if cell.startswith(("[", "<")) else cell for cell in cells]
+        cells = [_undressed(cell) if cell.startswith(("[", "<", "=")) else cell for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
         row = _Row(taken[0][0], cells, "".join(text for _, text in taken))

@@ -97,9 +97,17 @@ class _Mirror(Crawl):
                 changes[change := entry.facts.change] += 1
                 skipped.update([str(entry.facts.reason)] if change is Change.SKIPPED else [])
                 statuses.update([entry.item["status"]] if change is not Change.UNCHECKED else [])
+                if entry.facts.file and entry.facts.start == self._start_key and (url := self._url_of(entry)):
+                    self._counts["outside"] += not (self._bounds.holds(url) or url == self._bounds.start)
                 yield entry
 
         self._folder.finish(counted())
+        if outside := self._counts["outside"]:
+            self._warn(
+                f"{outside} saved pages are outside today's scope, and were kept; delete their files to drop them"
+            )
+        if changes[Change.GONE] > max(changes[Change.CHANGED] + changes[Change.UNCHANGED] + changes[Change.FAILED], 1):
+            self._warn("most of the saved pages are gone; check that the site meant it")
         changes[Change.SKIPPED] = skipped.total()
         return Summary(changes, skipped, self.limit, statuses == {"refused"})
 
@@ -116,7 +124,7 @@ class _Mirror(Crawl):
         for entry in self._folder.unmet():
             if (url := self._url_of(entry)) and not bounds.excludes(url):
                 was_ours = entry.facts.start == self._start_key or self._given.holds(url)
-                if bounds.holds(url) or (was_ours and not bounds.include):
+                if bounds.holds(url) or (was_ours and not bounds.include and self._folder.has_a_file(entry)):
                     self._frontier.take(url)
                     yield FrontierEntry(url, entry.facts.depth, Role.RECHECK, bool(entry.facts.reach))
 
@@ -126,12 +134,13 @@ class _Mirror(Crawl):
             return CrawlJob(found, self._bounds, Saved(url) if url else None, elder)
         if entry is None or url is None:
             return CrawlJob(found, self._bounds)
+        title = entry.item["page"]["title"] if self._folder.has_a_file(entry) else None
         # The last of these is false if it was saved before one of today's secrets was named.
         reusable = (
             follows(entry, self._recipe) and entry.facts.file == self._file_for(url) and self._folder.holds(entry)
         )
         if not (reusable and self._secrets.json(line := entry.to_line()) == line):
-            return CrawlJob(found, self._bounds, Saved(url))
+            return CrawlJob(found, self._bounds, Saved(url, (), title))
         answered = url == found.url or key_for(str(found.url)) in entry.alias_keys
         if (answered and entry.facts.change in FRESH and self._folder.age(entry.key) >= self._trusts) or (
             # Two names of one file, such as a folder and its index.html, change together.
@@ -139,7 +148,7 @@ class _Mirror(Crawl):
         ):
             route = tuple(dict.fromkeys([Stop(found.url), Stop(url, temporary=url != found.url)]))
             return Outcome(leads=Leads(route, recalled=True), been_public=found.after_public)
-        return CrawlJob(found, self._bounds, Saved(url, validators_of(entry)))
+        return CrawlJob(found, self._bounds, Saved(url, validators_of(entry), title))
 
     def _elder_of(self, found: FrontierEntry) -> URL | None:
         """Return a saved page that may be this one, and that would have come first if all that led to it were there."""
@@ -261,7 +270,8 @@ class _Mirror(Crawl):
             self._follow([former], found.depth + 1, Role.PAGE, outcome.been_public)
         before = self._folder.get(key := key_for(str(url)))
         just_gone = before and before.facts.change is Change.GONE and self._folder.age(key) is not Age.FINISHED
-        if not (just_gone or self._folder.is_met(key) or error.reason == NOT_A_PAGE):
+        said_of_its_page = former != url and error.reason == "temporary_redirect"
+        if not (just_gone or said_of_its_page or self._folder.is_met(key) or error.reason == NOT_A_PAGE):
             change = Change.SKIPPED if isinstance(error, Refused) else Change.FAILED
             facts = Facts(change=change, reason=error.reason, problem=error.message, depth=found.depth)
             self._record(Entry(item_for(0, str(url), self._secrets, None, error).to_dict(), facts))
@@ -275,6 +285,9 @@ class _Mirror(Crawl):
         if facts.file is None:
             if facts.change is not Change.GONE or self._folder.age(entry.key) is Age.FINISHED:
                 return None
+        elif not (self._folder.has_a_file(entry) or (url and self._bounds.holds(url))):
+            item = item_for(0, entry.item["url"], self._secrets, None, fates.dropped()).to_dict()
+            entry = Entry({**entry.item, **item}, Facts(change=Change.GONE, reason="dropped", depth=facts.depth))
         elif url is None and facts.own is None and not self.limit:
             entry = entry.but(change=Change.SKIPPED, reason="secret_url", problem=_SECRET_URL)
         else:

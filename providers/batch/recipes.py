@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from pinned_http import __version__
 
+from ..pages.page import ReadingOptions
 from ..reader.attempts import Plan
 from ..rules.credentials import Pairs
 from ..rules.digests import digest
@@ -18,6 +19,12 @@ from .entries import Entry
 def recipe_of(plan: Plan, headers: Pairs) -> str:
     reading = replace(plan.reading, max_bytes=None)  # a page that it cuts says so
     return digest(msgspec.json.encode([reading, plan.render, sorted(plan.needs), sorted(headers)]))
+
+
+def shape_of(plan: Plan) -> str | None:
+    """Return a digest of the options that change a good page's text, or None if they are the usual ones."""
+    shape = Plan(replace(plan.reading, max_bytes=None), plan.needs, "always" if plan.render == "always" else "never")
+    return None if shape == Plan(ReadingOptions()) else recipe_of(shape, ())
 
 
 def follows(entry: Entry, recipe: str) -> bool:

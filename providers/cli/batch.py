@@ -30,12 +30,15 @@ def batch(
     A URL that is refused or fails gets its line and stops nothing. Run it again with the same -o to resume, and
     to retry what failed for a passing reason.
     """
-    from ..batch.backlog import Backlog
+    from ..batch.backlog import SHAPE, Backlog
     from ..batch.chunk_file import require_replaceable
     from ..batch.journal import Journal, Line
     from ..batch.lists import urls_in
+    from ..batch.recipes import shape_of
+    from ..reader.attempts import Plan
 
-    counts: Counter[str] = Counter()
+    counts, reading = Counter[str](), options.reading_from(flags)
+    shape = shape_of(Plan.of(reading))
     if chunks not in (None, "-"):
         require_replaceable(str(chunks), *filter(None, [output]))
     with ExitStack() as stack:
@@ -43,15 +46,14 @@ def batch(
         backlog = stack.enter_context(closing(Backlog(urls_in(file, file.name), session.runtime.secrets)))
         journal = None if output in (None, "-") else stack.enter_context(Journal(str(output)))
         if journal is not None:
-            backlog.resume(journal)
+            backlog.resume(journal, shape)
         listed, before, ok_before = backlog.counts()
         progress = stack.enter_context(ProgressLine(log_every=10))
-        reading = options.reading_from(flags)
         items = session.read_many(backlog, concurrency=concurrency, per_host=per_host, pace=pace, **reading)
 
         def written() -> Iterator[Line]:
             for item in stack.enter_context(closing(items)):
-                line = item.to_dict()
+                line = item.to_dict() | ({SHAPE: shape} if shape else {})
                 if journal is not None:
                     journal.append(line)
                 elif chunks != "-":

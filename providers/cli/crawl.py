@@ -87,7 +87,7 @@ class _Terminal:
             self._progress.clear()
             emit(f"{change}\t{url}")
         if problem:
-            self._say(f"{'warning' if printed or change in FRESH else change}: {url}: {problem}")
+            self._say(f"{'warning' if printed or change in FRESH else change}: {url}: {_briefly(problem, url)}")
 
     def progress(self, done: int, waiting: int) -> None:
         self._progress.show(f"{done} pages done, {waiting} waiting")
@@ -95,6 +95,12 @@ class _Terminal:
     def _say(self, words: str) -> None:
         self._progress.clear()
         say(words)
+
+
+def _briefly(problem: str, url: str) -> str:
+    """An error starts with its origin, which the URL has just given."""
+    origin, _, rest = problem.partition(": ")
+    return rest if url.startswith(f"{origin}/") else problem
 
 
 def _in_words(summary: Summary) -> str:

@@ -15,7 +15,7 @@ _COMMON = frozenset(
     "a an and are be by can do does for from how i in is it my of on or the to use what when with".split()
 )
 _AROUND, _ELSEWHERE = 0.6, 0.3  # for a word in the page's own name, and in another of its places
-_EXACT, _HISTORY = 1.4, 0.7  # for a text that is just the words, and for release notes, which mention everything
+_EXACT, _HISTORY = 1.7, 0.7  # for a text that is just the words, and for release notes, which mention everything
 _OF_HISTORY = re.compile(r"(?i)/(whats-?new|change-?log|release[-_]?notes)\b")
 
 
@@ -32,6 +32,7 @@ def best_mentions(mentions: Iterable[Mention], query: str, deadline: Deadline) -
     """Give the best mention of each page that has any of the words, best first."""
     terms = terms_of(query)
     terms = [term for term in terms if term not in _COMMON] or terms
+    names = {name.strip(".") for name in re.findall(r"[\w.]+", query.lower())} - {""}
     by_page: dict[str, list[tuple[Mention, dict[str, float]]]] = defaultdict(list)
     named: dict[str, dict[str, float]] = {}
     for mention in mentions:
@@ -54,7 +55,8 @@ def best_mentions(mentions: Iterable[Mention], query: str, deadline: Deadline) -
             for term in others
         )
         is_its_name = re.findall(r"\w+", mention.text.lower()) == re.findall(r"\w+", terms[0])
-        factor = (_EXACT if is_its_name else 1) * (_HISTORY if _OF_HISTORY.search(mention.page) else 1)
+        is_its_anchor = mention.fragment.lower() in names and (len(terms) < 3 or not mention.fragment.isalpha())
+        factor = _EXACT ** (is_its_name + is_its_anchor) * (_HISTORY if _OF_HISTORY.search(mention.page) else 1)
         return (total + sum(found.values()) / 1000) * mention.weight * factor
 
     scored = ((score(*pair), pair[0]) for page, each in by_page.items() if anywhere[page] for pair in each)

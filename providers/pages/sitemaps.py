@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
+from urllib.parse import urljoin
 from xml.parsers import expat
 
 import msgspec
@@ -15,7 +17,14 @@ from .page import Link
 MAX_BYTES, MAX_URLS = 50 * 1024 * 1024, 50_000  # the sitemap protocol's own limits
 NOT_A_LIST = "not_a_sitemap"
 
-_PLACES = {"urlset/url/loc", "sitemapindex/sitemap/loc", "rss/channel/item/link", "RDF/item/link", "feed/entry/link"}
+_PLACES = {
+    "urlset/url/loc",
+    "sitemapindex/sitemap/loc",
+    "rss/channel/item/link",
+    "rss/channel/item/guid",
+    "RDF/item/link",
+    "feed/entry/link",
+}
 _ROOTS = {place.partition("/")[0] for place in _PLACES}
 _BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[[^<]*+)|&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});)")
 _PIECE, _LONGEST_URL = 64 * 1024, 4096
@@ -62,18 +71,21 @@ def _in_text(text: str) -> Iterator[tuple[Link, bool]]:
 def _in_xml(content: bytes) -> Iterator[tuple[Link, bool]]:
     """Only as much is parsed as is asked for. No entity is declared, and nothing outside the file is read."""
     path: list[str] = []
-    text: list[str] = []
+    bases, text = [""], list[str]()
     found: list[tuple[Link, bool]] = []
 
     def opened(name: str, attributes: dict[str, str]) -> None:
         path.append(name.rpartition(":")[2])
         if path[0] not in _ROOTS:
             refuse()
-        text[:] = [attributes.get("href", "")] if attributes.get("rel", "alternate") == "alternate" else []
+        bases[len(path) :] = [_joined(bases[len(path) - 1], attributes.get("xml:base", ""))]
+        href = attributes.get("href", "") if attributes.get("rel", "alternate") == "alternate" else ""
+        text[:] = [href and _joined(bases[-1], href), "no link:" * (attributes.get("isPermaLink") == "false")]
 
     def closed(_name: str) -> None:
         if len(path) < 5 and "/".join(path) in _PLACES and 0 < len(url := "".join(text).strip()) <= _LONGEST_URL:
-            found.append((Link(url, ""), path[0] == "sitemapindex"))
+            is_a_link = path[-1] != "guid" or url.startswith(("http://", "https://"))
+            found.extend([(Link(url, ""), path[0] == "sitemapindex")] if is_a_link else [])
         path.pop()
 
     def refuse(*_: object) -> None:
@@ -94,3 +106,9 @@ def _in_xml(content: bytes) -> Iterator[tuple[Link, bool]]:
             raise
         yield from found
         found.clear()
+
+
+def _joined(base: str, reference: str) -> str:
+    with suppress(ValueError):
+        return urljoin(base, reference)[: _LONGEST_URL + 1] if base and reference else base or reference
+    return reference

@@ -209,13 +209,15 @@ def _rows(row: str, room: int) -> Iterator[str]:
     if free < 8:
         yield from (row[at : at + room] for at in range(0, len(row), room))
         return
-    shown, left = [""] * len(cells), free
-    for column, cell in enumerate(cells):
+    key = cells[0] if len(cells) > 1 and len(cells[0]) <= free // 4 else ""  # each part says which row it is of
+    blank, free = [key, *[""] * (len(cells) - 1)], free - len(key)
+    shown, left = list(blank), free
+    for column, cell in list(enumerate(cells))[bool(key) :]:
         at = 0
         while at < len(cell):
             if len(cell) - at > left and left < free // 2:
                 yield f"{margin}| {' | '.join(shown)} |"
-                shown, left = [""] * len(cells), free
+                shown, left = list(blank), free
             stop = len(cell) if len(cell) - at <= left else _cut_in_a_line(cell, at, at + left)
             stop -= cell[stop - 1 : stop + 1] == "\\|"
             shown[column], left, at = cell[at:stop].strip(), left - (stop - at) if stop == len(cell) else 0, stop

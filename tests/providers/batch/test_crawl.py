@@ -149,6 +149,9 @@ def urlset(*urls):
         urlset(f"{A}/docs/f_(x)?a&amp;b").encode("utf-16"),
         f"<rss><channel><link>{A}/docs/no</link><item><link>{A}/docs/f_(x)?a&amp;b</link></item></channel></rss>",
         f'<feed><entry><link rel="edit" href="{A}/docs/no"/><link href="{A}/docs/f_(x)?a&amp;b"/></entry></feed>',
+        f'<rss><channel><item><guid>{A}/docs/f_(x)?a&amp;b</guid></item><item><guid isPermaLink="false">{A}/docs/no</guid>'
+        "</item></channel></rss>",
+        f'<feed xml:base="{A}/x"><entry xml:base="docs/"><link href="f_(x)?a&amp;b"/></entry></feed>',
         f"{A}/docs/f_(x)?a&b\r\n",
         f'# Docs\n![no]({A}/docs/no)\n- [f [x]]({A}/docs/f_(x)?a&b "Title"): about f\n```\n[no]({A}/docs/no)\n```',
         f"[f](<{A}/docs/f_(x)?a&b>) `[no]({A}/docs/no)`",

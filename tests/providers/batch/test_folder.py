@@ -266,3 +266,24 @@ def test_a_full_temporary_folder_is_named():
     with raises("write_failed") as caught:
         database.run("INSERT INTO t VALUES (zeroblob(1000000))")
     assert "TMPDIR" in caught.value.message
+
+
+def test_a_notice_that_is_served_for_every_url_replaces_nothing(site):
+    before, notice = site.files, FakeNetwork().serve(A + "/*", reply("<title>Down</title><p>We will be back soon."))
+    assert set(crawl_into(site.folder, notice, A + "/docs/").changes.values()) == {"failed"} and site.files == before
+
+
+@pytest.mark.parametrize("how", ["moved", "excluded"])
+def test_a_page_outside_the_scope_is_named_and_goes_with_its_file(site, how):
+    site |= {"/latest": redirect("/docs/"), "/v2/": page("Two")}
+    site.crawl("/latest")
+    site["/latest"] = redirect("/v2/" if how == "moved" else "/docs/")
+    assert "outside today's scope" in site.crawl("/latest", exclude="*/b" * (how == "excluded") or None).warnings[0]
+    (site.folder / "a.example/docs/b.md").unlink()
+    assert site.crawl("/latest", exclude="*/b" * (how == "excluded") or None).changes[A + "/docs/b"] == "gone"
+    assert index_of(site.folder)[A + "/docs/b"]["page"] is None and "docs/b.md" not in site.files
+
+
+def test_losing_most_pages_at_once_gets_a_warning(site):
+    site.clear()
+    assert "most of the saved pages are gone" in site.crawl().warnings[0]

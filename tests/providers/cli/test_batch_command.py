@@ -108,3 +108,13 @@ def test_a_cut_reply_or_a_shell_is_tried_again_and_chunks_cover_both_runs(local,
     pages["/b"] = reply("<h1>Tides</h1><p>All of it")
     chunks = map(json.loads, cli(*args, "--chunk-length", "10", stdin=listed)[1].splitlines())
     assert [chunk["text"] for chunk in chunks] == ["# Pools", "# Tides", "All of it"]
+
+
+def test_pages_are_read_again_under_other_reading_options(local, tmp_path):
+    _, origin, flags = local(reply("<h1>Tides</h1><p>Words"))
+    args, listed = ("batch", "-", *flags, "-o", tmp_path / "out"), origin.encode()
+    said = [
+        cli(*args, *more, stdin=listed)[2] for more in ([], ["--render", "auto"], ["--select", "p"], ["--select", "p"])
+    ]
+    assert ["done before" in each for each in said] == [False, True, False, True]
+    assert json.loads((tmp_path / "out").read_text())["page"]["markdown"] == "Words"

@@ -61,7 +61,8 @@ def test_a_row_longer_than_a_chunk_keeps_its_columns():
     words = [f"word{n}" for n in range(200)]
     parts = chunks(f"<table><tr><th>Name<th>Value<th>Unit<tr><td>long<td>{' '.join(words)}<td>m</table>", 300)
     rows = [[cell.strip() for cell in chunk.text.split("\n")[2].split("|")[1:-1]] for chunk in parts]
-    assert [" ".join(filter(None, column)) for column in zip(*rows, strict=True)] == ["long", " ".join(words), "m"]
+    names, values, units = zip(*rows, strict=True)
+    assert (set(names), " ".join(values).split(), "".join(units)) == ({"long"}, words, "m")
 
 
 def test_a_long_paragraph_is_cut_between_sentences_and_never_in_a_link():
