@@ -26,7 +26,14 @@ def chunk_lines(items: Iterable[Line], max_length: int) -> Iterator[bytes]:
                 continue
             outline = msgspec.convert(page.get("outline", ()), tuple[Heading, ...])
             # Two URLs may look the same once they are scrubbed, and their chunks must not share an id.
-            for chunk in chunks_of(page["url"], page["markdown"], outline, max_length, item.get("url_sha256", "")):
+            for chunk in chunks_of(
+                page["url"],
+                page["markdown"],
+                outline,
+                page.get("page_starts", ()),
+                max_length,
+                item.get("url_sha256", ""),
+            ):
                 if given.run("INSERT OR IGNORE INTO ids VALUES (?)", [chunk.id]):
                     about = {"title": page["title"], "truncated": page["truncated"]}
                     yield json.dumps({"format": 1, **msgspec.structs.asdict(chunk), **about}).encode() + b"\n"

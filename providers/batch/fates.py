@@ -24,6 +24,9 @@ def unfit(outcome: Outcome, *, has_a_file: bool) -> Error | None:
         return Refused(f"it has no text: {page.markdown}", reason=NOT_A_PAGE)
     if page.truncated and has_a_file:
         return Failed("it is past a size limit, so it replaces nothing", reason="too_large").advise("raise --max-bytes")
+    if not page.verdict.ok and has_a_file:
+        error = Failed(f"it is {page.verdict.explain()}, so it replaces nothing", reason=page.verdict.kind.value)
+        return error.advise("to take it as it is, delete the file")
     return None
 
 

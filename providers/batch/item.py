@@ -89,7 +89,7 @@ def failed_in_passing(line: Mapping[str, Any]) -> bool:
     return bool(
         # Earlier releases called a cut reply or an empty shell ok, and did not say what had cut a page.
         page.get("truncated")
-        or page.get("verdict", {}).get("kind", "ok") != "ok"
+        or page.get("verdict", {}).get("kind", "ok") not in ("ok", "partial")
         or problem.get("kind") in _PASSING_KINDS
         or status in RETRY_STATUSES
         or status >= 500

@@ -224,6 +224,8 @@ class _Mirror(Crawl):
             entry = entry.but(change=Change.CHANGED)
         elif entry.item["page"]["truncated"]:
             entry = entry.but(reason="too_large", problem="only a part was saved, since it is past a size limit")
+        elif evidence := entry.item["page"]["verdict"]["evidence"] if change is not Change.UNCHANGED else None:
+            entry = entry.but(reason="partial", problem=evidence[0])
         self._record(entry)
         # 0.2.0 knew a page whose URL holds a secret by the scrubbed URL.
         if (

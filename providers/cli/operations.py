@@ -114,14 +114,15 @@ def verify(file: BinaryIO, as_json: bool) -> None:
 @options.as_json
 def selftest(as_json: bool) -> None:
     """Replay the shipped recordings through the real client. Needs no network."""
-    from .selftest import run_cases
+    from .selftest import run_cases, worker_confinement
 
-    cases = dict(run_cases())
+    cases, (held, words) = dict(run_cases()), worker_confinement()
     failures = {name: why for name, why in cases.items() if why}
     if as_json:
-        emit_json({"ok": not failures, "cases": len(cases), "failures": failures})
+        emit_json({"ok": not failures, "cases": len(cases), "failures": failures, "worker": held._asdict()})
     else:
         for name, why in cases.items():
             emit(f"FAILED {name}: {why}" if why else f"ok {name}")
+        emit(f"worker: {words}")
         emit(f"{len(cases) - len(failures)} of {len(cases)} passed")
     raise click.exceptions.Exit(FAILED if failures else DONE)

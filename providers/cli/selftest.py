@@ -1,13 +1,21 @@
 """The shipped recordings, replayed through the real client and compared with what each must give."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from importlib.resources import files
 from typing import Any
 
 import msgspec
 
+from pinned_http import Deadline, run_inline
+
+from ..drivers import BLOCKING
 from ..operations.verification import verify
+from ..pages.sitemaps import Listing
+from ..reader.worker import SITEMAP
+from ..reader.workers import Workers, lack_of_python
 from ..replay.packaged import PACKAGE
+from ..sandbox.worker_limits import Confinement
 from ..session.blocking import Session
 
 
@@ -36,6 +44,16 @@ def run_cases() -> Iterator[tuple[str, str | None]]:
         elif wrong:
             wrong = [(result.refusal or result.error or {})["message"]]
         yield case.name, "; ".join(wrong) or None
+
+
+def worker_confinement() -> tuple[Confinement, str]:
+    """Start a worker, and return what holds it, also in words."""
+    if lack := lack_of_python():
+        return Confinement(), f"there can be none ({lack}), so pages are read in the caller's process"
+    with closing(Workers()) as workers:
+        run_inline(workers.run(SITEMAP, Listing(b""), BLOCKING, Deadline.of(None)))
+        held = workers.confinement or Confinement()
+    return held, held.describe()
 
 
 def _at(data: Any, path: str) -> Any:

@@ -19,8 +19,9 @@ def require_extra(extra: str, module: str) -> None:
 @click.command()
 @options.ignore_robots
 @click.option("--user-agent", metavar="TEXT", help="The User-Agent to send.")
+@options.max_bytes
 @options.session_options
-def mcp(**flags: Unpack[options.Flags]) -> None:
+def mcp(max_bytes: int | None, **flags: Unpack[options.Flags]) -> None:
     """Serve the agent tools over MCP, on stdio.
 
     The request tool is offered only with an allowlist. Host credentials come from --config or WEB_FETCH_HEADERS.
@@ -35,7 +36,7 @@ def mcp(**flags: Unpack[options.Flags]) -> None:
     async def serve() -> None:
         with options.options_from(flags) as settings:
             async with ExposedAsyncSession(**settings) as session:
-                await build(session).run_stdio_async()
+                await build(session, max_bytes).run_stdio_async()
 
     try:
         asyncio.run(serve())

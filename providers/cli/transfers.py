@@ -49,6 +49,8 @@ def read(url: str, as_json: bool, **flags: Unpack[options.ReadingFlags]) -> None
         say(f"note: {omitted} visible characters were not selected; --whole-page keeps them")
     if page.hidden:
         say(f"note: {page.hidden} characters were left out, because no person would see them")
+    if page.verdict.ok and page.verdict.evidence:
+        say(f"warning: {page.verdict.evidence[0]}")
     if page.truncated:
         say("warning: this is only part of the page; it was cut off, or is past --max-bytes or an extraction limit")
     if not page.verdict.ok:

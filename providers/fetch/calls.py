@@ -76,8 +76,8 @@ class Call:
     """
 
     __slots__ = (
-        "_id", "_on_hops", "_reported", "_tags", "attempts", "connecting", "deadline", "hops", "runtime", "scope",
-        "secrets", "sent", "settings", "trail", "writing",
+        "_id", "_on_hops", "_reported", "_tags", "attempts", "connecting", "deadline", "hops", "max_bytes",
+        "runtime", "scope", "secrets", "sent", "settings", "trail", "writing",
     )  # fmt: skip
 
     def __init__(self, runtime: Runtime, deadline: Deadline, tags: Tags | None, scope: Scope) -> None:
@@ -85,6 +85,7 @@ class Call:
         self.runtime, self.settings, self.secrets, self.deadline = runtime, runtime.settings, runtime.secrets, deadline
         self.connecting: Deadline | None = None  # these two are as in a `Transaction`
         self.writing: Deadline | None = None
+        self.max_bytes: int | None = None  # for the bodies that a tool reads
         self.hops: list[Hop] = []
         self.attempts: list[Attempt] = []
         self.sent = False  # whether the caller's own request may have reached a server

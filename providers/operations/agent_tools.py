@@ -8,8 +8,9 @@ from pinned_http import Refused
 
 from ..fetch.calls import Call
 from ..fetch.steps import first_step
-from ..pages.bodies import describe
-from ..pages.media import Kind, kind_of, text_of
+from ..pages.binary import describe
+from ..pages.formats import HTML, TEXT, format_of
+from ..pages.media import text_of
 from ..reader.reader import Reader
 from ..reader.received import Received
 from ..reader.retrieval import fetch_body
@@ -106,8 +107,11 @@ async def plain_text(call: Call, body: Received) -> Text:
     content_type, scrub = body.headers.get("content-type", ""), call.secrets.text
 
     def text() -> str:
-        if (kind := kind_of(content_type, body.content)) in (Kind.PDF, Kind.BINARY) and body.content:
-            return scrub(describe(kind, content_type, len(body.content), body.truncated))
+        if (found := format_of(content_type, body.content, whole=not body.truncated)) not in (
+            HTML,
+            TEXT,
+        ) and body.content:
+            return scrub(describe(found, content_type, len(body.content), body.truncated))
         return scrub(text_of(content_type, body.content))
 
     return Text(

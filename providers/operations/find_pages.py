@@ -187,7 +187,7 @@ class _Search:
 
     async def _page(self, url: URL) -> _Source:
         call, before_hop = self._call, Robots(self._reader).require_allowed if self._robots else None
-        reading = ReadingOptions(whole_page=True, read_pdf=False)
+        reading = ReadingOptions(whole_page=True, read_documents=False)
         fetched = await fetch_page(self._reader, call, step_within(call, self._bounds, url), reading, before_hop)
         fetched.require_2xx()
         fetched.require_content()

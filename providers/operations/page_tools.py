@@ -120,7 +120,9 @@ async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
                 got = await plain_text(call, body := await fetch_body(call, step, before_hop=before_hop))
                 body.require_2xx()
                 return got, False, 0, 0
-            page = (fetched := await fetch_page(reader, call, step, ReadingOptions(read_pdf=False), before_hop)).page
+            page = (
+                fetched := await fetch_page(reader, call, step, ReadingOptions(read_documents=False), before_hop)
+            ).page
             got = Text(
                 page.url[:MAX_URL],
                 page.status_code or 200,

@@ -61,5 +61,5 @@ async def kept(
     reader: Reader, call: Call, url: str, how: Hashable, reading_on: bool, fetch: Callable[[], Awaitable[T]]
 ) -> T:
     """A call that starts at the top always fetches, so that asking again shows what has changed."""
-    key = replace(call.parse(url), fragment=None).href, how
+    key = replace(call.parse(url), fragment=None).href, how, call.max_bytes
     return await reader.kept.get(call, key, fetch, lambda _: KEEP_SECONDS, afresh=not reading_on)

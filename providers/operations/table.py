@@ -30,8 +30,13 @@ OPERATIONS: dict[str, tuple[type[msgspec.Struct], Callable[[Reader, Call, Any], 
 }
 
 
-async def run(runtime: Runtime, reader: Reader, operation: str, fields: object, options: CallOptions) -> Result:
+class RunOptions(CallOptions, total=False):
+    max_bytes: int | None
+
+
+async def run(runtime: Runtime, reader: Reader, operation: str, fields: object, options: RunOptions) -> Result:
     call = runtime.call(options)
+    call.max_bytes = options.get("max_bytes")
     name = operation if isinstance(operation, str) and operation in OPERATIONS else call.secrets.json(operation)
     try:
         return await result_of(call, reader, operation, fields)

@@ -34,6 +34,7 @@ class _Derived(msgspec.Struct):
     truncated: bool
     omitted: int
     hidden: int
+    unread_pages: tuple[int, ...]
 
 
 class ExtractOutput(msgspec.Struct):
@@ -63,5 +64,6 @@ async def extract(reader: Reader, call: Call, given: ExtractInput) -> ExtractOut
             page.truncated,
             page.omitted,
             page.hidden,
+            page.unread_pages,
         ),
     )

@@ -28,7 +28,7 @@ from .admission import LIGHT, bucket_of
 from .inputs import Input
 
 MOST_BYTES = 32 * 1024 * 1024
-_READING = ReadingOptions(read_pdf=False)
+_READING = ReadingOptions(read_documents=False)
 
 # Plain text contradicts neither JSON nor CSV: many hosts serve every file so.
 _FITS = {

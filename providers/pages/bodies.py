@@ -1,11 +1,8 @@
 """Any body to a `Page`, with no I/O. What goes in and comes out is plain data, so another process can do the work."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from importlib.util import find_spec
-from itertools import islice
 from typing import TypedDict, Unpack
 
 from msgspec.structs import replace
@@ -13,16 +10,15 @@ from msgspec.structs import replace
 from pinned_http import URL, ConfigError, __version__
 
 from ..rules.options import checked
+from .formats import BINARY, Format, format_of
 from .invisibles import without_invisibles
 from .links import Location
-from .markdown_links import links_in
-from .media import Kind, decoded, kind_of, media_type, text_of
-from .page import Extracted, Heading, Method, Page, ReadingOptions
+from .media import decoded, media_type
+from .page import Extracted, Page, ReadingOptions, Verdict
 from .signs import signs_among
 from .verdicts import Seen, judge
 
 ENGINE = f"pinned-http {__version__}"
-_MAX_HEADINGS, _MAX_LINKS = 10_000, 50_000
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -35,6 +31,24 @@ class Body:
     headers: Mapping[str, str] = field(default_factory=dict)
     truncated: bool = False
     reading: ReadingOptions = field(default_factory=ReadingOptions)
+
+    @property
+    def url(self) -> str:
+        return str(self.location.url or "")
+
+    @property
+    def content_type(self) -> str:
+        return self.headers.get("content-type", "")
+
+    @property
+    def format(self) -> Format:
+        """The one that it is to be read as. A document that is cut, or is not to be read, is only described."""
+        found = format_of(self.content_type, self.content, whole=not self.truncated)
+        unread = found.is_document and (self.truncated or not self.reading.read_documents or found.missing_extra)
+        return BINARY if unread else found
+
+    def verdict(self, text: str) -> Verdict:
+        return judge(self.status, self.headers, Seen(text))
 
 
 class ShapeOptions(TypedDict, total=False):
@@ -98,61 +112,7 @@ def headers_to_read(headers: Mapping[str, str]) -> dict[str, str]:
 
 
 def page_of_body(body: Body) -> Extracted:
-    return without_invisibles(_read(body))
-
-
-def _read(body: Body) -> Extracted:
-    content_type, url = body.headers.get("content-type", ""), str(body.location.url or "")
-    kind, hrefs = kind_of(content_type, body.content), tuple[str, ...]()
-    if kind is Kind.HTML:
-        from .html import page_of
-
-        encoding, text = decoded(content_type, body.content)
-        found = page_of(text, body.location, body.status, body.headers, body.reading, encoding=encoding)
-        return replace(found, page=replace(found.page, truncated=found.page.truncated or body.truncated))
-    if kind is Kind.PDF and body.reading.read_pdf and not body.truncated and find_spec("pypdf"):
-        from . import pdf
-
-        text, facts, cut = pdf.text_of_pdf(body.content)
-        page = Page(
-            url=url, markdown=text, method=Method.PDF_TEXT, engine=pdf.ENGINE,
-            title=facts.title, metadata=facts, truncated=cut,
-        )  # fmt: skip
-    elif kind in (Kind.PDF, Kind.BINARY):
-        text = describe(kind, content_type, len(body.content), body.truncated)
-        page = Page(url=url, markdown=text, method=Method.DESCRIPTION, engine=ENGINE, truncated=body.truncated)
-    else:
-        text = text_of(content_type, body.content)
-        outline: tuple[Heading, ...] = ()
-        if kind is Kind.MARKDOWN or (body.location.path or "").endswith((".md", "llms.txt", "llms-full.txt")):
-            outline = _outline_of(text)
-            if body.reading.all_links:
-                hrefs = tuple(link.url for link in islice(links_in(text), _MAX_LINKS))
-        page = Page(
-            url=url, markdown=text, method=Method.VERBATIM, engine=ENGINE, truncated=body.truncated, outline=outline
-        )
-    anchors = {heading.anchor or "": heading.offset for heading in reversed(page.outline)}
-    verdict = judge(body.status, body.headers, Seen(page.markdown))
-    return Extracted(replace(page, verdict=verdict), anchors, all_hrefs=hrefs)
-
-
-def describe(kind: Kind, content_type: str, size: int, truncated: bool) -> str:
-    name = "application/pdf" if kind is Kind.PDF else media_type(content_type) or "unknown type"
-    remedy = ""
-    if kind is Kind.PDF:
-        remedy = "; read gives its text with pinned-http[pdf] installed and max_bytes above its size"
-    return f"[binary content: {name}, {'more than ' if truncated else ''}{size} bytes{remedy}]"
-
-
-def _outline_of(markdown: str) -> tuple[Heading, ...]:
-    """Of a page that was served as Markdown."""
-    found, fence, seen = [], "", Counter[str]()
-    for line in islice(re.finditer(r"(?m)^(?:(```+|~~~+)|(#{1,6}) +(.{1,500}))", markdown), 4 * _MAX_HEADINGS):
-        if line[1] and line[1].startswith(fence):
-            fence = "" if fence else line[1]
-        elif line[2] and not fence:
-            text = line[3].strip()
-            slug = re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-")
-            found.append(Heading(len(line[2]), text, f"{slug}-{seen[slug]}" if seen[slug] else slug, line.start()))
-            seen[slug] += 1
-    return tuple(found[:_MAX_HEADINGS])
+    found = body.format.reader()(body)
+    return without_invisibles(
+        replace(found, page=replace(found.page, truncated=found.page.truncated or body.truncated))
+    )

@@ -1,6 +1,7 @@
 """A page in parts of a bounded size, each of which says where it is from."""
 
 import hashlib
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
@@ -15,19 +16,24 @@ from .splitter import blocks, is_bare, pieces, sections, shares_the_next, standi
 _Path = tuple[Heading, ...]
 
 
-def url_at(url: str, path: Sequence[Heading]) -> str:
-    """Return the URL that opens a page at the last of these headings, or at the nearest above it that has an anchor."""
-    anchor = next((heading.anchor for heading in reversed(path) if heading.anchor), None)
+def url_at(url: str, path: Sequence[Heading], page: int = 0) -> str:
+    """Return the URL that opens a page at the last of these headings, or at the nearest above it that has an anchor.
+
+    A PDF is opened at `page`.
+    """
+    anchor = f"page={page}" if page else next((heading.anchor for heading in reversed(path) if heading.anchor), None)
     fragment = "#" + quote(anchor, safe="!$&'*+,;=:@/?", errors="replace") if anchor else ""
     return url.partition("#")[0] + fragment
 
 
-def chunks_of(url: str, markdown: str, outline: Sequence[Heading], max_length: int, salt: str = "") -> list[Chunk]:
+def chunks_of(
+    url: str, markdown: str, outline: Sequence[Heading], page_starts: Sequence[int], max_length: int, salt: str = ""
+) -> list[Chunk]:
     if not isinstance(max_length, int) or isinstance(max_length, bool) or max_length < 1:
         raise ConfigError(f"max_length must be a whole number, 1 or more, not {max_length!r}")
     chunks, seen = [], Counter[bytes]()
-    for start, end, body, path in _spans(markdown, outline):
-        place, headings = url_at(url, path), tuple(heading.text for heading in path)
+    for start, end, body, path in _spans(markdown, outline, page_starts):
+        place, headings = url_at(url, path, bisect_right(page_starts, body)), tuple(heading.text for heading in path)
         for text in _packed(markdown, start, end, body, max_length):
             digest = hashlib.sha256(
                 msgspec.json.encode([each.encode(errors="replace") for each in (place, *headings, text)])
@@ -38,9 +44,9 @@ def chunks_of(url: str, markdown: str, outline: Sequence[Heading], max_length: i
     return chunks
 
 
-def _spans(text: str, outline: Sequence[Heading]) -> Iterator[tuple[int, int, int, _Path]]:
+def _spans(text: str, outline: Sequence[Heading], page_starts: Sequence[int]) -> Iterator[tuple[int, int, int, _Path]]:
     """Give the start, the end, the last heading's place and the path. A bare heading goes with what is under it."""
-    start, every = 0, list(sections(text, outline))
+    start, every = 0, list(sections(text, outline, page_starts))
     first: _Path = ()
     for section, following in zip(every, [*every[1:], None], strict=True):
         if shares_the_next(text, section) and following and len(following.path) == len(section.path):

@@ -6,22 +6,28 @@ from lxml import etree
 from lxml.cssselect import CSSSelector
 from lxml.html import HtmlElement
 
-from . import dom, frames, permalinks, selection, visible
+from . import dom, frames, selection
+from .bodies import Body
 from .engine import ENGINE
 from .features import measure
 from .layout import lay_out
 from .links import Location
 from .markdown import to_markdown
-from .media import declared_encoding_of
+from .media import declared_encoding_of, decoded
 from .metadata import Declared
 from .model import shipped
 from .page import Extracted, Method, Page, ReadingOptions, Verdict, VerdictKind
 from .queries import encode_queries
+from .sight import as_seen
 from .verdicts import Seen, judge
 
 MAX_BLOCKS = 100_000  # the model's table takes over a kilobyte for each
-MAX_INLINE_FRAMES = 100
 _STUB_TEXT = 500
+
+
+def read(body: Body) -> Extracted:
+    encoding, text = decoded(body.content_type, body.content)
+    return page_of(text, body.location, body.status, body.headers, body.reading, encoding=encoding)
 
 
 def page_of(
@@ -72,18 +78,6 @@ def page_of(
         result, written.anchors, declared.base_href, tuple(declared.resolver.marked), onward, declared.refresh,
         is_stub=len(text) < _STUB_TEXT and not verdict.turned_away,
     )  # fmt: skip
-
-
-def as_seen(root: HtmlElement) -> visible.Unseen:
-    """Make the tree say what a person sees."""
-    hidden, inline = 0, [each for each in root.iter("iframe") if each.get("srcdoc") and frames.has_size(each)]
-    for frame in inline[:MAX_INLINE_FRAMES]:
-        inner = dom.parse(frame.get("srcdoc", "")).root
-        hidden += visible.reveal(inner).hidden
-        frames.fill(frame, lay_out(inner[1])[0].texts)
-    unseen = visible.reveal(root)
-    permalinks.remove(root[1])
-    return unseen._replace(hidden=unseen.hidden + hidden)
 
 
 def _matching(root: HtmlElement, selectors: Sequence[str]) -> list[HtmlElement]:

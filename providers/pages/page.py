@@ -19,6 +19,7 @@ class VerdictKind(StrEnum):
     RATE_LIMITED = "rate_limited"
     NEEDS_JAVASCRIPT = "needs_javascript"
     EMPTY = "empty"
+    PARTIAL = "partial"
     HTTP_ERROR = "http_error"
 
 
@@ -52,6 +53,7 @@ class Method(StrEnum):
     SELECTED = "selected"
     VERBATIM = "verbatim"
     PDF_TEXT = "pdf_text"
+    DOCUMENT = "document"
     DESCRIPTION = "description"
     HOSTED = "hosted"
 
@@ -110,6 +112,8 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
     omitted: int = 0  # characters that a person would see, and that the selection left out
     hidden: int = 0  # characters that were left out because no person would see them
     outline: tuple[Heading, ...] = ()
+    page_starts: tuple[int, ...] = ()  # of a PDF: where in `markdown` each of its pages starts
+    unread_pages: tuple[int, ...] = ()  # of a PDF: those that show something and have no text, counted from 1
     structured: tuple[dict[str, Any], ...] = ()
     # The receipt. It is empty for `extract`, and for a page that a backend rendered or extracted elsewhere.
     status_code: int | None = None
@@ -128,7 +132,7 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
         """Split the text at its headings, and then between blocks, so that no part has more characters than this."""
         from .chunks import chunks_of
 
-        return chunks_of(self.url, self.markdown, self.outline, max_length)
+        return chunks_of(self.url, self.markdown, self.outline, self.page_starts, max_length)
 
     def to_dict(self) -> dict[str, Any]:
         return msgspec.json.decode(msgspec.json.encode(self))  # type: ignore[no-any-return]
@@ -154,7 +158,7 @@ class ReadingOptions(msgspec.Struct, frozen=True):
     images: bool = False
     links: bool = True
     all_links: bool = False  # for a crawl
-    read_pdf: bool = True
+    read_documents: bool = True
 
 
 class Extracted(msgspec.Struct, frozen=True):
@@ -172,5 +176,10 @@ class Extracted(msgspec.Struct, frozen=True):
         """Change the Markdown, and move what points into it."""
         moved, page = mover(edits), self.page
         outline = tuple(replace(heading, offset=moved(heading.offset)) for heading in page.outline)
-        page = replace(page, markdown=edited(page.markdown, edits), outline=outline)
+        page = replace(
+            page,
+            markdown=edited(page.markdown, edits),
+            outline=outline,
+            page_starts=tuple(map(moved, page.page_starts)),
+        )
         return replace(self, page=page, anchors={name: moved(at) for name, at in self.anchors.items()})

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import msgspec
 
 from .chunks import url_at
-from .page import Extracted, Heading
+from .page import Extracted, Heading, Page
 from .splitter import Piece, blocks, pieces, sections, shares_the_next
 from .terms import terms_of
 
@@ -32,6 +32,8 @@ def section_of(found: Extracted, name: str) -> tuple[int, int] | None:
     outline, text = found.page.outline, found.page.markdown
     if (start := _start_of(found, name.strip())) is None:
         return None
+    if re.fullmatch(r"#?page=\d+", name.strip()) and found.page.page_starts:
+        return start, next((at for at in found.page.page_starts if at > start), len(text))
     level = next((heading.level for heading in outline if heading.offset == start), 6)
     for section, following in pairwise(each for each in sections(text, outline) if each.end > start):
         if following.path[-1].level <= level and not (section.start >= start and shares_the_next(text, section)):
@@ -80,12 +82,13 @@ def best_passages(found: Extracted, query: str, start: int, end: int, room: int)
     text, outline = found.page.markdown, found.page.outline
     # Link targets are not the page's words.
     searched = re.sub(r"\]\([^\s()]*+\)", lambda target: " " * len(target[0]), text).replace("\u0130", "i").lower()
-    parts = list(islice(_pieces_of(text, outline), _MAX_BLOCKS))
+    parts = list(islice(_pieces_of(found.page), _MAX_BLOCKS))
     starts = [piece.start for piece, _ in parts]
     edges, named = [*starts, len(text)], defaultdict(list)
     for name, at in found.anchors.items():
         named[at].append(name.lower())
     titled, scores = {heading.offset for heading in outline}, Counter[int]()
+    ends = titled | set(found.page.page_starts)
     for term in terms_of(query):
         hits, whole = Counter[int](), set()
         for match in islice(re.compile(re.escape(term)).finditer(searched, start, end), _MAX_HITS):
@@ -104,7 +107,7 @@ def best_passages(found: Extracted, query: str, start: int, end: int, room: int)
         if block in used or scores[block] < 0.25 * scores[ranked[0]] or len(passages) == _MAX_PASSAGES:
             continue
         last = block + 1
-        while last < len(starts) and last not in used and starts[last] not in titled and edges[last + 1] <= end:
+        while last < len(starts) and last not in used and starts[last] not in ends and edges[last + 1] <= end:
             size = edges[last] - edges[block]
             if edges[last + 1] - edges[block] > (_LONG_BLOCK if size < 200 else _PASSAGE) or (
                 starts[last] in named and size > 200
@@ -116,15 +119,20 @@ def best_passages(found: Extracted, query: str, start: int, end: int, room: int)
         overhead = len(heading or "") + 30
         if len(words) + overhead <= room or not passages:
             passages.append(
-                Passage(heading, starts[block], words[: max(room - overhead, 1)], url_at(found.page.url, path))
+                Passage(
+                    heading,
+                    starts[block],
+                    words[: max(room - overhead, 1)],
+                    url_at(found.page.url, path, bisect_right(found.page.page_starts, starts[block])),
+                )
             )
             room -= len(words) + overhead
             used.update(range(block, last))
     return passages
 
 
-def _pieces_of(text: str, outline: tuple[Heading, ...]) -> Iterator[tuple[Piece, tuple[Heading, ...]]]:
-    for section in sections(text, outline):
+def _pieces_of(page: Page) -> Iterator[tuple[Piece, tuple[Heading, ...]]]:
+    for section in sections(text := page.markdown, page.outline, page.page_starts):
         for start, end in blocks(text, section.start, section.end):
             for piece in pieces(text, start, end, _PASSAGE if end - start > _LONG_BLOCK else _LONG_BLOCK):
                 yield piece, section.path

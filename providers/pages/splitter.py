@@ -19,7 +19,7 @@ _UNBROKEN = re.compile(r"\[[^\[\]]{0,300}+\]\([^\s()]*+\)?|`[^`]{1,200}+`")
 
 
 class Section(NamedTuple):
-    """From one heading to the next. `path` ends in its own heading."""
+    """From one heading to the next, or to the end of a PDF's page. `path` ends in its own heading."""
 
     start: int
     end: int
@@ -44,18 +44,23 @@ class _Run(NamedTuple):
     tail: str = ""
 
 
-def sections(text: str, outline: Sequence[Heading]) -> Iterator[Section]:
+def sections(text: str, outline: Sequence[Heading], page_starts: Sequence[int] = ()) -> Iterator[Section]:
     start, path = 0, tuple[Heading, ...]()
-    for heading in outline:
-        if heading.offset > start:
-            yield Section(start, heading.offset, path)
-        start, path = heading.offset, (*(above for above in path if above.level < heading.level), heading)
+    breaks = [*((at, None) for at in page_starts if at < len(text)), *((each.offset, each) for each in outline)]
+    for offset, heading in sorted(breaks, key=lambda pair: pair[0]):
+        if offset > start:
+            yield Section(start, offset, path)
+        start, path = offset, (*(above for above in path if above.level < heading.level), heading) if heading else path
     yield Section(start, len(text), path)
 
 
 def is_bare(text: str, section: Section) -> bool:
     """Whether it has nothing but its heading."""
-    return bool(section.path) and "\n" not in text[section.start : section.end].strip()
+    return (
+        bool(section.path)
+        and section.path[-1].offset == section.start
+        and "\n" not in text[section.start : section.end].strip()
+    )
 
 
 def shares_the_next(text: str, section: Section) -> bool:

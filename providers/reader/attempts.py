@@ -11,7 +11,7 @@ from ..fetch.calls import Call, CallOptions, Runtime
 from ..fetch.chain import BeforeHop
 from ..fetch.steps import anonymous_step, first_step
 from ..pages.bodies import ShapeOptions, reading_options
-from ..pages.page import HTML_METHODS, Page, ReadingOptions, VerdictKind
+from ..pages.page import HTML_METHODS, Method, Page, ReadingOptions, VerdictKind
 from ..rules.forms import Params
 from ..rules.redirects import Step
 from ..rules.trace import Attempt
@@ -22,6 +22,7 @@ from .received import Fetched
 Render = Literal["never", "always", "auto"]
 
 _MAY_NEED_A_BROWSER = (VerdictKind.NEEDS_JAVASCRIPT, VerdictKind.EMPTY)
+_NEVER_RENDERED = (Method.PDF_TEXT, Method.DOCUMENT, Method.DESCRIPTION)
 _OF_A_BROWSER = frozenset({Capability.JAVASCRIPT, Capability.SCREENSHOT})
 
 
@@ -114,7 +115,7 @@ class Attempts:
         return await self._attempt(there, needs | {Capability.JAVASCRIPT})
 
     def _wants_a_browser(self, found: Fetched) -> bool:
-        if found.page.renderer is not None or (found.cut and self._before_hop):
+        if found.page.renderer is not None or (found.cut and self._before_hop) or found.page.method in _NEVER_RENDERED:
             return False
         if self._plan.all_needs & _OF_A_BROWSER:
             return self._before_hop is not None and found.page.method in HTML_METHODS

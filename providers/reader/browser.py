@@ -63,7 +63,10 @@ async def read(reader: Reader, call: Call, step: Step, reading: ReadingOptions) 
     finally:
         for decision in list(decisions):
             decision.put_on(call)
-    content, limit = seen.html.encode(errors="replace"), byte_limit(reading.max_bytes)
+    content, limit = (
+        seen.html.encode(errors="replace"),
+        byte_limit(call.max_bytes if reading.max_bytes is None else reading.max_bytes),
+    )
     headers = {**seen.headers, "content-type": "text/html; charset=utf-8"}
     received = Received(seen.url, seen.status, headers, content[:limit], len(content) > limit)
     found = await read_received(reader, call, received, reading)

@@ -1,5 +1,6 @@
 """What a session keeps for reading pages, and the one place that decides where a stranger's bytes are worked on."""
 
+import threading
 import warnings
 from functools import cache
 from typing import TypeVar
@@ -10,8 +11,8 @@ from pinned_http import Error, Refused
 
 from ..fetch.calls import Call
 from ..pages.bodies import Body, headers_to_read
+from ..pages.formats import Kit
 from ..pages.links import Location
-from ..pages.media import Kind, kind_of
 from ..pages.page import Extracted, ReadingOptions
 from .cache import Cache
 from .received import Received
@@ -20,6 +21,8 @@ from .workers import Workers, lack_of_python
 
 A = TypeVar("A")
 R = TypeVar("R")
+
+_PDFIUM = threading.Lock()  # two threads in it at once would crash the process
 
 
 class Reader:
@@ -34,23 +37,27 @@ class Reader:
         headers = headers_to_read(received.headers)
         reading = replace(reading, max_bytes=None)  # that has been applied
         body = Body(location, received.content, received.status, headers, received.truncated, reading)
-        # Any other kind of body is only decoded, which is quick and linear.
-        parsed = reading.all_links or kind_of(headers["content-type"], body.content) in (Kind.HTML, Kind.PDF)
+        found = body.format
         try:
-            return await self.perform(call, PAGE, body, risky=parsed)
+            return await self.perform(call, PAGE, body, risky=found.isolated or reading.all_links, kit=found.kit)
         except Error as error:
             raise error.at(received.url.origin) from None
 
-    async def perform(self, call: Call, task: Task[A, R], given: A, *, risky: bool = True) -> R:
+    async def perform(self, call: Call, task: Task[A, R], given: A, *, risky: bool = True, kit: Kit = Kit.HTML) -> R:
         """If a worker is wanted and fails to start, the call fails. It is left out only where there can be none."""
         if self._insists or (risky and call.settings.isolate):
             if (lack := None if self.workers.have_worked else lack_of_python()) is None:
-                return await self.workers.run(task, given, call.runtime.driver, call.deadline)
+                return await self.workers.run(task, given, call.runtime.driver, call.deadline, kit)
             if self._insists:
                 message = f"out_of_process is required, and no worker process can be started ({lack})"
                 raise Refused(message, reason="backend_unavailable").advise("require less")
             _warn_once(lack)
-        return await call.runtime.driver.offload(performed, task, given)
+        return await call.runtime.driver.offload(_one_at_a_time if kit is Kit.PDF else performed, task, given)
+
+
+def _one_at_a_time(task: Task[A, R], given: A) -> R:
+    with _PDFIUM:
+        return performed(task, given)
 
 
 @cache

@@ -65,11 +65,11 @@ class Fetched:
             )
 
     def require_whole(self) -> None:
-        """For work that nobody watches. A page that only our own limit has cut passes, and says `truncated`."""
+        """For work that nobody watches. What our own limit has cut passes, and so does a PDF with some scans."""
         if self.cut:
             raise Truncated("the reply was cut off before its end").at(self.url.origin)
         self.require_content()
-        if not (verdict := self.page.verdict).ok:
+        if (verdict := self.page.verdict).kind not in (VerdictKind.OK, VerdictKind.PARTIAL):
             message = f"the reply has no content: {verdict.explain()}"
             error = Failed(message, reason=verdict.kind.value, verdict=msgspec.to_builtins(verdict)).at(self.url.origin)
             by_script = verdict.kind is VerdictKind.NEEDS_JAVASCRIPT and self.page.renderer is None

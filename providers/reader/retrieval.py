@@ -25,7 +25,7 @@ async def fetch_body(
     before_hop: BeforeHop | None = None,
 ) -> Received:  # fmt: skip
     """As much of the body as comes within `max_bytes`."""
-    arrival = await open_chain(call, step, byte_limit(max_bytes), max_redirects=max_redirects, before_hop=before_hop)
+    arrival = await open_chain(call, step, _limit(call, max_bytes), max_redirects=max_redirects, before_hop=before_hop)
     return await _received(arrival)
 
 
@@ -35,7 +35,7 @@ async def fetch_page(
     """A stub that only sends the browser on is followed as a redirect is."""
     start = Departure(step)
     while True:
-        arrival = await open_chain(call, start, byte_limit(reading.max_bytes), before_hop=before_hop)
+        arrival = await open_chain(call, start, _limit(call, reading.max_bytes), before_hop=before_hop)
         received = await _received(arrival)
         found = await read_received(reader, call, received, reading)
         if (target := _stub_target(received, found)) is None:
@@ -69,6 +69,10 @@ async def finished(call: Call, url: URL, headers: Mapping[str, str], found: Extr
         return Fetched(url, headers, shown, tuple(filter(None, links)), real=whole.page)
 
     return await call.runtime.driver.offload(finish) if call.secrets or found.all_hrefs else finish()
+
+
+def _limit(call: Call, own: int | None) -> int:
+    return byte_limit(call.max_bytes if own is None else own)
 
 
 def _stub_target(received: Received, found: Extracted) -> URL | None:

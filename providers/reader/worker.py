@@ -1,6 +1,7 @@
 """The worker process, from the inside. It turns a stranger's bytes into plain data, and can be killed at any moment.
 
 Each message is a length and then MessagePack. A request names a task; the reply is its value or an error.
+The first message is the worker's own, and says how it is confined.
 """
 
 import os
@@ -14,16 +15,15 @@ import msgspec
 
 from pinned_http import Error, Failed
 
-from ..pages import sitemaps
+from ..pages import formats, sitemaps
 from ..pages.bodies import Body, page_of_body
 from ..pages.page import Extracted
+from ..sandbox.worker_limits import MAX_MEMORY, confine
 
 A = TypeVar("A")
 R = TypeVar("R")
 
-MAX_MEMORY = 1024 * 1024 * 1024
 LENGTH = 4  # bytes
-_FORBIDDEN = ("subprocess.Popen", "os.exec", "os.fork", "os.posix_spawn", "os.spawn", "os.system", "socket.")
 
 
 class Task(NamedTuple, Generic[A, R]):
@@ -61,11 +61,12 @@ def performed(task: Task[A, R], given: A) -> R:
         raise Failed(f"reading this raised {type(error).__name__}", reason="extraction_failed") from error
 
 
-def serve(lifeline: int) -> None:
+def serve(lifeline: int, kit: str) -> None:
     _end_with(lifeline)
     requests, replies, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
-    _confine()
-    replies.write(framed())
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or numpy reserves memory for a thread on every core
+    formats.load(formats.Kit(kit))
+    replies.write(framed(*confine()))
     replies.flush()
     while header := requests.read(LENGTH):
         name, given = msgspec.msgpack.decode(requests.read(int.from_bytes(header)), type=tuple[str, msgspec.Raw])
@@ -90,21 +91,3 @@ def _end_with(lifeline: int) -> None:
     with suppress(BlockingIOError):
         os.read(lifeline, 1)
         os._exit(1)  # it has ended already
-
-
-def _confine() -> None:
-    import resource
-    from importlib import import_module
-
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or numpy reserves memory for a thread on every core
-    import_module("..pages.html", __package__).shipped()
-    os.environ.clear()
-    for limit, most in ((resource.RLIMIT_AS, MAX_MEMORY), (resource.RLIMIT_CORE, 0)):
-        with suppress(ValueError):  # it is lower already, or this system has no such limit
-            resource.setrlimit(limit, (most, most))
-
-    def forbid(event: str, _arguments: object) -> None:
-        if event.startswith(_FORBIDDEN):
-            raise PermissionError("the worker starts no program and opens no socket")
-
-    sys.addaudithook(forbid)

@@ -17,9 +17,11 @@ from typing import TypeVar
 
 import msgspec
 
-from pinned_http import ConfigError, Deadline, Error, Failed, ResponseFormat
+from pinned_http import ConfigError, Deadline, Error, Failed, Refused, ResponseFormat
 
 from ..drivers import Driver
+from ..pages.formats import Kit
+from ..sandbox.worker_limits import MAX_MEMORY, Confinement
 from . import worker
 from .worker import LENGTH, Problem, Task, framed
 
@@ -29,8 +31,10 @@ R = TypeVar("R")
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # A task that has run for this long is heavy, and no longer keeps others from its core.
 HEAVY_SECONDS, MOST = 0.5, CORES + 14
-_START = f"import sys; sys.path = sys.argv[2:]; from {worker.__name__} import serve; serve(int(sys.argv[1]))"
-_KINDS: dict[str, type[Error]] = {kind.__name__: kind for kind in (ConfigError, ResponseFormat)}
+_START = (
+    f"import sys; sys.path = sys.argv[3:]; from {worker.__name__} import serve; serve(int(sys.argv[1]), sys.argv[2])"
+)
+_KINDS: dict[str, type[Error]] = {kind.__name__: kind for kind in (ConfigError, Refused, ResponseFormat)}
 
 
 def lack_of_python() -> str | None:
@@ -58,8 +62,8 @@ def _pipe() -> list[int]:
 
 
 class _Worker:
-    def __init__(self) -> None:
-        self.ready, self.busy_since = False, 0.0
+    def __init__(self, kit: Kit) -> None:
+        self.kit, self.ready, self.busy_since = kit, False, 0.0
         self._ours: list[int] = []
         theirs = []
         try:
@@ -70,7 +74,7 @@ class _Worker:
                 os.set_blocking(self._ours[-1], False)
             # In a session of its own, so that Ctrl-C reaches only the parent.
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _START, str(theirs[2]), *map(os.path.abspath, sys.path)],
+                [sys.executable, "-P", "-c", _START, str(theirs[2]), kit, *map(os.path.abspath, sys.path)],
                 stdin=theirs[0], stdout=theirs[1], stderr=subprocess.DEVNULL, pass_fds=theirs[2:],
                 env={}, cwd="/", start_new_session=True,
             )  # fmt: skip
@@ -95,7 +99,7 @@ class _Worker:
 
     async def receive(self, driver: Driver, deadline: Deadline) -> bytes:
         data = bytearray()
-        while len(data) < LENGTH + min(int.from_bytes(data[:LENGTH]), worker.MAX_MEMORY):
+        while len(data) < LENGTH + min(int.from_bytes(data[:LENGTH]), MAX_MEMORY):
             try:
                 if not (piece := os.read(self._ours[1], 1 << 16)):
                     raise EOFError
@@ -122,7 +126,10 @@ class _Worker:
 
 
 class Workers:
-    """Any thread or event loop may ask. There is one for each core, and more while heavy tasks hold those."""
+    """Any thread or event loop may ask. There is one for each core, and more while heavy tasks hold those.
+
+    A worker can load no library once it is confined, so each serves one kit, and the idle ones are counted by kit.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -130,15 +137,16 @@ class Workers:
         self._busy: set[_Worker] = set()
         self._queue: list[object] = []
         self._closed = self.have_worked = False
+        self.confinement: Confinement | None = None  # of the last one that started
         weakref.finalize(self, _stop_all, self._idle)
         _all.add(self)
 
-    async def run(self, task: Task[A, R], given: A, driver: Driver, deadline: Deadline) -> R:
+    async def run(self, task: Task[A, R], given: A, driver: Driver, deadline: Deadline, kit: Kit = Kit.HTML) -> R:
         request, chosen, clean = framed(task.name, given), None, True
         try:
-            chosen = await self._acquire(driver, deadline)
+            chosen = await self._acquire(kit, driver, deadline)
             if not chosen.ready:  # if the call ends first, the worker goes on starting, for the next call
-                await chosen.receive(driver, deadline)
+                self.confinement = msgspec.msgpack.decode(await chosen.receive(driver, deadline), type=Confinement)
                 chosen.ready = self.have_worked = True
             clean, chosen.busy_since = False, monotonic()
             await chosen.send(request, driver, deadline)
@@ -158,7 +166,7 @@ class Workers:
                 raise failure.advise(
                     "try again, or pass isolate=False to read with no deadline or memory cap"
                 ) from None
-            why = f"it was killed, crashed, or needed more than {worker.MAX_MEMORY >> 20} MiB"
+            why = f"it was killed, crashed, or needed more than {MAX_MEMORY >> 20} MiB"
             raise Failed(f"the worker process ended on this page: {why}", reason="extraction_failed") from None
         finally:
             if chosen is not None:
@@ -179,27 +187,30 @@ class Workers:
         self._busy.clear()
         self._queue.clear()
 
-    async def _acquire(self, driver: Driver, deadline: Deadline) -> _Worker:
+    async def _acquire(self, kit: Kit, driver: Driver, deadline: Deadline) -> _Worker:
         """First come, first served. Waiters poll, which serves threads, greenlets and event loops alike."""
         self._queue.append(ticket := object())
         try:
-            while (place := self._queue.index(ticket)) or not (chosen := self._take()):
+            while (place := self._queue.index(ticket)) or not (chosen := self._take(kit)):
                 await driver.sleep(min(0.002 * (place + 1), deadline.remaining()))
             return chosen
         finally:
             self._queue.remove(ticket)
 
-    def _take(self) -> _Worker | None:
+    def _take(self, kit: Kit) -> _Worker | None:
         with self._lock:
             if self._closed:
                 raise ConfigError("the session is closed", reason="closed")
-            while self._idle and not self._idle[-1].alive:
-                self._idle.pop().stop()
+            while chosen := next((each for each in reversed(self._idle) if each.kit is kit), None):
+                self._idle.remove(chosen)
+                if chosen.alive:
+                    break
+                chosen.stop()
             long_ago = monotonic() - HEAVY_SECONDS
             light = sum(not each.ready or each.busy_since > long_ago for each in self._busy)
-            if not self._idle and (light >= CORES or len(self._busy) >= MOST):
+            if chosen is None and (light >= CORES or len(self._busy) >= MOST):
                 return None
-            chosen = self._idle.pop() if self._idle else _Worker()
+            chosen = chosen or _Worker(kit)
             chosen.busy_since = monotonic()
             self._busy.add(chosen)
             return chosen
@@ -207,7 +218,7 @@ class Workers:
     def _release(self, done: _Worker, clean: bool) -> None:
         with self._lock:
             self._busy.discard(done)
-            if clean and not self._closed and len(self._idle) < CORES:
+            if clean and not self._closed and sum(each.kit is done.kit for each in self._idle) < CORES:
                 self._idle.append(done)
                 return
         done.stop()

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ..batch.scheduler import BatchOptions
     from ..fetch.downloads import Download, Progress
     from ..operations.results import Result
+    from ..operations.table import RunOptions
     from ..pages.page import Page
     from ..reader.attempts import ReadOptions
     from ..search.types import SearchResults
@@ -103,12 +104,12 @@ class Session(BaseSession):
         options = checked(options, CallOptions, "Session.search")
         return run_inline(search(self._runtime, query, limit, max_age_hours, language, options))
 
-    def run(self, operation: str, input: Mapping[str, Any] | None = None, **options: Unpack[CallOptions]) -> "Result":
+    def run(self, operation: str, input: Mapping[str, Any] | None = None, **options: "Unpack[RunOptions]") -> "Result":
         """Never raises for a refusal or a failure."""
-        from ..operations.table import run
+        from ..operations.table import RunOptions, run
 
         return run_inline(
-            run(self._runtime, self._reader, operation, input, checked(options, CallOptions, "Session.run"))
+            run(self._runtime, self._reader, operation, input, checked(options, RunOptions, "Session.run"))
         )
 
     def close(self) -> None:

@@ -93,9 +93,9 @@ class AsyncSession(BaseSession):
         return await table.search(self._runtime, query, limit, max_age_hours, language, options)
 
     async def run(
-        self, operation: str, input: Mapping[str, Any] | None = None, **options: Unpack[CallOptions]
+        self, operation: str, input: Mapping[str, Any] | None = None, **options: Unpack[table.RunOptions]
     ) -> Result:
-        options = checked(options, CallOptions, "AsyncSession.run")
+        options = checked(options, table.RunOptions, "AsyncSession.run")
         return await table.run(self._runtime, self._reader, operation, input, options)
 
     async def aclose(self) -> None:

@@ -7,10 +7,8 @@ from pathlib import Path
 
 from pinned_http import URL, Deadline
 from pinned_providers import extract
-from pinned_providers.pages.pdf import text_of_pdf
 from pinned_providers.pages.robots import rules_for
 from tests.support.helpers import resident_mib
-from tests.support.pdfs import pdf_of, showing
 
 _WORDS = "The tide leaves pools among the rocks, and each one holds a small world of its own. "
 
@@ -34,11 +32,6 @@ def html(shape, times):
     return lambda: extract(text, "https://example.com/").markdown
 
 
-def pdf(_shape, times):
-    data = pdf_of(*(showing(f"{number} {_WORDS}") * 40 for number in range(int(20 * times) + 1)))
-    return lambda: text_of_pdf(data)[0]
-
-
 def robots(_shape, times):
     groups = (f"User-agent: bot{n}\nUser-agent: *\nDisallow: /part/{n}/*.pdf$\n" for n in range(int(850 * times)))
     file, url = "".join(groups).encode(), URL.parse("https://example.com/part/1/a.html")
@@ -59,7 +52,7 @@ def measure(make, shape, times):
 def main():
     print("CPU time and added memory: at the usual size, and at ten times that")
     with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        for shape, make in (dict.fromkeys(SHAPES, html) | {"PDF": pdf, "robots.txt": robots}).items():
+        for shape, make in (dict.fromkeys(SHAPES, html) | {"robots.txt": robots}).items():
             print(f"{shape:14}", *(pool.apply(measure, (make, shape, times)) for times in (1, 10)), flush=True)
 
 

@@ -7,11 +7,11 @@ import numpy as np
 from pinned_http import URL
 from pinned_providers.pages import dom, selection
 from pinned_providers.pages.features import Measures, measure
-from pinned_providers.pages.html import as_seen
 from pinned_providers.pages.layout import Within, lay_out
 from pinned_providers.pages.links import Location
 from pinned_providers.pages.media import text_of
 from pinned_providers.pages.metadata import Declared
+from pinned_providers.pages.sight import as_seen
 from tests.train.corpus import FOLDS, fold_of, site_of
 from tests.train.labels import label, words_of
 from tests.train.manuals import manuals

@@ -39,13 +39,14 @@ class _Server(MCPServer):
         return await super().call_tool(name, arguments, context)
 
 
-def build(session: ExposedAsyncSession) -> MCPServer:
+def build(session: ExposedAsyncSession, max_bytes: int | None = None) -> MCPServer:
     settings = session.runtime.settings
     app = _Server("pinned-http", version=__version__, log_level="WARNING")
     reads = app.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=True), structured_output=False)
 
     async def run(operation: str, **fields: object) -> Json:
         call = session.runtime.call({})
+        call.max_bytes = max_bytes
         try:
             return (await result_of(call, session.reader, operation, fields)).output or {}
         except Error as error:
@@ -70,7 +71,7 @@ def build(session: ExposedAsyncSession) -> MCPServer:
         whole_page: Annotated[bool, Field(description="True keeps all visible text, menus too.")] = False,
         render: Annotated[Render, Field(description='"auto" runs JavaScript if the page needs it. Slow.')] = "never",
     ) -> str:
-        """Read a web page or PDF as Markdown. Choose this for anything written for people.
+        """Read a web page, a PDF or an office document as Markdown. Choose this for anything written for people.
 
         On a long page, pass find or section rather than reading on part by part. A URL's #fragment starts there.
         """
