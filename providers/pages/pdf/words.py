@@ -290,9 +290,8 @@ def _gathered(words: _Words) -> dict[str, list[Fragment]]:
         if last and ink == own_ink and last.turn == turn and abs(y - last.y) < 0.55 * max(size, last.size) and (
             -0.3 * size < lefts[start] - last.x1 < WIDE_GAP * min(size, last.size) and size < 2 * last.size < 4.5 * size
         ):  # fmt: skip
-            if (
-                lefts[start] - last.x1 < 0.06 * size and abs(y - styles[start - 1].y) > 1
-            ):  # PDFium took it for a new line
+            # PDFium takes a step up or down for a new line.
+            if lefts[start] - last.x1 < 0.06 * size and (abs(y - styles[start - 1].y) > 1 or "^" in last.words[-1]):
                 is_a_power = y < last.y - 1 and size < 0.9 * last.size and texts[start][0].isdigit()
                 last.words[-1] += "^" * is_a_power + texts[start]
                 last.rights[-1], start, count = rights[start], start + 1, count - 1
