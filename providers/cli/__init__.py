@@ -3,16 +3,32 @@
 import signal
 import sys
 from contextlib import suppress
+from importlib import import_module
 
 import click
 
 from pinned_http import ConfigError, Error, Refused, __version__
 
-from . import batch, crawl, operations, servers, transfers
 from .output import DONE, FAILED, REFUSED, USAGE, drop_unwritable, hold_closed_streams, say
 
+_HOMES = {
+    "read": "transfers", "get": "transfers", "check": "transfers", "search": "operations", "run": "operations",
+    "verify": "operations", "selftest": "operations", "batch": "batch", "crawl": "crawl", "mcp": "servers",
+    "proxy": "servers",
+}  # fmt: skip
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+
+class _Subcommands(click.Group):
+    """Each is imported only when it is asked for, so that none waits for another's libraries."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_HOMES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f".{_HOMES[cmd_name]}", __name__), cmd_name) if cmd_name in _HOMES else None
+
+
+@click.group(cls=_Subcommands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="pinned-http")
 def command() -> None:
     """Fetch URLs that come from someone you don't trust. Private addresses are refused, unless you name them.
@@ -23,13 +39,6 @@ def command() -> None:
 
     Options follow the subcommand. Exit status: 0 done, 1 failed, 2 usage, 3 refused.
     """
-
-
-for _subcommand in (
-    transfers.read, transfers.get, transfers.check, operations.search, operations.run, operations.verify,
-    operations.selftest, batch.batch, crawl.crawl, servers.mcp, servers.proxy,
-):  # fmt: skip
-    command.add_command(_subcommand)
 
 
 class _Terminated(BaseException):

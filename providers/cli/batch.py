@@ -10,20 +10,21 @@ import click
 from . import options
 from .chunks import chunk_options, write
 from .output import FAILED, REFUSED, ProgressLine, emit_json, say
+from .reading import ReadingFlags, pacing, reading_from, reading_options
 
 
 @click.command()
 @click.argument("file", type=click.File("rb"))
 @click.option("-o", "--output", metavar="FILE", help="Write here, and skip the URLs that it already has.")
-@options.pacing
+@pacing
 @chunk_options
 @options.ignore_robots
-@options.reading
+@reading_options
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 @options.session_options
 def batch(
     file: BinaryIO, output: str | None, concurrency: int, per_host: int, pace: float, chunks: str | None,
-    chunk_length: int, **flags: Unpack[options.ReadingFlags],
+    chunk_length: int, **flags: Unpack[ReadingFlags],
 ) -> None:  # fmt: skip
     """Read the URLs in FILE, one a line, and print a JSON line for each.
 
@@ -37,7 +38,7 @@ def batch(
     from ..batch.recipes import shape_of
     from ..reader.attempts import Plan
 
-    counts, reading = Counter[str](), options.reading_from(flags)
+    counts, reading = Counter[str](), reading_from(flags)
     shape = shape_of(Plan.of(reading))
     if chunks not in (None, "-"):
         require_replaceable(str(chunks), *filter(None, [output]))

@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from pinned_http import ConfigError
 
-from ..proxy.sandbox import Sandbox, cannot_contain
 from ..proxy.server import Proxy
+from ..sandbox.launcher import Sandbox, cannot_contain
 
 _FROM_THE_TERMINAL = ("SIGINT", "SIGQUIT")
 _PASSED_ON = (*_FROM_THE_TERMINAL, "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")

@@ -16,6 +16,7 @@ from ..rules.options import checked
 from . import options
 from .chunks import chunk_options, write
 from .output import CLOSED, FAILED, REFUSED, ProgressLine, emit, say
+from .reading import ReadingFlags, pacing, reading_from, reading_options
 
 _SKIPPED = {
     "outside_crawl": "out of scope", "crawl_limit": "past the limit", "robots_disallowed": "robots.txt",
@@ -30,15 +31,15 @@ _SKIPPED = {
 @click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave out these paths or URLs, such as '*/print/*'.")
 @click.option("--max-pages", type=click.IntRange(1), default=MAX_PAGES, show_default=True)
 @click.option("--max-depth", type=click.IntRange(0), default=MAX_DEPTH, show_default=True, help="In links from URL.")
-@options.pacing
+@pacing
 @chunk_options
 @options.ignore_robots
-@options.reading
+@reading_options
 @options.session_options
 def crawl(
     url: str, output: str, include: tuple[str, ...], exclude: tuple[str, ...], max_pages: int, max_depth: int,
     concurrency: int, per_host: int, pace: float, chunks: str | None, chunk_length: int,
-    **flags: Unpack[options.ReadingFlags],
+    **flags: Unpack[ReadingFlags],
 ) -> None:  # fmt: skip
     """Save the pages under URL's folder as Markdown files.
 
@@ -48,7 +49,7 @@ def crawl(
         include=include, exclude=exclude, max_pages=max_pages, max_depth=max_depth, concurrency=concurrency,
         per_host=per_host, pace=pace,
     )  # fmt: skip
-    how.update(cast(CrawlOptions, options.reading_from(flags)))
+    how.update(cast(CrawlOptions, reading_from(flags)))
     index = os.path.join(output, INDEX)
     if chunks not in (None, "-"):
         require_replaceable(str(chunks), output, index, os.path.join(output, UNFINISHED))

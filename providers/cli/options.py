@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import reduce
-from typing import Any, TypedDict, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
 import click
 
 from pinned_http import ConfigError, Policy
 
-from ..batch.scheduler import CONCURRENCY, PACE, PER_HOST
 from ..fetch.config import credentials_from_environment, from_environment, load_config
 from ..fetch.settings import SessionOptions
-from ..reader.attempts import PlanOptions, Render
 from ..rules.options import texts
-from ..session.blocking import ExposedSession
+
+if TYPE_CHECKING:
+    from ..session.blocking import ExposedSession
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -39,20 +39,6 @@ class Flags(TypedDict, total=False):
     replay: str | None
     ignore_robots: bool
     user_agent: str | None
-
-
-class ReadingFlags(Flags, total=False):
-    """With those that say how a page is read. They have the names of the options that they set."""
-
-    max_bytes: int | None
-    render: Render
-    try_variants: bool
-    success_selectors: tuple[str, ...]
-    select: tuple[str, ...]
-    drop: tuple[str, ...]
-    whole_page: bool
-    images: bool
-    links: bool
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, also for a refusal or a failure.")
@@ -87,42 +73,11 @@ _SESSION = (
 )
 
 
-def _all_of(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+def all_of(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return lambda function: reduce(lambda wrapped, option: option(wrapped), reversed(decorators), function)
 
 
-guard_options, session_options = _all_of(*_GUARD), _all_of(*_GUARD, *_SESSION)
-reading = _all_of(
-    click.option(
-        "--render", type=click.Choice(["never", "always", "auto"]), default="never",
-        help="Run the page's JavaScript in Chromium; auto does so if the page needs it.",
-    ),
-    click.option("--try-variants", is_flag=True, help="If it fails, try with or without www, and the mobile host."),
-    click.option(
-        "--success-selector", "success_selectors", multiple=True, metavar="CSS",
-        help="The page is ok only if one of these matches.",
-    ),
-    click.option("--select", multiple=True, metavar="CSS", help="Read these elements, in place of the main content."),
-    click.option("--drop", multiple=True, metavar="CSS", help="Leave these elements out."),
-    click.option("--whole-page", is_flag=True, help="Read all of the page, menus too."),
-    click.option("--images/--no-images", default=False, help="Whether to keep images. They are left out by default."),
-    click.option("--links/--no-links", default=True, help="Whether to keep the links' URLs. They are kept by default."),
-    max_bytes,
-)  # fmt: skip
-pacing = _all_of(
-    click.option(
-        "--concurrency", type=click.IntRange(1, 1000), default=CONCURRENCY, show_default=True, help="Fetches at once."
-    ),
-    click.option(
-        "--per-host", type=click.IntRange(1), default=PER_HOST, show_default=True, help="Fetches at once from one host."
-    ),
-    click.option("--pace", type=float, default=PACE, show_default=True, help="Seconds between fetches from one host."),
-    click.option("--user-agent", metavar="TEXT", help="The User-Agent to send, and to look for in robots.txt."),
-)
-
-
-def reading_from(flags: ReadingFlags) -> PlanOptions:
-    return cast(PlanOptions, {name: value for name, value in flags.items() if name in PlanOptions.__optional_keys__})
+guard_options, session_options = all_of(*_GUARD), all_of(*_GUARD, *_SESSION)
 
 
 @contextmanager
@@ -160,7 +115,9 @@ def options_from(flags: Flags) -> Iterator[SessionOptions]:
 
 
 @contextmanager
-def session_from(flags: Flags) -> Iterator[ExposedSession]:
+def session_from(flags: Flags) -> Iterator["ExposedSession"]:
+    from ..session.blocking import ExposedSession
+
     with options_from(flags) as options, ExposedSession(**options) as session:
         yield session
 

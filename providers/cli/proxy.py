@@ -23,9 +23,9 @@ from ..proxy.conversation import ProxyOptions
 from ..proxy.decisions import audit_fields
 from ..proxy.environment import settings_for, without_secrets
 from ..proxy.placeholders import Binding
-from ..proxy.sandbox import ADDRESS, PORT, Sandbox
 from ..proxy.server import proxy_url, running
 from ..rules.secrets import Secrets
+from ..sandbox.launcher import ADDRESS, PORT, Sandbox
 from ..search.registry import backend_named, configured
 from .child import run_contained, run_plain
 from .output import CLOSED, emit, say

@@ -20,20 +20,21 @@ from ..rules.secrets import Secrets
 from ..session.blocking import Session
 from . import options
 from .output import FAILED, REFUSED, ProgressLine, emit, emit_bytes, emit_json, problem_json, problems_as_json, say
+from .reading import ReadingFlags, reading_from, reading_options
 
 
 @click.command()
 @click.argument("url")
-@options.reading
+@reading_options
 @options.as_json
 @options.session_options
-def read(url: str, as_json: bool, **flags: Unpack[options.ReadingFlags]) -> None:
+def read(url: str, as_json: bool, **flags: Unpack[ReadingFlags]) -> None:
     """Print a page as Markdown, and its receipt on stderr.
 
     A bare host means https. It fails if the reply is a challenge, or anything else but the page.
     """
     with problems_as_json(as_json), options.session_from(flags) as session:
-        page = session.read(typed_url(url), **options.reading_from(flags))
+        page = session.read(typed_url(url), **reading_from(flags))
     if as_json:
         emit_json(page.to_dict())
     else:

@@ -21,8 +21,8 @@ from ..pages.styles.snapshot import SNAPSHOT
 from ..proxy.authority import Authority
 from ..proxy.conversation import ProxyOptions
 from ..proxy.decisions import Decision
-from ..proxy.sandbox import ADDRESS, PORT, Sandbox, obstacle
 from ..proxy.server import proxy_url, running
+from ..sandbox.launcher import ADDRESS, PORT, Sandbox, obstacle
 
 _SETTLE_SECONDS = 5
 _MAX_SHEETS = 200

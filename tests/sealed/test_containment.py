@@ -168,7 +168,7 @@ for make in (socket.socket, socket.socketpair, lambda: socket.socket(socket.AF_U
     try: print(bool(make()))
     except PermissionError: print(False)
 """
-    out = subprocess.check_output([sys.executable, "-c", code, ROOT / "providers" / "proxy" / "inside.py"], text=True)
+    out = subprocess.check_output([sys.executable, "-c", code, ROOT / "providers" / "sandbox" / "inside.py"], text=True)
     assert out.split() == ["True", "True", "False", "False"]
 
 

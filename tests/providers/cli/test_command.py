@@ -32,7 +32,7 @@ def on_terminal(*args):
 def test_version_and_help():
     assert __version__ in cli("--version")[1]
     status, out, _ = cli("--help")
-    assert status == 0 and all(f"\n  {name} " in out for name in command.commands)
+    assert status == 0 and all(f"\n  {name} " in out for name in command.list_commands(None))
     assert cli()[0] == cli("nonsense")[0] == 2
 
 
@@ -51,7 +51,7 @@ def test_read_says_what_it_left_out(local):
 
 def test_selftest():
     status, out, _ = cli("selftest", "--json")
-    assert status == 0 and json.loads(out) == {"ok": True, "cases": 20, "failures": {}}
+    assert status == 0 and json.loads(out).items() >= {"ok": True, "cases": 20, "failures": {}}.items()
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from typing import Self
 from pinned_http import ConfigError
 
 from ..drivers import ASYNCIO
-from .server import Proxy
+from ..proxy.server import Proxy
 
 ADDRESS, PORT = "127.80.80.80", 61080  # clear of the program's own servers
 _NAMESPACES = (
