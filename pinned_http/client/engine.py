@@ -33,14 +33,18 @@ _PROXY_VARIABLES = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "A
 
 
 class Engine:
-    def __init__(self, driver: BlockingDriver | AsyncioDriver, settings: ClientSettings) -> None:
+    def __init__(
+        self, driver: BlockingDriver | AsyncioDriver, settings: ClientSettings, any_port: bool = False
+    ) -> None:
         self._driver, self._settings, self._pool = driver, settings, Pool()
         self._tls_context = settings.tls_context()
         accept_encoding()  # imports the decompressors now, since a request may find no descriptor left to do it with
         self._endpoint = settings.endpoint and settings.endpoint.without_userinfo()
         self._resolver: Engine | None = None
         self._network = self._route(settings.network)
-        guard = Guard(settings.policy, self._endpoint, settings.internal, settings.proxy, settings.proxy_by_name)
+        guard = Guard(
+            settings.policy, self._endpoint, settings.internal, settings.proxy, settings.proxy_by_name, any_port
+        )
         self._guard = VerdictCache(guard)
         # Under `resolve_ttl`, each origin's answer and when it expires. It is not trusted: each use is judged again.
         self._answers: dict[Origin, tuple[tuple[str, ...], float]] = {}

@@ -7,6 +7,7 @@ socket, or an address, that the guard has not vetted.
 from ..errors import Cut, truncated_by
 from ..guard.scope import Scope
 from ..guard.trail import Trail
+from ..guard.vetting import BAD_PORTS
 from ..http1.codings import accept_encoding
 from ..http1.headers import basic_for
 from ..http1.request import Request, Rewinds, bytes_left
@@ -29,5 +30,5 @@ __all__ = [  # noqa: RUF022
     # Holding a reply that is still being read, and standing in for a stream
     "Opening", "OpenStream", "OpenStreams", "HalfCloses", "Interposes", "Cut", "truncated_by",
     # Facts of HTTP that both layers must agree on
-    "RETRY_STATUSES", "retry_after", "accept_encoding", "basic_for", "Rewinds", "bytes_left",
+    "BAD_PORTS", "RETRY_STATUSES", "retry_after", "accept_encoding", "basic_for", "Rewinds", "bytes_left",
 ]  # fmt: skip

@@ -18,7 +18,7 @@ from .scope import Scope
 from .url import URL
 
 # The Fetch standard's bad ports: services that could mistake an HTTP request for their own protocol.
-_BAD_PORTS = frozenset({
+BAD_PORTS = frozenset({
     0, 1, 7, 9, 11, 13, 15, 17, 19, 20, 21, 22, 23, 25, 37, 42, 43, 53, 69, 77, 79, 87, 95, 101, 102, 103, 104, 109,
     110, 111, 113, 115, 117, 119, 123, 135, 137, 139, 143, 161, 179, 389, 427, 465, 512, 513, 514, 515, 526, 530,
     531, 532, 540, 548, 554, 556, 563, 587, 601, 636, 989, 990, 993, 995, 1719, 1720, 1723, 2049, 3659, 4045, 4190,
@@ -50,6 +50,7 @@ class Guard(NamedTuple):
     internal: Internal
     proxy: URL | None
     proxy_by_name: bool
+    any_port: bool = False  # for tunnels to destinations that the operator has named with their ports
 
     def before_lookup(self, url: URL, scope: Scope) -> Vetted | None:
         """Refuse the URL, or return what is vetted without a look-up, or return None for a name to look up."""
@@ -64,7 +65,7 @@ class Guard(NamedTuple):
         policies = self._policies(scope)
         if any(policy.denies_host(url) for policy in policies):
             raise refusal(url, "host_denied", "is in deny_hosts", _REMOVE_RULE)
-        if self.endpoint is None and url.port in _BAD_PORTS:
+        if self.endpoint is None and url.port in BAD_PORTS and not self.any_port:
             why = f"is on port {url.port}, which belongs to another protocol"
             raise refusal(
                 url, "bad_port", why, "if it does serve HTTP, bind a client to it with endpoint=", port=url.port

@@ -14,7 +14,7 @@ from .output import DONE, FAILED, REFUSED, USAGE, drop_unwritable, hold_closed_s
 _HOMES = {
     "read": "transfers", "get": "transfers", "check": "transfers", "search": "operations", "run": "operations",
     "verify": "operations", "selftest": "operations", "batch": "batch", "crawl": "crawl", "mcp": "servers",
-    "proxy": "servers",
+    "proxy": "servers", "sandbox": "sandbox",
 }  # fmt: skip
 
 

@@ -9,7 +9,7 @@ import click
 
 from pinned_http import ConfigError, Policy
 
-from ..fetch.config import credentials_from_environment, from_environment, load_config
+from ..fetch.environment import credentials_from_environment, from_environment
 from ..fetch.settings import SessionOptions
 from ..rules.options import texts
 
@@ -78,6 +78,12 @@ def all_of(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 guard_options, session_options = all_of(*_GUARD), all_of(*_GUARD, *_SESSION)
+
+
+def load_config(path: str) -> SessionOptions:
+    from ..fetch import config
+
+    return config.load_config(path)
 
 
 @contextmanager

@@ -1,81 +1,133 @@
-"""The proxy as a process: its flags, and what it tells of each request."""
+"""The proxy as a process, alone or around a command."""
 
-import asyncio
 import os
-import shlex
-import signal
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from pinned_http import ConfigError, Error, Refused
+from pinned_http import ConfigError
+from pinned_http.client.surface import BAD_PORTS
 
-from ..fetch.audit import AuditFile, line_of
-from ..fetch.config import from_environment
-from ..fetch.events import Event, Events
+from ..fetch.environment import from_environment
+from ..fetch.events import Events
 from ..fetch.settings import SessionOptions, Settings
-from ..proxy.conversation import ProxyOptions
-from ..proxy.decisions import audit_fields
 from ..proxy.environment import settings_for, without_secrets
+from ..proxy.options import ProxyOptions, proxy_url
 from ..proxy.placeholders import Binding
-from ..proxy.server import proxy_url, running
-from ..rules.secrets import Secrets
-from ..sandbox.launcher import ADDRESS, PORT, Sandbox
-from ..search.registry import backend_named, configured
-from .child import run_contained, run_plain
-from .output import CLOSED, emit, say
-
-_USUALLY_OURS = ("private", "loopback", "carrier_grade_nat", "local_name")
+from ..sandbox.description import ADDRESS, PORT, Sandbox, is_this_machine, is_within
+from .auditor import Auditor
+from .child import started
+from .output import say
 
 
 class ProxyFlags(NamedTuple):
-    listen: str | None
-    placeholders: Sequence[str]
-    bypass: Sequence[str]
-    max_connections: int
-    idle: float
-    contain: bool
-    config: str | None
+    listen: str | None = None
+    placeholders: Sequence[str] = ()
+    placeholder_headers: Sequence[str] = ()
+    bypass: Sequence[str] = ()
+    max_connections: int = 1024
+    idle: float = 300
+    config: str | None = None
 
 
-def run_proxy(given: SessionOptions, program: Sequence[str], flags: ProxyFlags) -> int:
+def run_proxy(
+    given: SessionOptions, program: Sequence[str], flags: ProxyFlags, sandbox: Sandbox | None = None,
+    environment: Mapping[str, str] = os.environ,
+) -> int:  # fmt: skip
     settings, bindings = Settings.of(given, "proxy"), _bindings(flags.placeholders)
-    if flags.contain and (flags.listen or not program):
-        raise ConfigError("--contain takes a command after --, and no --listen: it listens only inside the sandbox")
     host, _, port = (flags.listen or "0").rpartition(":")
     if not (port.isdecimal() and int(port) < 65536):
         raise ConfigError("--listen takes HOST:PORT, or a port alone")
+    for problem in _cannot_work(given, settings, sandbox):
+        _refuse_or_warn(problem, sandbox)
     secrets = settings.all_secrets().plus([_backend_key(settings), *(binding.secret for binding in bindings)])
-    events = Events(None, None, _Auditor(settings, quiet=bool(program)))
-    options = ProxyOptions(
-        on_decision=lambda decision: events.emit(decision.event(secrets)), require_record=events.require_record,
-        host=host.strip("[]") or "127.0.0.1",
-        port=int(port), bindings=bindings, bypass=flags.bypass, max_connections=flags.max_connections, idle=flags.idle,
-    )  # fmt: skip
-    if "PINNED_HTTP_PROXY_TOKEN" in os.environ:
-        options = replace(options, token=from_environment("PINNED_HTTP_PROXY_TOKEN"))
-    _make_room(2 * flags.max_connections + 256)
-    with TemporaryDirectory(prefix="pinned-http-") as folder:
-        (keys := Path(folder, "keys")).mkdir(0o700)
-        roots = None
+    environment = without_secrets(environment, bindings, secrets)
+    with ExitStack() as stack:
+        auditor = stack.enter_context(closing(Auditor(settings, quiet=bool(program), contained=sandbox is not None)))
+        events = Events(None, None, auditor)
+        options = ProxyOptions(
+            on_decision=lambda decision: events.emit(decision.event(secrets)), require_record=events.require_record,
+            host=host.strip("[]") or "127.0.0.1", port=int(port), bindings=bindings, bypass=flags.bypass,
+            credential_headers=flags.placeholder_headers, max_connections=flags.max_connections, idle=flags.idle,
+        )  # fmt: skip
+        if "PINNED_HTTP_PROXY_TOKEN" in os.environ:
+            options = replace(options, token=from_environment("PINNED_HTTP_PROXY_TOKEN"))
+        _make_room(2 * flags.max_connections + 256)
+        roots: dict[str, str] = {}
         if bindings:
-            from ..proxy.authority import Authority, trusted_roots
+            from ..proxy.authority import Authority
+            from ..proxy.roots import trusting
 
-            authority, roots = Authority(keys), os.path.join(folder, "roots.pem")
-            options = replace(options, authority=authority)
-            Path(roots).write_bytes(authority.certificate + trusted_roots(settings))
+            folder = stack.enter_context(TemporaryDirectory(prefix="pinned-http-"))
             os.chmod(folder, 0o711)  # so that a client run as another user can read the roots
-        identity = settings.client_cert[:2] if isinstance(settings.client_cert, tuple) else [settings.client_cert]
-        hidden = list(filter(None, [flags.config, settings.audit_file, keys, *identity])) if flags.contain else None
-        return asyncio.run(_run(settings, secrets, options, roots, program, hidden))
+            os.mkdir(keys := os.path.join(folder, "keys"), 0o700)
+            options = replace(options, authority=(authority := Authority(Path(keys))))
+            roots = trusting(authority.certificate, settings, environment, Path(folder))
+            if sandbox is not None:
+                sandbox = replace(sandbox, read_only=(*sandbox.read_only, folder), hidden=(*sandbox.hidden, keys))
+        if sandbox is None:
+            from .serving import serve_plain
+
+            return serve_plain(settings, options, program, environment, roots)
+        from ..sandbox.launcher import Launcher
+
+        # Only the sandbox can reach its listeners, so they ask for no token, which some programs cannot give.
+        options = replace(options, token=None, tcp=sandbox.tcp)
+        variables = {**environment, **roots, **settings_for(proxy_url(None, ADDRESS, PORT), bindings, contained=True)}
+        launcher = stack.enter_context(Launcher(_guarded(sandbox, settings, flags.config)))
+        child = stack.enter_context(started([*launcher.prefix, *program], variables))
+        from .serving import serve_contained  # Speed: it is imported while the sandbox is being set up
+
+        return serve_contained(settings, options, launcher, child)
+
+
+def _cannot_work(given: SessionOptions, settings: Settings, sandbox: Sandbox | None) -> list[str]:
+    named = {f"{url.name}:{url.port}" for url in sandbox.tcp} if sandbox else set()
+    problems = [
+        f"--allow-host {pattern} cannot work, since that port is not for HTTP; use pinned-http sandbox --allow-tcp"
+        for pattern in settings.policy.allow_hosts or ()
+        if (port := pattern.rpartition(":")[2]).isdecimal() and int(port) in BAD_PORTS and pattern not in named
+    ]
+    return problems + [
+        f"--internal {pattern} cannot work, since in a sandbox that is the sandbox itself; "
+        f"use pinned-http sandbox --forward {pattern.rpartition(':')[2]}"
+        for pattern in given.get("internal") or ()
+        if sandbox and is_this_machine(pattern.rpartition(":")[0])
+    ]
+
+
+def _refuse_or_warn(problem: str, sandbox: Sandbox | None) -> None:
+    """`proxy` has always run with these, so it still does."""
+    if sandbox is not None and sandbox.writable is not None:
+        raise ConfigError(problem)
+    say(f"pinned-http: warning: {problem}")
+
+
+def _guarded(sandbox: Sandbox, settings: Settings, config: str | None) -> Sandbox:
+    from ..sandbox.own_files import guarded
+
+    before, (sandbox, exposed) = sandbox.read_only, guarded(sandbox, settings, config)
+    for folder in dict.fromkeys(map(os.path.normpath, exposed)):
+        why = f"pinned-http imports code from {folder}, where the command can write, so it could turn the next run"
+        _refuse_or_warn(f"{why}; install pinned-http elsewhere, or start it without PYTHONPATH", sandbox)
+    sys.path[:] = [each for each in sys.path if os.path.join(os.getcwd(), each or ".") not in exposed]
+    here = os.getcwd()
+    near = {real for each in sandbox.read_only[len(before) :] if is_within(real := os.path.realpath(each), here)}
+    for folder in sorted(each for each in near if os.path.isdir(each) and os.path.dirname(each) not in near):
+        if not any(is_within(folder, other) for other in near - {folder}):
+            say(f"pinned-http: note: {os.path.relpath(folder)} is read-only, because pinned-http itself depends on it")
+    return sandbox
 
 
 def _backend_key(settings: Settings) -> str:
+    if not settings.search:  # Speed: the backends take a while to import
+        return ""
+    from ..search.registry import backend_named, configured
+
     name = configured(settings.search)
     ref = None if name == "none" else backend_named(name).secret
     return settings.backend_secret(ref) if ref else ""
@@ -99,64 +151,3 @@ def _make_room(descriptors: int) -> None:
         if 0 <= soft < descriptors:
             with suppress(ValueError, OSError):
                 resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors if hard < 0 else min(descriptors, hard), hard))
-
-
-class _Auditor:
-    """To the audit file, or else stderr. Around a command, whose stderr that is too, it gets only plain problems."""
-
-    def __init__(self, settings: Settings, *, quiet: bool) -> None:
-        self._file = AuditFile(settings.audit_file, audit_fields) if settings.audit_file else None
-        self._quiet, self._say_once = quiet, lru_cache(maxsize=1000)(say)  # a program that retries would repeat it
-        self._stderr_works = "stderr" not in CLOSED
-        self.require_writable()
-
-    def __call__(self, event: Event) -> None:
-        if self._quiet and event.error and event.reason != "proxy_token_required":  # git always asks without it first
-            self._say_once(_in_plain_words(event.error))
-        if self._file is not None:
-            self._file(event)
-        elif not self._quiet:
-            self._stderr_works = say(line_of(event, audit_fields))
-            self.require_writable()
-
-    def require_writable(self) -> None:
-        if self._file is not None:
-            self._file.require_writable()
-        elif not (self._quiet or self._stderr_works):
-            raise ConfigError(
-                "the record goes to stderr, which cannot be written; give --audit", reason="audit_unwritable"
-            )
-
-
-def _in_plain_words(error: Error) -> str:
-    detail, message = error.detail, error.message
-    if "add" in detail:
-        message = f"{error.problem}; to allow it, add --allow-host {shlex.quote(detail['add'])}"
-    elif error.reason == "private_or_internal_address" and detail["address_class"] in _USUALLY_OURS:
-        host, address = detail["url"].partition("://")[2], detail["address"]
-        with suppress(ConfigError):  # the flag is advised only for an address that it takes
-            Settings.of({"internal": address and {"any.example:1": [address]}}, "proxy")
-            message = f"{error.problem}; to allow it, add --internal {shlex.quote(host)}={address or 'NETWORK'}"
-    return f"pinned-http: {'refused' if isinstance(error, Refused) else 'failed'} ({error.reason}): {message}"
-
-
-async def _run(
-    settings: Settings, secrets: Secrets, options: ProxyOptions, roots: str | None, program: Sequence[str],
-    hidden: list[str | os.PathLike[str]] | None,
-) -> int:  # fmt: skip
-    environment = without_secrets(os.environ, options.bindings, secrets)
-    async with running(settings, options) as proxy:
-        if hidden is not None:
-            variables = settings_for(proxy_url(options.token, ADDRESS, PORT), roots, options.bindings, contained=True)
-            with Sandbox(hidden) as sandbox:
-                return await run_contained(program, environment | variables, sandbox, proxy)
-        variables = settings_for(url := await proxy.listen(), roots, options.bindings, contained=False)
-        if program:
-            return await run_plain(program, environment | variables)
-        stop = asyncio.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        emit("\n".join(f"export {name}={shlex.quote(value)}" for name, value in variables.items()))
-        say(f"listening on {url.rpartition('@')[2]}")
-        await stop.wait()
-        return 0

@@ -1,7 +1,8 @@
 """mcp and proxy."""
 
+from collections.abc import Sequence
 from importlib.util import find_spec
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
@@ -9,6 +10,9 @@ from pinned_http import ConfigError
 
 from . import options
 from .output import require_open
+
+if TYPE_CHECKING:
+    from .proxy import ProxyFlags
 
 
 def require_extra(extra: str, module: str) -> None:
@@ -47,41 +51,64 @@ def mcp(max_bytes: int | None, **flags: Unpack[options.Flags]) -> None:
         raise error from None
 
 
+class ProxyingFlags(options.Flags, total=False):
+    placeholder: tuple[str, ...]
+    placeholder_header: tuple[str, ...]
+    bypass: tuple[str, ...]
+    max_connections: int
+    idle: float
+
+
+proxying = options.all_of(
+    click.option(
+        "--placeholder", multiple=True, metavar="ENV_NAME=HOST[,HOST]",
+        help="Hide this variable behind a token, which becomes the secret only on the way to these hosts.",
+    ),
+    click.option(
+        "--placeholder-header", multiple=True, metavar="NAME",
+        help="Swap placeholders in this header too, although its name does not say that it is a credential.",
+    ),
+    click.option("--bypass", multiple=True, metavar="PATTERN", help="Never end TLS for these hosts."),
+    click.option("--max-connections", type=click.IntRange(1), default=1024, show_default=True),
+    click.option(
+        "--idle", type=click.FloatRange(0, 86_400, min_open=True), default=300, show_default=True, help="Seconds."
+    ),
+    options.guard_options,
+)  # fmt: skip
+
+
+def proxy_flags(flags: ProxyingFlags, more_placeholders: Sequence[str] = ()) -> "ProxyFlags":
+    from .proxy import ProxyFlags
+
+    if placeholders := (*more_placeholders, *flags["placeholder"]):
+        require_extra("proxy", "cryptography")
+    return ProxyFlags(
+        None, placeholders, flags["placeholder_header"], flags["bypass"], flags["max_connections"], flags["idle"],
+        flags.get("config"),
+    )  # fmt: skip
+
+
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.argument("program", nargs=-1, type=click.UNPROCESSED, metavar="[-- COMMAND...]")
 @click.option(
     "--contain", is_flag=True, help="Let the command reach the proxy and nothing else. Linux, with bubblewrap."
 )
 @click.option("--listen", metavar="HOST:PORT", help="By default, a free port on 127.0.0.1.")
-@click.option(
-    "--placeholder", multiple=True, metavar="ENV_NAME=HOST[,HOST]",
-    help="Hide this variable behind a token, which becomes the secret only on the way to these hosts.",
-)  # fmt: skip
-@click.option(
-    "--bypass", multiple=True, metavar="PATTERN", help="Never end TLS for these hosts. They are still guarded."
-)
-@click.option("--max-connections", type=click.IntRange(1), default=1024, show_default=True)
-@click.option(
-    "--idle", type=click.FloatRange(0, 86_400, min_open=True), default=300, show_default=True, help="Seconds."
-)
-@options.guard_options
-def proxy(
-    program: tuple[str, ...], contain: bool, listen: str | None, placeholder: tuple[str, ...], bypass: tuple[str, ...],
-    max_connections: int, idle: float, **flags: Unpack[options.Flags],
-) -> None:  # fmt: skip
+@proxying
+def proxy(program: tuple[str, ...], contain: bool, listen: str | None, **flags: Unpack[ProxyingFlags]) -> None:
     """Run an egress proxy under the guard, alone or around a command.
 
     Alone, it prints the variables that a client needs. Its token is random, or PINNED_HTTP_PROXY_TOKEN.
-    A program can ignore proxy variables, unless --contain leaves it no other way out.
+    A program can ignore proxy variables, unless --contain leaves it no other way out. To confine its files too, use
+    sandbox.
     """
-    from .proxy import ProxyFlags, run_proxy
+    from ..sandbox.description import Sandbox
+    from .proxy import run_proxy
 
-    if placeholder:
-        require_extra("proxy", "cryptography")
+    if contain and (listen or not program):
+        raise ConfigError("--contain takes a command after --, and no --listen: it listens only inside the sandbox")
     with options.options_from(flags) as settings:
         status = run_proxy(
-            settings,
-            program,
-            ProxyFlags(listen, placeholder, bypass, max_connections, idle, contain, flags.get("config")),
+            settings, program, proxy_flags(flags)._replace(listen=listen), Sandbox() if contain else None
         )
     raise click.exceptions.Exit(status)

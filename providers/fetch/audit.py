@@ -1,7 +1,9 @@
 """The audit file: one JSON line for each event. Each is a single append, so threads and processes can share a file."""
 
+import errno
 import json
 import os
+import stat
 import time
 from collections import deque
 from collections.abc import Callable
@@ -14,7 +16,7 @@ from .events import Event, spelled
 
 Fields = dict[str, object]
 
-_MAX_OWED = 1000
+_MAX_OWED, _ROOM = 1000, 1024 * 1024
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
@@ -35,11 +37,18 @@ class _Owed(NamedTuple):
 
 
 class AuditFile:
-    """A line that cannot be written raises, and is owed. Nothing more is sent until what is owed has been written."""
+    """A line that cannot be written raises, and is owed. Nothing more is sent until what is owed has been written.
 
-    def __init__(self, path: str | os.PathLike[str], fields: Callable[[Event], Fields] = fields_of) -> None:
+    The path is opened for each line, so the file can be rotated. One that is `held` is opened once, since someone who
+    is not trusted may be at work beside it. Then it must also have room to spare.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], fields: Callable[[Event], Fields] = fields_of, *, held: bool = False
+    ) -> None:
         self._path, self._fields = os.path.abspath(path), fields
         self._owed: deque[_Owed] = deque()
+        self._is_held, self._held = held, -1
         self.require_writable()
 
     def __call__(self, event: Event) -> None:
@@ -63,7 +72,7 @@ class AuditFile:
 
     def _append(self, owed: _Owed) -> None:
         try:
-            descriptor = os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | _BINARY, 0o600)
+            descriptor = self._open(for_a_line=bool(owed.line))
             try:
                 size = os.fstat(descriptor).st_size
                 if owed.line and not (owed.written and size == owed.end):
@@ -79,9 +88,30 @@ class AuditFile:
             message = f"cannot write the audit file {self._path}: {error.strerror}"
             raise ConfigError(message, reason="audit_unwritable") from None
 
+    def close(self) -> None:
+        """Raises if a line is still owed."""
+        try:
+            self._catch_up()
+        finally:
+            if self._held >= 0:
+                os.close(self._held)
+
+    def _open(self, *, for_a_line: bool) -> int:
+        if self._held < 0:
+            descriptor = os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | _BINARY, 0o600)
+            if not self._is_held:
+                return descriptor
+            self._held = descriptor
+        if stat.S_ISREG((found := os.fstat(self._held)).st_mode):
+            if not found.st_nlink:
+                raise OSError(errno.ENOENT, "it has been deleted or replaced")
+            if not for_a_line and (room := os.fstatvfs(self._held)).f_blocks and room.f_bavail * room.f_frsize < _ROOM:
+                raise OSError(errno.ENOSPC, "its disk is nearly full")
+        return os.dup(self._held)
+
     def _ends_in_a_stump(self, size: int) -> bool:
         """Another writer may have left half a line, which must not swallow ours."""
-        if size:
+        if size and os.path.isfile(self._path):
             with suppress(OSError), open(self._path, "rb", buffering=0) as file:
                 file.seek(size - 1)
                 if file.read(1) != b"\n":

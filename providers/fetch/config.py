@@ -3,8 +3,9 @@
 import os
 import tomllib
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import msgspec
 
@@ -12,6 +13,7 @@ from pinned_http import ConfigError, Policy
 from pinned_http.client.surface import CERTIFI, SYSTEM
 
 from ..rules.credentials import is_secret
+from .environment import from_environment
 from .settings import SessionOptions
 
 _IN_CODE_ONLY = {"network", "on_egress", "on_event", "extract_backend"}  # the last is `backend` under [extract]
@@ -45,6 +47,18 @@ class _Extract(_Table):
     backend: str = "local"
 
 
+class SandboxTable(_Table):
+    """Only `pinned-http sandbox` heeds it."""
+
+    writable: list[str] = []
+    hide: list[str] = []
+    env: list[str] = []
+    allow_tcp: list[str] = []
+    forward: list[int | str] = []
+    publish: list[int] = []
+    placeholders: dict[str, list[str]] = {}
+
+
 class _File(msgspec.Struct):
     """The keys that a file spells differently from code. The rest go to `Settings` as they are."""
 
@@ -61,10 +75,10 @@ class _File(msgspec.Struct):
     secrets: dict[str, _Secret] = {}
 
     extract: _Extract = msgspec.field(default_factory=_Extract)
+    sandbox: SandboxTable = msgspec.field(default_factory=SandboxTable)
 
 
-def load_config(path: str | os.PathLike[str]) -> SessionOptions:
-    """Paths in the file count from its folder."""
+def _loaded(path: str | os.PathLike[str]) -> tuple[dict[str, Any], _File]:
     try:
         options = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
         _refuse_strays(options, path)
@@ -79,11 +93,28 @@ def load_config(path: str | os.PathLike[str]) -> SessionOptions:
         dotted = any(_has_unquoted_dots(options.get(table), depth) for table, depth in _NAMED_BY_USERS.items())
         hint = '; a name with dots needs quotes, as in [credentials."api.example.com"]' if dotted else ""
         raise ConfigError(f"{path}: {error}{hint}") from None
+    return options, file
 
-    def beside(name: _Secret) -> Path:
-        return Path(path).absolute().parent / os.path.expanduser(_value(name))
 
-    options.pop("extract", None)
+def _beside(path: str | os.PathLike[str], name: _Secret) -> Path:
+    return Path(path).absolute().parent / os.path.expanduser(_value(name))
+
+
+def load_sandbox(path: str | os.PathLike[str]) -> SandboxTable:
+    table = _loaded(path)[1].sandbox
+    writable, hide = ([str(_beside(path, each)) for each in some] for some in (table.writable, table.hide))
+    forward = [
+        each if str(each).isdigit() or ":" in str(each) else str(_beside(path, os.path.expandvars(str(each))))
+        for each in table.forward
+    ]
+    return msgspec.structs.replace(table, writable=writable, hide=hide, forward=forward)
+
+
+def load_config(path: str | os.PathLike[str]) -> SessionOptions:
+    """Paths in the file count from its folder."""
+    (options, file), beside = _loaded(path), partial(_beside, path)
+    for table in ("extract", "sandbox"):
+        options.pop(table, None)
     if unknown := set(options) - _TOP_LEVEL:
         raise ConfigError(f"{path} has an unknown key, `{min(unknown)}`")
     cert = file.client_cert
@@ -133,6 +164,8 @@ def _refuse_strays(options: Mapping[str, object], path: str | os.PathLike[str]) 
 def _proper_place(table: str, key: str, value: object) -> str | None:
     if key in _Policy.__struct_fields__ and table != "policy":
         return "below [policy]"
+    if key in ("writable", "allow_tcp", "publish") and table != "sandbox" and isinstance(value, list):
+        return "below [sandbox]"
     if key in ("instance_url", "as_of") and table != "search":
         return "below [search]"
     if key == "backend" and _holds_headers(table):
@@ -156,25 +189,6 @@ def _has_unquoted_dots(value: object, depth: int) -> bool:
     if not isinstance(value, dict):
         return False
     return "env" not in value if not depth else any(_has_unquoted_dots(each, depth - 1) for each in value.values())
-
-
-def from_environment(name: str) -> str:
-    if value := os.environ.get(name, "").strip():
-        return value
-    # What is not shaped like a variable's name may be the secret itself, put here by mistake.
-    shown = name if name.isidentifier() and name.isupper() else "named for a secret"
-    raise ConfigError(f"the environment variable {shown} is not set, or is empty", reason="missing_secret")
-
-
-def credentials_from_environment() -> dict[str, dict[str, str]]:
-    """Host credentials in `WEB_FETCH_HEADERS`."""
-    try:
-        return msgspec.json.decode(
-            os.environ.get("WEB_FETCH_HEADERS", "").strip() or "{}", type=dict[str, dict[str, str]]
-        )
-    except (msgspec.DecodeError, UnicodeError) as error:
-        example = '{"api.example.com": {"Authorization": "Bearer ..."}}'
-        raise ConfigError(f"WEB_FETCH_HEADERS must be JSON like {example}: {error}") from None
 
 
 def _resolved(table: Mapping[str, _Secret]) -> dict[str, str]:

@@ -15,8 +15,6 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-from pinned_http.client.surface import ClientSettings
-
 _NAME = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "pinned-http proxy")])
 _SIGNS_CERTIFICATES = x509.KeyUsage(False, False, False, False, False, True, True, False, False)
 
@@ -71,9 +69,3 @@ def _builder(subject: x509.Name, key: ec.EllipticCurvePrivateKey) -> x509.Certif
         now - timedelta(days=1),
         now + timedelta(days=364),
     ).add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
-
-
-def trusted_roots(settings: ClientSettings) -> bytes:
-    """The roots that the client trusts, as one PEM file for another program."""
-    roots = settings.tls_context()().get_ca_certs(binary_form=True)
-    return "".join(map(ssl.DER_cert_to_PEM_cert, roots)).encode()

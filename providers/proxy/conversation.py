@@ -4,22 +4,22 @@ import asyncio
 import hmac
 import math
 import re
-import secrets
 from base64 import b64decode
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
 import h11
 
-from pinned_http import URL, ConfigError, Deadline, Error, Failed, Hop, Policy, Refused, Timeout
-from pinned_http.client.surface import Engine, Reply, Request, Scope, Trail, Transaction
+from pinned_http import URL, AsyncStream, ConfigError, Deadline, Error, Failed, Hop, Policy, Refused, Timeout
+from pinned_http.client.surface import Engine, Reply, Request, Trail, Transaction
 
+from ..fetch.settings import Settings
 from ..rules import redirects
 from .decisions import Action, Decision
-from .openings import ACCESS_DENIED
+from .openings import ACCESS_DENIED, Opening
+from .options import ProxyOptions
 from .peer import Peer
 from .placeholders import Binding, Swap
 from .relay import fields_of, forward
@@ -28,33 +28,21 @@ from .tunnel import splice
 if TYPE_CHECKING:
     from ssl import SSLContext
 
-    from .authority import Authority
-
 FIRST_HEAD_SECONDS = 10
 _NO_LIMIT = 1 << 62  # the bytes pass through, and are never held
 _HOST = re.compile(r"[^/\\?#@]+")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
-class ProxyOptions:
-    on_decision: Callable[[Decision], object]
-    require_record: Callable[[], object] = lambda: None  # it raises if a request could not be put on record
-    host: str = "127.0.0.1"
-    port: int = 0
-    token: str = field(default_factory=lambda: secrets.token_hex(16))
-    max_connections: int = 1024
-    idle: float = 300
-    bindings: Sequence[Binding] = ()
-    bypass: Sequence[str] = ()
-    authority: "Authority | None" = None
-    intercept_all: bool = False
-    scope: Scope = field(default_factory=Scope)
-    trail: Trail | None = None  # of the one call that all requests belong to; without it, each is a call of its own
-
-
 class Conversations:
-    def __init__(self, engine: Engine, options: ProxyOptions, has_internal: bool) -> None:
-        self._engine, self._options, self._note, self._has_internal = engine, options, options.on_decision, has_internal
+    def __init__(self, engine: Engine, tcp_engine: Engine, options: ProxyOptions, settings: Settings) -> None:
+        self._tcp_engine, self._tcp = tcp_engine, {(url.name, url.port) for url in options.tcp}
+        self._tls_only = any(policy and policy.https_only for policy in (settings.policy, options.scope.policy))
+        self._engine, self._options, self._note, self._has_internal = (
+            engine,
+            options,
+            options.on_decision,
+            bool(settings.internal),
+        )
         self._bypass, self._scope = Policy(deny_hosts=options.bypass), options.scope
         self._inside: set[asyncio.Task[object] | None] = set()
 
@@ -63,6 +51,21 @@ class Conversations:
 
     async def as_http_server(self, peer: Peer) -> None:
         await self._converse(peer, None, as_proxy=False)
+
+    async def as_destination(self, url: URL, peer: Peer) -> None:
+        """For a peer that has dialled a destination which the operator named."""
+        await self._tunnel_unasked(url, peer, b"")
+
+    async def as_service(self, origin: str, reach: Callable[[], Awaitable[AsyncStream]], peer: Peer) -> None:
+        """For a peer that has dialled a service which the operator brought in."""
+        peer.raw, peer.idle = True, Peer.NO_LIMIT
+        try:
+            self._options.require_record()
+            with closing(await reach()) as upstream:
+                self._note(Decision(Action.TUNNELLED, "CONNECT", origin))
+                await splice(peer, upstream)
+        except Error as error:
+            self.note_problem(error, "CONNECT", origin)
 
     async def for_hello(self, name: str | None) -> tuple[Callable[[Peer], Awaitable[None]], "SSLContext | None"]:
         """For a peer that opens with TLS: how to go on, and the context to end its TLS with, if we are to."""
@@ -73,7 +76,7 @@ class Conversations:
         url = URL.parse(f"https://{name}")
         if self._intercepts(url):
             return partial(self._converse, inside=url, as_proxy=False), await self._context_for(url)
-        return partial(self._tunnel_unasked, url), None
+        return partial(self._tunnel_unasked, url, refusal=ACCESS_DENIED), None
 
     async def decline(
         self, peer: Peer, status: int, error: Error, method: str | None = None, url: URL | None = None
@@ -116,6 +119,8 @@ class Conversations:
         return None
 
     def _has_token(self, request: h11.Request) -> bool:
+        if self._options.token is None:
+            return True
         scheme, _, encoded = fields_of(request).get("proxy-authorization", "").partition(" ")
         try:
             user, _, password = b64decode(encoded).partition(b":")
@@ -144,27 +149,38 @@ class Conversations:
 
     async def _context_for(self, url: URL) -> "SSLContext":
         assert self._options.authority is not None
-        await self._engine.vet(url, Deadline.of(None), self._scope, self._trail())
+        await self._engine_for(url).vet(url, Deadline.of(None), self._scope, self._trail())
         self._note(Decision(Action.INTERCEPTED, "CONNECT", url.origin))
         return self._options.authority.context_for(url.name)
 
-    async def _tunnel_unasked(self, url: URL, peer: Peer) -> None:
+    async def _tunnel_unasked(self, url: URL, peer: Peer, refusal: bytes) -> None:
         peer.raw = True
         try:
             await self._tunnel(peer, url)
         except Error as error:
-            self.note_problem(error, "CONNECT", url.origin)
-            peer.writer.write(ACCESS_DENIED)
+            self.note_problem(error, "CONNECT", self._origin_of(url))
+            peer.writer.write(refusal)
 
     async def _tunnel(self, peer: Peer, url: URL) -> None:
         self._options.require_record()
         with peer.unless_gone():
-            upstream, hop = await self._engine.tunnel(url, Deadline.of(None), self._scope, self._trail())
+            upstream, hop = await self._engine_for(url).tunnel(url, Deadline.of(None), self._scope, self._trail())
         with closing(upstream):
             self._arrived(hop.internal)
-            self._note(Decision(Action.TUNNELLED, "CONNECT", url.origin, hop))
+            self._note(
+                Decision(Action.TUNNELLED, "CONNECT", origin := self._origin_of(url), hop._replace(origin=origin))
+            )
             peer.open_tunnel()
-            await splice(peer, upstream, vetted=url)
+            is_named = (url.name, url.port) in self._tcp
+            peer.idle = Peer.NO_LIMIT if is_named else peer.idle
+            await splice(peer, upstream, opening=None if is_named else Opening(url, tls_only=self._tls_only))
+
+    def _engine_for(self, url: URL) -> Engine:
+        return self._tcp_engine if (url.name, url.port) in self._tcp else self._engine
+
+    def _origin_of(self, url: URL) -> str:
+        host = f"[{url.name}]" if ":" in url.name else url.name
+        return f"tcp://{host}:{url.port}" if (url.name, url.port) in self._tcp else url.origin
 
     async def _forward(self, peer: Peer, request: h11.Request, url: URL, bindings: list[Binding]) -> None:
         def sent(hop: Hop, _error: Error | None) -> None:
@@ -173,7 +189,9 @@ class Conversations:
         async def send(outward: Request) -> Reply:
             self._options.require_record()
             deadline = Deadline(math.inf, silence=peer.idle)
-            reply = await self._engine.open(Transaction(outward, deadline, _NO_LIMIT, self._scope, self._trail(), sent))
+            reply = await self._engine_for(url).open(
+                Transaction(outward, deadline, _NO_LIMIT, self._scope, self._trail(), sent)
+            )
             try:
                 self._arrived(reply.internal)
                 await self._check_redirect(url, reply)
@@ -183,7 +201,9 @@ class Conversations:
             return reply
 
         try:
-            await forward(peer, request, url, Swap(bindings) if bindings else None, send)
+            await forward(
+                peer, request, url, Swap(bindings, self._options.credential_headers) if bindings else None, send
+            )
         except h11.LocalProtocolError:
             raise Failed("the server's reply cannot be passed on as valid HTTP", reason="malformed_response") from None
 

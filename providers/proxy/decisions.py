@@ -3,14 +3,16 @@
 import os
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pinned_http import Error, Hop
 
 from ..fetch.audit import Fields
-from ..fetch.calls import Call
 from ..fetch.events import Event, event_of
 from ..rules.secrets import Secrets
+
+if TYPE_CHECKING:
+    from ..fetch.calls import Call
 
 
 class Action(StrEnum):
@@ -36,7 +38,7 @@ class Decision(NamedTuple):
     hop: Hop | None = None
     error: Error | None = None
 
-    def put_on(self, call: Call) -> None:
+    def put_on(self, call: "Call") -> None:
         """For a proxy that serves one call."""
         if self.hop is not None:
             call.sent = True

@@ -7,16 +7,14 @@ from ..rules.secrets import Secrets
 from .placeholders import Binding
 
 _PROXY = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy")
-_ROOTS = ("SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "PIP_CERT")
 
 
-def settings_for(proxy_url: str, roots: str | None, bindings: Sequence[Binding], *, contained: bool) -> dict[str, str]:
+def settings_for(proxy_url: str, bindings: Sequence[Binding], *, contained: bool) -> dict[str, str]:
     return {
         **dict.fromkeys(_PROXY, proxy_url),
         # In a sandbox, loopback is the program's own. Elsewhere it is the host's, and the proxy refuses it.
         **dict.fromkeys(("NO_PROXY", "no_proxy"), "localhost,127.0.0.1,::1" if contained else ""),
         "NODE_USE_ENV_PROXY": "1",
-        **(dict.fromkeys(_ROOTS, roots) if roots else {}),
         **{binding.name: binding.placeholder for binding in bindings},
     }
 

@@ -2,17 +2,22 @@
 
 from collections.abc import Callable
 
-from pinned_http import ProtocolError
+from pinned_http import Refused
 
 MAX_MESSAGE = 16 * 1024 * 1024
 _FINAL, _CONTROL = 0x80, 0x08
+_CLOSE, _PROTOCOL_ERROR, _TOO_BIG = 0x88, 1002, 1009
 
 
 class MessageFilter:
-    """A message is held until it is whole, since a secret could be split between its frames."""
+    """A message is held until it is whole, since a secret could be split between its frames.
+
+    One that cannot be searched is not passed on. The peer is sent a close frame, and `refusal` says why.
+    """
 
     def __init__(self, scrub: Callable[[str], str]) -> None:
         self._scrub, self._unread, self._message, self._opcode = scrub, bytearray(), bytearray(), 0
+        self.refusal: Refused | None = None
 
     def feed(self, data: bytes) -> bytes:
         unread, out = self._unread, bytearray()
@@ -21,8 +26,14 @@ class MessageFilter:
             first, size = unread[0], unread[1] & 0x7F
             start = 2 + {126: 2, 127: 8}.get(size, 0)
             size = int.from_bytes(unread[2:start]) if start > 2 else size
-            if first & 0x70 or unread[1] & 0x80 or size + len(self._message) > MAX_MESSAGE:
-                raise ProtocolError("a WebSocket message is compressed, masked, or over 16 MiB")
+            if first & 0x70 or unread[1] & 0x80:
+                self.refusal = Refused("a WebSocket message is compressed or masked", reason="malformed_response")
+                return bytes(out) + _frame(_CLOSE, _PROTOCOL_ERROR.to_bytes(2))
+            if len(unread) >= start and size + len(self._message) * (not first & _CONTROL) > MAX_MESSAGE:
+                self.refusal = Refused(
+                    f"a WebSocket message is over {MAX_MESSAGE >> 20} MiB", reason="message_too_large"
+                )
+                return bytes(out) + _frame(_CLOSE, _TOO_BIG.to_bytes(2))
             if len(unread) < start + size:
                 break
             payload = unread[start : start + size]

@@ -7,34 +7,69 @@ from pinned_http import URL, Refused
 MAX_OPENING = 64 * 1024
 ACCESS_DENIED = b"\x15\x03\x03\x00\x02\x02\x31"  # a fatal TLS alert
 _HANDSHAKE, _CLIENT_HELLO, _SERVER_NAME = 22, 1, b"\0\0"
-_METHODS = (b"GET ", b"HEAD ", b"POST ", b"PUT ", b"PATCH ", b"DELETE ", b"OPTIONS ", b"TRACE ")
+_TOKEN = rb"[\w!#$%&'*+.^`|~-]"
+_REQUEST_LINE = re.compile(rb"(?i)\s*+%b++[ \t][^\n]*?HTTP/(\d)" % _TOKEN)
+_MAY_BE_A_REQUEST = re.compile(rb"\s*+(?:%b++(?:[ \t][^\n]*+)?)?" % _TOKEN)
+_USUAL_START = re.compile(rb"\s*+[A-Z]++ (?:/|http)")
+_HOSTS = re.compile(rb"(?im)\A\S+\s+\w+://([^/\s]*)|\Aconnect\s+(\S*)|^[ \t]*host[ \t]*:[ \t]*(\S*)")
 
 
 class Incomplete(Exception):
     """More bytes are needed to tell."""
 
 
-def require_same_host(data: bytes, url: URL) -> None:
-    """Many names share an address. A tunnel that was vetted for one must not ask for another."""
-    if 20 <= data[0] <= 23:  # any TLS record: one that comes before the hello would hide it
-        # An address is never sent as SNI.
-        names = [server_name(data) or ("" if re.search("[a-z]", url.name) and ":" not in url.name else url.name)]
-        what = "SNI"
-    elif any(method.startswith(data.lstrip(b"\r\n")[: len(method)]) for method in _METHODS):
-        if not (end := re.search(rb"\S\r?\n\r?\n", data)):
-            raise _more(data)
-        hosts = re.findall(rb"(?im)\A\s*\w+ +https?://([^/\s]*)|^host[ \t]*:[ \t]*(\S*)", data[: end.end()])
-        names = [re.sub(r":\d*$", "", (a or b).decode("latin-1")).strip("[]") for a, b in hosts]
-        what = "Host"
-    else:
-        return
-    for name in names:
-        if name.lower().removesuffix(".") != url.name:
-            said = name if re.fullmatch(r"[\w.:-]{1,253}", name, re.ASCII) else "no valid name"
-            reason = "sni_mismatch" if what == "SNI" else "host_mismatch"
-            raise Refused(f"the tunnel was vetted for this host, but its {what} is {said}", reason=reason).at(
+class Opening:
+    """Watches a tunnel's first bytes. Many names share an address, so one that was vetted must not ask for another."""
+
+    def __init__(self, url: URL, *, tls_only: bool) -> None:
+        self._url, self._tls_only = url, tls_only
+        self._seen, self._passed = b"", 0
+        self.is_judged = False
+
+    def admit(self, data: bytes) -> bytes:
+        """Return what may be passed on now. No server acts on a head before its end, and that is always held back."""
+        self._seen += data
+        try:
+            self._judge(self._seen)
+            self.is_judged = True
+        except Incomplete:
+            # Another protocol may wait for an answer to a few words, so those pass while they could be either.
+            if _is_tls(self._seen) or _REQUEST_LINE.match(self._seen) or _USUAL_START.match(self._seen):
+                return b""
+        data, self._passed = self._seen[self._passed :], len(self._seen)
+        return data
+
+    def _judge(self, data: bytes) -> None:
+        url = self._url
+        if _is_tls(data):
+            # An address is never sent as SNI.
+            is_a_name = re.search("[a-z]", url.name) and ":" not in url.name
+            what, names = "SNI", [server_name(data) or ("" if is_a_name else url.name)]
+        elif self._tls_only:
+            raise Refused("the tunnel does not carry TLS, and the policy is https_only", reason="https_required").at(
                 url.origin
             )
+        elif line := _REQUEST_LINE.match(data):
+            if not (end := re.search(rb"\r?\n\r?\n", data[line.end() :])):
+                raise _more(data)
+            hosts = _HOSTS.findall(data[: line.end() + end.end()].lstrip())
+            what, names = "Host", [re.sub(r":\d*$", "", b"".join(each).decode("latin-1")).strip("[]") for each in hosts]
+            names += [""] * (line[1] != b"1")  # HTTP/2 names its host where we do not look
+        elif _MAY_BE_A_REQUEST.fullmatch(data) and (len(data) < MAX_OPENING or re.search(rb"\s", data)):
+            raise _more(data)
+        else:
+            return
+        for name in names:
+            if name.lower().removesuffix(".") != url.name:
+                said = name if re.fullmatch(r"[\w.:-]{1,253}", name, re.ASCII) else "no valid name"
+                reason = "sni_mismatch" if what == "SNI" else "host_mismatch"
+                raise Refused(f"the tunnel was vetted for this host, but its {what} is {said}", reason=reason).at(
+                    url.origin
+                )
+
+
+def _is_tls(data: bytes) -> bool:
+    return 20 <= data[0] <= 23  # any TLS record: one that comes before the hello would hide it
 
 
 def server_name(data: bytes) -> str | None:

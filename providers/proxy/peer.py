@@ -34,6 +34,8 @@ class Incoming(asyncio.StreamReader):
 
 
 class Peer:
+    NO_LIMIT = 1e9  # seconds. A shell or a database may be silent for hours.
+
     def __init__(self, reader: Incoming, writer: asyncio.StreamWriter, idle: float) -> None:
         self.reader, self.writer, self.idle = reader, writer, idle
         self.raw = False  # it does not speak HTTP to us, or no longer does
@@ -102,7 +104,8 @@ class Peer:
     async def decline(self, status: int, problem: object, *more: tuple[str, str], head_only: bool = False) -> None:
         """Say why, and take no further request. If a reply has begun, the cut connection is all that can be said."""
         if self.raw or self.http.our_state not in (h11.IDLE, h11.SEND_RESPONSE):
-            self.writer.transport.abort()
+            if not self.writer.is_closing():
+                self.writer.transport.abort()
             return
         text = json.dumps(problem).encode() + b"\n"
         headers = [("Content-Type", "application/json"), ("Content-Length", str(len(text))), ("Connection", "close")]

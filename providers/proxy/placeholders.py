@@ -1,16 +1,18 @@
 """Opaque tokens that stand for secrets: exchanged on the way to a bound host, and turned back in its replies."""
 
+import os
 import re
-import secrets
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from pinned_http import ConfigError, Headers, Refused
 
-from ..rules.credentials import bare_host, is_credential
+from ..rules.credentials import bare_host, is_secret
 from ..rules.echoes import WHOLE_WORD
 from ..rules.secrets import Secrets
+
+_CARRIES_ONE = re.compile(r"(?i)auth(?!or\b)|token|key|secret|cookie|credential|passw|session|signature|jwt|bearer")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +20,7 @@ class Binding:
     name: str
     hosts: frozenset[str]
     secret: str = field(repr=False)
-    placeholder: str = field(default_factory=lambda: f"pinned_placeholder_{secrets.token_hex(16)}")
+    placeholder: str = field(default_factory=lambda: f"pinned_placeholder_{os.urandom(16).hex()}")
 
     @classmethod
     def of(cls, name: str, secret: str, hosts: Iterable[str]) -> "Binding":
@@ -34,14 +36,15 @@ class Binding:
 class Swap:
     """For one request to a host that these secrets are bound to."""
 
-    def __init__(self, bindings: Iterable[Binding]) -> None:
+    def __init__(self, bindings: Iterable[Binding], credential_headers: Iterable[str] = ()) -> None:
+        self._named = {name.lower() for name in credential_headers}
         self._real = {binding.placeholder: binding.secret for binding in bindings}
         self._back = {secret: placeholder for placeholder, secret in self._real.items()}
         self._secrets, self._held = Secrets(self._back), ""
 
     def outward(self, name: str, value: str) -> str:
-        """Only in headers that can be credentials: a service may store a `User-Agent`, and show it elsewhere."""
-        if not is_credential(name):
+        """Only in a header that carries a credential: a service may show any other, in a form that is not known."""
+        if not (name.lower() in self._named or (is_secret(name) and _CARRIES_ONE.search(name))):
             return value
         if basic := re.fullmatch(
             r"(?i:basic) +((?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)", value

@@ -47,7 +47,7 @@ async def forward(
             upstream, early = response.switched()
             with closing(upstream):
                 await peer.respond(101, [*headers, ("Connection", "Upgrade"), ("Upgrade", "websocket")])
-                await splice(peer, upstream, early=early, inbound=MessageFilter(swap.inward).feed if swap else None)
+                await splice(peer, upstream, early=early, inbound=MessageFilter(swap.inward) if swap else None)
             return
         if "content-length" in response.headers and "transfer-encoding" not in response.headers:
             headers += [("Content-Length", response.headers["content-length"])] if method == "HEAD" or not swap else []

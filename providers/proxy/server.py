@@ -4,20 +4,20 @@ import asyncio
 import os
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from contextlib import asynccontextmanager, closing, suppress
+from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from dataclasses import replace
 from typing import Any
-from urllib.parse import quote
 
 import h11
 
-from pinned_http import ConfigError, Error, Refused
+from pinned_http import ConfigError, Error, Policy, Refused
 from pinned_http.client.surface import Engine
 
 from ..drivers import ASYNCIO
 from ..fetch.settings import Settings
-from .conversation import FIRST_HEAD_SECONDS, Conversations, ProxyOptions
+from .conversation import FIRST_HEAD_SECONDS, Conversations
 from .openings import ACCESS_DENIED, MAX_OPENING, Incomplete, server_name
+from .options import ProxyOptions, proxy_url
 from .peer import Incoming, Peer
 
 _GRACE_SECONDS = 2
@@ -25,17 +25,20 @@ _GRACE_SECONDS = 2
 Talk = Callable[[Peer], Awaitable[None]]
 
 
-def proxy_url(token: str, host: str, port: int) -> str:
-    return f"http://pinned:{quote(token, safe='')}@{f'[{host}]' if ':' in host else host}:{port}"
-
-
 @asynccontextmanager
 async def running(settings: Settings, options: ProxyOptions) -> AsyncIterator["Proxy"]:
     """A proxy that listens nowhere yet."""
     if settings.endpoint is not None:
         raise ConfigError("the proxy carries requests from others, so it cannot be bound to an endpoint")
-    with closing(Engine(ASYNCIO, replace(settings, retries=0))) as engine:
-        proxy = Proxy(Conversations(engine, options, bool(settings.internal)), options)
+    with ExitStack() as stack:
+        engine = tcp_engine = stack.enter_context(closing(Engine(ASYNCIO, replace(settings, retries=0))))
+        if options.tcp:  # the same guard, for a list of its own
+            named = [f"{f'[{url.name}]' if ':' in url.name else url.name}:{url.port}" for url in options.tcp]
+            policy = Policy(named, settings.policy.deny_hosts, settings.policy.deny_networks)
+            tcp_engine = stack.enter_context(
+                closing(Engine(ASYNCIO, replace(settings, retries=0, policy=policy), True))
+            )
+        proxy = Proxy(Conversations(engine, tcp_engine, options, settings), options)
         try:
             yield proxy
         finally:
@@ -52,7 +55,7 @@ async def serving(settings: Settings, options: ProxyOptions) -> AsyncIterator[st
 
 class Proxy:
     def __init__(self, conversations: Conversations, options: ProxyOptions) -> None:
-        self._talk, self._options, self._loop = conversations, options, asyncio.get_running_loop()
+        self.talk, self._options, self._loop = conversations, options, asyncio.get_running_loop()
         self._open: dict[asyncio.Task[None], Peer | None] = {}
         self._closers: list[Callable[[], object]] = []
 
@@ -60,7 +63,7 @@ class Proxy:
         host, port = self._options.host, self._options.port
         try:
             server = await self._loop.create_server(
-                lambda: self._protocol(self._talk.as_proxy), host, port, backlog=1024
+                lambda: self._protocol(self.talk.as_proxy), host, port, backlog=1024
             )
         except OSError as error:
             why = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
@@ -69,12 +72,16 @@ class Proxy:
         host, port = server.sockets[0].getsockname()[:2]
         return proxy_url(self._options.token, {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port)
 
-    async def adopt(self, as_proxy: socket.socket, http: socket.socket, https: socket.socket) -> None:
-        """Listeners inside a sandbox. The last two are for programs that take us for the server itself."""
-        for sock, talk in ((as_proxy, self._talk.as_proxy), (http, self._talk.as_http_server)):
-            server = await self._loop.create_server(lambda talk=talk: self._protocol(talk), sock=sock, backlog=1024)  # type: ignore[misc]
-            self._closers.append(server.close)
-        self._closers.append(self._loop.create_task(self._accept_tls(https)).cancel)
+    async def adopt(self, listener: socket.socket, part: str) -> None:
+        """Serve as the "proxy", or as an "http" or "https" server, for programs that take us for the server itself."""
+        if part == "https":
+            self._closers.append(self._loop.create_task(self._accept_tls(listener)).cancel)
+        else:
+            await self.serve(listener, self.talk.as_proxy if part == "proxy" else self.talk.as_http_server)
+
+    async def serve(self, listener: socket.socket, talk: Talk) -> None:
+        server = await self._loop.create_server(lambda: self._protocol(talk), sock=listener, backlog=1024)
+        self._closers.append(server.close)
 
     async def wind_down(self) -> None:
         """Open connections get a moment to finish."""
@@ -120,12 +127,12 @@ class Proxy:
         with suppress(OSError, h11.LocalProtocolError):  # the peer left, timed out, or failed its handshake
             try:
                 if full:
-                    await self._talk.decline(peer, 503, Refused("the proxy is full", reason="too_many_connections"))
+                    await self.talk.decline(peer, 503, Refused("the proxy is full", reason="too_many_connections"))
                 else:
                     await talk(peer)
             except h11.RemoteProtocolError as error:  # its message may quote a credential
                 why = "its head is over 64 KiB" if error.error_status_hint == 431 else "it is not valid HTTP"
-                await self._talk.decline(
+                await self.talk.decline(
                     peer, error.error_status_hint, Refused(f"bad request: {why}", reason="bad_request")
                 )
             unsent = (
@@ -153,9 +160,9 @@ class Proxy:
             try:
                 async with asyncio.timeout(FIRST_HEAD_SECONDS):
                     name = await _peek_at_name(sock)
-                talk, context = await self._talk.for_hello(name)
+                talk, context = await self.talk.for_hello(name)
             except Error as error:
-                self._talk.note_problem(error, "CONNECT", error.detail.get("url"))
+                self.talk.note_problem(error, "CONNECT", error.detail.get("url"))
                 sock.recv(MAX_OPENING)
                 sock.send(ACCESS_DENIED)
                 return

@@ -2,13 +2,12 @@
 
 import asyncio
 import math
-from collections.abc import Callable
-from contextlib import suppress
 
-from pinned_http import URL, AsyncStream, Deadline, Error, Refused
+from pinned_http import AsyncStream, Deadline, Error, Refused
 from pinned_http.client.surface import HalfCloses
 
-from .openings import Incomplete, require_same_host
+from .frames import MessageFilter
+from .openings import Opening
 from .peer import Peer
 
 _HALF_CLOSED_SECONDS = 30  # of silence. A peer that has hung up looks the same as one that only ended its half.
@@ -16,10 +15,10 @@ _READ = 1024 * 1024
 
 
 async def splice(
-    peer: Peer, upstream: AsyncStream, *, vetted: URL | None = None, early: bytes = b"",
-    inbound: Callable[[bytes], bytes] | None = None,
+    peer: Peer, upstream: AsyncStream, *, opening: Opening | None = None, early: bytes = b"",
+    inbound: MessageFilter | None = None,
 ) -> None:  # fmt: skip
-    """With `vetted`, the peer's first bytes must name that host. `early` came from the server before the splice."""
+    """`opening` judges the peer's first bytes. `early` came from the server before the splice."""
     unhurried, loop = Deadline(math.inf), asyncio.get_running_loop()
     done: asyncio.Future[None] = loop.create_future()
     timer: asyncio.TimerHandle
@@ -28,15 +27,11 @@ async def splice(
     async def outward() -> None:
         nonlocal stirred
         data = peer.http.trailing_data[0] or await peer.reader.read(_READ)
-        while vetted is not None and data:
-            with suppress(Incomplete):
-                require_same_host(data, vetted)
-                break
-            data = data + more if (more := await peer.reader.read(_READ)) else b""
         while data:
             stirred = loop.time()
-            while await upstream.write(data, unhurried):
-                data = b""
+            if opening is None or opening.is_judged or (data := opening.admit(data)):
+                while await upstream.write(data, unhurried):
+                    data = b""
             data = await peer.reader.read(_READ)
         if not isinstance(upstream, HalfCloses):
             raise EOFError
@@ -47,8 +42,11 @@ async def splice(
         data = early or await upstream.read(unhurried)
         while data:
             stirred = loop.time()
-            peer.writer.write(inbound(data) if inbound else data)
+            peer.writer.write(inbound.feed(data) if inbound else data)
             await peer.writer.drain()
+            if inbound and inbound.refusal:
+                peer.writer.close()  # which sends what is waiting
+                raise inbound.refusal
             data = await upstream.read(unhurried)
         if not peer.writer.can_write_eof():
             raise EOFError

@@ -19,10 +19,12 @@ from ..fetch.settings import Settings
 from ..pages.page import ReadingOptions
 from ..pages.styles.snapshot import SNAPSHOT
 from ..proxy.authority import Authority
-from ..proxy.conversation import ProxyOptions
 from ..proxy.decisions import Decision
-from ..proxy.server import proxy_url, running
-from ..sandbox.launcher import ADDRESS, PORT, Sandbox, obstacle
+from ..proxy.options import ProxyOptions, proxy_url
+from ..proxy.server import Proxy, running
+from ..sandbox import doors
+from ..sandbox.description import ADDRESS, PORT, Sandbox
+from ..sandbox.launcher import Launcher, obstacle
 
 _SETTLE_SECONDS = 5
 _MAX_SHEETS = 200
@@ -118,17 +120,22 @@ async def _way_out(executable: str, settings: Settings, options: ProxyOptions) -
         if not await asyncio.to_thread(_can_contain):
             yield executable, URL.parse(await proxy.listen())
             return
-        with Sandbox([], strict=False) as sandbox:  # Chromium needs Unix sockets of its own
-            (script := sandbox.folder / "browser").write_text(
-                f'#!/bin/sh\nexec {shlex.join([*sandbox.prefix, executable])} "$@"\n'
+        with Launcher(Sandbox(strict=False)) as launcher:  # Chromium needs Unix sockets of its own
+            (script := launcher.folder / "browser").write_text(
+                f'#!/bin/sh\nexec {shlex.join([*launcher.prefix, executable])} "$@"\n'
             )
             script.chmod(0o700)
-            connecting = asyncio.create_task(sandbox.connect(proxy))
+            connecting = asyncio.create_task(_serve(launcher, proxy))
             try:
                 yield str(script), URL.parse(proxy_url(options.token, ADDRESS, PORT))
             finally:
                 connecting.cancel()
                 await asyncio.gather(connecting, return_exceptions=True)
+
+
+async def _serve(launcher: Launcher, proxy: Proxy) -> None:
+    async with doors.opened(launcher, proxy):
+        await asyncio.Future()
 
 
 async def _look(

@@ -1,108 +1,33 @@
-"""The first program inside the sandbox. It opens the proxy's listeners there, hands them out, and becomes the command.
+"""The first program inside a sandbox. It sets the sandbox up, hands its listeners out, and becomes the command.
 
-It is run as a script, before every contained command, so it imports little and nothing of ours:
-
-    inside.py FOLDER ADDRESS PORT strict|lenient COMMAND...
+It runs before every contained command, so it imports little, and nothing of ours from outside this folder.
 """
 
 import _signal as signal  # type: ignore[import-not-found]
 import _socket as socket
-import ctypes
+import marshal
 import os
 import struct
 import sys
 
-# For each machine: its audit architecture, and the numbers of socket, socketpair and ioctl.
-_MACHINES = {"x86_64": (0xC000003E, 41, 53, 16), "aarch64": (0xC00000B7, 198, 199, 29)}
-_IO_URING_SETUP, _LANDLOCK_CREATE, _LANDLOCK_ADD, _LANDLOCK_RESTRICT = 425, 444, 445, 446
-_REFER, _RESOLVE_UNIX, _FIRST_ABI_WITH_UNIX = 1 << 13, 1 << 16, 9
-_TIOCSTI, _TIOCLINUX = 0x5412, 0x541C
-_ALLOW, _DENY, _ABSENT = 0x7FFF0000, 0x50000 | 13, 0x50000 | 38  # EACCES and ENOSYS
+from . import command_limits, kernel, listeners
+from .mounts import Mounts
+from .orders import DOOR, FILE, Orders
 
-Instruction = tuple[int, int, int, int]
+_MEND_EVERY = 0.1  # seconds
 
 
-def _call(name: str, *arguments: object) -> int:
-    function = ctypes.CDLL(None, use_errno=True)[name]
-    if (result := int(function(*(ctypes.c_long(each) if isinstance(each, int) else each for each in arguments)))) < 0:
-        raise OSError(ctypes.get_errno(), f"{name}: {os.strerror(ctypes.get_errno())}")
-    return result
-
-
-def _keep_from_outside_sockets() -> bool:
-    """Unix sockets are files, which no namespace hides. A recent Landlock can bar just those that were made outside."""
+def main(folder: str, *command: str) -> None:
+    parent = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    parent.connect(f"/proc/self/fd/{(opened_folder := os.open(folder, os.O_PATH))}/{DOOR}")  # its name may be too long
+    os.close(opened_folder)
     try:
-        if _call("syscall", _LANDLOCK_CREATE, None, 0, 1) < _FIRST_ABI_WITH_UNIX:
-            return False
-    except OSError:
-        return False
-    rules, root = (
-        _call("syscall", _LANDLOCK_CREATE, struct.pack("Q", _REFER | _RESOLVE_UNIX), 8, 0),
-        os.open("/", os.O_PATH),
-    )
-    _call("syscall", _LANDLOCK_ADD, rules, 1, struct.pack("=Qi", _REFER, root), 0)  # or no file could be moved
-    _call("syscall", _LANDLOCK_RESTRICT, rules, 0)
-    return True
-
-
-def _filter_system_calls(unix_sockets: bool) -> None:
-    """No socket of a kind that leaves a network namespace, no io_uring to make one, no typing into the terminal."""
-    architecture, socket_call, pair_call, ioctl_call = _MACHINES[os.uname().machine]
-
-    def load(offset: int) -> list[Instruction]:
-        return [(0x20, 0, 0, offset)]
-
-    def give(verdict: int) -> list[Instruction]:
-        return [(0x06, 0, 0, verdict)]
-
-    def when(values: list[int], then: list[Instruction]) -> list[Instruction]:
-        return [step for value in values for step in [(0x15, 0, len(then), value), *then]]
-
-    families = [socket.AF_INET, socket.AF_INET6, socket.AF_NETLINK] + [socket.AF_UNIX] * unix_sockets
-    # One of a pair of datagram sockets can still send to any path.
-    streams = [
-        *load(24),
-        (0x54, 0, 0, 0xF),
-        *when([socket.SOCK_STREAM, socket.SOCK_SEQPACKET], give(_ALLOW)),
-        *give(_DENY),
-    ]
-    program = [
-        *load(4), (0x15, 1, 0, architecture), *give(_ABSENT),
-        *load(0), (0x35, 0, 1, 0x40000000), *give(_ABSENT),
-        *when([_IO_URING_SETUP], give(_ABSENT)),
-        *when([socket_call], load(16) + when(families, give(_ALLOW)) + give(_DENY)),
-        *when([] if unix_sockets else [pair_call], streams),
-        *when([ioctl_call], load(24) + when([_TIOCSTI, _TIOCLINUX], give(_DENY))),
-        *give(_ALLOW),
-    ]  # fmt: skip
-    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in program))
-    _call("prctl", 22, 2, struct.pack("HP", len(program), ctypes.addressof(code)), 0, 0)
-
-
-def _listeners(address: str, port: int) -> list[socket.socket]:
-    """The proxy's own, then http, https and DNS."""
-    sockets = [socket.socket(socket.AF_INET, socket.SOCK_STREAM) for _ in range(3)]
-    for sock, number in zip(sockets, (port, 80, 443), strict=True):
-        sock.bind((address, number))
-        sock.listen(1024)
-    sockets.append(socket.socket(socket.AF_INET, socket.SOCK_DGRAM))
-    sockets[-1].bind(("127.0.0.1", 53))
-    return sockets
-
-
-def main(folder: str, address: str, port: str, mode: str, *command: str) -> None:
-    parent = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
-    parent.connect(f"/proc/self/fd/{os.open(folder, os.O_PATH)}/door")  # the folder's own name may be too long
-    try:
-        listeners = _listeners(address, int(port))
-        handed = [*(sock.fileno() for sock in listeners), os.pidfd_open(os.getpid())]
-        _call("prctl", 38, 1, 0, 0, 0)  # no new privileges
-        _call("capset", struct.pack("Ii", 0x20080522, 0), bytes(24))
-        _filter_system_calls(_keep_from_outside_sockets() or mode == "lenient")
+        with open(os.path.join(folder, FILE), "rb") as file:
+            opened = _set_up(Orders(*marshal.load(file)))
     except (OSError, KeyError) as error:
-        parent.sendall(f"the kernel, or this kind of machine, lacks something ({error})".encode())
+        parent.sendall(f"it could not be set up here ({error})".encode(errors="replace"))
         sys.exit(1)
-    parent.sendmsg([b"!"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack(f"{len(handed)}i", *handed))])
+    _hand(parent, [os.pidfd_open(os.getpid()), *(sock.fileno() for sock in opened)])
     if not parent.recv(1):
         sys.exit(1)
     # The command gets what it would have got without Python in between.
@@ -118,5 +43,67 @@ def main(folder: str, address: str, port: str, mode: str, *command: str) -> None
         sys.exit(2)
 
 
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+def _set_up(orders: Orders) -> list[socket.socket]:
+    """Return the line to the keeper, the name server, the refusals, and then the listeners in their order."""
+    mounts = Mounts(orders.folder)
+    for number, address in enumerate(orders.addresses):
+        listeners.add_address(address, number)
+    opened = [listeners.name_server(), listeners.refusals(), *(listeners.listener(*each) for each in orders.listeners)]
+    if orders.has_own_devices:
+        mounts.own_terminals()
+    for path in orders.read_only:
+        mounts.keep(path)
+    for path in orders.hidden:
+        mounts.hide(path)
+    for path, content in orders.files.items():
+        mounts.replace(path, content)
+    for number, path in enumerate(orders.sockets):
+        opened.append(listeners.unix_listener(place := mounts.place_for(f"socket-{number}")))
+        mounts.cover(path, place)
+    mounts.finish(orders.pinned)
+    os.chdir(orders.directory)
+    line = _start_keeper(mounts, opened)
+    command_limits.confine(kernel.landlock_abi(), strict=orders.strict, sockets=orders.sockets)
+    return [line, *opened]
+
+
+def _start_keeper(mounts: Mounts, opened: list[socket.socket]) -> socket.socket:
+    """It stays behind with the right to mount, out of the command's reach, and is no child of the command's."""
+    ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    if child := os.fork():
+        os.waitpid(child, 0)
+        theirs.close()
+        return ours
+    try:
+        kernel.call("prctl", 4, 0, 0, 0, 0)  # it cannot be traced, or looked into through /proc
+        os.setsid()
+        if not os.fork():
+            for sock in (ours, *opened):
+                sock.close()
+            _keep(mounts, theirs)
+    finally:
+        os._exit(0)
+
+
+def _keep(mounts: Mounts, line: socket.socket) -> None:
+    """Mend the mounts, and give the launcher a socket of this network whenever it asks for one."""
+    os.chdir("/")
+    for descriptor in (0, 1, 2):
+        os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+    line.settimeout(_MEND_EVERY)
+    while True:
+        try:
+            if not (family := line.recv(1)):
+                return
+            sock = socket.socket(family[0], socket.SOCK_STREAM)
+            _hand(line, [sock.fileno()])
+            sock.close()
+        except TimeoutError:
+            pass
+        except OSError:  # it has no such family
+            line.send(b"?")
+        mounts.mend()
+
+
+def _hand(line: socket.socket, descriptors: list[int]) -> None:
+    line.sendmsg([b"!"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack(f"{len(descriptors)}i", *descriptors))])

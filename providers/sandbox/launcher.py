@@ -1,33 +1,42 @@
-"""Running a command where its only way out is the proxy: in namespaces that bubblewrap makes, on Linux.
+"""Starting a command in a sandbox: in namespaces that bubblewrap makes, on Linux.
 
-The sandbox has nothing but loopback. `inside.py` opens listeners there and hands them to us, and we serve them from
-outside. Every name resolves to those listeners, so no DNS query leaves either.
+The sandbox has nothing but loopback. `inside.py` opens listeners there and hands them out, and `doors.py` serves them.
+Every name resolves to those listeners, so no DNS query leaves either.
 """
 
-import asyncio
+import marshal
 import os
 import shutil
 import socket
 import subprocess
 import sys
-from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
 
-from pinned_http import ConfigError
+from pinned_http import URL, ConfigError
 
-from ..drivers import ASYNCIO
-from ..proxy.server import Proxy
+from .description import ADDRESS, PORT, Sandbox, is_within, route_to
+from .orders import DOOR, FILE, Orders
 
-ADDRESS, PORT = "127.80.80.80", 61080  # clear of the program's own servers
+TEMPORARY_FOLDERS = ("/tmp", "/var/tmp")
+
 _NAMESPACES = (
-    "--unshare-user --unshare-net --unshare-pid --unshare-ipc --die-with-parent --dev-bind / / --proc /proc "
-    "--cap-drop ALL --cap-add CAP_NET_BIND_SERVICE"
+    "--unshare-user --unshare-net --unshare-pid --unshare-ipc --die-with-parent --cap-drop ALL "
+    # The first program needs these, and gives them up.
+    "--cap-add CAP_NET_BIND_SERVICE --cap-add CAP_NET_ADMIN --cap-add CAP_NET_RAW --cap-add CAP_SYS_ADMIN"
 ).split()
-_START_SECONDS = 30
+_ALL_FILES = "--dev-bind / / --proc /proc".split()
+_DEVICES = "null zero full random urandom tty".split()
+_DEVICE_LINKS = {"fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2", "ptmx": "pts/ptmx"}
+_START = "import sys; sys.path.append(sys.argv[1]); from sandbox.inside import main; main(*sys.argv[2:])"
+
+
+def bubblewrap() -> str | None:
+    """The system's own comes before any that is on the path, where a command may once have left one."""
+    return shutil.which("bwrap", path="/usr/local/bin:/usr/bin:/bin") or shutil.which("bwrap")
 
 
 def obstacle() -> str | None:
@@ -41,10 +50,13 @@ def obstacle() -> str | None:
 def _probe() -> str | None:
     if sys.platform != "linux":
         return "it works only on Linux; use a container or a firewall that lets the program reach only the proxy"
-    if (bwrap := shutil.which("bwrap")) is None:
+    if (bwrap := bubblewrap()) is None:
         return "bubblewrap is not installed; install it (on Debian: apt install bubblewrap)"
     tried = subprocess.run(
-        [bwrap, *_NAMESPACES, "--", bwrap, "--version"], capture_output=True, env={}, stdin=subprocess.DEVNULL
+        [bwrap, *_NAMESPACES, *_ALL_FILES, "--", bwrap, "--version"],
+        capture_output=True,
+        env={},
+        stdin=subprocess.DEVNULL,
     )
     if tried.returncode:
         said = " ".join(tried.stderr.decode(errors="replace").split())[:300]
@@ -59,45 +71,29 @@ def cannot_contain(why: str) -> ConfigError:
     return ConfigError(f"the command was not run, because it cannot be contained: {why}", reason="cannot_contain")
 
 
-class Sandbox:
-    """`hidden` are files and folders that the command must not read. Unless `strict`, a kernel that cannot bar just
-    the host's Unix sockets leaves them all open, where otherwise it would bar them all."""
+class Launcher:
+    """A command that is started behind `prefix` waits in its sandbox until `doors.opened` lets it begin."""
 
-    def __init__(self, hidden: Iterable[str | os.PathLike[str]], *, strict: bool = True) -> None:
-        if why := obstacle():
-            raise cannot_contain(why)
-        self._held = ExitStack()
-        self.folder = Path(self._held.enter_context(TemporaryDirectory(prefix="pinned-http-")))
-        self._door = self._held.enter_context(socket.socket(socket.AF_UNIX))
-        self._held.callback(os.close, folder := os.open(self.folder, os.O_PATH))
-        self._door.bind(f"/proc/self/fd/{folder}/door")
-        self._door.listen(1)
-        self._door.setblocking(False)
-        self.prefix = [str(shutil.which("bwrap")), *_NAMESPACES, *self._name_service()]
-        for path in map(os.path.realpath, hidden):
-            self.prefix += (
-                ["--tmpfs", path] if os.path.isdir(path) else ["--ro-bind", os.devnull, path] * os.path.isfile(path)
-            )
-        script = Path(__file__).with_name("inside.py")
-        self.prefix += ["--", sys.executable, "-ISB", str(script), str(self.folder), ADDRESS, str(PORT)]
-        self.prefix.append("strict" if strict else "lenient")
-
-    async def connect(self, proxy: Proxy) -> int:
-        """Serve a command that was started behind `prefix`, and let it begin. Gives a pidfd to signal it by."""
-        loop = asyncio.get_running_loop()
-        with self._door, (await loop.sock_accept(self._door))[0] as inside:
-            await ASYNCIO.ready(inside.fileno(), False, _START_SECONDS)
-            said, handed, _, _ = socket.recv_fds(inside, 1000, 5)
-            for descriptor in handed:
-                os.set_inheritable(descriptor, False)
-            if not handed:
-                raise cannot_contain(said.decode(errors="replace") or "its first program ended")
-            self._held.callback(os.close, handed[4])
-            as_proxy, http, https, names = (socket.socket(fileno=descriptor) for descriptor in handed[:4])
-            await proxy.adopt(as_proxy, http, https)
-            self._held.callback((await loop.create_datagram_endpoint(_NameServer, sock=names))[0].close)
-            inside.send(b"!")
-        return handed[4]
+    def __init__(self, sandbox: Sandbox) -> None:
+        if sys.platform != "linux" or (bwrap := bubblewrap()) is None:
+            raise cannot_contain(str(obstacle()))
+        self.sandbox = sandbox
+        # Each host that is reached by another protocol has an address of its own, since two may use the same port.
+        names = dict.fromkeys(url.name for url in sandbox.tcp)
+        self.addresses = {name: name if _is_address(name) else f"127.80.81.{at}" for at, name in enumerate(names, 1)}
+        self.listeners = self._listeners()
+        with ExitStack() as stack:
+            self.folder = Path(stack.enter_context(TemporaryDirectory(prefix="pinned-http-"))).resolve()
+            self.door = stack.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
+            stack.callback(os.close, folder := os.open(self.folder, os.O_PATH))
+            self.door.bind(f"/proc/self/fd/{folder}/{DOOR}")
+            self.door.listen(1)
+            self.door.setblocking(False)
+            (self.folder / "store").mkdir()
+            (self.folder / FILE).write_bytes(marshal.dumps(tuple(self._orders())))
+            self._held = stack.pop_all()
+        first = [sys.executable, "-ISBc", _START, str(Path(__file__).resolve().parents[1]), str(self.folder)]
+        self.prefix = [bwrap, *_NAMESPACES, *self._tree(), "--", *first]
 
     def __enter__(self) -> Self:
         return self
@@ -105,7 +101,55 @@ class Sandbox:
     def __exit__(self, *exc: object) -> None:
         self._held.close()
 
-    def _name_service(self) -> list[str]:
+    def _listeners(self) -> dict[tuple[str, int], URL | int | str]:
+        """What each leads to: a destination, a port of this machine, or the proxy in one of its parts."""
+        found: dict[tuple[str, int], URL | int | str] = {(ADDRESS, PORT): "proxy"}
+        for address in (ADDRESS, *self.addresses.values()):
+            found |= {(address, 80): "http", (address, 443): "https"}
+        found |= {(self.addresses[url.name], url.port): url for url in self.sandbox.tcp}
+        own = ("127.0.0.1", "::1") if os.path.exists("/proc/net/if_inet6") else ("127.0.0.1",)
+        return found | {(each, port): port for port in self.sandbox.forwarded if isinstance(port, int) for each in own}
+
+    def _orders(self) -> Orders:
+        sandbox, real = self.sandbox, os.path.realpath
+        sockets = [each for each in sandbox.forwarded if isinstance(each, str)]
+        read_only = [str(self.folder), *sandbox.read_only]
+        named = [*read_only, *sandbox.hidden, *sockets, *(sandbox.writable or ())]
+        pinned = {step for path in named for step in route_to(path) if step != "/"}
+        kept = {path for path in map(real, read_only) if sandbox.may_write(path)}
+        files = {**self._name_service(), **sandbox.files}
+        return Orders(
+            str(self.folder), os.getcwd(), sandbox.writable is not None,
+            sorted(path for path in kept if not any(is_within(path, other) for other in kept - {path})),
+            sorted(set(map(real, sandbox.hidden))),
+            {real(path): content for path, content in files.items() if os.path.isfile(path)},
+            [step for step in pinned if sandbox.may_write(os.path.dirname(step))],
+            [name for name in self.addresses if _is_address(name)], list(self.listeners), list(map(real, sockets)),
+            sandbox.strict,
+        )  # fmt: skip
+
+    def _tree(self) -> list[str]:
+        if (writable := self.sandbox.writable) is None:
+            return _ALL_FILES
+        arguments = "--ro-bind / / --proc /proc --tmpfs /dev --dir /dev/pts --dir /dev/shm".split()
+        devices = {f"/dev/{name}": f"/dev/{name}" for name in _DEVICES}
+        with suppress(OSError):
+            devices["/dev/console"] = os.ttyname(next(filter(os.isatty, range(3)), 0))
+        arguments += [word for inner, outer in devices.items() for word in ("--dev-bind-try", outer, inner)]
+        arguments += [word for name, target in _DEVICE_LINKS.items() for word in ("--symlink", target, f"/dev/{name}")]
+        fresh = [each for each in dict.fromkeys(map(os.path.realpath, TEMPORARY_FOLDERS)) if os.path.isdir(each)]
+        arguments += [word for each in fresh for word in ("--perms", "1777", "--tmpfs", each)]
+        done = list[str]()
+        for path in sorted({str(self.folder), *map(os.path.realpath, self.sandbox.shown)} - {*fresh}):
+            covered = any(is_within(path, each) for each in (*fresh, "/dev/shm"))
+            if covered and not any(is_within(path, each) for each in done):
+                arguments += ["--ro-bind-try", path, path]
+                done.append(path)
+        for path in sorted(set(map(os.path.realpath, writable))):
+            arguments += ["--dev-bind" if is_within(path, "/dev") else "--bind", path, path]
+        return arguments
+
+    def _name_service(self) -> dict[str, bytes]:
         """A file that is missing stays so. With none, the C library asks 127.0.0.1 as well."""
         switch = Path("/etc/nsswitch.conf").read_text().splitlines() if os.path.exists("/etc/nsswitch.conf") else []
         files = {
@@ -113,31 +157,8 @@ class Sandbox:
             "hosts": [f"127.0.0.1 localhost {socket.gethostname()}", "::1 localhost"],
             "nsswitch.conf": [*(line for line in switch if not line.lstrip().startswith("hosts")), "hosts: files dns"],
         }
-        arguments = []
-        for name, lines in files.items():
-            (self.folder / name).write_text("\n".join(lines) + "\n")
-            if os.path.exists(target := os.path.realpath(f"/etc/{name}")):
-                arguments += ["--ro-bind", str(self.folder / name), target]
-        return arguments
+        return {f"/etc/{name}": "\n".join([*lines, ""]).encode() for name, lines in files.items()}
 
 
-class _NameServer(asyncio.DatagramProtocol):
-    def connection_made(self, transport: asyncio.DatagramTransport) -> None:  # type: ignore[override]
-        self._transport = transport
-
-    def datagram_received(self, data: bytes, addr: tuple[str, int]) -> None:
-        if reply := answer(data):
-            self._transport.sendto(reply, addr)
-
-
-def answer(query: bytes) -> bytes:
-    """Our address for any name, and nothing for any other kind of question (RFC 1035, 4.1)."""
-    at = 12
-    while at < len(query) and query[at]:
-        at += query[at] + 1
-    if at + 5 > len(query) or query[2] & 0xF8:
-        return b""
-    wants_address = query[at + 1 : at + 3] == b"\0\1"
-    record = b"\xc0\x0c\0\1\0\1\0\0\0\x3c\0\4" + socket.inet_aton(ADDRESS)
-    head = query[:2] + bytes([0x84 | query[2] & 1, 0x80, 0, 1, 0, wants_address, 0, 0, 0, 0])
-    return head + query[12 : at + 5] + record * wants_address
+def _is_address(name: str) -> bool:
+    return ":" in name or name.replace(".", "").isdigit()

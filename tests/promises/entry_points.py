@@ -231,7 +231,7 @@ except Exception:
 
 
 def behind_the_proxy(world, url, options, call):
-    flags, said = ProxyFlags(None, (), (), 8, options["timeout"], False, None), io.StringIO()
+    flags, said = ProxyFlags(max_connections=8, idle=options["timeout"]), io.StringIO()
     with redirect_stderr(said):
         status = run_proxy(options, [sys.executable, "-I", "-c", _PROGRAM, url, options["ca_file"]], flags)
     return Outcome(status == 0, said.getvalue())

@@ -128,7 +128,7 @@ def test_one_failed_probe_does_not_turn_containment_off_for_good(program, monkey
     program("bwrap")
     sandbox._probe.cache_clear()
     with monkeypatch.context() as patch:
-        patch.setenv("PATH", "/nowhere")
+        patch.setattr(sandbox, "bubblewrap", lambda: None)
         assert "not installed" in sandbox.obstacle()
     assert sandbox.obstacle() is None
 

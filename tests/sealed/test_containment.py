@@ -64,7 +64,7 @@ def contained(request, program, ca_file, open_install):
                 "--regid=65534",
                 "--clear-groups",
                 SYSTEM_PYTHON,
-                "-c",
+                "-Pc",
                 "from pinned_providers.cli import main; main()",
             ]
         env = {"PATH": os.environ["PATH"], "HOME": name, "PYTHONPATH": open_install, "KEY": SECRET}
@@ -159,17 +159,23 @@ def test_no_other_way_leads_out(contained):
                 ear.accept() if ear.type == socket.SOCK_STREAM else ear.recv(1)
 
 
-def test_where_landlock_cannot_bar_the_hosts_unix_sockets_all_are_barred():
+@pytest.mark.parametrize("abi", [0, 6])
+def test_an_older_landlock_bars_all_unix_sockets_and_still_no_signal_leaves(abi):
     code = """
-import runpy, socket, sys
-inside = runpy.run_path(sys.argv[1])
-inside["_call"]("prctl", 38, 1, 0, 0, 0), inside["_filter_system_calls"](False)
+import os, socket, sys
+from contextlib import suppress
+from pinned_providers.sandbox import command_limits
+command_limits.confine(int(sys.argv[1]), strict=True, sockets=[])
 for make in (socket.socket, socket.socketpair, lambda: socket.socket(socket.AF_UNIX), lambda: socket.socketpair(type=socket.SOCK_DGRAM)):
-    try: print(bool(make()))
-    except PermissionError: print(False)
+    try: print(bool(make()), flush=True)
+    except PermissionError: print(False, flush=True)
+with suppress(PermissionError): os.kill(0, 15)
 """
-    out = subprocess.check_output([sys.executable, "-c", code, ROOT / "providers" / "sandbox" / "inside.py"], text=True)
-    assert out.split() == ["True", "True", "False", "False"]
+    script = '"$@"; echo lives'
+    out = subprocess.run(
+        ["sh", "-c", script, "-", sys.executable, "-c", code, str(abi)], capture_output=True, start_new_session=True
+    )
+    assert out.stdout.split() == [b"True", b"True", b"False", b"False", b"lives"]
 
 
 def descendants(pid):

@@ -15,7 +15,7 @@ import pytest
 
 from pinned_http import URL, Policy
 from pinned_providers.fetch.settings import Settings
-from pinned_providers.proxy.conversation import ProxyOptions
+from pinned_providers.proxy.options import ProxyOptions
 from pinned_providers.proxy.placeholders import Binding, Swap
 from pinned_providers.proxy.server import serving
 from pinned_providers.testing import Delay, reply

@@ -1,0 +1,61 @@
+"""What the proxy tells of each request."""
+
+import shlex
+from contextlib import suppress
+from functools import lru_cache
+
+from pinned_http import ConfigError, Error, Refused
+
+from ..fetch.audit import AuditFile, line_of
+from ..fetch.events import Event
+from ..fetch.settings import Settings
+from ..proxy.decisions import audit_fields
+from .output import CLOSED, say
+
+_USUALLY_OURS = ("private", "loopback", "carrier_grade_nat", "local_name")
+
+
+class Auditor:
+    """To the audit file, or else stderr. Around a command, whose stderr that is too, it gets only plain problems."""
+
+    def __init__(self, settings: Settings, *, quiet: bool, contained: bool) -> None:
+        self._file = AuditFile(settings.audit_file, audit_fields, held=contained) if settings.audit_file else None
+        self._quiet, self._say_once = quiet, lru_cache(maxsize=1000)(say)  # a program that retries would repeat it
+        self._stderr_works = "stderr" not in CLOSED
+        self.require_writable()
+
+    def __call__(self, event: Event) -> None:
+        if self._quiet and event.error and event.reason != "proxy_token_required":  # git always asks without it first
+            self._say_once(_in_plain_words(event.error))
+        if self._file is not None:
+            self._file(event)
+        elif not self._quiet:
+            self._stderr_works = say(line_of(event, audit_fields))
+            self.require_writable()
+
+    def require_writable(self) -> None:
+        if self._file is not None:
+            self._file.require_writable()
+        elif not (self._quiet or self._stderr_works):
+            raise ConfigError(
+                "the record goes to stderr, which cannot be written; give --audit", reason="audit_unwritable"
+            )
+
+    def close(self) -> None:
+        if self._file is not None:
+            self._file.close()
+
+
+def _in_plain_words(error: Error) -> str:
+    detail, message = error.detail, error.message
+    if "add" in detail:
+        message = f"{error.problem}; to allow it, add --allow-host {shlex.quote(detail['add'])}"
+    elif error.reason in ("port_not_allowed", "bad_port"):
+        place = detail.get("tcp") or detail["url"].partition("://")[2]
+        message = f"{error.problem}; to allow it, run under pinned-http sandbox with --allow-tcp {shlex.quote(place)}"
+    elif error.reason == "private_or_internal_address" and detail["address_class"] in _USUALLY_OURS:
+        host, address = detail["url"].partition("://")[2], detail["address"]
+        with suppress(ConfigError):  # the flag is advised only for an address that it takes
+            Settings.of({"internal": address and {"any.example:1": [address]}}, "proxy")
+            message = f"{error.problem}; to allow it, add --internal {shlex.quote(host)}={address or 'NETWORK'}"
+    return f"pinned-http: {'refused' if isinstance(error, Refused) else 'failed'} ({error.reason}): {message}"

@@ -1,0 +1,40 @@
+"""How one proxy is set up."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from pinned_http import URL
+from pinned_http.client.surface import Scope, Trail
+
+from .decisions import Decision
+from .placeholders import Binding
+
+if TYPE_CHECKING:
+    from .authority import Authority
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class ProxyOptions:
+    on_decision: Callable[[Decision], object]
+    require_record: Callable[[], object] = lambda: None  # it raises if a request could not be put on record
+    host: str = "127.0.0.1"
+    port: int = 0
+    token: str | None = field(default_factory=lambda: os.urandom(16).hex())  # None if it listens only in a sandbox
+    max_connections: int = 1024
+    idle: float = 300
+    bindings: Sequence[Binding] = ()
+    credential_headers: Sequence[str] = ()  # besides those whose names say so
+    tcp: Sequence[URL] = ()  # destinations for any protocol, whatever the allowlist says
+    bypass: Sequence[str] = ()
+    authority: "Authority | None" = None
+    intercept_all: bool = False
+    scope: Scope = field(default_factory=Scope)
+    trail: Trail | None = None  # of the one call that all requests belong to; without it, each is a call of its own
+
+
+def proxy_url(token: str | None, host: str, port: int) -> str:
+    login = "" if token is None else f"pinned:{quote(token, safe='')}@"
+    return f"http://{login}{f'[{host}]' if ':' in host else host}:{port}"

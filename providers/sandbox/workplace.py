@@ -1,0 +1,92 @@
+"""The sandbox for a day's work: one folder to write in, no credentials in sight, and the ports that are named."""
+
+import os
+import shutil
+import stat
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pinned_http import ConfigError
+
+from . import kernel
+from .command_limits import FIRST_ABI_WITH_UNIX
+from .description import MAX_PORTS, Sandbox, destinations, is_within, ports
+from .homes import credential_places, for_ssh, homes
+from .projects import run_later
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Wishes:
+    """What the operator has asked for, by flags and in the file together."""
+
+    writable: Sequence[str] = ()
+    hide: Sequence[str] = ()
+    env: Sequence[str] = ()
+    allow_tcp: Sequence[str] = ()
+    forward: Sequence[int | str] = ()
+    publish: Sequence[int | str] = ()
+    placeholders: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+def writable_places(wishes: Wishes) -> list[str]:
+    here, named = os.getcwd(), [_existing("--writable", each) for each in wishes.writable]
+    if "/" in map(os.path.realpath, named):
+        raise ConfigError("--writable / would confine no file; for that, use pinned-http proxy --contain")
+    is_named = any(is_within(here, os.path.realpath(each)) for each in named)
+    if not is_named and (here == "/" or any(is_within(home, here) for home in homes())):
+        why = f"{here} holds the whole of your home folder, so it is not made writable unasked"
+        raise ConfigError(f"{why}; start in a project's folder, or add --writable {here}")
+    return [here, *named]
+
+
+def workplace(wishes: Wishes, writable: list[str], program: str) -> Sandbox:
+    real = list(map(os.path.realpath, writable))
+
+    def holds_work(path: str) -> bool:
+        return any(is_within(place, os.path.realpath(path)) for place in real)
+
+    hidden = [_existing("--hide", each) for each in wishes.hide]
+    for path in filter(holds_work, hidden):
+        raise ConfigError(f"--hide {path} would hide a folder that the command is to write in")
+    forwarded: tuple[int | str, ...] = (
+        *ports("--forward", (each for each in wishes.forward if str(each).isdigit())),
+        *dict.fromkeys(_socket(str(each)) for each in wishes.forward if not str(each).isdigit()),
+    )
+    tcp, published = destinations(wishes.allow_tcp), ports("--publish", wishes.publish)
+    for port in set(published).intersection(forwarded):
+        raise ConfigError(f"port {port} cannot be both brought in by --forward and shown by --publish")
+    if len(tcp) + len(forwarded) > MAX_PORTS:
+        raise ConfigError(f"--allow-tcp and --forward take at most {MAX_PORTS} together")
+    # A place that is named as writable is not protected for being one of the usual ones.
+    usual = [each for each in credential_places(os.environ) if not holds_work(each)]
+    kept = [each for place in real if os.path.isdir(place) for each in run_later(place) if not holds_work(each)]
+    files = {
+        path: content for path, content in for_ssh().items() if not any(is_within(path, it) for it in hidden + real[1:])
+    }
+    variables = (
+        value
+        for name, value in os.environ.items()
+        if name in ("HOME", "PATH") or "CA" in name.upper() or "CERT" in name
+    )
+    shown = [*(each for value in variables for each in value.split(os.pathsep)), shutil.which(program) or ""]
+    return Sandbox(
+        writable=tuple(writable), read_only=tuple(kept), hidden=(*usual, *hidden), files=files, tcp=tcp,
+        shown=tuple(filter(os.path.isabs, shown)), forwarded=forwarded, published=published,
+    )  # fmt: skip
+
+
+def _existing(flag: str, path: str) -> str:
+    if not path or not os.path.exists(path := os.path.join(os.getcwd(), os.path.expanduser(path))):
+        raise ConfigError(f"{flag} names {path or 'nothing'}, which does not exist; make it first")
+    return path
+
+
+def _socket(given: str) -> str:
+    path = os.path.join(os.getcwd(), os.path.expanduser(given))
+    if not (given and os.path.exists(path) and stat.S_ISSOCK(os.stat(path).st_mode)):
+        other = "; for another host, use --allow-tcp" * (":" in given)
+        raise ConfigError(f"--forward takes a port of this machine or a Unix socket, and {given!r} is neither{other}")
+    if kernel.landlock_abi() < FIRST_ABI_WITH_UNIX:
+        why = f"this kernel's Landlock is older than ABI {FIRST_ABI_WITH_UNIX}, so the command can use no Unix socket"
+        raise ConfigError(f"--forward {given} cannot work: {why}; forward a port")
+    return path
