@@ -223,7 +223,7 @@ class _Mirror(Crawl):
         elif old is not None and old.facts.reason == "users_file":
             entry = entry.but(change=Change.CHANGED)
         elif entry.item["page"]["truncated"]:
-            entry = entry.but(reason="too_large", problem="only a part was saved, since it is past a size limit")
+            entry = entry.but(reason="too_large", problem="only a part of it could be read, and that was saved")
         elif evidence := entry.item["page"]["verdict"]["evidence"] if change is not Change.UNCHANGED else None:
             entry = entry.but(reason="partial", problem=evidence[0])
         self._record(entry)

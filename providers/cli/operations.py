@@ -114,6 +114,7 @@ def verify(file: BinaryIO, as_json: bool) -> None:
 @options.as_json
 def selftest(as_json: bool) -> None:
     """Replay the shipped recordings through the real client. Needs no network."""
+    from ..pages.formats import DOCX, PDF
     from .selftest import run_cases, worker_confinement
 
     cases, (held, words) = dict(run_cases()), worker_confinement()
@@ -124,5 +125,7 @@ def selftest(as_json: bool) -> None:
         for name, why in cases.items():
             emit(f"FAILED {name}: {why}" if why else f"ok {name}")
         emit(f"worker: {words}")
+        for extra in (PDF, DOCX):
+            emit(f"the {extra.kit} extra: {'not installed' if extra.missing_extra else 'installed'}")
         emit(f"{len(cases) - len(failures)} of {len(cases)} passed")
     raise click.exceptions.Exit(FAILED if failures else DONE)

@@ -10,7 +10,7 @@ def read(body: Body) -> Extracted:
     found = format_of(body.content_type, body.content, whole=not body.truncated)
     why = None
     if found.is_document and body.reading.read_documents:
-        steps = ["raise max_bytes if that is what cut it"] * body.truncated
+        steps = ["raise max_bytes (--max-bytes) if that is what cut it"] * body.truncated
         steps += [f"install pinned-http[{found.missing_extra}]"] * bool(found.missing_extra)
         what = f"only the start of this {found.name} came" if body.truncated else f"this {found.name} was not read"
         why = f"{what}; for its text, {', and '.join(steps)}"

@@ -30,10 +30,11 @@ class Passage(msgspec.Struct, frozen=True):
 def section_of(found: Extracted, name: str) -> tuple[int, int] | None:
     """By anchor, or else by the heading's text: all of it, or a part. It ends at the next heading that is no deeper."""
     outline, text = found.page.outline, found.page.markdown
+    if found.page.page_starts and (page := re.search(r"(?:^#?|&)(page=\d+)(?:&|$)", name.strip())):  # RFC 8118
+        start = found.anchors.get(page[1])
+        return None if start is None else (start, next((at for at in found.page.page_starts if at > start), len(text)))
     if (start := _start_of(found, name.strip())) is None:
         return None
-    if re.fullmatch(r"#?page=\d+", name.strip()) and found.page.page_starts:
-        return start, next((at for at in found.page.page_starts if at > start), len(text))
     level = next((heading.level for heading in outline if heading.offset == start), 6)
     for section, following in pairwise(each for each in sections(text, outline) if each.end > start):
         if following.path[-1].level <= level and not (section.start >= start and shares_the_next(text, section)):

@@ -35,8 +35,9 @@ _START = "import sys; sys.path.append(sys.argv[1]); from sandbox.inside import m
 
 
 def bubblewrap() -> str | None:
-    """The system's own comes before any that is on the path, where a command may once have left one."""
-    return shutil.which("bwrap", path="/usr/local/bin:/usr/bin:/bin") or shutil.which("bwrap")
+    """Of those on the path, the system's own comes first: a command may once have left one in another folder."""
+    folders = sorted(os.get_exec_path(), key=lambda each: each not in ("/usr/local/bin", "/usr/bin", "/bin"))
+    return shutil.which("bwrap", path=os.pathsep.join(folders))
 
 
 def obstacle() -> str | None:

@@ -8,7 +8,8 @@ _SECRET_NAME = re.compile(
     r"|token(?!iz)|secret|passw(or)?d|passphrase|credential|apikey|private_?key|connection_?string|^op_session"
 )
 _SECRET_VALUE = re.compile(
-    r"://[^/\s@]*:[^/\s@]+@|://[\w-]{20,}@|-----BEGIN [A-Z ]*PRIVATE KEY|(?i:\b(password|pwd|accountkey)=|\bbearer \S{16})"
+    r"://[^/\s@]*:[^/\s@]+@|://[\w-]{20,}@|-----BEGIN [A-Z ]*PRIVATE KEY"
+    r"|(?i:\b(password|pwd|accountkey)=|\bbearer \S{16})"
     r"|(?<![\w/.-])(sk-[\w-]{20}|[sr]k_live_|gh[pousr]_\w{20}|github_pat_|glpat-|xox[a-z]-|(AKIA|ASIA)[0-9A-Z]{16}"
     r"|AIza[\w-]{30}|npm_[A-Za-z0-9]{30}|pypi-AgE|hf_[A-Za-z]{30}|eyJ[\w-]{10,}\.eyJ)"
 )

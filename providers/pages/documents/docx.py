@@ -10,6 +10,7 @@ from .archive import Archive, Element, damage_named, name_of, number_in, relatio
 from .draft import Draft, linked, office_metadata
 from .graphics import formula, text_of_graphic
 from .lists import Paragraph, nested
+from .symbols import drawn_in
 from .word_styles import Numbering, Properties, Styles, is_on, properties_in
 
 _MARKS = {"b": "b", "i": "i", "strike": "s", "dstrike": "s"}
@@ -149,25 +150,27 @@ class _Document:
         if (
             is_on(look, "vanish")
             or number_in(look.get("sz", ""), 9) < 4
-            or (on_white and look.get("color", "").upper() == "FFFFFF")
+            or (on_white and re.fullmatch("(?i)(F[A-F]){3}", look.get("color", "")))
         ):
             return self._draft.hide("".join(each.text or "" for each in run.iter("{*}t"))), False
-        html = "".join(map(self._content, _children(run)))
+        font = look.get("rFonts", "")
+        html = "".join(
+            escape(drawn_in(font, it.text or "")) if name_of(it) == "t" else self._content(it) for it in _children(run)
+        )
         tags = [tag for name, tag in _MARKS.items() if is_on(look if tag == "s" else direct, name)]
         for tag in filter(None, [*tags, _RAISED.get(look.get("vertAlign", ""))] if html else ()):
             html = f"<{tag}>{html}</{tag}>"
-        return html, bool(_MONO.search(look.get("rFonts", "")))
+        return html, bool(_MONO.search(font))
 
     def _content(self, element: Element) -> str:
         name = name_of(element)
-        if name == "t":
-            return escape(element.text or "")
         if name == "sym" and re.fullmatch("[0-9A-Fa-f]{4}", code := value_of(element, "char")):
-            return "•" if code[0] in "Ff" else f"&#x{code};"  # the first kind is a glyph of a font of symbols
+            return escape(drawn_in(value_of(element, "font"), chr(int(code, 16))))
         if name == "fldChar":
             if (kind := value_of(element, "fldCharType")) == "begin":
                 self._fields.append([""])
-            elif self._fields:
+                return escape(_chosen_in(element))
+            if self._fields:
                 self._fields[-1:] = (
                     [[self._fields[-1][0], _target_in(self._fields[-1][0])]] if kind == "separate" else []
                 )
@@ -229,6 +232,17 @@ def _children(parent: Element) -> Iterator[Element]:
 def _within(parent: Element, name: str) -> Iterator[Element]:
     for each in parent:
         yield from [each] if name_of(each) == name else _within(each, name)
+
+
+def _chosen_in(field: Element) -> str:
+    """Return the state of a box to tick, or of a list to choose from."""
+    for control in field.iter("{*}checkBox", "{*}ddList"):
+        state = properties_in(control)
+        if name_of(control) == "checkBox":
+            return "☒" if is_on(state, "checked" if "checked" in state else "default") else "☐"
+        at = number_in(state.get("result", state.get("default", "0")))
+        return "".join(map(value_of, control.findall("{*}listEntry")[at : at + 1]))
+    return ""
 
 
 def _target_in(instruction: str) -> str:

@@ -35,10 +35,12 @@ def read(body: Body) -> Extracted:
             locked = archive.tree("META-INF/encryption.xml").iter("{*}CipherReference")
             if any(archive.beside("", each.get("URI", "")) in spine for each in locked):
                 raise unreadable("the EPUB book is locked for another reader")
-        chapters, room = {}, MAX_ELEMENTS
+        chapters, room = dict[str, HtmlElement](), MAX_ELEMENTS
         for chapter in spine:
             draft.truncated |= room <= 0 or chapter not in archive
-            if room > 0 and chapter in archive and not draft.is_full:
+            if chapter not in archive and len(chapters) < 10_000:
+                chapters[chapter] = dom.parse("<p>[A chapter is missing from the file here.]").root[1]
+            elif room > 0 and chapter in archive and not draft.is_full:
                 chapters[chapter] = _chapter(archive, draft, chapter, archive.read(chapter))
                 room -= sum(1 for _ in chapters[chapter].iter())
         return draft.finished(body, metadata_in(package.find("{*}metadata")), _as_one(archive, chapters))

@@ -1,8 +1,11 @@
 """What Word and PowerPoint share: formulas, charts and diagrams, as text."""
 
+from bisect import bisect_right
+from contextlib import suppress
 from html import escape
 
 from .archive import Archive, Element, Relation, name_of, number_in, relation_id, value_of
+from .sheets import shown
 
 _FORMS = {
     "f": r"\frac{{{num}}}{{{den}}}", "sSup": "{e}^{{{sup}}}", "sSub": "{e}_{{{sub}}}", "rad": r"\sqrt[{deg}]{{{e}}}",
@@ -32,9 +35,8 @@ def text_of_graphic(graphic: Element, archive: Archive, relations: dict[str, Rel
         names = _points(each, "cat", "xVal")
         for at, value in _points(each, "val", "yVal").items():
             rows.setdefault((at, names.get(at, str(at + 1))), {})[column] = value
-    head = "".join(
-        f"<th>{escape(''.join(it.text or '' for it in each.iterfind('{*}tx//{*}v')))}</th>" for each in series
-    )
+    titles = ("".join(it.text or "" for it in each.iterfind("{*}tx//{*}v")) or "Value" for each in series)
+    head = "".join(f"<th>{escape(title)}</th>" for title in titles)
     body = "".join(
         f"<tr><td>{escape(name)}</td>" + "".join(f"<td>{escape(row.get(at, ''))}</td>" for at in range(len(series)))
         for (_, name), row in sorted(rows.items())
@@ -45,8 +47,22 @@ def text_of_graphic(graphic: Element, archive: Archive, relations: dict[str, Rel
 
 
 def _points(series: Element, *names: str) -> dict[int, str]:
-    points = (point for name in names for point in series.iterfind(f"{{*}}{name}//{{*}}pt"))
-    return {number_in(point.get("idx", "")): point.findtext("{*}v") or "" for point in points}
+    """A category may be in groups, each of which is named only where it starts."""
+    found: dict[int, str] = {}
+    for data in series.iterchildren(*(f"{{*}}{name}" for name in names)):
+        code = data.findtext(".//{*}formatCode")
+        for level in data.findall(".//{*}lvl")[:5] or [data]:
+            own = {number_in(it.get("idx", "")): _shown(it.findtext("{*}v") or "", code) for it in level.iter("{*}pt")}
+            starts = sorted(own)
+            groups = {at: own[starts[place - 1]] for at in found if (place := bisect_right(starts, at))}
+            found = {at: f"{groups.get(at, '')} {text}".strip() for at, text in found.items()} if found else own
+    return found
+
+
+def _shown(value: str, code: str | None) -> str:
+    with suppress(ValueError):
+        return shown(float(value), code) if code else value
+    return value
 
 
 def _tex(element: Element) -> str:

@@ -9,6 +9,7 @@ from .archive import Archive, Element, damage_named, name_of, number_in, relatio
 from .draft import Draft, linked, office_metadata
 from .graphics import formula, text_of_graphic
 from .lists import Paragraph, nested
+from .symbols import drawn_in
 
 _TRUE, _FALSE = ("1", "true"), ("0", "false")
 _TITLES, _MARGINS = ("title", "ctrTitle"), ("sldNum", "dt", "ftr", "hdr", "sldImg")
@@ -108,7 +109,8 @@ class _Slide:
         parts = []
         for each in paragraph:
             if (name := name_of(each)) in ("r", "fld"):
-                look, html = each.find("{*}rPr"), escape(text := each.findtext("{*}t") or "")
+                look, html = each.find("{*}rPr"), each.findtext("{*}t") or ""
+                html = escape(text := drawn_in(value_of(each.find("{*}rPr/{*}latin"), "typeface"), html))
                 is_inkless = look is not None and look.find("{*}noFill") is not None and look.find("{*}ln") is None
                 if is_inkless or number_in(value_of(look, "sz"), 1000) < 200:
                     html = self._draft.hide(text)

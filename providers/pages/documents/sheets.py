@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from functools import lru_cache
 from html import escape
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from .draft import Draft, linked
 
 MAX_CELLS = 400_000  # in a workbook, which keeps it within the limit on elements
 _LITERAL = re.compile(r'"[^"]*"|\\.|[_*].|\[(?![hms]+\])[^\]]*\]', re.IGNORECASE)
+_UNIT = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|[_*].|\[[^\]]*\]|([$€£¥ ])')
 
 Cells = dict[int, str]  # a row's text, by column
 
@@ -20,6 +22,7 @@ class Sheet(NamedTuple):
     is_hidden: bool = False
     links: dict[tuple[int, int], str] = {}  # noqa: RUF012
     notes: dict[tuple[int, int], str] = {}  # noqa: RUF012
+    boxes: tuple[str, ...] = ()  # the text that floats over it
 
 
 def add_sheets(draft: Draft, sheets: Iterable[Sheet]) -> None:
@@ -31,13 +34,15 @@ def add_sheets(draft: Draft, sheets: Iterable[Sheet]) -> None:
             continue
         draft.add(f'<h1 id="sheet-{number}">{escape(sheet.name)}</h1>')
         _add_table(draft, sheet)
+        for text in sheet.boxes:
+            draft.add(f"<p>{escape(text)}</p>")
         for (row, column), note in sorted(sheet.notes.items()):
             draft.add(f"<blockquote>Note on {_letters(column)}{row + 1}: {escape(note)}</blockquote>")
 
 
 def shown(number: float, code: str, *, from_1904: bool = False) -> str:
-    """Return a number as its format means it: dates in ISO 8601, and anything else to its full precision."""
-    code = _LITERAL.sub("", code[:200].partition(";")[0]).lower().replace("general", "")
+    """Return a number as its format means it: dates in ISO 8601, and any other to 15 digits, with its unit."""
+    code, before, after = _parts_of(code[:200].partition(";")[0])
     if re.search("[ymdhs]", code) and 0 <= number < 2_958_466:
         seconds = round(number * 86400, 3)
         if "[" in code or (number < 1 and re.search("[hs]", code)):
@@ -52,7 +57,22 @@ def shown(number: float, code: str, *, from_1904: bool = False) -> str:
         return f"{number * 100:.13g}%"
     if re.fullmatch("0{2,20}", code) and number.is_integer():  # a postcode or an account
         return f"{number:0{len(code)}.0f}"
-    return f"{number:.0f}" if number.is_integer() and abs(number) < 1e16 else f"{number:.15g}"
+    digits = f"{abs(number):.0f}" if number.is_integer() and abs(number) < 1e16 else f"{abs(number):.15g}"
+    return f"{'-' * (number < 0)}{before}{digits}{after}".strip()
+
+
+@lru_cache(maxsize=256)
+def _parts_of(code: str) -> tuple[str, str, str]:
+    """Return a format less its literal text, and the text that it puts before a number and after it."""
+    bare = _LITERAL.sub("", code).lower().replace("general", "")
+    sides = re.split(r"(?i)[#0?][#0?,.]*|general", _LITERAL.sub(lambda it: "\0" * len(it[0]), code))
+    if len(sides) != 2 or re.search("[#0?],(?![#0?])", bare):  # a comma at the end scales the number to its unit
+        return bare, "", ""
+    units = (
+        "".join(map("".join, _UNIT.findall(side)))
+        for side in (code[: len(sides[0])], code[len(code) - len(sides[1]) :])
+    )
+    return bare, *units  # type: ignore[return-value]
 
 
 def _add_table(draft: Draft, sheet: Sheet) -> None:

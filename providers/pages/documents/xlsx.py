@@ -15,6 +15,8 @@ _BUILT_IN = {
     **dict.fromkeys((*range(14, 18), *range(27, 32), 34, 35, 36, *range(50, 59)), "y"),
 }  # fmt: skip
 _TRUE = ("1", "true")
+_THREADED = re.compile(r"(?s)\A\[Threaded comment\].{0,500}?Comment:\s*")  # what older versions of Excel are told
+_LINK = re.compile(r'(?i)HYPERLINK\("([^"]+)"[,)]')
 _ESCAPED = re.compile("_x([0-9A-Fa-f]{4})_")
 
 
@@ -48,7 +50,12 @@ class _Workbook:
             if (relation := relations.get(relation_id(each))) and relation.kind == "worksheet" and not self._is_full():
                 sheet = Sheet(each.get("name", ""), {}, each.get("state", "visible") != "visible", {}, {})
                 self._fill(sheet, relation.target)
-                yield sheet
+                yield sheet._replace(boxes=tuple(self._boxes(relation.target)))
+
+    def _boxes(self, name: str) -> Iterator[str]:
+        for shape in self._archive.stream(part, "sp") if (part := self._archive.related(name, "drawing")) else ():
+            text = " ".join(map(_text_in, shape.iterfind("{*}txBody/{*}p")))
+            yield self._draft.hide(text) if value_of(shape.find("*/{*}cNvPr"), "hidden") in _TRUE else text
 
     def _is_full(self) -> bool:
         self._draft.truncated |= self._room <= 0
@@ -62,7 +69,7 @@ class _Workbook:
                 if self._is_full():
                     break
                 row = number_in(element.get("r", ""), row + 2) - 1
-                sheet.rows[row] = self._cells(element, None if is_hidden else unseen)
+                sheet.rows[row] = self._cells(element, None if is_hidden else unseen, sheet, row)
             elif tag == "col" and is_hidden:
                 first, last = (min(max(number_in(element.get(end, "")), 1), 16_384) for end in ("min", "max"))
                 unseen[first - 1 : last] = b"\1" * (last - first + 1)
@@ -72,9 +79,9 @@ class _Workbook:
                 )
         if notes := self._archive.related(name, "comments"):
             for each in self._archive.stream(notes, "comment"):
-                sheet.notes[_place(each.get("ref", ""))] = " ".join(map(_text_in, each))
+                sheet.notes[_place(each.get("ref", ""))] = _THREADED.sub("", " ".join(map(_text_in, each)))
 
-    def _cells(self, row: Element, unseen: bytearray | None) -> Cells:
+    def _cells(self, row: Element, unseen: bytearray | None, sheet: Sheet, number: int) -> Cells:
         cells, column = {}, -1
         for cell in row:
             column = _column(place.rstrip("0123456789")) if (place := cell.get("r")) else column + 1
@@ -84,6 +91,8 @@ class _Workbook:
                     self._draft.hide(text)
                 else:
                     cells[column] = text
+                    if len(cell) > 1 and (link := _LINK.match(cell[0].text or "")):
+                        sheet.links[number, column] = link[1]
         return cells
 
     def _text_of(self, cell: Element) -> str:

@@ -34,14 +34,22 @@ def rows_by_line(cells: list[list[Fragment]]) -> list[list[list[Fragment]]]:
     between_rows = [pitch for pitch, line in zip(pitches, lines[1:], strict=True) if columns[line.fragments[0]] == 0]
     usual = sorted(between_rows)[len(between_rows) // 2] if between_rows else 0
     rows: list[list[list[Fragment]]] = []
-    for line, pitch in zip(lines, [0, *pitches], strict=False):
+    # A first cell may stand halfway down its row, which then starts at the widest space since the last one.
+    firsts = [at for at, line in enumerate(lines) if columns[line.fragments[0]] == 0]
+    early: dict[int, bool] = {}  # whether the line starts a row
+    for last, own in pairwise([0, *firsts]):
+        start = max(range(own, last, -1), key=lambda at: pitches[at - 1], default=own)
+        if start < own and pitches[start - 1] > 1.1 * max(pitches[start:own]):
+            early |= {at: at == start for at in range(start, own + 1)}
+    for at, (line, pitch) in enumerate(zip(lines, [0, *pitches], strict=False)):
         starts = [unmarked(each.words[0])[:1] for each in line.fragments]
         lacks_first, is_alone = columns[line.fragments[0]] > 0, len(line.fragments) == 1
         after_prose = bool(rows) and all(
             (above := rows[-1][columns[each]]) and len(above[-1].words) > 2 for each in line.fragments
         )
         goes_on = pitch < 0.85 * usual and len(line.fragments) < len(cells)
-        if not (rows and (goes_on or ((lacks_first or (is_alone and starts[0].islower())) and after_prose))):
+        goes_on |= pitch < 0.75 * line.size or ((lacks_first or (is_alone and starts[0].islower())) and after_prose)
+        if not rows or early.get(at, not goes_on):
             rows.append([[] for _ in cells])
         for each in line.fragments:
             rows[-1][columns[each]].append(each)

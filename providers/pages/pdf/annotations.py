@@ -80,6 +80,9 @@ def overlay_of(page: Any) -> Overlay:
             text = _string(each, b"V" if kind == pdfium.FPDF_ANNOT_WIDGET else b"Contents")
             if kind not in _WRITTEN_ON:
                 found.notes.extend([text] if text else [])
+            elif (state := _string(each, b"AS")) and pdfium.FPDFAnnot_GetRect(each, rect):  # a box to tick
+                found.texts.append((_box(rect), "☐" if state == "Off" else "☒"))
+                pdfium.FPDFAnnot_SetFlags(each, _UNSEEN)
             elif pdfium.FPDFAnnot_GetAP(each, 0, None, 0) > 2:
                 drawn_on = True
             elif text and text != "Off" and not _is_a_password(each) and pdfium.FPDFAnnot_GetRect(each, rect):

@@ -29,6 +29,11 @@ def put_in_reading_order(fragment: Fragment, *, right_to_left: bool) -> None:
         cells += [*((character, mark) for character in word.removeprefix(mark)), (" ", "")]
     cells.pop()
     classes = "".join(_CLASSES.get(unicodedata.bidirectional(character), "_") for character, _ in cells)
+    # In Arabic a percent sign is drawn to the left of its number, and is read after it.
+    classes = "".join(
+        "_" if it == "T" and cells[at][0] in "%٪" and classes[at + 1 : at + 2] == "N" else it
+        for at, it in enumerate(classes)
+    )
     classes = re.sub("M+(?=R)", lambda marks: "R" * len(marks[0]), classes)
     for start, end in [(0, len(cells))] if right_to_left else [run.span() for run in _RIGHT_RUN.finditer(classes)]:
         for inner in _LEFT_RUN.finditer(classes, start, end):

@@ -84,8 +84,18 @@ def rejoined(blocks: list[Block]) -> list[Block]:
                 if is_cut and (start[0].islower() or (start[0].isalpha() and not start[0].isupper())):
                     before.rows += block.rows
                     continue
+        if block.opens_column and block.kind is Kind.TABLE and kept and kept[-1].kind is Kind.TABLE:
+            _carry_header(kept[-1].rows[0], block.rows[0])
         kept.append(block)
     return kept
+
+
+def _carry_header(before: Row, rest: Row) -> None:
+    """For a table that goes on over the page."""
+    earlier, cells = before.fragments[0].cells or [], rest.fragments[0].cells or []
+    header, first = ([[line.plain for line in cell] for cell in table[0]] for table in (earlier, cells))
+    if len(header) == len(first) and header[0] != first[0] and abs(before.x0 - rest.x0) < rest.size:
+        cells.insert(0, earlier[0])
 
 
 def code_of(rows: list[Row]) -> str:

@@ -30,12 +30,13 @@ def columns_of(rows: list[Row], depth: int = 0) -> list[list[Row]]:
 
 
 def _gutters(rows: list[Row]) -> list[float]:
-    """Just left of where many lines start, well inside the page."""
+    """Just left of where many lines start, well inside the page. Those that the fewest lines cross come first."""
     if len(rows) < 2:
         return []
     left, right = min(row.x0 for row in rows), max(row.x1 for row in rows)
     starts = Counter(round(each.x0) for row in rows for each in row.fragments if each.x0 > left + 0.18 * (right - left))
-    return sorted(x - 2.5 for x, count in starts.most_common(_TRIES) if count + starts[x - 1] + starts[x + 1] > 1)
+    found = [x - 2.5 for x, count in starts.most_common(_TRIES) if count + starts[x - 1] + starts[x + 1] > 1]
+    return sorted(found, key=lambda x: (sum(it.x0 < x < it.x1 for row in rows for it in row.fragments), x))
 
 
 def _bands(rows: list[Row]) -> list[list[Row]]:
@@ -68,6 +69,11 @@ def _are_columns(left: list[Fragment], right: list[Fragment]) -> bool:
     in_step = len({round(it.y) for it in left} & {round(it.y) for it in right}) > 0.8 * max(
         len(rows_of(left)), len(rows_of(right))
     )
+    few, many = sorted((left, right), key=len)
+    if (
+        len(many) <= 25 and not any(prose) and sum(len(it.words) for it in left) <= 3 * len(left)
+    ):  # labels, as on a form
+        in_step |= sum(any(abs(it.y - other.y) < 0.6 * it.size for other in many) for it in few) > 0.7 * len(few)
     return any(prose) or not in_step or min(len(left), len(right)) > 25
 
 

@@ -28,6 +28,7 @@ from .words import WordReader
 from .writer import Writer, in_ranges
 
 MAX_PAGES, MAX_CHARACTERS = 5000, 8 * 1024 * 1024
+_PLACEHOLDERS = ("untitled", "unknown", "anonymous", "(anonymous)", "unspecified", "(unspecified)", "about:blank")
 ENGINE = f"pypdfium2 {version('pypdfium2')}; pinned-http {__version__}"
 
 
@@ -72,6 +73,8 @@ def _metadata(document: Any) -> Metadata:
         " ".join(map(typed, text_from(partial(pdfium.FPDF_GetMetaText, document, key))[:1000].split())) or None
         for key in (b"Title", b"Author", b"Subject")
     )
+    title, author = (None if (it or "").lower() in _PLACEHOLDERS else it for it in (title, author))
+    subject = None if (subject or "").lower() in _PLACEHOLDERS else subject
     return Metadata(title, author, description=subject)
 
 
@@ -124,7 +127,9 @@ def _verdict(body: Body, markdown: str, unread: list[int], sheets: list[Sheet]) 
         return verdict
     with_text = sum(bool(sheet.fragments) and not sheet.is_unread for sheet in sheets)
     kind = VerdictKind.EMPTY if not with_text else VerdictKind.PARTIAL if len(unread) >= with_text else VerdictKind.OK
-    return Verdict(kind, (f"no text could be read on {_pages(unread)[:200]}, as on a scan",))
+    return Verdict(
+        kind, (f"no text could be read on {_pages(unread)[:200]}, as on a scan or where the file is damaged",)
+    )
 
 
 def _pages(numbers: list[int]) -> str:

@@ -30,13 +30,14 @@ class Drawings(NamedTuple):
     rules: list[Box]
     painted: list[Box]  # where white text can be seen
     pictures: list[Box]
+    dots: list[Box]  # which may be the bullets of a list
     shapes: int
 
 
 def drawings_of(page: Handle) -> Drawings:
     objects = list(map(Handle, map(_OBJECT, repeat(page), range(_COUNT(page)))))
     shapes = [(each, kind) for each, kind in zip(objects, map(_TYPE, objects), strict=True) if kind != _TEXT]
-    found = Drawings([], [], [], len(shapes))
+    found = Drawings([], [], [], [], len(shapes))
     if len(shapes) > _MAX_SHAPES:  # a plot or a map
         return found._replace(painted=[Box(-1e9, -1e9, 1e9, 1e9)])
     numbers, whole = (ctypes.c_float * 6)(), (ctypes.c_uint * 4)()
@@ -48,6 +49,8 @@ def drawings_of(page: Handle) -> Drawings:
         if kind != _PATH:
             found.painted.append(box)
             found.pictures.extend([box] if kind == _IMAGE or (kind == _FORM and _holds_a_picture(shape)) else [])
+        elif 2 < box.x1 - box.x0 < 7 and abs(box.x1 - box.x0 - (box.y1 - box.y0)) < 0.5:
+            found.dots.append(box)
         elif min(box.x1 - box.x0, box.y1 - box.y0) < _THIN:
             found.rules.append(box)
         elif _DRAW_MODE(shape, *integers[:2]):

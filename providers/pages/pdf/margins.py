@@ -22,7 +22,9 @@ def running_lines(pages: list[tuple[Box, list[Row]]], body_size: float) -> set[R
             for at, row in enumerate(edge):
                 if all(counts[key] < needed for key in keys[row]):
                     break
-                # The head of a table comes again too, but stands close to what it heads.
+                # The head of a table comes again too, but has columns under it, or stands close to what it heads.
+                if at + 1 < len(ordered) and min(len(row.fragments), len(ordered[at + 1].fragments)) > 2:
+                    break
                 if at + 1 == len(ordered) or abs(ordered[at + 1].y - row.y) > 1.7 * row.size:
                     own.update(edge[: at + 1])
         running |= own if len(own) < len(rows) else {row for row in own if _NUMBER.fullmatch(row.plain)}

@@ -57,6 +57,7 @@ def sheet_at(document: Any, number: int, reader: WordReader, targets: Targets, m
         if len(UNREADABLE.findall(text)) > 0.3 * len(text) > 5:  # its fonts do not say which characters they draw
             return Sheet(characters=characters, is_unread=True)
         targets.mark_words(seen, overlay.links)
+    _add_bullets(seen, drawings.dots)
     turns = Counter[int]()
     for each in seen:
         turns[each.turn] += len(each.words)
@@ -99,6 +100,17 @@ def _once_each(fragments: list[Fragment]) -> list[Fragment]:
             same.append(each)
             kept.append(each)
     return kept
+
+
+def _add_bullets(fragments: list[Fragment], dots: list[Box]) -> None:
+    """A browser draws them as shapes. Many dots are a plot."""
+    for dot in dots if len(dots) * len(fragments) < 50_000 else ():
+        x, y = dot.x1, -(dot.y0 + dot.y1) / 2
+        for each in fragments:
+            if not each.turn and 0.15 < (each.y - y) / each.size < 0.5 and 0 < each.x0 - x < 1.3 * each.size:
+                each.words, each.lefts, each.rights = ["•", *each.words], [dot.x0, *each.lefts], [x, *each.rights]
+                each.x0, each.starts_mono = dot.x0, False
+                break
 
 
 def _is_a_scan(page: Box, drawings: Drawings) -> bool:

@@ -9,6 +9,7 @@ import unicodedata
 from collections import defaultdict
 from itertools import groupby, pairwise, repeat
 from math import hypot
+from operator import sub
 from statistics import quantiles
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from .native import Boxes, Handle, bare, pdfium
 from .spelling import ACCENTS, UNUSUAL, typed
 
 WIDE_GAP = 0.9  # of the type's size. It parts cells or columns, and no longer words.
+_SPACE = 0.18  # the narrowest. PDFium misses some, where the font changes.
 _SPACES = " \t\r\n\xa0\u2000-\u200a\u202f\u3000"
 _WORD = re.compile(f"[^{_SPACES}\x02\ufffe]+[\x02\ufffe]?|[\x02\ufffe]")
 _ODD_WORD = re.compile(f"[^{_SPACES}][0-9]|[{''.join(ACCENTS)}]")
@@ -131,7 +133,9 @@ class WordReader:
         if _OBJECT(self._page, end - 1) == first:
             return True
         y = self._styles[first].y
-        return all(abs(self._style_at(at).y - y) < 0.5 for at in range(start + 1, end))
+        boxes, size = self._boxes.of(self._page, range(start, end)), self._styles[first].size
+        has_a_space = not self._styles[first].turn and max(map(sub, boxes[4::4], boxes[2::4])) > _SPACE * size
+        return not has_a_space and all(abs(self._style_at(at).y - y) < 0.5 for at in range(start + 1, end))
 
     def _by_character(self, start: int, end: int) -> _Words:
         places = [at for word in _WORD.finditer(self._text, start, end) for at in range(*word.span())]
@@ -241,7 +245,11 @@ def _words_of(line: list[_Glyph], by_place: bool) -> list[list[_Glyph]]:
     words, edge = [[line[0]]], line[0].right
     for before, glyph in pairwise(line):
         gap = (glyph.left - edge) / glyph.style.size
-        if gap > 0.15 if by_place else glyph.at > before.at + 1 or not -3 < gap < WIDE_GAP:
+        if (
+            gap > 0.15
+            if by_place
+            else glyph.at > before.at + 1 or not -3 < gap < (WIDE_GAP if glyph.style is before.style else _SPACE)
+        ):
             words.append([])
             edge = glyph.right
         words[-1].append(glyph)
@@ -270,8 +278,12 @@ def _spelled(word: list[_Glyph], main: Style) -> str:
             needed = any(map(str.isalnum, part)) and not _NO_POWER.fullmatch(spelled[-1:] + part)
         else:
             needed = spelled[-1:].isdigit() and part[:1].isdigit()
-        spelled += (mark if needed and spelled else "") + part
-    return spelled
+        spelled += (
+            (mark if needed and spelled else "")
+            + part
+            + " " * (mark == "^" and not spelled and len(word) > len(part) + 1)
+        )
+    return spelled.rstrip()
 
 
 def _gathered(words: _Words) -> dict[str, list[Fragment]]:
@@ -291,7 +303,9 @@ def _gathered(words: _Words) -> dict[str, list[Fragment]]:
             -0.3 * size < lefts[start] - last.x1 < WIDE_GAP * min(size, last.size) and size < 2 * last.size < 4.5 * size
         ):  # fmt: skip
             # PDFium takes a step up or down for a new line.
-            if lefts[start] - last.x1 < 0.06 * size and (abs(y - styles[start - 1].y) > 1 or "^" in last.words[-1]):
+            if lefts[start] - last.x1 < 0.06 * size and (
+                abs(y - styles[start - 1].y) > 1 or texts[start][0] in ",.;:)"
+            ):
                 is_a_power = y < last.y - 1 and size < 0.9 * last.size and texts[start][0].isdigit()
                 last.words[-1] += "^" * is_a_power + texts[start]
                 last.rights[-1], start, count = rights[start], start + 1, count - 1

@@ -6,6 +6,7 @@ from itertools import groupby
 from ..escaping import finish, link
 from ..links import Resolver
 from ..page import Heading
+from .bidi import is_mostly_right_to_left
 from .blocks import ITEM, Block, Kind, code_of
 from .fragments import MARKS, Row, unmarked
 from .spelling import Joiner
@@ -44,7 +45,9 @@ class Writer:
             self.put(f"{fence}\n{code}\n{fence}")
             self._list_links([mark for mark, url in zip(marks, urls, strict=True) if url[0] != "#"], code)
         elif block.kind is Kind.TABLE:
-            self._table(block.rows[0].fragments[0].cells or [])
+            cells = block.rows[0].fragments[0].cells or []
+            is_mirrored, header = block.rows[0].x0 < 0, "".join(line.text for cell in cells[0] for line in cell)
+            self._table([row[::-1] for row in cells] if is_mostly_right_to_left(header) and not is_mirrored else cells)
         elif block.kind is Kind.HEADING:
             title = block.title or unmarked(self._joined(block.rows))
             self.outline.append(Heading(block.level, title[:500], f"page={block.page + 1}", self.next_offset))

@@ -69,7 +69,8 @@ def test_a_word_document(read):
 def test_a_workbook(read):
     codes = {
         "yyyy\\-mm\\-dd": (46000, "2025-12-09"), "d/m/yy h:mm": (46000.75, "2025-12-09 18:00:00"), "0.0%": (0.075, "7.5%"),
-        "[h]:mm": (1.5, "36:00:00"), "0.0 &quot;days&quot;": (0.1 + 0.2, "0.3"), "00000": (501, "00501"), "[Red]0": (7, "7"),
+        "[h]:mm": (1.5, "36:00:00"), "0.0 &quot;days&quot;": (0.1 + 0.2, "0.3 days"), "00000": (501, "00501"), "[Red]0": (7, "7"),
+        "[$€-407]#,##0.00": (-1234.5, "-€1234.5"), "0.0,,&quot;M&quot;": (2e6, "2000000"),
     }  # fmt: skip
     values = "".join(
         f'<row><c s="{at}" r="C{at + 4}"><v>{value}</v></c></row>' for at, (value, _) in enumerate(codes.values(), 1)
@@ -261,3 +262,23 @@ def test_a_crawl_reads_the_documents_that_it_finds(session, net):
     for name, content in SAMPLES.items():
         net.serve(f"{A}a.{name}", reply(content))
     assert sum("Tides" in item.page.markdown for item in session().crawl(A, pace=0)) == len(SAMPLES)
+
+
+def test_symbols_and_choices_in_a_word_document(read):
+    field = '<w:r><w:fldChar w:fldCharType="begin"><w:ffData>{}</w:ffData></w:fldChar><w:fldChar w:fldCharType="end"/></w:r>'
+    runs = [
+        run("5 "), run("m", '<w:rFonts w:ascii="Symbol"/>'), run("g "), '<w:r><w:sym w:font="Wingdings" w:char="F0FC"/></w:r>',
+        field.format('<w:checkBox><w:default w:val="0"/><w:checked/></w:checkBox>'),
+        field.format('<w:ddList><w:result w:val="1"/><w:listEntry w:val="No"/><w:listEntry w:val="Yes"/></w:ddList>'),
+    ]  # fmt: skip
+    assert read(docx(paragraph("".join(runs)))).markdown == "5 μg ✓☒Yes"
+
+
+def test_a_charts_groups_and_formats(read):
+    def points(*texts):
+        return "".join(f'<pt idx="{at}"><v>{text}</v></pt>' for at, text in enumerate(texts) if text)
+
+    names = f"<cat><lvl>{points('Q1', 'Q2', 'Q1')}</lvl><lvl>{points('2023', '', '2024')}</lvl></cat>"
+    chart = f"<ser>{names}<val><formatCode>0%</formatCode>{points(0.25, 0.5, 1)}</val></ser>"
+    page = read(pptx('<p:graphicFrame><chart r:id="chart"/></p:graphicFrame>', chart=chart))
+    assert page.markdown.endswith("| 2023 Q1 | 25% |\n| 2023 Q2 | 50% |\n| 2024 Q1 | 100% |")

@@ -100,7 +100,7 @@ def test_running_heads_are_left_out_and_chunks_know_their_page(read):
         (f"{A}#page={n}", (f"Part {n}",)) for n in (1, 2, 3)
     ]
     assert read.web.run("read_page", {"url": A, "find": "word2"}).output["passages"][0]["url"] == A + "#page=2"
-    assert read.web.run("read_page", {"url": A + "#page=3"}).output["text"].startswith("# Part 3")
+    assert read.web.run("read_page", {"url": A + "#page=3&zoom=50"}).output["text"].startswith("# Part 3")
     assert read(*map(sheet, (1, 2, 3)), options={"whole_page": True}).markdown.count("Shore Notes") == 3
 
 
@@ -155,6 +155,7 @@ def test_code_stays_in_lines_and_text_stays_text(read):
         ("ABCDEFGHIJK", "notiﬁcation", "notification"),
         ("ABCD 250 EFG", "םולשדוע", "עוד 250 שלום"),
         ("12.5% ABC", "ﻢﺳﺍ", "اسم 12.5%"),
+        ("%15 ABC", "ﻢﺳﺍ", "اسم 15%"),
         ("ABC", ["م", "لا", "س"], "سلام"),
         ("ABCD ABCD EFG 25 GFE ABCD", "wordדוע", "word word דוע 25 עוד word"),
         ("A B", "😀⼀", "😀 一"),
@@ -193,6 +194,7 @@ def test_links_fields_and_notes(read):
     notes = [
         link % (95, 150, b"https://b.example/t?a=1"), link % (70, 94, b"javascript:x"),
         b"<</Subtype/Widget/FT/Tx/Rect[72 300 200 315]/V(Typed in)>>",
+        b"<</Subtype/Widget/FT/Btn/AS/Yes/Rect[72 250 82 260]>>",
         b"<</Subtype/FreeText/Rect[72 200 200 215]/AP<</N 3 0 R>>>>",
         b"<</Subtype/Text/Rect[0 0 9 9]/Contents(Check this)>>", b"<</Subtype/Text/F 2/Contents(Unseen)>>",
     ]  # fmt: skip
@@ -202,7 +204,10 @@ def test_links_fields_and_notes(read):
         page=b"/Annots[%b]" % b"".join(notes),
         more=[stream(showing("Drawn on", 2, 3), form)],
     )
-    assert page.markdown == "See [tide tables](https://b.example/t?a=1).\n\nTyped in\n\nDrawn on\n\n> Note: Check this"
+    assert (
+        page.markdown
+        == "See [tide tables](https://b.example/t?a=1).\n\nTyped in\n\n☒\n\nDrawn on\n\n> Note: Check this"
+    )
     assert [link.url for link in page.links] == ["https://b.example/t?a=1"]
 
 
@@ -260,3 +265,37 @@ def test_the_introduction_to_r():
     text = " ".join(each.extract_text() for each in pytest.importorskip("pypdf").PdfReader(path).pages)
     theirs, ours = (Counter(re.findall(r"\w+", each)) for each in (text, page.markdown))
     assert (theirs & ours).total() >= 0.9 * theirs.total()
+
+
+def table_of(rows, y=750, pitch=24):
+    return b"".join(
+        showing(text, 72 + 150 * at, y - pitch * n) for n, row in enumerate(rows) for at, text in enumerate(row)
+    )
+
+
+@pytest.mark.parametrize("repeated", [False, True])
+def test_a_table_has_its_header_on_each_page(read, repeated):
+    def sheet(number):
+        rows = [("Day", "Debit", "Credit")] * (repeated or not number)
+        return table_of(rows + [(f"day{number}{n}", f"{n}{number}.5", "0.0") for n in range(5)])
+
+    assert [chunk.text[:24] for chunk in read(*map(sheet, range(3))).chunks()] == ["| Day | Debit | Credit |"] * 3
+
+
+def test_cells_that_stand_halfway_down_their_rows(read):
+    cells = [
+        ("Drug", 0, 0),
+        ("Note", 1, 0),
+        ("Dose", 2, 0),
+        ("Take it with", 1, 18),
+        ("Aspirin", 0, 25),
+        ("75", 2, 25),
+        ("Food", 1, 32),
+    ]
+    cells += [("Codeine", 0, 50), ("Drowsy", 1, 50), ("30", 2, 50)]
+    page = read(b"".join(showing(text, 72 + 150 * at, 600 - down) for text, at, down in cells))
+    assert page.markdown.endswith("| Aspirin | Take it with Food | 75 |\n| Codeine | Drowsy | 30 |")
+
+
+def test_bullets_that_are_drawn_as_shapes(read):
+    assert read(lines(["apples", "pears"]) + b"62 702 4 4 re f 62 688 4 4 re f").markdown == "- apples\n- pears"
