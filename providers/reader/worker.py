@@ -4,6 +4,7 @@ Each message is a length and then MessagePack. A request names a task; the reply
 The first message is the worker's own, and says how it is confined.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -66,6 +67,8 @@ def serve(lifeline: int, kit: str) -> None:
     requests, replies, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or numpy reserves memory for a thread on every core
     formats.load(formats.Kit(kit))
+    gc.freeze()  # Speed: what is loaded is never garbage, and a page makes many objects and few cycles
+    gc.set_threshold(50_000)
     replies.write(framed(*confine()))
     replies.flush()
     while header := requests.read(LENGTH):

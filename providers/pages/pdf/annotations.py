@@ -41,7 +41,8 @@ class Targets:
 
     def _mark(self, fragment: Fragment, box: Box, link: Any) -> None:
         # A line of the contents or the index says its page already.
-        inner = fragment.words.count(".") < 3 and "...." not in "".join(fragment.words[-2:])
+        end = "".join(fragment.words[-3:])
+        inner = ". . ." not in end and "...." not in end and fragment.words[-3:-1] != [".", "."]
         if not (mark := link if isinstance(link, str) else self.mark_of(link, inner=inner)):
             return
         for at in range(bisect_right(fragment.rights, box.x0), bisect_left(fragment.lefts, box.x1)):

@@ -44,7 +44,7 @@ def line_pitch(columns: list[list[Row]], body_size: float) -> float:
 def blocks_of(rows: list[Row], page: int, pitch: float) -> list[Block]:
     blocks: list[Block] = []
     for run in _runs(rows, pitch):
-        margin, above = max(row.x1 for row in run), None
+        margin, above = max([row.x1 for row in run]), None
         for row in run:
             last = blocks[-1] if blocks else None
             goes_on = bool(above and last and last.kind is Kind.TEXT and _goes_on(last.rows, row, margin))

@@ -4,6 +4,7 @@ from collections import Counter
 from contextlib import closing
 from functools import partial
 from importlib.metadata import version
+from itertools import chain, islice
 from typing import Any
 
 import pypdfium2
@@ -84,8 +85,8 @@ def _laid_out(
     """Return each page's blocks, a joiner for their lines, and how many characters the running heads had."""
     lines = [rows_of(each for each in sheet.fragments if each.turn == sheet.turn) for sheet in sheets]
     sizes = Counter[float]()
-    for row in (row for rows in lines for row in rows):
-        sizes[round(row.size, 1)] += len(row.text) * (1 if row.mono < 0.5 else 0.1)  # type: ignore[assignment]
+    for row in islice(chain.from_iterable(lines), 0, None, 1 + len(sheets) // 30):  # a sample, of a long document
+        sizes[round(row.size, 1)] += len(row.text) * (10 if row.mono < 0.5 else 1)
     size = max(sizes, key=sizes.__getitem__, default=10)
     running = (
         set[Row]()

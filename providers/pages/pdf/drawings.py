@@ -11,7 +11,12 @@ _MAX_SHAPES, _MAX_SEGMENTS, _THIN = 4000, 1000, 3
 _TEXT, _PATH, _IMAGE, _FORM = 1, 2, 3, 5
 _LINE_TO = 0
 
-_COUNT, _OBJECT, _TYPE = bare("FPDFPage_CountObjects"), bare("FPDFPage_GetObject", Handle), bare("FPDFPageObj_GetType")
+
+class _Object(Handle):
+    """ctypes gives a result of this type as it is, and not as a number that must be wrapped again."""
+
+
+_COUNT, _OBJECT, _TYPE = bare("FPDFPage_CountObjects"), bare("FPDFPage_GetObject", _Object), bare("FPDFPageObj_GetType")
 _BOUNDS, _MATRIX, _SEGMENTS = (
     bare("FPDFPageObj_GetBounds"),
     bare("FPDFPageObj_GetMatrix"),
@@ -35,7 +40,7 @@ class Drawings(NamedTuple):
 
 
 def drawings_of(page: Handle) -> Drawings:
-    objects = list(map(Handle, map(_OBJECT, repeat(page), range(_COUNT(page)))))
+    objects = list(map(_OBJECT, repeat(page), range(_COUNT(page))))
     shapes = [(each, kind) for each, kind in zip(objects, map(_TYPE, objects), strict=True) if kind != _TEXT]
     found = Drawings([], [], [], [], len(shapes))
     if len(shapes) > _MAX_SHAPES:  # a plot or a map

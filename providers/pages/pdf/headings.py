@@ -4,7 +4,7 @@ import ctypes
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from .blocks import Block, Kind
@@ -13,6 +13,8 @@ from .spelling import typed
 
 _MAX_BOOKMARKS, _MAX_LINES, _LONGEST = 10_000, 4, 200
 _NUMBERING = r"(?:chapter|appendix|part|section|annex)?[a-z]?[\d]*|(?:chapter|part)?[ivxl]+"
+
+_NO_LETTER = re.compile(r"[\W_]+")
 
 _Look = tuple[float, bool]  # size, and whether it is bold
 
@@ -92,12 +94,15 @@ def _drawn(blocks: list[Block], bookmark: Bookmark) -> Block | None:
     lines = [
         (block, at) for block in blocks if block.kind in (Kind.TEXT, Kind.CODE) for at in range(min(len(block.rows), 2))
     ]
+    folded, longest = cache(lambda row: _folded(row.plain)), 2 * len(bookmark.title) + 24
     for number, (block, at) in enumerate(lines[:400]):
+        if len(block.rows[at].text) > longest:
+            continue
         text, parts = "", []
         for later, place in lines[number : number + _MAX_LINES]:
-            if len(later.rows[place].text) > 2 * len(bookmark.title) + 24:
+            if len(later.rows[place].text) + len(text) > longest:
                 break
-            text += _folded(later.rows[place].plain)
+            text += folded(later.rows[place])
             parts.append((later, place))
             head = text.removesuffix(bare)
             if (
@@ -109,6 +114,8 @@ def _drawn(blocks: list[Block], bookmark: Bookmark) -> Block | None:
                 row = block.rows[at]
                 distance = 0 if bookmark.y is None else abs(row.y - bookmark.y) // 80
                 found.append(((distance, -round(later.rows[place].size), text != wanted and not head, number), parts))
+                break
+            if text[-4:] not in wanted and len(text) > 16:
                 break
     if not found:
         return None
@@ -148,4 +155,4 @@ def _look_of(block: Block) -> _Look:
 
 
 def _folded(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
+    return _NO_LETTER.sub("", text.casefold())

@@ -1,13 +1,14 @@
 """Calling PDFium many thousand times. Its typed bindings check each argument, which takes longer than the call."""
 
 import ctypes
+from array import array
 from collections.abc import Callable, Sequence
 from itertools import repeat
 from typing import Any
 
 import pypdfium2.raw as pdfium
 
-__all__ = ["Boxes", "Handle", "bare", "handle_of", "pdfium", "text_from"]
+__all__ = ["Handle", "Records", "bare", "handle_of", "pdfium", "text_from"]
 
 Handle = ctypes.c_void_p
 
@@ -30,20 +31,27 @@ def text_from(ask: Callable[[Any, int], int], encoding: str = "utf-16-le", unit:
     return buffer.raw.decode(encoding, "replace").rstrip("\0")
 
 
-class Boxes:
-    """Gets the boxes of many characters, with no step in Python for each."""
+class Records:
+    """Calls a function that fills a record for a character, for many of them, with no step in Python for each.
 
-    _get = staticmethod(bare("FPDFText_GetLooseCharBox"))
-    _AT_ONCE = 1024
+    The record has `count` numbers of the type `code`. The function takes its address, or with `apart`, each number's.
+    """
 
-    def __init__(self) -> None:
-        self._buffer = (ctypes.c_float * (4 * self._AT_ONCE))()
-        self._slots = [ctypes.byref(self._buffer, 16 * at) for at in range(self._AT_ONCE)]
+    _AT_ONCE = 512
 
-    def of(self, text_page: Handle, places: Sequence[int]) -> list[float]:
-        """Return the left, top, right and bottom of each, in one flat list."""
-        found: list[float] = []
+    def __init__(self, name: str, code: str, count: int, *, apart: bool = False) -> None:
+        self._function, self._code, step = bare(name), code, array(code).itemsize
+        self._size = step * count
+        self._buffer = ctypes.create_string_buffer(self._size * self._AT_ONCE)
+        records = range(0, len(self._buffer), self._size)
+        self._slots = [
+            [ctypes.byref(self._buffer, at + step * part) for at in records] for part in range(count if apart else 1)
+        ]
+
+    def of(self, text_page: Handle, places: Sequence[int]) -> "array[Any]":
+        """Return all of the numbers in one flat array."""
+        found = array(self._code)
         for at in range(0, len(places), self._AT_ONCE):
-            done = list(map(self._get, repeat(text_page), places[at : at + self._AT_ONCE], self._slots))
-            found += self._buffer[: 4 * len(done)]
+            done = list(map(self._function, repeat(text_page), places[at : at + self._AT_ONCE], *self._slots))
+            found.frombytes(self._buffer[: self._size * len(done)])  # type: ignore[arg-type]
         return found

@@ -49,11 +49,10 @@ def sheet_at(document: Any, number: int, reader: WordReader, targets: Targets, m
         pdfium.FPDF_GetPageBoundingBox(page, rect := pdfium.FS_RECTF())
         box, drawings = Box(rect.left, rect.bottom, rect.right, rect.top), drawings_of(handle_of(page))
         seen = _seen(by_ink, box, drawings)
-        hidden = sum(len(" ".join(each.words)) for some in by_ink.values() for each in some) - sum(
-            len(" ".join(each.words)) for each in seen
-        )
+        shown = set(seen)
+        hidden = sum(len(" ".join(each.words)) for some in by_ink.values() for each in some if each not in shown)
         seen = _once_each(seen)
-        text = "".join(word for each in seen for word in each.words)
+        text = "".join(["".join(each.words) for each in seen])
         if len(UNREADABLE.findall(text)) > 0.3 * len(text) > 5:  # its fonts do not say which characters they draw
             return Sheet(characters=characters, is_unread=True)
         targets.mark_words(seen, overlay.links)

@@ -6,30 +6,33 @@ Speed: PDFium is asked about the ends of each word, and about single characters 
 import ctypes
 import re
 import unicodedata
+from bisect import bisect_right
 from collections import defaultdict
-from itertools import groupby, pairwise, repeat
+from collections.abc import Sequence
+from itertools import accumulate, compress, groupby, pairwise, repeat
 from math import hypot
-from operator import sub
+from operator import ne, sub
 from statistics import quantiles
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .bidi import RIGHT_TO_LEFT
 from .fragments import Box, Fragment
-from .native import Boxes, Handle, bare, pdfium
+from .native import Handle, Records, bare, pdfium
 from .spelling import ACCENTS, UNUSUAL, typed
 
 WIDE_GAP = 0.9  # of the type's size. It parts cells or columns, and no longer words.
 _SPACE = 0.18  # the narrowest. PDFium misses some, where the font changes.
 _SPACES = " \t\r\n\xa0\u2000-\u200a\u202f\u3000"
 _WORD = re.compile(f"[^{_SPACES}\x02\ufffe]+[\x02\ufffe]?|[\x02\ufffe]")
-_ODD_WORD = re.compile(f"[^{_SPACES}][0-9]|[{''.join(ACCENTS)}]")
+_WORDS = re.compile(f"(\\.(?: \\.){{3,}}+|{_WORD.pattern})")  # a row of dots counts as one
+_ODD = re.compile(f"[0-9](?<=[^{_SPACES}].)[0-9]*+(?=[^{_SPACES}])")  # a number inside a word
+_ACCENT = re.compile(f"[{''.join(ACCENTS)}]")
 _MONO = re.compile(rb"(?i)mono(?!type)|courier|consol|menlo|monaco|typewriter|tt\d|txtt|NimbusMon|code|lucidaconsole")
 _BOLD = re.compile(rb"(?i)bold|black|heavy|demi|-medi|bx|cmb\d")
 _NO_POWER = re.compile(r"\d(?:st|nd|rd|th|er?|ème)|LA|.TM")  # the second is in the name LaTeX
 _INVISIBLE = 3  # the text rendering mode
 
 _OBJECT, _FONT = bare("FPDFText_GetTextObject", Handle), bare("FPDFTextObj_GetFont", Handle)
-_ORIGIN, _MATRIX, _COLOUR = (bare(f"FPDFText_Get{name}") for name in ("CharOrigin", "Matrix", "FillColor"))
 _SIZE, _MODE = bare("FPDFText_GetFontSize", ctypes.c_double), bare("FPDFTextObj_GetTextRenderMode")
 _TEXT, _UNICODE, _FONT_NAME = bare("FPDFText_GetText"), bare("FPDFText_GetUnicode"), bare("FPDFFont_GetBaseFontName")
 _COUNT, _FLAGS = bare("FPDFText_CountChars"), bare("FPDFFont_GetFlags")
@@ -45,6 +48,10 @@ class Style(NamedTuple):
     nameless: int | None  # its font, if that has no name to go by
 
 
+_Drawn = tuple[Any, ...]  # the arguments of `_look`
+_Look = tuple[float, int, bool, bool, str, int | None]  # a style, less its place
+
+
 class _Words(NamedTuple):
     """One list for each fact, with an entry for each word."""
 
@@ -58,29 +65,26 @@ class WordReader:
     """For the pages of one document."""
 
     def __init__(self) -> None:
-        self._boxes, self._page, self._text = Boxes(), Handle(), ""
+        self._page, self._text = Handle(), ""
         self._styles: dict[int, Style] = {}
-        self._fonts: dict[int, tuple[bool, bool, bool]] = {}
-        self._floats, self._doubles, self._whole = (
-            (ctypes.c_float * 6)(),
-            (ctypes.c_double * 2)(),
-            (ctypes.c_uint * 4)(),
-        )
-        self._origin = [ctypes.byref(self._doubles, 8 * at) for at in range(2)]
-        self._colour = [ctypes.byref(self._whole, 4 * at) for at in range(4)]
+        self._looks: dict[_Drawn, _Look] = {}
+        self._boxes = Records("FPDFText_GetLooseCharBox", "f", 4)  # left, top, right and bottom
+        self._matrices = Records("FPDFText_GetMatrix", "f", 6)
+        self._colours = Records("FPDFText_GetFillColor", "I", 4, apart=True)
 
     def fragments(self, text_page: Handle, most: int) -> tuple[dict[str, list[Fragment]], int]:
         """Return them by their ink, and how many characters the page has. No more than `most` are read."""
         count = max(_COUNT(text_page), 0)
-        self._page, self._styles, self._fonts = text_page, {}, {}
+        self._page, self._styles, self._looks = text_page, {}, {}
         self._text = text = self._characters(min(count, most), count)
         if text.count("\r") > text.count("\r\n"):  # TeX's older fonts have two glyphs at that code
             self._text = text = re.sub("\r(?=[a-z])", "\ufb02", re.sub("c\r(?!\n)|\rc\\b", "© ", text))
         unusual = UNUSUAL.search(text)
         words = self._by_character(0, len(text)) if unusual and RIGHT_TO_LEFT.search(text) else self._by_word()
         if unusual:
-            words.texts[:] = [(typed(word) or "\ufffd") if UNUSUAL.search(word) else word for word in words.texts]
-        if not all(has_name for _, _, has_name in self._fonts.values()):
+            for at in compress(range(len(words.texts)), map(UNUSUAL.search, words.texts)):
+                words.texts[at] = typed(words.texts[at]) or "\ufffd"
+        if any(look[-1] for look in self._looks.values()):
             _find_typewriters(words)
         return _gathered(words), count
 
@@ -96,50 +100,42 @@ class WordReader:
         )
 
     def _by_word(self) -> _Words:
-        text, known = self._text, self._styles
-        spans = [word.span() for word in _WORD.finditer(text)]
-        starts = [start for start, _ in spans]
-        first, last = self._boxes.of(self._page, starts), self._boxes.of(self._page, [end - 1 for _, end in spans])
-        objects = list(map(_OBJECT, repeat(self._page), starts))
-        for each, at in dict(zip(objects, starts, strict=True)).items():
-            known[each] = self._style(each, at)
-        words = _Words(
-            [text[start:end] for start, end in spans], first[::4], last[2::4], [known[each] for each in objects]
-        )
+        text, known, page = self._text, self._styles, self._page
+        parts = _WORDS.split(text)
+        edges = list(accumulate(map(len, parts)))
+        starts, ends = edges[:-1:2], edges[1::2]
+        first, last = self._boxes.of(page, starts), self._boxes.of(page, [end - 1 for end in ends])
+        objects, styles = self._styles_at(starts)
+        words = _Words(parts[1::2], first[::4].tolist(), last[2::4].tolist(), styles)
         if any(style.turn for style in known.values()):
             for at, style in enumerate(words.styles):
                 if style.turn:
-                    words.lefts[at], words.rights[at] = (
-                        _box(first, at).turned(style.turn).x0,
-                        _box(last, at).turned(style.turn).x1,
-                    )
+                    words.lefts[at] = _box(first, at).turned(style.turn).x0
+                    words.rights[at] = _box(last, at).turned(style.turn).x1
         # A word may hold a power, an accent that was drawn by itself, or the start of something else.
-        odd = {
-            at for at, (one, other) in enumerate(zip(first[3::4], last[3::4], strict=True)) if abs(one - other) > 0.5
-        }
-        odd.update(at for at, word in enumerate(words.texts) if not word.isalpha() and _ODD_WORD.search(word))
-        if "ˆ" in text or "ˇ" in text:  # these two count as letters
-            odd.update(at for at, word in enumerate(words.texts) if "ˆ" in word or "ˇ" in word)
-        for at in sorted(odd, reverse=True):
-            start, end = spans[at]
-            if not self._is_plain(start, end, objects[at]):
-                for whole, part in zip(words, self._by_character(start, end), strict=True):
-                    whole[at : at + 1] = part  # type: ignore[index]
+        odd = set(compress(range(len(starts)), map(ne, first[3::4], last[3::4])))
+        odd.update(bisect_right(starts, found.start()) - 1 for found in _ODD.finditer(text))
+        accented = {bisect_right(starts, found.start()) - 1 for found in _ACCENT.finditer(text)}
+        mixed = {at for at in odd if _OBJECT(page, ends[at] - 1) != objects[at]} - accented
+        for at in sorted(
+            accented | {at for at in mixed if not self._is_plain(starts[at], ends[at], styles[at])}, reverse=True
+        ):
+            for whole, part in zip(words, self._by_character(starts[at], ends[at]), strict=True):
+                whole[at : at + 1] = part  # type: ignore[index]
         return words
 
-    def _is_plain(self, start: int, end: int, first: int) -> bool:
-        if not ACCENTS.keys().isdisjoint(self._text[start:end]):
-            return False
-        if _OBJECT(self._page, end - 1) == first:
-            return True
-        y = self._styles[first].y
-        boxes, size = self._boxes.of(self._page, range(start, end)), self._styles[first].size
-        has_a_space = not self._styles[first].turn and max(map(sub, boxes[4::4], boxes[2::4])) > _SPACE * size
-        return not has_a_space and all(abs(self._style_at(at).y - y) < 0.5 for at in range(start + 1, end))
+    def _is_plain(self, start: int, end: int, first: Style) -> bool:
+        """Whether a word in several fonts keeps to one line, with no space in it."""
+        boxes, heights = (
+            self._boxes.of(self._page, range(start, end)),
+            self._matrices.of(self._page, range(start, end))[5::6],
+        )
+        has_a_space = max(map(sub, boxes[4::4], boxes[2::4])) > _SPACE * first.size
+        return not (first.turn or has_a_space or max(heights) - min(heights) > 0.5)
 
     def _by_character(self, start: int, end: int) -> _Words:
         places = [at for word in _WORD.finditer(self._text, start, end) for at in range(*word.span())]
-        boxes, styles = self._boxes.of(self._page, places), list(map(self._style_at, places))
+        boxes, styles = self._boxes.of(self._page, places), self._styles_at(places)[1]
         glyphs = [
             _Glyph(self._text[at], *_box(boxes, number).turned(style.turn)[::2], style, at)
             for number, (at, style) in enumerate(zip(places, styles, strict=True))
@@ -155,28 +151,35 @@ class WordReader:
                 words.styles.append(style)
         return words
 
-    def _style_at(self, at: int) -> Style:
-        if (found := _OBJECT(self._page, at)) not in self._styles:
-            self._styles[found] = self._style(found, at)
-        return self._styles[found]
+    def _styles_at(self, places: Sequence[int]) -> tuple[list[int], list[Style]]:
+        """Return the text object of each of these characters, and its style."""
+        page, known, looks = self._page, self._styles, self._looks
+        objects = list(map(_OBJECT, repeat(page), places))
+        if new := {each: at for each, at in dict(zip(objects, places, strict=True)).items() if each not in known}:
+            handles, samples = list(map(Handle, new)), list(new.values())
+            matrices, colours = self._matrices.of(page, samples), self._colours.of(page, samples)
+            facts = map(_FONT, handles), map(_SIZE, repeat(page), samples), map(_MODE, handles)
+            drawn = zip(
+                *facts, *(matrices[at::6] for at in range(4)), *(colours[at::4] for at in range(4)), strict=True
+            )
+            for each, how, x, y in zip(new, drawn, matrices[4::6], matrices[5::6], strict=True):
+                look = looks.get(how) or looks.setdefault(how, _look(*how))
+                known[each] = tuple.__new__(Style, ((-y, x, y, -x)[look[1]] if look[1] else -y, *look))
+        return objects, list(map(known.__getitem__, objects))
 
-    def _style(self, text_object: int | None, at: int) -> Style:
-        page, handle = self._page, Handle(text_object)
-        _ORIGIN(page, at, *self._origin)
-        _MATRIX(page, at, self._floats)
-        (x, y), (a, b, c, d, _, _), size = self._doubles[:], self._floats[:], _SIZE(page, at)
-        turn = (0 if a * size >= 0 else 2) if abs(a) >= abs(b) else 1 if b * size > 0 else 3
-        if (font := _FONT(handle)) not in self._fonts:
-            self._fonts[font] = _traits(Handle(font))
-        mode, ink = _MODE(handle), "seen"
-        if mode == _INVISIBLE:
-            ink = "none"
-        elif mode == 0 and _COLOUR(page, at, *self._colour):
-            red, green, blue, alpha = self._whole[:]
-            ink = "none" if alpha < 5 else "white" if red > 250 and green > 250 and blue > 250 else "seen"
-        size = abs(size * (a * d - b * c)) / (hypot(a, b) or 1)
-        size, (mono, bold, has_name) = size if 0.01 < size < 1e5 else 0.01, self._fonts[font]
-        return Style((-y, x, y, -x)[turn], size, turn, mono, bold, ink, None if has_name else font)
+
+def _look(font: int, size: float, mode: int, a: float, b: float, c: float, d: float, *colour: int) -> _Look:
+    turn = (0 if a * size >= 0 else 2) if abs(a) >= abs(b) else 1 if b * size > 0 else 3
+    is_filled = mode == 0
+    ink = (
+        "none"
+        if mode == _INVISIBLE or (is_filled and colour[3] < 5)
+        else "white"
+        if is_filled and min(colour[:3]) > 250
+        else "seen"
+    )
+    size, (mono, bold, has_name) = abs(size * (a * d - b * c)) / (hypot(a, b) or 1), _traits(Handle(font))
+    return size if 0.01 < size < 1e5 else 0.01, turn, mono, bold, ink, None if has_name else font
 
 
 class _Glyph(NamedTuple):
@@ -187,7 +190,7 @@ class _Glyph(NamedTuple):
     at: int
 
 
-def _box(flat: list[float], at: int) -> Box:
+def _box(flat: Sequence[float], at: int) -> Box:
     left, top, right, bottom = flat[4 * at : 4 * at + 4]
     return Box(left, bottom, right, top)
 
@@ -196,12 +199,10 @@ def _traits(font: Handle) -> tuple[bool, bool, bool]:
     """Whether it is a typewriter's, is bold, and has a name. Few fonts declare the first two, so the name counts."""
     _FONT_NAME(font, name := ctypes.create_string_buffer(256), ctypes.c_size_t(256))
     typed_font, width, widths = ctypes.cast(font, pdfium.FPDF_FONT), ctypes.c_float(), set()
-    for letter in "iml.":
-        widths.add(round(width.value) if pdfium.FPDFFont_GetGlyphWidth(typed_font, ord(letter), 1000, width) else 0)
     flags, family = max(_FLAGS(font), 0), name.value.rpartition(b"+")[2]
-    mono = bool(
-        _MONO.search(family.replace(b"Unicode", b"")) or (len(widths) == 1 and 510 <= min(widths) <= 620 and flags & 1)
-    )
+    for letter in "iml." if flags & 1 else ():
+        widths.add(round(width.value) if pdfium.FPDFFont_GetGlyphWidth(typed_font, ord(letter), 1000, width) else 0)
+    mono = bool(_MONO.search(family.replace(b"Unicode", b"")) or (len(widths) == 1 and 510 <= min(widths) <= 620))
     return mono, bool(_BOLD.search(family) or flags & 1 << 18), bool(family)
 
 
