@@ -9,24 +9,28 @@ from pinned_http import ConfigError, Error, Refused
 from ..fetch.audit import AuditFile, line_of
 from ..fetch.events import Event
 from ..fetch.settings import Settings
-from ..proxy.decisions import audit_fields
+from ..proxy.decisions import Action, ProxyEvent, audit_fields
 from .output import CLOSED, say
 
 _USUALLY_OURS = ("private", "loopback", "carrier_grade_nat", "local_name")
+_MAX_COUNTED, _MAX_LISTED = 1000, 12
 
 
 class Auditor:
-    """To the audit file, or else stderr. Around a command, whose stderr that is too, it gets only plain problems."""
+    """To the audit file, or else stderr. Around a command, whose stderr that is too, it gets only plain words."""
 
     def __init__(self, settings: Settings, *, quiet: bool, contained: bool) -> None:
         self._file = AuditFile(settings.audit_file, audit_fields, held=contained) if settings.audit_file else None
         self._quiet, self._say_once = quiet, lru_cache(maxsize=1000)(say)  # a program that retries would repeat it
         self._stderr_works = "stderr" not in CLOSED
+        self._hosts: dict[str, dict[str, None]] = {"reached": {}, "refused": {}}
         self.require_writable()
 
     def __call__(self, event: Event) -> None:
         if self._quiet and event.error and event.reason != "proxy_token_required":  # git always asks without it first
             self._say_once(_in_plain_words(event.error))
+        if self._quiet and event.origin and isinstance(event, ProxyEvent):
+            self._count(event.action, event.origin)
         if self._file is not None:
             self._file(event)
         elif not self._quiet:
@@ -42,8 +46,21 @@ class Auditor:
             )
 
     def close(self) -> None:
+        if parts := [f"{what} {_listed(list(hosts))}" for what, hosts in self._hosts.items() if hosts]:
+            say(f"pinned-http: {'; '.join(parts)}")
         if self._file is not None:
             self._file.close()
+
+    def _count(self, action: Action, origin: str) -> None:
+        if action in (Action.TUNNELLED, Action.FORWARDED, Action.REFUSED):
+            hosts = self._hosts["refused" if action is Action.REFUSED else "reached"]
+            if len(hosts) < _MAX_COUNTED:
+                hosts[origin.partition("://")[2]] = None
+
+
+def _listed(hosts: list[str]) -> str:
+    more = f"{len(hosts) - _MAX_LISTED}{' or' * (len(hosts) == _MAX_COUNTED)} more"
+    return ", ".join(hosts[:_MAX_LISTED]) + f" and {more}" * (len(hosts) > _MAX_LISTED)
 
 
 def _in_plain_words(error: Error) -> str:

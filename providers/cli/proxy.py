@@ -32,6 +32,7 @@ class ProxyFlags(NamedTuple):
     max_connections: int = 1024
     idle: float = 300
     config: str | None = None
+    audit_paths: bool = False
 
 
 def run_proxy(
@@ -50,7 +51,8 @@ def run_proxy(
         auditor = stack.enter_context(closing(Auditor(settings, quiet=bool(program), contained=sandbox is not None)))
         events = Events(None, None, auditor)
         options = ProxyOptions(
-            on_decision=lambda decision: events.emit(decision.event(secrets)), require_record=events.require_record,
+            on_decision=lambda decision: events.emit(decision.event(secrets, with_path=flags.audit_paths)),
+            require_record=events.require_record,
             host=host.strip("[]") or "127.0.0.1", port=int(port), bindings=bindings, bypass=flags.bypass,
             credential_headers=flags.placeholder_headers, max_connections=flags.max_connections, idle=flags.idle,
         )  # fmt: skip

@@ -1,5 +1,6 @@
 """mcp and proxy."""
 
+import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Unpack
@@ -57,6 +58,7 @@ class ProxyingFlags(options.Flags, total=False):
     bypass: tuple[str, ...]
     max_connections: int
     idle: float
+    audit_paths: bool
 
 
 proxying = options.all_of(
@@ -73,6 +75,7 @@ proxying = options.all_of(
     click.option(
         "--idle", type=click.FloatRange(0, 86_400, min_open=True), default=300, show_default=True, help="Seconds."
     ),
+    click.option("--audit-paths", is_flag=True, help="Put each request's path on record, where the proxy can see it."),
     options.guard_options,
 )  # fmt: skip
 
@@ -84,7 +87,7 @@ def proxy_flags(flags: ProxyingFlags, more_placeholders: Sequence[str] = ()) -> 
         require_extra("proxy", "cryptography")
     return ProxyFlags(
         None, placeholders, flags["placeholder_header"], flags["bypass"], flags["max_connections"], flags["idle"],
-        flags.get("config"),
+        flags.get("config"), flags["audit_paths"],
     )  # fmt: skip
 
 
@@ -102,6 +105,8 @@ def proxy(program: tuple[str, ...], contain: bool, listen: str | None, **flags: 
     A program can ignore proxy variables, unless --contain leaves it no other way out. To confine its files too, use
     sandbox.
     """
+    if sys.platform == "win32":
+        raise ConfigError("the proxy does not run on Windows; run it under WSL or in a Linux container")
     from ..sandbox.description import Sandbox
     from .proxy import run_proxy
 

@@ -17,7 +17,7 @@ from pinned_http.client.surface import Engine, Reply, Request, Trail, Transactio
 
 from ..fetch.settings import Settings
 from ..rules import redirects
-from .decisions import Action, Decision
+from .decisions import Action, Decision, Traffic
 from .openings import ACCESS_DENIED, Opening
 from .options import ProxyOptions
 from .peer import Peer
@@ -62,8 +62,7 @@ class Conversations:
         try:
             self._options.require_record()
             with closing(await reach()) as upstream:
-                self._note(Decision(Action.TUNNELLED, "CONNECT", origin))
-                await splice(peer, upstream)
+                await self._carry(peer, upstream, origin)
         except Error as error:
             self.note_problem(error, "CONNECT", origin)
 
@@ -167,13 +166,24 @@ class Conversations:
             upstream, hop = await self._engine_for(url).tunnel(url, Deadline.of(None), self._scope, self._trail())
         with closing(upstream):
             self._arrived(hop.internal)
-            self._note(
-                Decision(Action.TUNNELLED, "CONNECT", origin := self._origin_of(url), hop._replace(origin=origin))
-            )
-            peer.open_tunnel()
-            is_named = (url.name, url.port) in self._tcp
+            is_named, origin = (url.name, url.port) in self._tcp, self._origin_of(url)
             peer.idle = Peer.NO_LIMIT if is_named else peer.idle
-            await splice(peer, upstream, opening=None if is_named else Opening(url, tls_only=self._tls_only))
+            opening = None if is_named else Opening(url, tls_only=self._tls_only)
+            await self._carry(peer, upstream, origin, hop._replace(origin=origin), opening)
+
+    async def _carry(
+        self, peer: Peer, upstream: AsyncStream, origin: str, hop: Hop | None = None, opening: Opening | None = None
+    ) -> None:
+        self._note(Decision(Action.TUNNELLED, "CONNECT", origin, hop, traffic=(traffic := Traffic())))
+        try:
+            peer.open_tunnel()
+            await splice(peer, upstream, traffic, opening=opening)
+        finally:
+            self._note_closed("CONNECT", origin, traffic)
+
+    def _note_closed(self, method: str, origin: str, traffic: Traffic) -> None:
+        with suppress(ConfigError):  # the line is owed
+            self._note(Decision(Action.CLOSED, method, origin, traffic=traffic))
 
     def _engine_for(self, url: URL) -> Engine:
         return self._tcp_engine if (url.name, url.port) in self._tcp else self._engine
@@ -183,8 +193,13 @@ class Conversations:
         return f"tcp://{host}:{url.port}" if (url.name, url.port) in self._tcp else url.origin
 
     async def _forward(self, peer: Peer, request: h11.Request, url: URL, bindings: list[Binding]) -> None:
+        swap, switched = Swap(bindings, self._options.credential_headers) if bindings else None, False
+        traffic = Traffic(url.path, placeholders=swap.used if swap else set())
+
         def sent(hop: Hop, _error: Error | None) -> None:
-            self._note(Decision(Action.FORWARDED, hop.method, url.origin, hop))
+            nonlocal switched
+            traffic.received, switched = traffic.received + hop.byte_count, hop.status == 101
+            self._note(Decision(Action.FORWARDED, hop.method, url.origin, hop, traffic=traffic))
 
         async def send(outward: Request) -> Reply:
             self._options.require_record()
@@ -201,11 +216,12 @@ class Conversations:
             return reply
 
         try:
-            await forward(
-                peer, request, url, Swap(bindings, self._options.credential_headers) if bindings else None, send
-            )
+            await forward(peer, request, url, swap, send, traffic)
         except h11.LocalProtocolError:
             raise Failed("the server's reply cannot be passed on as valid HTTP", reason="malformed_response") from None
+        finally:
+            if switched:
+                self._note_closed("GET", url.origin, traffic)
 
     async def _check_redirect(self, url: URL, reply: Reply) -> None:
         """The peer follows redirects itself, so it is not shown one from a public server to an internal one."""

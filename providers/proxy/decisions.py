@@ -1,7 +1,8 @@
 """What became of each request that the proxy was given, and how that goes on record."""
 
 import os
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,14 +20,28 @@ class Action(StrEnum):
     TUNNELLED = "tunnelled"
     INTERCEPTED = "intercepted"
     FORWARDED = "forwarded"
+    CLOSED = "closed"  # of a tunnel or a WebSocket, which went on record as it opened
     REFUSED = "refused"
     FAILED = "failed"
+
+
+@dataclass(slots=True)
+class Traffic:
+    """What has passed so far for one request or tunnel. Of a request, only the bodies are counted."""
+
+    path: str | None = None
+    sent: int = 0
+    received: int = 0
+    placeholders: set[str] = field(default_factory=set)  # by the names of their variables
+    started: float = field(default_factory=time.monotonic)
+    call_id: str = field(default_factory=lambda: os.urandom(8).hex())
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ProxyEvent(Event):
     action: Action
     method: str | None
+    measures: Fields
 
 
 class Decision(NamedTuple):
@@ -37,6 +52,7 @@ class Decision(NamedTuple):
     origin: str | None = None
     hop: Hop | None = None
     error: Error | None = None
+    traffic: Traffic | None = None
 
     def put_on(self, call: "Call") -> None:
         """For a proxy that serves one call."""
@@ -46,13 +62,21 @@ class Decision(NamedTuple):
         if self.error is not None:
             call.report(self.error)
 
-    def event(self, secrets: Secrets) -> Event:
+    def event(self, secrets: Secrets, *, with_path: bool = False) -> Event:
         """For a proxy that stands alone."""
         if self.error is not None:
             secrets.error(self.error)
+        traffic, measures = self.traffic or Traffic(), Fields()
+        if self.action in (Action.FORWARDED, Action.CLOSED):
+            measures = {
+                "bytes_sent": traffic.sent, "bytes_received": traffic.received,
+                "seconds": round(time.monotonic() - traffic.started, 3), "placeholders": sorted(traffic.placeholders),
+            }  # fmt: skip
+        if with_path and traffic.path is not None:
+            measures["path"] = secrets.text(traffic.path)
         return event_of(
             self.hop and secrets.hop(self.hop), self.error, origin=self.origin and secrets.origin(self.origin),
-            shape=ProxyEvent, call_id=os.urandom(8).hex(), action=self.action,
+            shape=ProxyEvent, call_id=traffic.call_id, action=self.action, measures=measures,
             method=self.method and secrets.origin(self.method),
         )  # fmt: skip
 
@@ -64,4 +88,4 @@ def audit_fields(event: Event) -> Fields:
         fields |= {"address": event.hop.address, "status": event.hop.status, "internal": event.hop.internal}
     if event.error is not None:
         fields |= {"reason": event.error.reason, "message": event.error.message}
-    return fields
+    return fields | event.measures

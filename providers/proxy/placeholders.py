@@ -3,7 +3,7 @@
 import os
 import re
 from base64 import b64decode, b64encode
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from pinned_http import ConfigError, Headers, Refused
@@ -36,10 +36,10 @@ class Binding:
 class Swap:
     """For one request to a host that these secrets are bound to."""
 
-    def __init__(self, bindings: Iterable[Binding], credential_headers: Iterable[str] = ()) -> None:
+    def __init__(self, bindings: Sequence[Binding], credential_headers: Iterable[str] = ()) -> None:
+        self._bindings, self.used = bindings, set[str]()  # the names of those that have been swapped in
         self._named = {name.lower() for name in credential_headers}
-        self._real = {binding.placeholder: binding.secret for binding in bindings}
-        self._back = {secret: placeholder for placeholder, secret in self._real.items()}
+        self._back = {binding.secret: binding.placeholder for binding in bindings}
         self._secrets, self._held = Secrets(self._back), ""
 
     def outward(self, name: str, value: str) -> str:
@@ -50,12 +50,12 @@ class Swap:
             r"(?i:basic) +((?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)", value
         ):
             pair = b64decode(basic[1]).decode("latin-1")
-            if (real := _replace(pair, self._real)) != pair:
+            if (real := self._with_secrets(pair)) != pair:
                 encoded = b64encode(real.encode("latin-1")).decode()
                 self._back[encoded] = basic[1]
                 self._secrets = Secrets(self._back)
                 return f"Basic {encoded}"
-        return _replace(value, self._real)
+        return self._with_secrets(value)
 
     def inward(self, value: str) -> str:
         return self._secrets.text(value, self._back.__getitem__)
@@ -66,8 +66,9 @@ class Swap:
         text, self._held = self._secrets.split_settled(text) if piece else (text, "")
         return self.inward(text).encode("latin-1")
 
-
-def _replace(text: str, table: Mapping[str, str]) -> str:
-    for old, new in table.items():
-        text = text.replace(old, new)
-    return text
+    def _with_secrets(self, text: str) -> str:
+        for binding in self._bindings:
+            if binding.placeholder in text:
+                self.used.add(binding.name)
+                text = text.replace(binding.placeholder, binding.secret)
+        return text

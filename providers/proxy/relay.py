@@ -1,6 +1,6 @@
 """Moving one request and its reply between a peer and the pinned client."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import closing
 
 import h11
@@ -8,6 +8,7 @@ import h11
 from pinned_http import URL, Headers
 from pinned_http.client.surface import Reply, Request
 
+from .decisions import Traffic
 from .frames import MessageFilter
 from .peer import Peer
 from .placeholders import Swap
@@ -24,8 +25,14 @@ def fields_of(request: h11.Request) -> Headers:
 
 
 async def forward(
-    peer: Peer, request: h11.Request, url: URL, swap: Swap | None, send: Callable[[Request], Awaitable[Reply]]
-) -> None:
+    peer: Peer, request: h11.Request, url: URL, swap: Swap | None, send: Callable[[Request], Awaitable[Reply]],
+    traffic: Traffic,
+) -> None:  # fmt: skip
+    async def body() -> AsyncIterator[bytes]:
+        async for piece in peer.body():
+            traffic.sent += len(piece)
+            yield piece
+
     given, method = fields_of(request), request.method.decode()
     headers = [(name, swap.outward(name, value) if swap else value) for name, value in _end_to_end(given)]
     if swap or "accept-encoding" not in given:  # a reply is searched for secrets, so it has to be readable
@@ -36,7 +43,7 @@ async def forward(
     upgrade = "websocket" if given.get("upgrade", "").lower() == "websocket" and length == 0 else None
     if upgrade and swap:  # or the messages could be compressed
         headers = [pair for pair in headers if pair[0].lower() != "sec-websocket-extensions"]
-    outward = Request(method, url, headers, None if length == 0 else peer.body(), length, upgrade=upgrade)
+    outward = Request(method, url, headers, None if length == 0 else body(), length, upgrade=upgrade)
     with peer.unless_gone(), closing(await send(outward)) as response:
         headers = _end_to_end(response.headers)
         if swap:
@@ -47,7 +54,7 @@ async def forward(
             upstream, early = response.switched()
             with closing(upstream):
                 await peer.respond(101, [*headers, ("Connection", "Upgrade"), ("Upgrade", "websocket")])
-                await splice(peer, upstream, early=early, inbound=MessageFilter(swap.inward) if swap else None)
+                await splice(peer, upstream, traffic, early=early, inbound=MessageFilter(swap.inward) if swap else None)
             return
         if "content-length" in response.headers and "transfer-encoding" not in response.headers:
             headers += [("Content-Length", response.headers["content-length"])] if method == "HEAD" or not swap else []

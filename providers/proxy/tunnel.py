@@ -6,6 +6,7 @@ import math
 from pinned_http import AsyncStream, Deadline, Error, Refused
 from pinned_http.client.surface import HalfCloses
 
+from .decisions import Traffic
 from .frames import MessageFilter
 from .openings import Opening
 from .peer import Peer
@@ -15,7 +16,7 @@ _READ = 1024 * 1024
 
 
 async def splice(
-    peer: Peer, upstream: AsyncStream, *, opening: Opening | None = None, early: bytes = b"",
+    peer: Peer, upstream: AsyncStream, traffic: Traffic, *, opening: Opening | None = None, early: bytes = b"",
     inbound: MessageFilter | None = None,
 ) -> None:  # fmt: skip
     """`opening` judges the peer's first bytes. `early` came from the server before the splice."""
@@ -30,6 +31,7 @@ async def splice(
         while data:
             stirred = loop.time()
             if opening is None or opening.is_judged or (data := opening.admit(data)):
+                traffic.sent += len(data)
                 while await upstream.write(data, unhurried):
                     data = b""
             data = await peer.reader.read(_READ)
@@ -42,6 +44,7 @@ async def splice(
         data = early or await upstream.read(unhurried)
         while data:
             stirred = loop.time()
+            traffic.received += len(data)
             peer.writer.write(inbound.feed(data) if inbound else data)
             await peer.writer.drain()
             if inbound and inbound.refusal:

@@ -11,6 +11,7 @@ from functools import partial
 from pinned_http import URL, ConfigError, ConnectError, Deadline, Facts, Refused
 
 from ..drivers import ASYNCIO
+from ..proxy.decisions import Traffic
 from ..proxy.peer import Peer
 from ..proxy.server import Proxy
 from ..proxy.tunnel import splice
@@ -106,7 +107,7 @@ class _Keeper:
         else:
             return
         with closing(stream):
-            await splice(peer, stream)
+            await splice(peer, stream, Traffic())
 
     async def _socket(self, family: int) -> socket.socket:
         async with self._turn:

@@ -102,10 +102,11 @@ def main():
         if "dns" in chosen:
             dns.beside_slow_server([sys.executable, "-m", "tests.bench.speed", "--rounds", str(rounds), "--asking", ca])
         if "contain" in chosen:
-            ways = {"ours, contained": ["--contain"], "not contained": []}
-            commands = {name: [COMMAND, "proxy", *flags, "--", "true"] for name, flags in ways.items()}
-            works = {name: partial(subprocess.run, command, check=True) for name, command in commands.items()}
-            compare("Starting a command behind the proxy", works, rounds)
+            commands = {f"ours, {way}": [COMMAND, *way.split(), "--", "true"] for way in ("sandbox", "proxy --contain")}
+            commands["Python with asyncio"] = [sys.executable, "-c", "import asyncio"]
+            with TemporaryDirectory() as project:
+                works = {name: partial(subprocess.run, it, check=True, cwd=project) for name, it in commands.items()}
+                compare("Running a command that does nothing", works, rounds)
         for each in (size, size * 10) if "memory" in chosen else ():
             peak = clients.peak_of_download(f"{SITE}/{each}", ca, f"{folder}/saved")
             print(f"Peak memory of a process that downloads {each // 10**6} MB: {peak:.1f} MiB")

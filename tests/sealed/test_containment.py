@@ -12,83 +12,24 @@ import sys
 import time
 import zipfile
 from contextlib import ExitStack
-from importlib import import_module
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pytest
 
 from pinned_providers.testing import reply
+from tests.sealed.users import SYSTEM_PYTHON, finished
 from tests.support.helpers import COMMAND, ROOT, SECRET, children, gone, typed
 
-ALLOWED, OTHER, SYSTEM_PYTHON = "www.example.com", "other.example.org", "/usr/bin/python3"
+ALLOWED, OTHER = "www.example.com", "other.example.org"
 
 
-@pytest.fixture(scope="module")
-def open_install():
-    """A copy of the product that any user can read, since the tests' own Python may be in root's home."""
-    with TemporaryDirectory() as folder:
-        os.chmod(folder, 0o755)
-        for name in (
-            "pinned_http",
-            "pinned_providers",
-            "h11",
-            "click",
-            "msgspec",
-            "certifi",
-            "idna",
-            "cryptography",
-            "pip",
-            "cffi",
-        ):
-            shutil.copytree(Path(import_module(name).__file__).parent, Path(folder, name))
-        shutil.copy(import_module("_cffi_backend").__file__, folder)
-        yield folder
+@pytest.fixture
+def contained(user):
+    def run(*command, flags=(), **options):
+        flags = ["--allow-host", ALLOWED, "--audit", "audit", "--trust", user.ca, *flags]
+        return user.start("proxy", "--contain", *flags, "--", *command, **options)
 
-
-@pytest.fixture(params=["root", "nobody"])
-def contained(request, program, ca_file, open_install):
-    program("bwrap")
-    with TemporaryDirectory() as name:
-        (folder := Path(name)).chmod(0o777)
-        Path(ca := shutil.copy(ca_file, folder)).chmod(0o644)
-        start = [COMMAND]
-        if request.param == "nobody":
-            if not subprocess.check_output([program(SYSTEM_PYTHON), "-V"], text=True).startswith(
-                "Python {}.{}.".format(*sys.version_info)
-            ):
-                pytest.skip("needs a system Python of this version")
-            start = [
-                "setpriv",
-                "--reuid=65534",
-                "--regid=65534",
-                "--clear-groups",
-                SYSTEM_PYTHON,
-                "-Pc",
-                "from pinned_providers.cli import main; main()",
-            ]
-        env = {"PATH": os.environ["PATH"], "HOME": name, "PYTHONPATH": open_install, "KEY": SECRET}
-        env["PATH"] = os.pathsep.join(
-            part for part in env["PATH"].split(os.pathsep) if not part.startswith("/root") or request.param == "root"
-        )
-        env |= dict.fromkeys(["CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "PIP_CERT"], ca) | {
-            "PIP_CONFIG_FILE": os.devnull
-        }
-
-        def run(*command, flags=(), **options):
-            flags = ["--allow-host", ALLOWED, "--audit", "audit", "--trust", ca, *flags]
-            pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
-            return subprocess.Popen(
-                [*start, "proxy", "--contain", *flags, "--", *command], cwd=folder, env=env, text=True, **pipes
-            )
-
-        run.folder = folder
-        yield run
-
-
-def finished(child):
-    out, err = child.communicate(timeout=60)
-    return child.returncode, out, err
+    run.folder = user.project
+    return run
 
 
 CLIENTS = {

@@ -3,6 +3,7 @@ import gzip
 import json
 import socket
 import ssl
+import subprocess
 import sys
 import threading
 import time
@@ -259,6 +260,8 @@ def in_records(hello, size):
         (hello_for("api.example.com"), "sni_mismatch"), (in_records(hello_for("api.example.com"), 50), "sni_mismatch"),
         (hello_for("127.0.0.1"), "sni_mismatch"), (b"\x15\3\3\0\2\1\x5a" + hello_for("api.example.com"), "sni_mismatch"),
         (b"\r\nGET / HTTP/1.1\r\nhost:api.example.com\r\n\r\n", "host_mismatch"),
+        (b"PROPFIND / HTTP/1.1\r\nHost: api.example.com\r\n\r\n", "host_mismatch"), (b"PRI * HTTP/2.0\r\n\r\n", "host_mismatch"),
+        (b"get / HTTP/1.1\r\nHost: api.example.com\r\n\r\n", "host_mismatch"), (b"LOCK / HTTP/1.1\r\nHost: www.example.com\r\n\r\n", None),
         (b"GET http://api.example.com/ HTTP/1.1\r\nHost: www.example.com\r\n\r\n", "host_mismatch"),
     ],
 )  # fmt: skip
@@ -273,7 +276,55 @@ def test_a_tunnel_carries_only_the_vetted_name_and_passes_on_a_half_close(proxy,
         sock.sendall(opening[7:]), sock.shutdown(socket.SHUT_WR)
     with suppress(ConnectionResetError):
         assert b"".join(iter(lambda: sock.recv(9999), b"")) == (b"" if reason else opening)
-    assert [decision.error.reason for decision in state.decisions[1:]] == [reason] * bool(reason)
+    assert [decision.error.reason for decision in state.decisions if decision.error] == [reason] * bool(reason)
+
+
+@pytest.mark.parametrize("opening", [b"GET / HTTP/1.1\r\nHost: www.example.com\r\n\r\n", b"SSH-2.0-x\r\n"])
+def test_https_only_holds_in_a_tunnel_to_any_port(proxy, tls_site, opening):
+    options = tls_site(lambda peer: peer.send(peer.sock.recv(99)), None)[1]
+    state = proxy({**options, "policy": Policy(https_only=True)})
+    assert ask(sock := state.dial(), "CONNECT www.example.com:8080", TOKEN)[0] == 200
+    sock.sendall(opening)
+    with suppress(ConnectionResetError):
+        assert not sock.recv(99)
+    assert state.decisions[-1].error.reason == "https_required"
+
+
+@pytest.mark.parametrize(("name", "named", "swapped"), [
+    ("Authorization", [], True), ("X-Api-Key", [], True), ("Cookie", [], True), ("X-Custom", ["x-custom"], True),
+    ("User-Agent", [], False), ("X-Custom", [], False), ("X-Author", [], False), ("Content-Type", [], False),
+])  # fmt: skip
+def test_a_placeholder_is_swapped_only_in_a_credentials_header(name, named, swapped):
+    swap = Swap([KEY], named)
+    assert (swap.outward(name, KEY.placeholder), swap.used) == (
+        (SECRET, {"KEY"}) if swapped else (KEY.placeholder, set())
+    )
+
+
+def test_a_websocket_message_past_the_limit_closes_with_1009(proxy, tls_site, tmp_path):
+    authority = pytest.importorskip("pinned_providers.proxy.authority").Authority(tmp_path)
+
+    def handler(peer):
+        peer.head()
+        peer.send(
+            b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n\r\n\x82\x7f" + (17 << 20).to_bytes(8)
+        )
+        peer.pause(10)
+
+    state = proxy(tls_site(handler)[1], bindings=[KEY], authority=authority)
+    sock = tunnel(state, "api.example.com", ssl.create_default_context(cadata=authority.certificate.decode()))
+    sock.sendall(b"GET / HTTP/1.1\r\nHost: api.example.com\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n\r\n")
+    assert b"".join(iter(lambda: sock.recv(9999), b"")).endswith(b"\r\n\r\n\x88\2" + (1009).to_bytes(2))
+    wait_until(lambda: state.decisions[-1].error)
+    assert [each.action for each in state.decisions] == ["intercepted", "forwarded", "closed", "refused"]
+    assert state.decisions[-1].error.reason == "message_too_large"
+
+
+@pytest.mark.parametrize(("command", "why"), [("proxy", "does not run on Windows"), ("sandbox", "only on Linux")])
+def test_on_windows_it_says_that_it_cannot_run(command, why):
+    code = "import asyncio, sys; from pinned_providers.cli import main, servers; sys.platform = 'win32'; main()"
+    done = subprocess.run([sys.executable, "-c", code, command, "--", "true"], capture_output=True, text=True)
+    assert done.returncode == 2 and why in done.stderr
 
 
 def test_a_websocket_to_a_placeholder_host(proxy, tls_site, tmp_path):
