@@ -126,7 +126,7 @@ def _guarded(sandbox: Sandbox, settings: Settings, config: str | None) -> Sandbo
 
 
 def _backend_key(settings: Settings) -> str:
-    if not settings.search:  # Speed: the backends take a while to import
+    if not settings.search.backend:  # Speed: the backends take a while to import
         return ""
     from ..search.registry import backend_named, configured
 

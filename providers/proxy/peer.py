@@ -4,11 +4,12 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import contextmanager
-from http.client import responses
+from http import HTTPStatus
 
 import h11
 
 MAX_HEAD = 64 * 1024
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _READ = 16 * 1024
 _LINGER = 2  # seconds for which a peer that has stopped sending is still answered
 
@@ -87,7 +88,7 @@ class Peer:
     async def respond(self, status: int, headers: Iterable[tuple[str, str]]) -> None:
         fields = [(name.encode(), value.encode("latin-1")) for name, value in headers]
         kind = h11.Response if status >= 200 else h11.InformationalResponse
-        await self.send(kind(status_code=status, headers=fields, reason=responses.get(status, "")))
+        await self.send(kind(status_code=status, headers=fields, reason=_PHRASES.get(status, "")))
 
     def open_tunnel(self) -> None:
         """Grant its CONNECT, if it sent one."""

@@ -12,6 +12,7 @@ from pinned_providers import Session
 from pinned_providers.replay import RecordingNetwork
 from pinned_providers.testing import reply
 from tests.support.helpers import COMMAND, CROWDED_PAGE, SECRET, typed
+from tests.support.pdfs import lines, pdf_of
 
 mcp = pytest.importorskip("mcp")
 
@@ -109,6 +110,19 @@ def test_one_call_finds_a_method_in_the_python_manual(net, tmp_path):
         and len(found) < 10_000
     )
     assert 15_000 < len(top) <= 20_000 and "total_length: " in top and "Numeric Types" in top.partition("\n\n")[0]
+
+
+@pytest.mark.parametrize(("flags", "is_whole"), [((), False), (("--max-bytes", 7 << 20), True)])
+def test_max_bytes_lets_a_large_document_be_read(net, tmp_path, flags, is_whole):
+    content = pdf_of(lines(["The last word."])).replace(b"startxref", b"%" + b"x" * (6 << 20) + b"\nstartxref")
+    with RecordingNetwork(tmp_path / "run.json", net.serve(f"{API}/", reply(content))) as recorder:
+        Session(network=recorder).get(f"{API}/", max_bytes=7 << 20)
+
+    async def drive():
+        async with connect("--replay", tmp_path / "run.json", "--ignore-robots-txt", *flags) as client:
+            return (await client.call_tool("read_page", {"url": f"{API}/"})).content[0].text
+
+    assert ("The last word." if is_whole else "body_too_large") in asyncio.run(drive())
 
 
 def test_the_model_is_told_what_was_left_out(net, tmp_path):
