@@ -1,5 +1,6 @@
 """The `pinned-http` command. Data goes to stdout, and all else to stderr."""
 
+import gc
 import signal
 import sys
 from contextlib import suppress
@@ -49,6 +50,8 @@ def main() -> None:
     def terminate(number: int, _frame: object) -> None:
         raise _Terminated(number)
 
+    gc.freeze()  # Speed: what has been imported is not searched for garbage again, at the exit least of all
+    gc.set_threshold(20_000)
     hold_closed_streams()
     for number in signal.valid_signals():
         if number in (signal.SIGTERM, 1) and signal.getsignal(number) is signal.SIG_DFL:  # 1 is SIGHUP, where it exists

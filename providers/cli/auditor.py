@@ -68,8 +68,8 @@ def _in_plain_words(error: Error) -> str:
     if "add" in detail:
         message = f"{error.problem}; to allow it, add --allow-host {shlex.quote(detail['add'])}"
     elif error.reason in ("port_not_allowed", "bad_port"):
-        place = detail.get("tcp") or detail["url"].partition("://")[2]
-        message = f"{error.problem}; to allow it, run under pinned-http sandbox with --allow-tcp {shlex.quote(place)}"
+        flag = detail.get("flag") or f"--allow-tcp {shlex.quote(detail['url'].partition('://')[2])}"
+        message = f"{error.problem}; to allow it, run under pinned-http sandbox with {flag}"
     elif error.reason == "private_or_internal_address" and detail["address_class"] in _USUALLY_OURS:
         host, address = detail["url"].partition("://")[2], detail["address"]
         with suppress(ConfigError):  # the flag is advised only for an address that it takes

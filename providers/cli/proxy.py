@@ -1,6 +1,7 @@
 """The proxy as a process, alone or around a command."""
 
 import os
+import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -111,6 +112,7 @@ def _refuse_or_warn(problem: str, sandbox: Sandbox | None) -> None:
 
 def _guarded(sandbox: Sandbox, settings: Settings, config: str | None) -> Sandbox:
     from ..sandbox.own_files import guarded
+    from ..sandbox.projects import is_tracked
 
     before, (sandbox, exposed) = sandbox.read_only, guarded(sandbox, settings, config)
     for folder in dict.fromkeys(map(os.path.normpath, exposed)):
@@ -122,11 +124,16 @@ def _guarded(sandbox: Sandbox, settings: Settings, config: str | None) -> Sandbo
     for folder in sorted(each for each in near if os.path.isdir(each) and os.path.dirname(each) not in near):
         if not any(is_within(folder, other) for other in near - {folder}):
             say(f"pinned-http: note: {os.path.relpath(folder)} is read-only, because pinned-http itself depends on it")
-    return sandbox
+    # git would take one that looked empty for a change, and commit that.
+    tracked = [each for each in map(os.path.realpath, sandbox.hidden) if is_within(each, here) and is_tracked(each)]
+    for name in map(os.path.relpath, tracked):
+        remedy = f"move it out of git, or first run: git update-index --skip-worktree {shlex.quote(name)}"
+        say(f"pinned-http: note: {name} is hidden, but git has a copy, and fails on the hidden file; {remedy}")
+    return replace(sandbox, barred=tuple(tracked))
 
 
 def _backend_key(settings: Settings) -> str:
-    if not settings.search.backend:  # Speed: the backends take a while to import
+    if not (settings.search.backend or settings.search.instance_url):  # Speed: the backends take a while to import
         return ""
     from ..search.registry import backend_named, configured
 

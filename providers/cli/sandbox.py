@@ -1,6 +1,7 @@
 """sandbox."""
 
 import os
+import shlex
 import sys
 from dataclasses import fields
 from typing import Unpack
@@ -56,6 +57,8 @@ def sandbox(
     folders = [each for each in dict.fromkeys(map(os.path.realpath, places)) if os.path.isdir(each)]
     with options.options_from(flags) as settings, projects.gaps_filled(folders):
         described = workplace(wishes, places, program[0])
+        if (git := projects.git_folder_of(os.getcwd())) and not described.may_write(os.path.realpath(git)):
+            say(f"pinned-http: note: git cannot commit here unless you add --writable {shlex.quote(git)}")
         kept = [*wishes.env, *(each.partition("=")[0] for each in how.placeholders)]
         agent = os.path.realpath(os.environ.get("SSH_AUTH_SOCK") or "/")
         environment = dict(os.environ)

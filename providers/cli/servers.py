@@ -10,7 +10,7 @@ import click
 from pinned_http import ConfigError
 
 from . import options
-from .output import require_open
+from .output import require_open, say
 
 if TYPE_CHECKING:
     from .proxy import ProxyFlags
@@ -112,6 +112,11 @@ def proxy(program: tuple[str, ...], contain: bool, listen: str | None, **flags: 
 
     if contain and (listen or not program):
         raise ConfigError("--contain takes a command after --, and no --listen: it listens only inside the sandbox")
+    if (config := flags.get("config")) is not None:
+        from ..fetch.config import load_sandbox
+
+        if (table := load_sandbox(config)) != type(table)():
+            say("pinned-http: warning: the [sandbox] table applies only to pinned-http sandbox, and is ignored here")
     with options.options_from(flags) as settings:
         status = run_proxy(
             settings, program, proxy_flags(flags)._replace(listen=listen), Sandbox() if contain else None

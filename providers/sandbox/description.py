@@ -19,6 +19,7 @@ class Sandbox:
     writable: tuple[str, ...] | None = None  # None is all that the user may write, and then /tmp is the machine's own
     read_only: tuple[str, ...] = ()
     hidden: tuple[str, ...] = ()
+    barred: tuple[str, ...] = ()  # hidden files that must not pass for empty ones
     shown: tuple[str, ...] = ()  # what is to be seen although it is in the machine's /tmp
     files: Mapping[str, bytes] = field(default_factory=dict)  # what these are to hold, in place of what they do
     tcp: tuple[URL, ...] = ()

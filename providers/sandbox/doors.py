@@ -7,6 +7,7 @@ import socket
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from functools import partial
+from pathlib import Path
 
 from pinned_http import URL, ConfigError, ConnectError, Deadline, Facts, Refused
 
@@ -54,7 +55,7 @@ async def opened(launcher: Launcher, proxy: Proxy) -> AsyncIterator[int]:
             await proxy.serve(_published(port), partial(keeper.show, port))
         transport, server = await loop.create_datagram_endpoint(lambda: NameServer(launcher.addresses), sock=names)
         stack.callback(transport.close)
-        explain = partial(_explain, refusals, launcher, server, proxy)
+        explain = partial(_explain, refusals, launcher, server, proxy, set())
         loop.add_reader(refusals, explain)
         stack.callback(explain)
         stack.callback(loop.remove_reader, refusals)
@@ -146,15 +147,26 @@ def _published(port: int) -> socket.socket:
         raise ConfigError(f"--publish cannot listen on 127.0.0.1:{port}: {os.strerror(error.errno or 0)}") from None
 
 
-def _explain(refusals: socket.socket, launcher: Launcher, names: NameServer, proxy: Proxy) -> None:
+def _explain(refusals: socket.socket, launcher: Launcher, names: NameServer, proxy: Proxy, told: set[int]) -> None:
     """A program that dials a port by itself may meet no listener, and would not be told why."""
     hosts = {ADDRESS: names.latest, **{address: name for name, address in launcher.addresses.items()}}
     with suppress(BlockingIOError):
         for _ in range(100):
             packet = refusals.recv(64)
-            if (host := hosts.get(socket.inet_ntoa(packet[12:16]))) is not None:
-                place = (
-                    f"{host if re.fullmatch(r'[a-z0-9._-]{1,253}', host) else 'HOST'}:{int.from_bytes(packet[20:22])}"
-                )
-                error = Refused(f"nothing leads to {place}", reason="port_not_allowed", tcp=place)
-                proxy.talk.note_problem(error, "CONNECT", f"tcp://{place}")
+            address, port = socket.inet_ntoa(packet[12:16]), int.from_bytes(packet[20:22])
+            if (host := hosts.get(address)) is not None:
+                place = f"{host if re.fullmatch(r'[a-z0-9._-]{1,253}', host) else 'HOST'}:{port}"
+                flag = f"--allow-tcp {place}"
+            elif address == "127.0.0.1" and port not in (*told, *launcher.sandbox.published) and _is_served(port):
+                place, flag = f"localhost:{port}", f"--forward {port}"
+                told.add(port)
+            else:
+                continue
+            error = Refused(f"nothing leads to {place}", reason="port_not_allowed", flag=flag)
+            proxy.talk.note_problem(error, "CONNECT", f"tcp://{place}")
+
+
+def _is_served(port: int) -> bool:
+    """Say whether this machine listens there, by the kernel's list. If not, the command meant a server of its own."""
+    tables = (Path("/proc/net", name) for name in ("tcp", "tcp6"))
+    return any(re.search(f":{port:04X} 0+:0000 0A ", table.read_text()) for table in tables if table.exists())

@@ -53,8 +53,8 @@ def _set_up(orders: Orders) -> list[socket.socket]:
         mounts.own_terminals()
     for path in orders.read_only:
         mounts.keep(path)
-    for path in orders.hidden:
-        mounts.hide(path)
+    for path, barred in orders.hidden.items():
+        mounts.hide(path, barred)
     for path, content in orders.files.items():
         mounts.replace(path, content)
     for number, path in enumerate(orders.sockets):

@@ -122,7 +122,7 @@ class Launcher:
         return Orders(
             str(self.folder), os.getcwd(), sandbox.writable is not None,
             sorted(path for path in kept if not any(is_within(path, other) for other in kept - {path})),
-            sorted(set(map(real, sandbox.hidden))),
+            {path: path in sandbox.barred for path in sorted(set(map(real, sandbox.hidden)))},
             {real(path): content for path, content in files.items() if os.path.isfile(path)},
             [step for step in pinned if sandbox.may_write(os.path.dirname(step))],
             [name for name in self.addresses if _is_address(name)], list(self.listeners), list(map(real, sockets)),

@@ -22,7 +22,7 @@ class Mounts:
         self._read_only: list[str] = []
         self._covers: dict[str, str] = {}
         self._blank: list[str] = []
-        self._empty = self._stored("empty", b"")
+        self._empty, self._barred = self._stored("empty", b""), self._stored("barred", b"", 0)
 
     def place_for(self, name: str) -> str:
         return f"/proc/self/fd/{self._descriptor}/{name}"
@@ -36,12 +36,12 @@ class Mounts:
             _freeze(path)
             self._read_only.append(path)
 
-    def hide(self, path: str) -> None:
+    def hide(self, path: str, barred: bool) -> None:
         if os.path.isdir(path):
             _mount("tmpfs", path, "tmpfs", _NO_SUID | _NO_DEV, "mode=700")
             self._blank.append(path)
         elif os.path.exists(path) and not stat.S_ISCHR(os.stat(path).st_mode):
-            self.cover(path, self._empty)
+            self.cover(path, self._barred if barred else self._empty)
 
     def replace(self, path: str, content: bytes) -> None:
         self.cover(path, self._stored(str(len(self._covers)), content))
@@ -82,8 +82,8 @@ class Mounts:
                     _mount(path, path, flags=_BIND | _RECURSIVE)
                     _freeze(path)
 
-    def _stored(self, name: str, content: bytes) -> str:
-        with open(os.open(path := self.place_for(name), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o444), "wb") as file:
+    def _stored(self, name: str, content: bytes, mode: int = 0o444) -> str:
+        with open(os.open(path := self.place_for(name), os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
             file.write(content)
         return path
 

@@ -10,7 +10,7 @@ class Orders(NamedTuple):
     directory: str  # to start in
     has_own_devices: bool
     read_only: list[str]
-    hidden: list[str]
+    hidden: dict[str, bool]
     files: dict[str, bytes]
     pinned: list[str]
     addresses: list[str]  # that its loopback is to have besides its own

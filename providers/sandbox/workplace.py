@@ -12,7 +12,7 @@ from . import kernel
 from .command_limits import FIRST_ABI_WITH_UNIX
 from .description import MAX_PORTS, Sandbox, destinations, is_within, ports
 from .homes import credential_places, for_ssh, homes
-from .projects import run_later
+from .projects import is_run_later, run_later
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,7 +36,12 @@ def writable_places(wishes: Wishes) -> list[str]:
     if not is_named and (here == "/" or any(is_within(home, here) for home in homes())):
         why = f"{here} holds the whole of your home folder, so it is not made writable unasked"
         raise ConfigError(f"{why}; start in a project's folder, or add --writable {here}")
-    return [here, *named]
+    return [here, *(each for each in named if not _only_opens(each))]
+
+
+def _only_opens(path: str) -> bool:
+    """Such a name lifts the protection of a project's file. It gets no mount, or the file could not be replaced."""
+    return is_run_later(os.path.relpath(path)) and is_within(os.path.abspath(path), os.getcwd())
 
 
 def workplace(wishes: Wishes, writable: list[str], program: str) -> Sandbox:
@@ -59,7 +64,9 @@ def workplace(wishes: Wishes, writable: list[str], program: str) -> Sandbox:
         raise ConfigError(f"--allow-tcp and --forward take at most {MAX_PORTS} together")
     # A place that is named as writable is not protected for being one of the usual ones.
     usual = [each for each in credential_places(os.environ) if not holds_work(each)]
+    opened = [os.path.abspath(each) for each in map(os.path.expanduser, wishes.writable) if _only_opens(each)]
     kept = [each for place in real if os.path.isdir(place) for each in run_later(place) if not holds_work(each)]
+    kept = [each for each in kept if not any(is_within(path, each) for path in opened)]
     files = {
         path: content for path, content in for_ssh().items() if not any(is_within(path, it) for it in hidden + real[1:])
     }
@@ -77,7 +84,8 @@ def workplace(wishes: Wishes, writable: list[str], program: str) -> Sandbox:
 
 def _existing(flag: str, path: str) -> str:
     if not path or not os.path.exists(path := os.path.join(os.getcwd(), os.path.expanduser(path))):
-        raise ConfigError(f"{flag} names {path or 'nothing'}, which does not exist; make it first")
+        remedy = "patterns and variables are not expanded" if {*"*?$"} & {*path} else "make it first"
+        raise ConfigError(f"{flag[2:]} names {path or 'nothing'}, which does not exist; {remedy}")
     return path
 
 

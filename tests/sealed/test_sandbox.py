@@ -269,3 +269,58 @@ def test_the_record_of_a_request(user, site, command, paths):
     line = audit_of(user)[-1]
     assert (line["bytes_sent"], line["bytes_received"], line["placeholders"]) == (3, 4, ["KEY"]) and line["seconds"] > 0
     assert line.get("path") == ("/notes" if paths else None)
+
+
+GIT = "git -c user.name=a -c user.email=a@example.com"
+
+
+@ORDINARY
+def test_a_repository_stays_guarded_when_another_sandbox_leaves_it(user):
+    user.outside("git init -q")
+    script = "echo ready; read _; echo x > .git/commondir"
+    children = []
+    for _ in range(2):
+        children.append(user.start("sandbox", "--", "sh", "-c", script, stdin=-1))
+        assert children[-1].stdout.readline() == "ready\n"
+    assert all("Read-only" in child.communicate("\n", timeout=30)[1] for child in children)
+    assert not (user.project / ".git/commondir").exists()
+
+
+@ORDINARY
+def test_a_worktree_is_told_what_it_needs_and_its_hooks_stay_read_only(user):
+    user.outside(f"git init -q ../m; cd ../m; {GIT} commit --allow-empty -qm x; git worktree add -q ../project")
+    assert f"--writable {user.home}/m/.git" in user.sandbox("true")[2]
+    tries = ["git config a.b c", "touch ../m/.git/hooks/x", f"{GIT} commit --allow-empty -m y"]
+    assert those_that_work(user, tries, "--writable", "../m/.git") == tries[2:]
+
+
+@ORDINARY
+def test_a_protected_file_can_be_opened_but_not_made_a_way_out(user):
+    user.write({".bashrc": ""})
+    user.outside("git init -q")
+    tries = ["touch .git/hooks/x", "git remote add a b", "ln -sf ~/.bashrc .git/config"]
+    assert those_that_work(user, tries, "--writable", ".git/config") == tries[1:]
+    assert those_that_work(user, ["echo x >> ~/.bashrc"], "--writable", ".git/config") == []
+
+
+@BOTH
+def test_a_hidden_file_is_never_committed_empty(user, command):
+    user.write({"project/c.toml": "timeout = 5"})
+    user.outside(f"git init -q; git add c.toml; {GIT} commit -qm x")
+    err = finished(user.start(*command, "--config", "c.toml", "--", *f"{GIT} commit -am y".split()))[2]
+    assert user.outside("git show HEAD:c.toml") == "timeout = 5" and "--skip-worktree c.toml" in err
+    user.outside("git update-index --skip-worktree c.toml; touch new")
+    work = [f"git add -A && {GIT} commit -m y"]
+    assert those_that_work(user, work, "--config", "c.toml", command=command) == work
+
+
+@ORDINARY
+def test_a_service_that_is_not_brought_in_gets_a_hint(user, inside):
+    err = user.sandbox(f"curl -s 127.0.0.1:{inside.port} 127.0.0.1:{inside.port} 127.0.0.1:8199; sleep 0.1")[2]
+    assert err.count("--forward") == 1 and f"--forward {inside.port}" in err
+
+
+@ORDINARY
+def test_the_proxy_says_that_it_ignores_the_sandbox_table(user):
+    user.write({"c.toml": "[sandbox]\nhide = ['.env']"})
+    assert "is ignored here" in finished(user.start("proxy", "--contain", "--config", "../c.toml", "--", "true"))[2]

@@ -122,7 +122,7 @@ def test_max_bytes_lets_a_large_document_be_read(net, tmp_path, flags, is_whole)
         async with connect("--replay", tmp_path / "run.json", "--ignore-robots-txt", *flags) as client:
             return (await client.call_tool("read_page", {"url": f"{API}/"})).content[0].text
 
-    assert ("The last word." if is_whole else "body_too_large") in asyncio.run(drive())
+    assert ("The last word." if is_whole else "--max-bytes") in asyncio.run(drive())
 
 
 def test_the_model_is_told_what_was_left_out(net, tmp_path):
