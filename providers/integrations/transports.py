@@ -6,32 +6,23 @@ from collections.abc import AsyncIterator, Iterator
 from functools import partial
 from typing import Any, ClassVar, Unpack
 
-import pinned_http as ours
-from pinned_http import ConfigError, Error, run_inline
-from pinned_http.client.surface import Cut
+from pinned_http import ConfigError, Error, Timeout, run_inline
 
 from ..fetch.chain import Arrival
 from ..fetch.responses import AsyncStreamResponse, StreamResponse
 from ..fetch.settings import SessionOptions
 from ..session.base import known
 from ..session.blocking import ExposedSession
-from .bridge import CHAIN, MAX_BYTES, Chain, HostRequest, RaisingAs, Waits, limit_of, send, version_and_phrase
+from .bridge.failures import Classes, Failure, RaisingAs
+from .bridge.heads import Head
+from .bridge.hops import CHAIN, MAX_BYTES, Chain, HostRequest, Waits, limit_of, send
 
-
-def _stock_error(error: Error) -> list[str]:
-    """The classes that httpx's own transport raises. Callers resend after a `ConnectError`, so that means unsent."""
-    if isinstance(error, ours.Timeout):
-        return ["WriteTimeout" if error.uploading else "ReadTimeout" if error.sent else "ConnectTimeout"]
-    if error.reason in ("invalid_header", "reserved_header", "invalid_method", "invalid_body"):
-        return ["LocalProtocolError"] + ["ConnectError"] * (not error.sent)
-    if error.reason == "unsupported_scheme":
-        return ["UnsupportedProtocol", "ConnectError"]
-    if not error.sent:
-        return ["ProxyError", "ConnectError"] if error.reason.startswith("proxy_") else ["ConnectError"]
-    if isinstance(error, ours.DecodingError):
-        return ["DecodingError"]
-    cut = isinstance(error, ours.ProtocolError | ours.Truncated | ours.ConnectError)
-    return ["RemoteProtocolError" if cut and error.cut is not Cut.RESET else "ReadError"]
+_STOCK_ERRORS = {
+    Failure.CONNECT_TIMEOUT: "ConnectTimeout", Failure.WRITE_TIMEOUT: "WriteTimeout",
+    Failure.READ_TIMEOUT: "ReadTimeout", Failure.BAD_REQUEST: "LocalProtocolError", Failure.PROXY: "ProxyError",
+    Failure.UNDECODABLE: "DecodingError", Failure.MALFORMED: "RemoteProtocolError",
+    Failure.CLOSED: "RemoteProtocolError", Failure.RESET: "ReadError", Failure.OTHER: "ReadError",
+}  # fmt: skip
 
 
 class Library:
@@ -43,8 +34,11 @@ class Library:
     def raising(self, request: Any) -> RaisingAs:
         return RaisingAs(self._classes_for, _request=request)
 
-    def _classes_for(self, error: Error) -> tuple[type[Exception], ...]:
-        return tuple(vars(self._httpx)[name] for name in _stock_error(error))
+    def _classes_for(self, error: Error) -> Classes:
+        """Those that httpx's own transport raises. `ConnectError` means unsent."""
+        names = [_STOCK_ERRORS.get(Failure.of(error)), error.reason == "unsupported_scheme" and "UnsupportedProtocol"]
+        names.append(not (error.sent or isinstance(error, Timeout)) and "ConnectError")
+        return tuple(vars(self._httpx)[name] for name in names if name) or (self._httpx.ConnectError,)
 
     def request(self, request: Any, pieces: object) -> HostRequest:
         body = request.read() or None if isinstance(request.stream, self._httpx.ByteStream) else pieces
@@ -56,14 +50,11 @@ class Library:
         )  # fmt: skip
 
     def response(self, request: Any, arrival: Arrival, stream: object) -> Any:
-        reply = arrival.reply
-        fields = reply.headers.pairs
-        if reply.coded and request.method != "HEAD":  # we decode it, because httpx would do so with no bound
-            fields = tuple(pair for pair in fields if pair[0].lower() not in ("content-encoding", "content-length"))
-        headers = [(name.encode(), value.encode("latin-1")) for name, value in fields]
-        version, phrase = version_and_phrase(reply)
-        extensions = {"http_version": version.encode("latin-1"), "reason_phrase": phrase.encode("latin-1")}
-        return self._httpx.Response(reply.status, headers=headers, stream=stream, extensions=extensions)
+        decoded = arrival.reply.coded and request.method != "HEAD"  # by us, because httpx would do so with no bound
+        head = Head.of(arrival.reply, without=("content-encoding", "content-length") * decoded)
+        headers = [(name.encode(), value.encode("latin-1")) for name, value in head.fields]
+        extensions = {"http_version": head.version.encode("latin-1"), "reason_phrase": head.phrase.encode("latin-1")}
+        return self._httpx.Response(head.status, headers=headers, stream=stream, extensions=extensions)
 
 
 class _BlockingBody:

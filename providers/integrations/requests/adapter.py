@@ -20,7 +20,8 @@ from ...fetch.calls import Runtime
 from ...fetch.settings import SessionOptions, Settings
 from ...session.base import known
 from ...session.blocking import ExposedSession
-from ..bridge import CHAIN, MAX_BYTES, Chain, HostRequest, RaisingAs, Waits, limit_of, send
+from ..bridge.failures import RaisingAs
+from ..bridge.hops import CHAIN, MAX_BYTES, Chain, HostRequest, Waits, limit_of, send
 from .errors import before_the_body
 from .raw import Raw
 

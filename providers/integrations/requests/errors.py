@@ -2,28 +2,27 @@
 
 from requests import exceptions as theirs
 
-import pinned_http as ours
+from pinned_http import Error, TlsError
+
+from ..bridge.failures import Classes, Failure
+
+_BEFORE_THE_BODY: dict[Failure | str, Classes] = {
+    Failure.CONNECT_TIMEOUT: (theirs.ConnectTimeout,), Failure.READ_TIMEOUT: (theirs.ReadTimeout,),
+    Failure.WRITE_TIMEOUT: (theirs.ConnectionError, theirs.ReadTimeout), Failure.PROXY: (theirs.ProxyError,),
+    "invalid_url": (theirs.ConnectionError, theirs.InvalidURL),
+    **dict.fromkeys(("invalid_header", "ambiguous_framing"), (theirs.ConnectionError, theirs.InvalidHeader)),
+}  # fmt: skip
+_IN_THE_BODY: dict[Failure, Classes] = {
+    Failure.READ_TIMEOUT: (theirs.ConnectionError, theirs.ReadTimeout),
+    Failure.UNDECODABLE: (theirs.ContentDecodingError,),
+    **dict.fromkeys((Failure.MALFORMED, Failure.CLOSED, Failure.RESET), (theirs.ChunkedEncodingError,)),
+}
 
 
-def before_the_body(error: ours.Error) -> tuple[type[Exception], ...]:
-    if isinstance(error, ours.Timeout):
-        if error.uploading:
-            return theirs.ConnectionError, theirs.ReadTimeout
-        return (theirs.ReadTimeout if error.sent else theirs.ConnectTimeout,)
-    if isinstance(error, ours.TlsError):
-        return (theirs.SSLError,)
-    if error.reason.startswith("proxy_"):
-        return (theirs.ProxyError,)
-    if error.reason in ("invalid_header", "ambiguous_framing"):
-        return theirs.ConnectionError, theirs.InvalidHeader
-    return (theirs.ConnectionError, theirs.InvalidURL) if error.reason == "invalid_url" else (theirs.ConnectionError,)
+def before_the_body(error: Error) -> Classes:
+    usual = (theirs.SSLError if isinstance(error, TlsError) else theirs.ConnectionError,)
+    return _BEFORE_THE_BODY.get(error.reason) or _BEFORE_THE_BODY.get(Failure.of(error), usual)
 
 
-def in_the_body(error: ours.Error) -> tuple[type[Exception], ...]:
-    if isinstance(error, ours.Timeout):
-        return theirs.ConnectionError, theirs.ReadTimeout
-    if isinstance(error, ours.DecodingError):
-        return (theirs.ContentDecodingError,)
-    if isinstance(error, ours.Truncated | ours.ProtocolError):
-        return (theirs.ChunkedEncodingError,)
-    return before_the_body(error)
+def in_the_body(error: Error) -> Classes:
+    return _IN_THE_BODY.get(Failure.of(error)) or before_the_body(error)

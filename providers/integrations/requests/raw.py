@@ -10,7 +10,8 @@ import urllib3
 from ...fetch.calls import Call
 from ...fetch.chain import Arrival
 from ...fetch.responses import RawStreamResponse
-from ..bridge import RaisingAs, version_and_phrase
+from ..bridge.failures import RaisingAs
+from ..bridge.heads import Head
 from .errors import in_the_body
 
 
@@ -48,10 +49,10 @@ class Raw(urllib3.HTTPResponse):
 
     def __init__(self, call: Call, arrival: Arrival, request: requests.PreparedRequest) -> None:
         self._request = request
-        version, phrase = version_and_phrase(arrival.reply)
+        version, status, phrase, fields = Head.of(arrival.reply)
         source = self._source = _Source(RawStreamResponse(call, arrival))
         super().__init__(
-            source, urllib3.HTTPHeaderDict(arrival.reply.headers.pairs), arrival.reply.status,
+            source, urllib3.HTTPHeaderDict(fields), status,
             version=10 if version == "HTTP/1.0" else 11, version_string=version, reason=phrase,
             preload_content=False, decode_content=False, enforce_content_length=False,
             original_response=source, request_method=request.method, request_url=request.url,  # type: ignore[arg-type]

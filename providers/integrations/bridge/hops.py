@@ -1,27 +1,24 @@
-"""What the adapters for other HTTP libraries share: one hop of theirs becomes one hop of ours."""
+"""One hop of a host library's becomes one hop of ours, under our rule for redirects."""
 
 from collections.abc import Callable, Iterable
-from functools import cache
 from typing import Any, NamedTuple
 
-from pinned_http import URL, Deadline, Error, Headers, Refused
-from pinned_http.client.surface import Reply, accept_encoding
+from pinned_http import URL, Deadline, Headers, Refused
+from pinned_http.client.surface import accept_encoding
 
-from ..fetch.calls import Call, Runtime
-from ..fetch.chain import Arrival, open_chain
-from ..fetch.steps import GetOptions, anonymous_headers, first_step
-from ..rules import redirects
-from ..rules.credentials import Pairs, overlay
-from ..rules.options import checked
+from ...fetch.calls import Call, Runtime
+from ...fetch.chain import Arrival, open_chain
+from ...fetch.steps import GetOptions, anonymous_headers, first_step
+from ...rules import redirects
+from ...rules.credentials import Pairs, overlay
+from ...rules.options import checked
 
 MAX_BYTES, TIMEOUT = 100 * 1024 * 1024, 600.0
 CHAIN = "pinned_http"  # the key under which a request carries its `Chain`
 
-HostErrors = Callable[[Error], tuple[type[Exception], ...]]
 
 # We frame the body ourselves. A proxy's password must not reach the origin that we go to instead.
 _DROPPED = ("transfer-encoding", "connection", "proxy-authorization", "proxy-connection")
-_CONTROLS = dict.fromkeys([*range(0x20), 0x7F], " ")
 
 
 class Waits(NamedTuple):
@@ -102,40 +99,3 @@ def _can_decode(asked: str) -> bool:
     return {name.partition(";")[0].strip().lower() for name in asked.split(",")} <= {
         "", "identity", *accept_encoding().split(", ")
     }  # fmt: skip
-
-
-def version_and_phrase(reply: Reply) -> tuple[str, str]:
-    """The two parts of the status line that we have no use for, as the server wrote them."""
-    version, rest = reply.head.partition(b"\n")[0].decode("latin-1").split(maxsplit=1)
-    return version.upper(), rest[3:].translate(_CONTROLS).strip()
-
-
-class RaisingAs:
-    """Our errors leave the block as instances of the host library's, too."""
-
-    def __init__(self, classes_for: HostErrors, **attributes: object) -> None:
-        self._classes_for, self._attributes = classes_for, attributes
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        if isinstance(error, Error):
-            raise _rebuild(type(error), self._classes_for(error), error.args, vars(error) | self._attributes) from None
-
-
-def _rebuild(
-    ours: type[Error], theirs: tuple[type[Exception], ...], args: tuple[object, ...], state: dict[str, object]
-) -> Exception:
-    error = theirs[0].__new__(_joined(ours, theirs))  # type: ignore[arg-type]
-    error.args = args
-    vars(error).update(state)
-    return error
-
-
-@cache
-def _joined(ours: type[Error], theirs: tuple[type[Exception], ...]) -> type[Error]:
-    def reduce(self: Error) -> object:
-        return _rebuild, (ours, theirs, self.args, vars(self))
-
-    return type(ours.__name__, (ours, *theirs), {"__module__": ours.__module__, "__reduce__": reduce})
