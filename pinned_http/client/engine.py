@@ -8,6 +8,7 @@ import os
 from dataclasses import replace
 from itertools import count
 from time import monotonic, perf_counter
+from typing import ClassVar
 
 from ..deadline import Deadline
 from ..errors import ConfigError, ConnectError, Error, Failed, Refused, ResolveError, Timeout
@@ -21,7 +22,7 @@ from ..http1.codings import accept_encoding
 from ..http1.request import Request
 from ..http1.retries import RETRY_STATUSES, pause_before
 from ..net.drivers import AsyncioDriver, BlockingDriver
-from ..net.seam import AsyncNetwork, AsyncStream, Interposes, Network, Tls
+from ..net.seam import AsyncNetwork, AsyncStream, ForPlainHttp, Interposes, Network, Tls
 from .connection import Connection, Times
 from .hop import Hop
 from .pool import Pool
@@ -33,6 +34,9 @@ _PROXY_VARIABLES = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "A
 
 
 class Engine:
+    # For a test fixture: while it is set, it serves every client that was given no network, whenever that was made.
+    stand_in: ClassVar[Network | AsyncNetwork | Interposes | None] = None
+
     def __init__(
         self, driver: BlockingDriver | AsyncioDriver, settings: ClientSettings, any_port: bool = False
     ) -> None:
@@ -41,7 +45,7 @@ class Engine:
         accept_encoding()  # imports the decompressors now, since a request may find no descriptor left to do it with
         self._endpoint = settings.endpoint and settings.endpoint.without_userinfo()
         self._resolver: Engine | None = None
-        self._network = self._route(settings.network)
+        self._network, self._routed_for = self._route(settings.network), Engine.stand_in
         guard = Guard(
             settings.policy, self._endpoint, settings.internal, settings.proxy, settings.proxy_by_name, any_port
         )
@@ -56,6 +60,7 @@ class Engine:
         """Return the addresses at which the URL may be reached, or refuse it."""
         if self._pool.closed:
             raise ConfigError("the client is closed", reason="closed")
+        self._heed_stand_in()
         # The name is judged first, because even a look-up tells a stranger's name server something.
         vetted = self._guard.before_lookup(origin_of(url), scope) or await self._look_up(url, deadline, scope)
         trail.admit(url, vetted.inside)
@@ -70,6 +75,7 @@ class Engine:
     async def open(self, transaction: Transaction) -> Reply:
         """Send the request, and return the reply, read as far as its head."""
         retries, sent = self._settings.retries if transaction.request.repeatable else 0, False
+        self._heed_stand_in()
         for attempt in count(1):
             # If a pause would outlast the deadline, the caller gets the outcome that is in hand.
             try:
@@ -99,6 +105,11 @@ class Engine:
         pool.close()
         if self._resolver is not None:
             self._resolver.close(for_good=for_good)
+
+    def _heed_stand_in(self) -> None:
+        if self._routed_for is not Engine.stand_in:
+            self.close(for_good=False)
+            self._network, self._routed_for, self._answers = self._route(self._settings.network), Engine.stand_in, {}
 
     async def _look_up(self, url: URL, deadline: Deadline, scope: Scope) -> Vetted:
         answer, expires = self._answers.get(origin := origin_of(url), ((), 0))
@@ -138,7 +149,8 @@ class Engine:
         try:
             vetted = vetted or await self.vet(url, deadline, scope, trail)  # a new connection always follows a look-up
             tls = Tls(url.name, self._tls_context) if url.scheme == "https" else None
-            connection = await self._connect(url, vetted, tls, deadline, trail)
+            plain = vetted.by_name and not (tls or transaction.request.upgrade)
+            connection = await self._connect(url, vetted, tls, deadline, trail, ForPlainHttp if plain else tuple)
         except Error as error:
             error.sent = idle is not None
             raise
@@ -160,10 +172,12 @@ class Engine:
             return False  # the look-up that follows will say why
         return True
 
-    async def _connect(self, url: URL, vetted: Vetted, tls: Tls | None, deadline: Deadline, trail: Trail) -> Connection:
+    async def _connect(
+        self, url: URL, vetted: Vetted, tls: Tls | None, deadline: Deadline, trail: Trail, kind: type = tuple
+    ) -> Connection:
         vetted_at = monotonic()
         try:
-            stream = await self._network.connect(vetted.addresses, url.port, tls, deadline)
+            stream = await self._network.connect(kind(vetted.addresses), url.port, tls, deadline)
         except Error as error:
             # A server can choose to fail. Where an answer has addresses of both kinds, only a handshake shows one.
             by_a_server = not vetted.inside or not isinstance(error, ConnectError)
@@ -193,7 +207,7 @@ class Engine:
 
     def _route(self, given: Network | AsyncNetwork | Interposes | None) -> AsyncNetwork:
         """Return the network, behind the upstream proxy and the resolver if there are any."""
-        if isinstance(given, Interposes):
+        if isinstance(given := given or Engine.stand_in, Interposes):
             return given.routed(self._route)
         settings, network = self._settings, self._driver.adopt(given)
         if proxy := settings.proxy:
@@ -208,6 +222,7 @@ class Engine:
         # The resolver's own client is bound to it. Where there is no outside DNS, only the proxy can look up its name.
         own = replace(settings, network=given, endpoint=url, resolver=None, policy=Policy(), proxy_by_name=bool(proxy))
         resolver = self._resolver = Engine(self._driver, replace(own, retries=0))
+        resolver._tls_context = replace(settings, client_cert=None).tls_context()  # it has no need to know who we are
 
         async def post(message: bytes, deadline: Deadline) -> tuple[int, bytes]:
             headers = dict.fromkeys(("Accept", "Content-Type"), doh.MEDIA_TYPE)

@@ -1,6 +1,8 @@
 """A client's options as one checked value. Each option is declared once, with its default and its check."""
 
 import os
+import re
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from importlib.util import find_spec
@@ -65,6 +67,7 @@ def _proxy(value: Any) -> URL:
 
 
 def _resolver(value: Any) -> URL:
+    value = re.sub(r"\{[?&]?dns\}", "", value) if isinstance(value, str) else value  # RFC 8484, 4.1: a POST has none
     if (url := URL.parse(value)).scheme != "https" or url.username or url.password:
         raise ValueError("it must be an https URL with no userinfo, such as https://dns.example.com/dns-query")
     if find_spec("dns") is None:
@@ -98,6 +101,10 @@ class ClientSettings:
         if settings.proxy_by_name and not (settings.proxy and (settings.policy.has_allowlist or settings.endpoint)):
             why = "the guard cannot see the address that a proxy resolves"
             raise ConfigError(f"proxy_by_name needs proxy, and an allowlist in the policy with no bare *: {why}")
+        if settings.proxy_by_name and settings.policy.deny_networks:
+            warnings.warn(
+                "under proxy_by_name, deny_networks does not apply to names; deny them at the proxy", stacklevel=3
+            )
         return settings
 
     @property

@@ -38,7 +38,7 @@ class Request:
         # After a CONNECT, the server would carry bytes to a host that nobody vetted.
         if not isinstance(method, str) or not TOKEN.fullmatch(method) or method.upper() == "CONNECT":
             raise Refused("the method is CONNECT, or is not one word", reason="invalid_method")
-        self.method, self.url = method.upper(), url
+        self.method, self.url, self.upgrade = method.upper(), url, upgrade
         self.content: bytes | None = None
         if body is None or isinstance(body, bytes | bytearray | memoryview | str):
             self.content = _as_bytes(body) if body else b""

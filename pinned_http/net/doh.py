@@ -10,7 +10,7 @@ from ..deadline import Deadline
 from ..errors import Error, ResolveError, Timeout
 from .seam import AsyncNetwork, AsyncStream, Tls
 
-MEDIA_TYPE, MAX_BYTES = "application/dns-message", 65_535
+MEDIA_TYPE, MAX_BYTES, _GRACE = "application/dns-message", 65_535, 1.0
 
 Post = Callable[[bytes, Deadline], Awaitable[tuple[int, bytes]]]
 
@@ -26,11 +26,12 @@ class DohNetwork:
             return await self._inner.resolve(host, deadline)
         found = await self._ask(host, "A", deadline)
         try:
-            return found + await self._ask(host, "AAAA", deadline)
-        except ResolveError:
+            patience = Deadline(min(_GRACE, deadline.remaining() / 2)) if found else deadline
+            return found + await self._ask(host, "AAAA", patience)
+        except (ResolveError, Timeout):
             if not found:
                 raise
-            return found  # some name servers fail every question but A
+            return found  # some name servers fail or ignore every question but A
 
     async def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> AsyncStream:
         return await self._inner.connect(addresses, port, tls, deadline)
@@ -40,8 +41,12 @@ class DohNetwork:
             query = dns.message.make_query(host, kind, id=0)
             status, body = await self._post(query.to_wire(), deadline)
             if status != 200:
-                raise ResolveError(f"it answered {status}; check the URL in resolver=", retryable=status >= 500)
-            reply = dns.message.from_wire(body)
+                busy = status in (408, 429) or (status >= 500 and status != 505)
+                why = (
+                    "it may speak only HTTP/2, which we do not" if status in (400, 505) else "check the resolver's URL"
+                )
+                raise ResolveError(f"it answered {status}; {'try again later' if busy else why}", retryable=busy)
+            reply = dns.message.from_wire(body, raise_on_truncation=True)
             if not (isinstance(reply, dns.message.QueryMessage) and query.is_response(reply)):
                 raise dns.exception.FormError
             records = reply.resolve_chaining().answer if reply.rcode() == dns.rcode.NOERROR else None
@@ -50,6 +55,10 @@ class DohNetwork:
         except Error as error:
             message = f"the resolver cannot be used: {error.message}"
             raise ResolveError(message, reason="resolver_failed", retryable=error.retryable) from None
+        except dns.message.Truncated:
+            raise ResolveError(
+                "the resolver's answer was cut short", reason="resolver_failed", retryable=True
+            ) from None
         except dns.exception.DNSException:
             raise ResolveError(
                 "the resolver's reply is no DNS answer to our question", reason="resolver_failed"

@@ -85,6 +85,10 @@ class Interposes(Protocol):
     def routed(self, route: "Callable[[Network | AsyncNetwork | Interposes | None], AsyncNetwork]") -> AsyncNetwork: ...
 
 
+class ForPlainHttp(tuple[str, ...]):
+    """A name that is left to the upstream proxy, for a connection that is to carry one plain HTTP request."""
+
+
 @runtime_checkable
 class HalfCloses(Protocol):
     """Such a stream can tell its peer that no more will be written, and still be read."""

@@ -36,6 +36,7 @@ def _context(trust: tuple[Path, ...], client_cert: ClientCert | None) -> ssl.SSL
     context.minimum_version = ssl.TLSVersion.TLSv1_2
     context.hostname_checks_common_name = False  # a CA's name constraints may not bind that field
     context.options |= ssl.OP_NO_RENEGOTIATION
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # an intermediate CA may be named as a root
     context.set_alpn_protocols(["http/1.1"])
     for root in trust or (CERTIFI,):
         if root == SYSTEM:
@@ -46,7 +47,9 @@ def _context(trust: tuple[Path, ...], client_cert: ClientCert | None) -> ssl.SSL
             names = filter(_CERTIFICATE_FILE.search, sorted(os.listdir(root)))
             # Such a folder often holds keys and dead links too.
             if not sum(_load_roots(context, os.path.join(root, name), must=False) for name in names):
-                raise _unreadable("CA folder", root, "it holds no certificate in a .pem, .crt or .cer file")
+                raise _unreadable(
+                    "CA folder", root, "it holds no certificate that can be read, in a .pem, .crt or .cer file"
+                )
         else:
             _load_roots(context, root)
     if client_cert is not None:
@@ -64,13 +67,17 @@ def _certifi_file() -> str:
 
 
 def _load_roots(context: ssl.SSLContext, path: Path, *, must: bool = True) -> bool:
+    cause = "it holds no PEM or DER certificate"
     try:
         with open(path, "rb") as file:
-            der = file.read() if file.peek(2).startswith(b"\x30\x82") else None  # as Windows exports them
+            start = file.peek()  # a pipe can be read only once
+            der = file.read() if start.startswith(b"\x30\x82") else None  # as Windows exports them
+        if der or b"BEGIN CERTIFICATE" in start:
+            cause = "a certificate in it is damaged, and so none of it can be loaded"
         context.load_verify_locations(None if der else path, cadata=der)
     except (OSError, ValueError) as error:
         if must:
-            raise _unreadable("CA file", path, _cause(error, "it holds no PEM or DER certificate")) from None
+            raise _unreadable("CA file", path, _cause(error, cause)) from None
         return False
     return True
 

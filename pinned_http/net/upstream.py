@@ -1,4 +1,4 @@
-"""The way out through a company's proxy. Each connection is a CONNECT to what was vetted, with TLS from end to end."""
+"""The way out through a company's proxy. A connection is a CONNECT to what was vetted, with TLS from end to end."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from ..guard.url import URL
 from ..guard.vetting import proxy_as_destination
 from ..http1.exchange import Exchange
 from ..http1.headers import basic_for
-from .seam import AsyncNetwork, AsyncStream, Facts, HalfCloses, Tls
+from .seam import AsyncNetwork, AsyncStream, Facts, ForPlainHttp, HalfCloses, Tls
 from .tls import Channel
 
 
@@ -32,6 +32,8 @@ class ProxiedNetwork:
     async def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> AsyncStream:
         if not (through := [address for address in addresses if goes_through(self._proxy, address)]):
             return await self._inner.connect(addresses, port, tls, deadline)
+        if isinstance(addresses, ForPlainHttp):
+            return _Forwarding(await self._dial(through[0], port, deadline), through[0], port, self)
         # The proxy cannot race addresses for us, so each gets a share of the time.
         for left, address in zip(range(len(through), 1, -1), through, strict=False):
             try:
@@ -57,7 +59,7 @@ class ProxiedNetwork:
             except Failed as error:
                 raise self._unreachable(error) from None
             if not 200 <= exchange.status < 300:
-                raise self._turned_down(exchange.status, target, is_address(address))
+                raise self._turned_down(exchange.status, f"CONNECT {target}", is_address(address))
             if early := exchange.after_head():
                 channel.receive(memoryview(early))
             return await _Tunnel(stream, channel).start(address, deadline)
@@ -84,21 +86,48 @@ class ProxiedNetwork:
             f"the proxy {self._proxy.origin} cannot be used: {error.message}", reason="proxy_unreachable"
         )
 
-    def _turned_down(self, status: int, target: str, by_address: bool) -> Error:
-        said = f"the proxy {self._proxy.origin} answered {status} to CONNECT {target}"
+    def _turned_down(self, status: int, asked: str, by_address: bool) -> Error:
+        said = f"the proxy {self._proxy.origin} answered {status} to {asked}"
         if status in (401, 407):
             remedy = "check the user and password in proxy=" if self._headers else "put a user and password in proxy="
             remedy += ", as in http://user:password@host:3128; only Basic is spoken"
             return ConnectError(said, reason="proxy_authentication", retryable=False).advise(remedy)
         if status < 500:
-            remedy = "have the proxy allow CONNECT to that host and port"
-            remedy += "; if it takes only names, set proxy_by_name=True with an allowlist" * by_address
+            remedy = "have the proxy allow CONNECT to that host and port (in squid, add the port to SSL_ports)"
+            remedy += (
+                ", or set proxy_by_name=True with an allowlist, which sends names, and http with no CONNECT"
+                * by_address
+            )
             return ConnectError(said, reason="proxy_refused", retryable=False).advise(remedy)
         return ConnectError(f"{said}, so it could not get there", reason="proxy_failed")
 
 
 def _is_loopback(host: str) -> bool:
     return is_address(host) and classify(host) is AddressClass.LOOPBACK
+
+
+class _Forwarding:
+    """It carries one request, which is given to the proxy with its whole URL. Many proxies tunnel only to port 443."""
+
+    def __init__(self, stream: AsyncStream, name: str, port: int, network: ProxiedNetwork) -> None:
+        self._stream, self._network, self.close, self.facts = stream, network, stream.close, Facts(name)
+        self._origin, self._is_answered = f"http://{name}:{port}".encode(), False
+
+    async def write(self, data: bytes, deadline: Deadline) -> bool:
+        if self._origin:
+            login = "".join(f"\r\n{name}: {value}" for name, value in self._network._headers).encode()
+            data = data.replace(b" ", b" " + self._origin, 1).replace(b"\r\n", login + b"\r\n", 1)
+            self._origin = b""
+        return await self._stream.write(data, deadline)
+
+    async def read(self, deadline: Deadline) -> bytes:
+        if (data := await self._stream.read(deadline))[8:12] == b" 407" and not self._is_answered:
+            raise self._network._turned_down(407, "the request", False)
+        self._is_answered = True
+        return data
+
+    def usable(self) -> bool:
+        return False
 
 
 class _Tunnel:

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterable, Mapping
 from inspect import iscoroutinefunction
+from time import perf_counter
 from typing import Protocol, Self, TypedDict, runtime_checkable
 
 from pinned_http import URL, ConfigError, Deadline, Error, Failed, Hop, HttpStatus, Policy, Refused
-from pinned_http.client.surface import OpenStreams, Scope, Trail
+from pinned_http.client.surface import Engine, OpenStreams, Scope, Trail
 
 from ..drivers import BLOCKING, Driver
 from ..rules.secrets import Secrets
@@ -49,13 +50,16 @@ class Runtime:
 
     def call(self, options: CallOptions, *, streaming: bool = False) -> "Call":
         timeout, tags = options.get("timeout"), options.get("tags")
+        if Engine.stand_in is not None:
+            self.conceal(self.secrets)
         if timeout is None and not streaming:
             timeout = self.settings.timeout
         return Call(self, Deadline.of(timeout, streaming=streaming), tags, Scope(options.get("policy")))
 
     def conceal(self, secrets: Secrets) -> None:
-        if self._recorder is not None:
-            self._recorder.conceal(secrets.own, harmless_headers=self.settings.forward_headers)
+        recorder = self._recorder if self.settings.network else Engine.stand_in
+        if recorder is not None and isinstance(recorder, Concealing):
+            recorder.conceal(secrets.own, harmless_headers=self.settings.forward_headers)
 
     async def aclose(self) -> None:
         self.clients.close()
@@ -76,7 +80,7 @@ class Call:
     """
 
     __slots__ = (
-        "_id", "_on_hops", "_reported", "_tags", "attempts", "connecting", "deadline", "hops", "max_bytes",
+        "_id", "_on_hops", "_pending", "_reported", "_tags", "attempts", "connecting", "deadline", "hops", "max_bytes",
         "runtime", "scope", "secrets", "sent", "settings", "trail", "writing",
     )  # fmt: skip
 
@@ -92,6 +96,12 @@ class Call:
         self._tags, self._id = dict(tags) if tags else None, ""
         self._reported: tuple[Error, ...] = ()
         self._on_hops: tuple[Error, ...] = ()  # these are on record as part of a hop
+        self._pending: tuple[str, float] | None = None  # the method and the start of an attempt that has no hop yet
+
+    def begin(self, method: str) -> None:
+        """Call this before each attempt at a request. One that could not be put on record does not go ahead."""
+        self.runtime.events.require_record()
+        self._pending = method, perf_counter()
 
     def parse(self, url: str | URL) -> URL:
         return URL.parse(url, self.settings.endpoint)
@@ -108,6 +118,7 @@ class Call:
     def add(self, hop: Hop, error: Error | None = None) -> None:
         """Put a hop on record, with the error that ended it."""
         self.hops.append(hop := self.secrets.hop(hop))
+        self._pending = None
         self._on_hops += (error,) if error else ()
         if self.runtime.events.heard:
             self._emit(hop, None)
@@ -133,7 +144,11 @@ class Call:
 
     def _emit(self, hop: Hop | None, error: Error | None) -> None:
         self._id = self._id or os.urandom(8).hex()
-        event = event_of(hop, error, call_id=self._id, tags=self.secrets.json(self._tags or {}, keys=True))
+        method, elapsed = (hop.method, hop.total_ms) if hop else (None, 0.0)
+        if self._pending is not None:
+            method, elapsed = self.secrets.origin(self._pending[0]), (perf_counter() - self._pending[1]) * 1000
+        self._pending, tags = None, self.secrets.json(self._tags or {}, keys=True)
+        event = event_of(hop, error, call_id=self._id, tags=tags, method=method, elapsed_ms=elapsed)
         try:
             self.runtime.events.emit(event)
         except ConfigError as unwritten:  # the audit file's

@@ -1,6 +1,7 @@
 """One call's chain of hops. Every request that the provider layer makes is sent from here."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import NamedTuple
 
 from pinned_http import URL, Headers
@@ -107,10 +108,10 @@ async def check(call: Call, url: URL) -> tuple[str, ...]:
 
 
 async def _send(call: Call, scope: Scope, engine: Engine, step: Step, headers: Pairs, max_bytes: int) -> Reply:
-    request = Request(step.method, step.url, headers, step.body, step.body_length, step.idempotent)
+    request = Request(step.method, step.url, headers, step.body, step.body_length, step.idempotent, step.upgrade)
     transaction = Transaction(
         request, call.deadline, max_bytes, scope, call.trail, on_hop=call.add, on_retry=call.report,
-        before_attempt=call.runtime.events.require_record, connecting=call.connecting, writing=call.writing,
+        before_attempt=partial(call.begin, request.method), connecting=call.connecting, writing=call.writing,
     )  # fmt: skip
     reply = await engine.open(transaction)
     call.sent = True

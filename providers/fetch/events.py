@@ -44,6 +44,8 @@ class Event:
     hop: Hop | None = None
     tags: Mapping[str, object] = field(default_factory=dict)
     error: Error | None = None
+    method: str | None = None  # of the request that was sent, or was about to be; None if this concerns no one request
+    elapsed_ms: float = 0  # since that request began
 
 
 def event_of(

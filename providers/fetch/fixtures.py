@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from pinned_http import AsyncNetwork, AsyncStream, Deadline, Network, Tls
-from pinned_http.client.surface import Interposes
+from pinned_http.client.surface import Engine, Interposes
 
 if TYPE_CHECKING:
     from ..replay.player import Player
@@ -30,7 +30,7 @@ class WithFixtures:
         return _Routed(route(self._inner))
 
     def serving(self, host: str) -> AnyNetwork:
-        return _recordings() if _is_ours(host) else self._inner
+        return _recordings() if _is_ours(host) else self._inner or Engine.stand_in
 
 
 class _Routed:

@@ -157,3 +157,8 @@ class AsyncStreamResponse(Streaming):
 
     async def read(self) -> bytes:
         return await self._rest()
+
+
+class AsyncRawStreamResponse(AsyncStreamResponse):
+    async def read_chunk(self, *, decode: bool) -> bytes:
+        return await self._next(decode)

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pytest
@@ -18,8 +19,26 @@ def network_to_record() -> Any:
 
 
 @pytest.fixture
+def replay_options() -> dict[str, Any]:
+    """The keywords that `recorded_network` gives to `ReplayNetwork`. Override it to name what is to be ignored."""
+    return {}
+
+
+@pytest.fixture
 def recorded_network(request: pytest.FixtureRequest) -> Iterator[Any]:
-    """Replays recordings/<module>/<test>.json. If there is none, a passing run records it, but never in CI."""
+    """Replays recordings/<module>/<test>.json. If there is none, a passing run records it, but never in CI.
+
+    While it is active, it serves every client that was given no network.
+    """
+    from pinned_http.client.surface import Engine
+
+    with _network_for(request) as network, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Engine, "stand_in", network)
+        yield network
+
+
+@contextmanager
+def _network_for(request: pytest.FixtureRequest) -> Iterator[Any]:
     from ..replay import RecordingNetwork, ReplayNetwork
 
     test = request.node.nodeid.partition("::")[2]
@@ -28,7 +47,7 @@ def recorded_network(request: pytest.FixtureRequest) -> Iterator[Any]:
         name = f"{name.rstrip('-')}-{hashlib.sha256(test.encode()).hexdigest()[:8]}"
     path = request.path.parent / "recordings" / request.path.stem / f"{name}.json"
     if path.exists():
-        yield ReplayNetwork(path)
+        yield ReplayNetwork(path, **request.getfixturevalue("replay_options"))
         return
     if os.environ.get("CI", "").lower() not in ("", "0", "false"):
         pytest.fail(

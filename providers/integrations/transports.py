@@ -17,6 +17,7 @@ from .bridge.failures import Classes, Failure, RaisingAs
 from .bridge.heads import Head
 from .bridge.hops import CHAIN, MAX_BYTES, Chain, HostRequest, Waits, limit_of, send
 
+_WEB = ("http", "https")
 _STOCK_ERRORS = {
     Failure.CONNECT_TIMEOUT: "ConnectTimeout", Failure.WRITE_TIMEOUT: "WriteTimeout",
     Failure.READ_TIMEOUT: "ReadTimeout", Failure.BAD_REQUEST: "LocalProtocolError", Failure.PROXY: "ProxyError",
@@ -32,11 +33,11 @@ class Library:
         self.async_body = type("AsyncBody", (_AsyncBody, httpx.AsyncByteStream), {})
 
     def raising(self, request: Any) -> RaisingAs:
-        return RaisingAs(self._classes_for, _request=request)
+        return RaisingAs(partial(self._classes_for, request), _request=request)
 
-    def _classes_for(self, error: Error) -> Classes:
+    def _classes_for(self, request: Any, error: Error) -> Classes:
         """Those that httpx's own transport raises. `ConnectError` means unsent."""
-        names = [_STOCK_ERRORS.get(Failure.of(error)), error.reason == "unsupported_scheme" and "UnsupportedProtocol"]
+        names = [_STOCK_ERRORS.get(Failure.of(error)), request.url.scheme not in _WEB and "UnsupportedProtocol"]
         names.append(not (error.sent or isinstance(error, Timeout)) and "ConnectError")
         return tuple(vars(self._httpx)[name] for name in names if name) or (self._httpx.ConnectError,)
 

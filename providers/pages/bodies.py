@@ -12,6 +12,7 @@ from pinned_http import URL, ConfigError, __version__
 from ..rules.options import checked
 from .formats import BINARY, Format, format_of
 from .invisibles import without_invisibles
+from .libraries import require_libraries
 from .links import Location
 from .media import decoded, media_type
 from .page import Extracted, Page, ReadingOptions, Verdict
@@ -68,6 +69,7 @@ def extract(
     **shape: Unpack[ShapeOptions],
 ) -> Page:  # fmt: skip
     """The page that this HTML makes. `url` is what its links are relative to."""
+    require_libraries()
     from .html import page_of
 
     shape = checked(shape, ShapeOptions, "extract")
@@ -83,6 +85,7 @@ def extract(
 
 
 def reading_options(shape: ShapeOptions, success_selectors: Iterable[str] = ()) -> ReadingOptions:
+    require_libraries()
     return ReadingOptions(
         selectors=_checked("success_selectors", success_selectors), select=_checked("select", shape.get("select")),
         drop=_checked("drop", shape.get("drop")), whole_page=bool(shape.get("whole_page")),

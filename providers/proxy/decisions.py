@@ -40,7 +40,6 @@ class Traffic:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ProxyEvent(Event):
     action: Action
-    method: str | None
     measures: Fields
 
 

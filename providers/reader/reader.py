@@ -12,6 +12,7 @@ from pinned_http import Error, Refused
 from ..fetch.calls import Call
 from ..pages.bodies import Body, headers_to_read
 from ..pages.formats import Kit
+from ..pages.libraries import require_libraries
 from ..pages.links import Location
 from ..pages.page import Extracted, ReadingOptions
 from .cache import Cache
@@ -45,6 +46,7 @@ class Reader:
 
     async def perform(self, call: Call, task: Task[A, R], given: A, *, risky: bool = True, kit: Kit = Kit.HTML) -> R:
         """If a worker is wanted and fails to start, the call fails. It is left out only where there can be none."""
+        require_libraries()
         if self._insists or (risky and call.settings.isolate):
             if (lack := None if self.workers.have_worked else lack_of_python()) is None:
                 return await self.workers.run(task, given, call.runtime.driver, call.deadline, kit)

@@ -3,8 +3,9 @@
 from functools import cache
 from importlib.resources import files
 
+from .matching import Parts
 from .player import Player
-from .recording import FORMAT, Recording, Request, parse
+from .recording import FORMAT, Recording, parse
 
 PACKAGE = "pinned_providers.fixtures"
 
@@ -12,10 +13,9 @@ PACKAGE = "pinned_providers.fixtures"
 class _Packaged(Player):
     source = "packaged-recording"
 
-    def _differences(self, recorded: Request, sent: Request) -> list[str]:
+    def _differences(self, recorded: Parts, sent: Parts) -> list[str]:
         """Headers that the recording lacks are let through, so that the fixtures work under any configuration."""
-        needed = {f"header {line.partition(':')[0]}" for line in recorded.headers}
-        return [part for part in super()._differences(recorded, sent) if part in needed or "header" not in part]
+        return [part for part in super()._differences(recorded, sent) if part in recorded]
 
 
 @cache

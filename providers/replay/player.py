@@ -1,25 +1,23 @@
 """A recording as a network. It opens no socket, and a request that was not recorded is an error."""
 
 import os
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
-from itertools import count
+from functools import cache
+from itertools import chain, count
 from typing import TypeVar
 
 from pinned_http import AsyncNetwork, Deadline, Facts, Failed, ResolveError, Tls
 
 from ..drivers import BLOCKING
-from .recording import PLACEHOLDER, Exchange, Fault, Recording, Request, from_blob, load
+from .matching import Ignored, Index, Parts, described, differences, matches, parts_of, spellings
+from .recording import Exchange, Fault, Recording, Request, from_blob, load
 from .wire import destination, request_of, require_http
 
 T = TypeVar("T")
-
-# Release 0.1.0 did not send these two fields, and its recordings must still match.
-_TAVILY = "https://api.tavily.com/search"
-_ADDED_FOR_TAVILY = re.compile(r',"include_published_date":true(,"language":"\w+")?')
+_NOTHING = Ignored()
 
 
 class ReplayMiss(Failed):
@@ -31,12 +29,10 @@ class Player:
 
     source = "replay"
 
-    def __init__(self, recording: Recording) -> None:
-        self._recording = recording
+    def __init__(self, recording: Recording, ignored: Ignored = _NOTHING) -> None:
+        self._recording, self._ignored = recording, ignored
         self._turns: dict[object, Iterator[int]] = defaultdict(count)
-        self._by_url: dict[str, list[int]] = defaultdict(list)
-        for index, exchange in enumerate(recording.exchanges):
-            self._by_url["" if re.search(PLACEHOLDER, exchange.request.url) else exchange.request.url].append(index)
+        self._index = Index(parts_of(exchange.request, ignored) for exchange in recording.exchanges)
 
     def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
         if (answers := _under(host, self._recording.resolver)) is None:
@@ -67,62 +63,45 @@ class Player:
         return BLOCKING.adopt(self)  # it never waits, so it blocks no event loop
 
     def _answer(self, request: Request) -> Exchange:
-        exchanges = self._recording.exchanges
-        candidates = sorted([*self._by_url.get(request.url, ()), *self._by_url.get("", ())])
-        if matches := tuple(index for index in candidates if not self._differences(exchanges[index].request, request)):
-            chosen: int = self._next(matches, matches)
-            return exchanges[chosen]
-        if not exchanges:
+        sent, places = parts_of(request, self._ignored), self._index.places
+        alike = (each for it in spellings(sent) for each in self._index.near(it) if not self._differences(each, it))
+        if found := [places[tuple(each.items())] for each in alike]:
+            in_order = found[0] if len(found) == 1 else sorted(chain(*found))
+            return self._recording.exchanges[self._next(tuple(each[0] for each in found), in_order)]
+        if not places:
             raise ReplayMiss("the recording has no requests")
-        nearest = max(
-            (exchange.request for exchange in exchanges),
-            key=lambda other: (_likeness(other.url, request.url), -len(self._differences(other, request))),
-        )
-        how = ", ".join(self._differences(nearest, request))
-        raise ReplayMiss(
-            f"this request was not recorded; the nearest is {nearest.method} {nearest.url}, which differs in {how}"
-        )
+        likeness = cache(lambda url: _likeness(url, sent["URL"]))
+        nearest = max(map(dict, places), key=lambda it: (likeness(it["URL"]), -len(self._differences(it, sent))))
+        how = ", ".join(described(name, nearest, sent) for name in self._differences(nearest, sent))
+        which = f"{nearest['method']} {nearest['URL']}"
+        raise ReplayMiss(f"this request was not recorded; the nearest is {which}, which differs in {how}")
 
-    def _differences(self, recorded: Request, sent: Request) -> list[str]:
-        """Names only: a value that was sent may be a credential."""
-        found = ["method"] if recorded.method != sent.method else []
-        found += [] if _matches(recorded.url, sent.url) else ["URL"]
-        odd = [line for line in recorded.headers if not any(_matches(line, other) for other in sent.headers)]
-        odd += [line for line in sent.headers if not any(_matches(other, line) for other in recorded.headers)]
-        found += sorted({f"header {line.partition(':')[0]}" for line in odd})
-        then, now = (from_blob(request.body).decode("latin-1") for request in (recorded, sent))
-        if recorded.url == _TAVILY and not _ADDED_FOR_TAVILY.search(then):
-            now = _ADDED_FOR_TAVILY.sub("", now)
-        return found + ([] if recorded.cut_short or _matches(then, now) else ["body"])
+    def _differences(self, recorded: Parts, sent: Parts) -> list[str]:
+        return differences(recorded, sent)
 
     def _next(self, key: object, outcomes: Sequence[T]) -> T:
         return outcomes[min(next(self._turns[key]), len(outcomes) - 1)]
 
-    def __reduce__(self) -> tuple[type["Player"], tuple[Recording]]:
-        return Player, (self._recording,)
+    def __reduce__(self) -> tuple[type["Player"], tuple[Recording, Ignored]]:
+        return Player, (self._recording, self._ignored)
 
 
 class ReplayNetwork(Player):
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        super().__init__(load(path))
+    """What is named as ignored may differ from the recording: keys of a query or a form, JSON fields and headers."""
 
-
-def _matches(recorded: str, sent: str) -> bool:
-    """A placeholder stands for any text."""
-    first, *rest = re.split(PLACEHOLDER, recorded)
-    if not rest:
-        return recorded == sent
-    at = len(first)
-    for part in rest[:-1]:
-        if (at := sent.find(part, at)) < 0:
-            return False
-        at += len(part)
-    return sent.startswith(first) and sent[at:].endswith(rest[-1])
+    def __init__(
+        self, path: str | os.PathLike[str], *, ignore_query: Iterable[str] = (), ignore_json: Iterable[str] = (),
+        ignore_headers: Iterable[str] = (),
+    ) -> None:  # fmt: skip
+        query, fields, headers = (
+            [it] if isinstance(it, str) else it for it in (ignore_query, ignore_json, ignore_headers)
+        )
+        super().__init__(load(path), Ignored(frozenset(query), frozenset(fields), frozenset(map(str.lower, headers))))
 
 
 def _under(key: str, table: Mapping[str, T]) -> T | None:
     """A host that holds a secret was stored with a placeholder."""
-    return table.get(key) or next((found for recorded, found in table.items() if _matches(recorded, key)), None)
+    return table.get(key) or next((found for recorded, found in table.items() if matches(recorded, key)), None)
 
 
 def _likeness(one: str, other: str) -> float:

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal, Self, TypeVar
 
-from pinned_http import AsyncNetwork, AsyncStream, ConfigError, Deadline, Error, Facts, Network, Tls
+from pinned_http import AsyncNetwork, AsyncStream, ConfigError, Deadline, Error, Facts, Network, SystemNetwork, Tls
 
+from ..drivers import ASYNCIO
 from .concealer import Concealer
 from .layer import Layer
 from .recording import FORMAT, Exchange, Fault, Recording, save, to_blob
@@ -69,7 +70,7 @@ class RecordingNetwork(Layer):
         self.save()
 
     def routed(self, route: Callable[[Network | AsyncNetwork | None], AsyncNetwork]) -> AsyncNetwork:
-        return self._over(route(self._inner))
+        return self._over(route(self._inner or _System()))
 
     def _over(self, inner: AsyncNetwork) -> AsyncNetwork:
         return _Recorder(self, self._notes, inner)
@@ -92,6 +93,13 @@ def _noting(outcomes: list[Any]) -> Iterator[None]:
     except Error as error:
         outcomes.append(Fault.of(error))
         raise
+
+
+class _System(SystemNetwork):
+    """It is named outright, because a client that is given no network may be given this very recorder."""
+
+    def as_async(self) -> AsyncNetwork:
+        return ASYNCIO.adopt(None)
 
 
 class _Capture:

@@ -29,6 +29,7 @@ class Step(NamedTuple):
     idempotent: bool = False
     temporary: bool = False  # what led here from the step before was not a permanent move
     anonymous: bool = False  # it gets no host credential
+    upgrade: str | None = None  # the protocol to switch to
 
     def __repr__(self) -> str:
         return f"<Step {self.method} {self.url.origin}>"

@@ -9,10 +9,11 @@ import sys
 import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
 from importlib import import_module
 from typing import NamedTuple
 from unittest.mock import patch
+from urllib.error import HTTPError
 
 import pytest
 
@@ -21,6 +22,7 @@ from pinned_http import AsyncClient, Client, Error, HttpStatus
 from pinned_http.client.settings import ClientOptions
 from pinned_providers import AsyncSession, Session, cli
 from pinned_providers.cli.proxy import ProxyFlags, run_proxy
+from pinned_providers.integrations.urllib import build_opener
 from pinned_providers.search import BackendRequest, Hit, HitPage, registry
 from pinned_providers.search.replies import excerpt, failure
 from pinned_providers.session.on_asyncio import ExposedAsyncSession
@@ -199,6 +201,44 @@ def adapter(library, name):
     return EntryPoint("adapter", fetch)
 
 
+def under_aiohttp(world, url, options, call):
+    aiohttp = pytest.importorskip("aiohttp")
+    from pinned_providers.integrations.aiohttp import PinnedConnector
+
+    async def run():
+        async with aiohttp.ClientSession(connector=PinnedConnector(**{"max_bytes": 5 << 20, **options})) as http:
+            response = await http.get(url)
+            await response.read()
+            return Outcome(response.status == 200, "")
+
+    try:
+        return asyncio.run(run())
+    except (aiohttp.RedirectClientError, aiohttp.InvalidUrlClientError):  # its own, about a URL that it will not take
+        return Outcome(False, "")
+
+
+def under_urllib(world, url, options, call):
+    with closing(build_opener(**{"max_bytes": 5 << 20, **options})) as opener:
+        try:
+            with opener.open(url) as response:
+                return Outcome(bool(response.read()), "")
+        except HTTPError as error:
+            error.close()
+            return Outcome(False, "")
+
+
+def loader(method):
+    def fetch(world, url, options, call):
+        pytest.importorskip("langchain_core")
+        from pinned_providers.integrations.langchain import PinnedLoader
+
+        loaded = getattr(PinnedLoader(url, **options), method)()
+        documents = asyncio.run(loaded) if method == "aload" else loaded
+        return Outcome(bool(documents), repr(documents), any(each.metadata["truncated"] for each in documents))
+
+    return EntryPoint("served page", fetch)
+
+
 def command(kind, *words):
     def fetch(world, url, options, call):
         (listed := world.folder / "urls.txt").write_text(f'"{url}"')
@@ -276,6 +316,10 @@ ENTRY_POINTS = {
     "httpx-async": adapter("httpx", "AsyncPinnedTransport"),
     "httpx2": adapter("httpx2", "PinnedTransport"),
     "requests": adapter("requests", "protect"),
+    "aiohttp": EntryPoint("adapter", under_aiohttp),
+    "urllib": EntryPoint("urllib", under_urllib),
+    "langchain": loader("load"),
+    "langchain-async": loader("aload"),
     "command-get": command("served bytes", "get", "{url}", "-o", "{out}", "--max-bytes", "5000000"),
     "command-read": command("served page", "read", "{url}", "--json"),
     "command-batch": command("served page", "batch", "{list}"),

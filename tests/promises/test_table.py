@@ -110,6 +110,7 @@ def never_inside_after_public(cell):
     no_call=(
         "take only the policy that they were set up with",
         "adapter",
+        "urllib",
         "served page",
         "served bytes",
         "proxy",
@@ -193,6 +194,8 @@ def scrubbing_steers_nothing(cell):
 def a_call_ends_within_its_limits(cell):
     bomb = gzip.compress(b"<p>" + b" " * (40 << 20))
     cell.pages["a.example/start/"] = reply(bomb, headers={"Content-Encoding": "gzip", "Content-Type": "text/plain"})
+    if cell.entry.kind == "urllib":  # it decodes nothing
+        cell.pages["a.example/start/"] = reply(bytes(6 << 20))
     outcome = cell.fetch()
     assert outcome.cut or cell.refused(outcome, "body_too_large")
 

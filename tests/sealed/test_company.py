@@ -14,6 +14,7 @@ from pinned_http import Policy
 from pinned_providers.testing import reply
 from tests.bench.nginx import nginx
 from tests.support.helpers import cli, raises
+from tests.support.servers import answering
 
 WWW, PORT = "https://www.example.com/", 3128
 MANUAL = Path("/usr/share/doc/python3.11/html")
@@ -25,6 +26,11 @@ CONFIGURATIONS = {
         "visible_hostname proxy\ndns_nameservers 127.0.0.1\npinger_enable off\n"
         "auth_param basic program /usr/lib/squid/basic_ncsa_auth {0}/users\nacl known proxy_auth REQUIRED\nacl secure port 443 8853\n"
         "http_access deny !secure\nhttp_access allow known\nhttp_access deny all\n",
+    ),
+    "squid with its stock rules": (
+        "-N -n pinned -f {0}/conf",
+        "include /etc/squid/squid.conf\npid_filename none\ncache_log /dev/null\naccess_log none\nshutdown_lifetime 0 seconds\n"
+        "visible_hostname proxy\ndns_nameservers 127.0.0.1\npinger_enable off\n",
     ),
     "dnsdist": (
         "--supervised -C {0}/conf",
@@ -49,7 +55,7 @@ def start(program, certificate):
             hashed = subprocess.check_output([program("openssl"), "passwd", "-apr1", "password1"], text=True)
             (folder / "users").write_text(f"me:{hashed}")
             certificate.private_key_and_cert_chain_pem.write_to_path(folder / "server.pem")
-            server = stack.enter_context(subprocess.Popen([program(name), *arguments.split()]))
+            server = stack.enter_context(subprocess.Popen([program(name.split()[0]), *arguments.split()]))
             stack.callback(server.terminate)
             for _ in range(500):
                 with socket.socket() as sock:
@@ -80,6 +86,18 @@ def test_through_a_real_proxy(session, site, start, ca_file, tmp_path, name):
     assert (
         cli("proxy", *flags, "--", "curl", "-sS", "--cacert", ca_file, WWW)[1] == "<p>through" and server.accepted == 4
     )
+
+
+def test_plain_http_through_a_stock_squid(session, serve, start):
+    server = serve(answering(lambda _, body: reply(body or b"plain")), address=("93.184.215.14", 80))
+    start("squid with its stock rules", ("127.0.0.1", PORT))
+    options = {"network": None, "proxy": f"http://127.0.0.1:{PORT}"}
+    with raises("proxy_refused") as caught:
+        session(**options).get("http://www.example.com/")
+    assert "SSL_ports" in caught.value.message and "proxy_by_name=True with an allowlist" in caught.value.message
+    web = session(**options, proxy_by_name=True, policy=Policy(["www.example.com"]))
+    assert web.get("http://www.example.com/a").text == "plain" and server.heads[0].startswith("GET /a ")
+    assert web.post("http://www.example.com/", data=bytes(1_000_000)).content == bytes(1_000_000)
 
 
 @pytest.mark.parametrize("proxied", [False, True])

@@ -77,4 +77,6 @@ def _joined(ours: type[Error], theirs: Classes) -> type[Error]:
     def reduce(self: Error) -> object:
         return _rebuild, (ours, theirs, self.args, vars(self))
 
-    return type(ours.__name__, (ours, *theirs), {"__module__": ours.__module__, "__reduce__": reduce})
+    members = {"__module__": ours.__module__, "__reduce__": reduce}
+    members |= {"__str__": BaseException.__str__, "__repr__": BaseException.__repr__}  # theirs could show a path
+    return type(ours.__name__, (ours, *theirs), members)

@@ -22,3 +22,8 @@ class Head(NamedTuple):
         version, rest = reply.head.partition(b"\n")[0].decode("latin-1").split(maxsplit=1)
         fields = tuple(pair for pair in reply.headers.pairs if pair[0].lower() not in without)
         return cls(version.upper(), reply.status, rest[3:].translate(_CONTROLS).strip(), fields)
+
+    def written(self) -> bytes:
+        """For a library that has to parse it again. It has been checked, so it has only one reading."""
+        lines = [f"{self.version} {self.status} {self.phrase}", *(f"{name}: {value}" for name, value in self.fields)]
+        return "\r\n".join([*lines, "", ""]).encode("latin-1")

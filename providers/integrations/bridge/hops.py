@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
+from urllib.request import getproxies
 
-from pinned_http import URL, Deadline, Headers, Refused
+from pinned_http import URL, ConfigError, Deadline, Headers, Refused
 from pinned_http.client.surface import accept_encoding
 
 from ...fetch.calls import Call, Runtime
@@ -43,6 +44,7 @@ class HostRequest(NamedTuple):
     body: Any
     waits: Waits
     chain: Chain | None
+    upgrade: str | None = None
 
 
 def limit_of(max_bytes: int | None) -> int:
@@ -65,12 +67,28 @@ async def send(
             call, given.method, url, None if given.body is None else {"data": given.body, "body_length": length}
         )
         call.keep_secret(call.secrets.plus_relayed(headers, call.settings.forward_headers))
-        at_home = chain is None or (chain.home is not None and redirects.keeps_credentials(chain.home, url))
-        step = step._replace(headers=overlay(step.headers if at_home else anonymous_headers(call), headers))
+        at_home = is_at_home(chain, url)
+        step = step._replace(
+            headers=overlay(step.headers if at_home else anonymous_headers(call), headers), upgrade=given.upgrade
+        )
         try:
             return call, await open_chain(call, step, max_bytes, follow=False)
         finally:
             hand_on(Chain(URL(url.scheme, url.host, url.port, "/") if at_home else None, call.trail.been_public))
+
+
+def is_at_home(chain: Chain | None, url: URL) -> bool:
+    return chain is None or (chain.home is not None and redirects.keeps_credentials(chain.home, url))
+
+
+def require_no_proxy(chosen: str | None, own: URL | None, how: str) -> None:
+    """Host libraries take proxies from the environment too. Those are ignored, as they are everywhere."""
+
+    def place(url: object) -> str:
+        return str(url).rpartition("@")[2].rpartition("://")[2].rstrip("/").lower().removesuffix(":80")
+
+    if chosen and place(chosen) not in map(place, [own, *getproxies().values()]):
+        raise ConfigError(f"proxies= and the like would go round the guard; pass the proxy's URL to {how} as proxy=")
 
 
 def _passed_on(fields: Iterable[tuple[str, str]], url: URL) -> tuple[Pairs, int | None]:

@@ -5,7 +5,6 @@ from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Unpack
-from urllib.request import getproxies
 
 import requests
 import urllib3
@@ -21,7 +20,7 @@ from ...fetch.settings import SessionOptions, Settings
 from ...session.base import known
 from ...session.blocking import ExposedSession
 from ..bridge.failures import RaisingAs
-from ..bridge.hops import CHAIN, MAX_BYTES, Chain, HostRequest, Waits, limit_of, send
+from ..bridge.hops import CHAIN, MAX_BYTES, Chain, HostRequest, Waits, limit_of, require_no_proxy, send
 from .errors import before_the_body
 from .raw import Raw
 
@@ -47,7 +46,7 @@ class PinnedAdapter(HTTPAdapter):
     ) -> requests.Response:  # fmt: skip
         waits = _waits(timeout)
         with RaisingAs(before_the_body, request=request, response=None):
-            self._require_no_proxy(str(request.url), proxies)
+            require_no_proxy(select_proxy(str(request.url), proxies), self.session.runtime.settings.proxy, "protect()")
             runtime = self._runtime_for(verify, cert) if str(request.url).lower().startswith("https:") else None
             raw = self._with_retries(runtime or self.session.runtime, request, waits)
         return self.build_response(request, raw)
@@ -102,12 +101,6 @@ class PinnedAdapter(HTTPAdapter):
             request.hooks = {**hooks, CHAIN: chain}
 
         return Raw(*run_inline(send(runtime, given, self._max_bytes, hand_on)), request)
-
-    def _require_no_proxy(self, url: str, proxies: Mapping[str, str] | None) -> None:
-        """requests adds the environment's proxies to the caller's. Those are ignored, as they are everywhere."""
-        chosen = select_proxy(url, proxies) if proxies else None
-        if chosen and chosen not in getproxies().values() and chosen != self._options.get("proxy"):
-            raise ConfigError("proxies= is not used under the guard; pass the proxy's URL to protect() as proxy=")
 
     def _runtime_for(self, verify: object, cert: Any) -> Runtime:
         """A caller's own roots or certificate are honoured, unless the adapter was given some."""

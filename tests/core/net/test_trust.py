@@ -80,3 +80,18 @@ def test_a_body_that_ends_with_no_close_notify(client, tls_site, rest, lenient, 
     else:
         with raises("truncated"):
             http.request("GET", URL)
+
+
+def test_an_intermediate_ca_may_be_the_only_root(client, tls_site, ca, tmp_path):
+    (middle := ca.create_child_ca()).cert_pem.write_to_path(tmp_path / "middle.pem")
+    own, other = (tls_site(OK, each.issue_cert("www.example.com"))[1]["network"] for each in (middle, ca))
+    assert client(network=own, trust=tmp_path / "middle.pem").request("GET", URL).content == b"ok"
+    with raises("certificate_rejected"):
+        client(network=other, trust=tmp_path / "middle.pem").request("GET", URL)
+
+
+def test_a_damaged_certificate_in_a_bundle_is_named(client, ca, tmp_path):
+    whole = ca.cert_pem.bytes()
+    (tmp_path / "bundle.pem").write_bytes(whole + whole[:100] + whole[165:] + whole)
+    with pytest.raises(ConfigError, match="a certificate in it is damaged"):
+        client(trust=tmp_path / "bundle.pem")

@@ -2,14 +2,16 @@
 
 import os
 import socket
+import ssl
 import threading
 from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 
 from pinned_http import Client, ConfigError, ConnectError, Policy, ResolveError
 from pinned_providers.replay import RecordingNetwork, ReplayNetwork
-from pinned_providers.testing import LoopbackNetwork, reply
+from pinned_providers.testing import Delay, LoopbackNetwork, reply
 from tests.support.helpers import raises, typed
 from tests.support.servers import answering
 
@@ -73,6 +75,22 @@ def test_by_name(session, behind):
     for more in ({}, {"policy": Policy(["*"])}, {"policy": Policy(["a.example"]), "proxy": None}):
         with pytest.raises(ConfigError, match="allowlist"):
             session(**options | more, proxy_by_name=True)
+
+
+def test_by_name_plain_http_is_forwarded_with_no_connect(session, serve):
+    proxy = serve(answering(lambda head, body: reply(body, status=407 if "/shut" in head else 200)))
+    options = {"network": LoopbackNetwork({"proxy.example": proxy.port}), "proxy": PROXY}
+    web = session(**options, proxy_by_name=True, policy=Policy(["api.example.com"]))
+    assert [web.post("http://api.example.com/a b?c", data=text).text for text in "12"] == ["1", "2"]
+    for head in proxy.heads:
+        assert head.startswith("POST http://api.example.com:80/a%20b?c HTTP/1.1") and "Basic bWU6cEBzc3dvcmQx" in head
+    with raises("proxy_authentication"):
+        web.get("http://api.example.com/shut")
+
+
+def test_by_name_warns_that_denied_networks_are_not_seen(session):
+    with pytest.warns(UserWarning, match="deny_networks does not apply to names"):
+        session(proxy=PROXY, proxy_by_name=True, policy=Policy(["a.example"], deny_networks=["8.8.8.0/24"]))
 
 
 @pytest.mark.parametrize(
@@ -161,3 +179,43 @@ def test_a_resolver_that_is_none_is_named(client, net, answer):
     pytest.importorskip("dns")
     with raises("resolver_failed", ResolveError):
         client(network=net.serve(RESOLVER, answer), resolver=RESOLVER).check(URL)
+
+
+ONE_NAME = {"www.example.com.": [("www.example.com.", "A", "8.8.8.8")]}
+
+
+def test_a_slow_aaaa_does_not_hold_up_a_good_a(client, net):
+    answer = zone(ONE_NAME)
+    net.serve(RESOLVER, lambda sent: [Delay(60)] if sent.body.endswith(b"\0\x1c\0\1") else answer(sent))
+    assert client(resolver=RESOLVER).check(URL) == ("8.8.8.8",) and len(net.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("status", "retryable", "says"),
+    [(429, True, "later"), (505, False, "HTTP/2"), (400, False, "HTTP/2"), (200, True, "cut short")],
+)
+def test_what_a_resolver_says_is_passed_on(client, net, status, retryable, says):
+    pytest.importorskip("dns")
+    net.serve(RESOLVER, lambda sent: reply(b"\0\0\x83\x80" + sent.body[4:], status=status))  # with the TC bit
+    with raises("resolver_failed", ResolveError) as caught:
+        client(resolver=RESOLVER).check(URL)
+    assert caught.value.retryable is retryable and says in caught.value.message
+
+
+def test_a_resolvers_template_is_expanded(client, net):
+    net.serve(RESOLVER, zone(ONE_NAME))
+    assert client(resolver=RESOLVER + "{?dns}").check(URL) and net.requests[0].url == RESOLVER
+
+
+def test_the_resolver_is_shown_no_client_certificate(client, tls_site, ca, tmp_path):
+    answer, shown = zone(ONE_NAME), []
+
+    def resolver(peer):
+        shown.append(peer.sock.getpeercert())
+        answering(lambda _, body: answer(SimpleNamespace(body=body)))(peer)
+
+    server, options = tls_site(resolver, client_ca=ca)
+    server.context.verify_mode = ssl.CERT_OPTIONAL
+    ca.issue_cert("me.example").private_key_and_cert_chain_pem.write_to_path(mine := tmp_path / "me.pem")
+    http = client(**options, client_cert=mine, resolver="https://api.example.com/dns-query")
+    assert http.check(URL) == ("8.8.8.8",) and shown == [None]

@@ -4,14 +4,13 @@ import asyncio
 import gzip
 import json
 import pickle
-import socket
-import struct
 from pathlib import Path
 
 import pytest
 
 import pinned_http
 from pinned_providers.testing import reply
+from tests.support.faults import FAULTS, faulty
 from tests.support.helpers import redirect
 from tests.support.servers import answering
 
@@ -23,35 +22,11 @@ from pinned_providers.integrations.requests import PinnedAdapter, protect  # noq
 A, B = "https://a.example/", "https://b.example/"
 
 
-def reset(peer):
-    peer.request()
-    peer.sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-
-
-FAULTS = {
-    "no reply": lambda peer: peer.request(),
-    "reset": reset,
-    "silence": lambda peer: peer.pause(5),
-    "never reads": lambda peer: peer.pause(5),
-    "stalled body": lambda peer: (peer.request(), peer.send(reply("whole")[:-1]), peer.pause(5)),
-    "cut body": lambda peer: (peer.request(), peer.send(reply("whole")[:-1])),
-    "junk": lambda peer: (peer.request(), peer.send(b"junk\r\n\r\n")),
-    "bad chunk": lambda peer: (
-        peer.request(),
-        peer.send(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nzz\r\n"),
-    ),
-    "bad gzip": answering(reply(b"not gzip", headers={"Content-Encoding": "gzip"})),
-    "closed port": None,
-    "no accept": None,
-}
-
-
 @pytest.mark.parametrize("library", ["httpx", "requests"])
 @pytest.mark.parametrize("fault", FAULTS)
 def test_each_fault_raises_what_the_stock_transport_raises(serve, library, fault):
-    with socket.create_server(("127.0.0.1", 0), backlog=0) as full, socket.create_connection(full.getsockname()):
-        port = serve(FAULTS[fault]).port if FAULTS[fault] else full.getsockname()[1] if fault == "no accept" else 2
-        url, body, raised = f"http://127.0.0.1:{port}", bytes(30_000_000 if fault == "never reads" else 1), []
+    with faulty(serve, fault) as (url, body):
+        raised = []
         if library == "httpx":
             clients = httpx.Client(trust_env=False), PinnedClient(endpoint=url)
             options = {
@@ -225,3 +200,26 @@ def test_a_retry_by_requests_does_not_go_inside_after_public(net):
         with pytest.raises(requests.ConnectionError) as caught:
             web.get("https://a.example/")
         assert caught.value.reason == "redirect_to_internal" and len(net.requests) == 1
+
+
+@pytest.mark.parametrize("url", ["example.com/x", "file:///x", "ftp://a.example/", "/x"])
+def test_a_url_that_is_not_http_is_an_unsupported_protocol(net, url):
+    for client in (httpx.Client(trust_env=False), PinnedClient(network=net)):
+        with client, pytest.raises(httpx.UnsupportedProtocol) as caught:
+            client.get(url)
+    assert isinstance(caught.value, httpx.ConnectError) and isinstance(caught.value, pinned_http.Refused)
+
+
+def test_httpxs_extensions_change_nothing(tls_site):
+    (server, options), traced = tls_site(answering(reply("ok"))), []
+    extensions = {"sni_hostname": "other.example.org", "target": b"/other", "trace": lambda *it: traced.append(it)}
+    with PinnedClient(**options) as client:
+        assert client.get("https://www.example.com/path", extensions=extensions).text == "ok"
+    assert server.server_names == ["www.example.com"] and server.heads[0].startswith("GET /path ") and not traced
+
+
+def test_trust_wins_over_verify(tls_site, ca_file):
+    network = tls_site(answering(reply("ok")))[1]["network"]
+    session = protect(requests.Session(), network=network, trust=["certifi"])
+    with session, pytest.raises(requests.exceptions.SSLError):
+        session.get("https://www.example.com/", verify=ca_file)

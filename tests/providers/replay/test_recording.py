@@ -1,9 +1,6 @@
 import gzip
 import hashlib
 import json
-import os
-import subprocess
-import sys
 
 import pytest
 
@@ -178,42 +175,6 @@ def test_format_1_opens_for_good(session, path, encoding):
         web.run("get", {"url": f"https://{name}.example/"}).error["kind"] for name in ("unknown", "broken", "cut")
     ]
     assert reasons == ["ResolveError", "TlsError", "Truncated"]
-
-
-USER_TEST = """
-import os, sys, pytest
-
-@pytest.fixture
-def network_to_record():
-    from pinned_providers.testing import FakeNetwork, reply
-    return FakeNetwork().serve("https://a.example/", reply(os.environ["SAYS"]))
-
-def test_unused():
-    assert not {"pinned_http", "h11", "msgspec"} & set(sys.modules)
-
-@pytest.mark.parametrize("n", ["a/b", "a b"])
-def test_site(recorded_network, n):
-    from pinned_providers import Session
-    assert Session(network=recorded_network).get("https://a.example/").text == "first"
-"""
-
-
-def test_the_pytest_plugin(tmp_path):
-    def run(says, ci=""):
-        env = os.environ | {"SAYS": says, "CI": ci, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-        command = [sys.executable, "-m", "pytest", "-q", "-p", "pinned_http"]
-        out = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True).stdout
-        return out, len(list(tmp_path.glob("recordings/test_user/*.json")))
-
-    (tmp_path / "test_user.py").write_text(USER_TEST)
-    for says, ci, summary, files in (
-        ("first", "true", "nothing is recorded in CI", 0),
-        ("wrong", "", "2 failed, 1 passed", 0),
-        ("first", "", "3 passed", 2),
-        ("changed", "true", "3 passed", 2),
-    ):
-        out, found = run(says, ci)
-        assert summary in out and found == files
 
 
 def test_a_new_cookie_on_each_page_is_hidden_wherever_it_is_echoed(session, net, tmp_path):

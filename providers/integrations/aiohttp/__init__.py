@@ -1,0 +1,5 @@
+"""`aiohttp.ClientSession(connector=PinnedConnector())` sends every hop through the guard."""
+
+from .connector import PinnedConnector
+
+__all__ = ["PinnedConnector"]
