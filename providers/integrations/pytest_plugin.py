@@ -37,6 +37,13 @@ def recorded_network(request: pytest.FixtureRequest) -> Iterator[Any]:
         yield network
 
 
+@pytest.fixture(autouse=True)
+def _recorded_network_comes_first(request: pytest.FixtureRequest) -> None:
+    """Or a fixture that a test names before it would be set up and torn down on the real network."""
+    if "recorded_network" in request.fixturenames:
+        request.getfixturevalue("recorded_network")
+
+
 @contextmanager
 def _network_for(request: pytest.FixtureRequest) -> Iterator[Any]:
     from ..replay import RecordingNetwork, ReplayNetwork

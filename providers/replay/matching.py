@@ -15,7 +15,9 @@ Parts = dict[str, str]  # by the names that a miss shows
 _Shape = tuple[tuple[str, int | None, int], ...]
 
 _ANYTHING = "__secret_0__"
-_BOUNDARY = re.compile(r'(?i)multipart/.*;\s*boundary="?([^";\s]+)')
+_ORDER = "the order, spelling or number of its keys"
+_BOUNDARY = re.compile(r'(?i)multipart/[^\r\n]{1,200}?;\s*boundary=("?)([^";\s]+)\1')
+_FIELD = re.compile(r'(?i)content-disposition: form-data; name="([^"]*)"')
 _CHUNK = re.compile(r"([0-9a-f]{1,8})\r\n")
 # Release 0.1.0 did not send these two fields, and its recordings must still match.
 _TAVILY = "https://api.tavily.com/search"
@@ -39,8 +41,10 @@ def parts_of(request: Request, ignored: Ignored) -> Parts:
         parts[key] = f"{parts[key]}\n{value}" if key in parts else value
     body, kind = _unchunked(from_blob(request.body).decode("latin-1")), parts.get("header content-type", "")
     if boundary := _BOUNDARY.match(kind):
-        parts["header content-type"] = kind[: boundary.start(1)] + kind[boundary.end(1) :]
-        body = body.replace(f"--{boundary[1]}", "--")
+        parts["header content-type"] = kind.replace(boundary[2], "")
+        body = "--".join(it for it in body.split(f"--{boundary[2]}") if _field_in(it) not in ignored.query)
+        for _, inner in _BOUNDARY.findall(body):
+            body = body.replace(f"--{inner}", "--").replace(f"boundary={inner}", "").replace(f'boundary="{inner}"', "")
     elif "x-www-form-urlencoded" in kind:
         body = _without_keys(body, ignored.query)
     elif ignored.json:
@@ -78,13 +82,14 @@ def described(name: str, recorded: Parts, sent: Parts) -> str:
     """Only the recording is quoted: a value that was sent may be a credential."""
     then, now = recorded.get(name, ""), sent.get(name, "")
     if name == "URL" and matches(then.partition("?")[0], now.partition("?")[0]):
-        return _named("query key", _keys(then.partition("?")[2]), _keys(now.partition("?")[2])) or name
+        return _named("query key", _keys(then.partition("?")[2]), _keys(now.partition("?")[2])) or _ORDER
     if name != "body":
         return name
     if "x-www-form-urlencoded" in sent.get("header content-type", ""):
-        return _named("form field", _keys(then), _keys(now)) or name
+        return _named("form field", _keys(then), _keys(now)) or _ORDER
     with suppress(ValueError, RecursionError):
-        if fields := _named("JSON field", *(dict(_fields(json.loads(it.encode("latin-1")))) for it in (then, now))):
+        both = [json.loads(it.encode("latin-1")) for it in (then, now)]
+        if fields := _ORDER if both[0] == both[1] else _named("JSON field", *(dict(_fields(it)) for it in both)):
             return fields
     at = next((at for at, pair in enumerate(zip(then, now, strict=False)) if len(set(pair)) > 1), len(now))
     return f"body, near where the recording has {then[max(at - 20, 0) : at + 30]!a}"
@@ -120,6 +125,10 @@ def _unchunked(body: str) -> str:
     while body.endswith("0\r\n\r\n") and (size := _CHUNK.match(body, at)):
         pieces.append(body[size.end() : (at := size.end() + int(size[1], 16) + 2) - 2])
     return "".join(pieces) if pieces and at == len(body) else body
+
+
+def _field_in(part: str) -> str | None:
+    return found[1] if (found := _FIELD.search(part.partition("\r\n\r\n")[0])) else None
 
 
 def _without_keys(query: str, names: frozenset[str]) -> str:

@@ -27,7 +27,7 @@ _RECEIPT = "title status_code content_type byte_count body_sha256 etag last_modi
 class PinnedLoader(BaseLoader):
     """Takes the options of `Session`, and those of `read_many`, or of `crawl` if each URL is the start of one.
 
-    A page that fails raises, unless `continue_on_failure` is set. Then it is logged, and listed in `failures`.
+    By default, a URL that was given raises if it fails. One that a crawl found is logged, and listed in `failures`.
     """
 
     def __init__(
@@ -43,7 +43,7 @@ class PinnedLoader(BaseLoader):
             raise ConfigError("chunks is True or False, and chunk_length is a number of characters above 0")
         self._urls, self._crawl = [urls] if isinstance(urls, str) else list(urls), crawl
         self._length = chunk_length if chunks else None
-        self._goes_on = crawl if continue_on_failure is None else continue_on_failure  # most sites have a dead link
+        self._goes_on = continue_on_failure
         self._session: Any = {name: value for name, value in options.items() if name in of_session}
         self._call: Any = {name: value for name, value in options.items() if name not in of_session}
         self.failures: list[BatchItem] = []
@@ -66,30 +66,33 @@ class PinnedLoader(BaseLoader):
         return _in_order([each async for each in self._aloaded()])
 
     def _loaded(self) -> Iterator[_Placed]:
-        self.failures = []
+        self.failures, seen = [], set[int]()
         with Session(**self._session) as web:
             for number, start in enumerate(self._urls if self._crawl else [""]):
                 run = web.crawl(start, **self._call) if self._crawl else web.read_many(self._urls, **self._call)
                 with closing(run):
-                    yield from (((number, item.index), self._documents(item)) for item in run)
+                    yield from (((number, item.index), self._documents(item, seen)) for item in run)
 
     async def _aloaded(self) -> AsyncGenerator[_Placed, None]:
-        self.failures = []
+        self.failures, seen = [], set[int]()
         async with AsyncSession(**self._session) as web:
             for number, start in enumerate(self._urls if self._crawl else [""]):
                 run: Any = web.crawl(start, **self._call) if self._crawl else web.read_many(self._urls, **self._call)
                 async with aclosing(run):
                     async for item in run:
-                        yield (number, item.index), self._documents(item)
+                        yield (number, item.index), self._documents(item, seen)
 
-    def _documents(self, item: BatchItem) -> list[Document]:
+    def _documents(self, item: BatchItem, seen: set[int]) -> list[Document]:
         if item.error is not None:
-            if not self._goes_on:
+            if not (self._crawl and item.index > 0 if self._goes_on is None else self._goes_on):
                 raise item.error
             self.failures.append(item)
             logging.getLogger(LOGGER).warning("%r was not loaded: %s", item.url, item.error.message)
         if item.error is not None or (page := item.page) is None:
             return []
+        if (key := hash((str(page.url).partition("#")[0], page.markdown))) in seen:
+            return []
+        seen.add(key)
         metadata = _metadata(page)
         if self._length is None:
             return [Document(page.markdown, metadata=metadata)]

@@ -3,7 +3,7 @@
 import io
 from http import client
 from typing import Any
-from urllib.error import URLError
+from urllib.error import ContentTooShortError, URLError
 from urllib.request import Request
 
 from pinned_http import Error
@@ -28,7 +28,7 @@ def before_the_body(error: Error) -> Classes:
 
 def _in_the_body(error: Error) -> Classes:
     is_cut = Failure.of(error) in (Failure.CLOSED, Failure.MALFORMED)
-    return (client.IncompleteRead,) if is_cut else before_the_body(error)
+    return (ContentTooShortError, client.IncompleteRead) if is_cut else before_the_body(error)  # first for urlretrieve
 
 
 class _Source(io.RawIOBase):
@@ -45,7 +45,7 @@ class _Source(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         if not (count := self._held.readinto(buffer)):
-            with RaisingAs(_in_the_body, partial=b"", expected=None):
+            with RaisingAs(_in_the_body, partial=b"", expected=None, content=None):
                 self._held = io.BytesIO(self._response.read_chunk(decode=False))
         return count or self._held.readinto(buffer)
 

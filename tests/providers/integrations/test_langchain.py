@@ -76,3 +76,13 @@ def test_a_wrong_option_is_named_at_once():
     for options in ({"max_pages": 3}, {"verify_ssl": False}, {"chunk_length": 0}):
         with pytest.raises((ConfigError, TypeError), match=next(iter(options))):
             PinnedLoader(SITE, **options)
+
+
+def test_a_page_is_loaded_once_however_many_urls_lead_to_it(load, net):
+    net.serve(SITE + "old", redirect(SITE))
+    assert len(load([SITE, SITE + "#low", SITE + "old"])) == 1 and len(load([SITE, SITE + "two"], crawl=True)) == 2
+
+
+def test_a_crawl_that_cannot_start_raises(load):
+    with pytest.raises(Refused):
+        load(SITE + "in", crawl=True)

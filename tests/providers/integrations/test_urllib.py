@@ -5,13 +5,13 @@ import pickle
 import urllib.request as theirs
 from contextlib import closing
 from http.client import HTTPException
-from urllib.error import HTTPError, URLError
+from urllib.error import ContentTooShortError, HTTPError, URLError
 
 import pytest
 
 from pinned_http import ConfigError, Error, Refused
 from pinned_providers.integrations.urllib import build_opener
-from pinned_providers.testing import reply
+from pinned_providers.testing import CLOSE, reply
 from tests.support.faults import FAULTS, faulty
 from tests.support.helpers import redirect
 
@@ -95,3 +95,9 @@ def test_cookies_logins_and_statuses_are_urllibs(net):
 def test_each_kind_of_body_is_sent(net, data):
     with build_opener(network=net.serve(A, lambda sent: reply(sent.body))).open(A, data) as response:
         assert response.read() == b"a=1"
+
+
+def test_a_cut_download_is_too_short(net, monkeypatch, tmp_path):
+    monkeypatch.setattr(theirs, "_opener", build_opener(network=net.serve(A, reply("whole")[:-1], CLOSE)))
+    with pytest.raises(ContentTooShortError):
+        theirs.urlretrieve(A, tmp_path / "file")

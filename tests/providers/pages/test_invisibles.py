@@ -66,7 +66,7 @@ def test_a_text_body_loses_them_too(session, net, kind):
 
 def test_a_pdf_loses_them_too(session, net):
     pytest.importorskip("pypdfium2")
-    document = pdf_of(showing("Low"), trailer=b"/Info<</Title<feff00540069200c200c0064>>>")
+    document = pdf_of(showing("Low"), more=[b"<</Title<feff00540069200c200c0064>>>"], trailer=b"/Info 3 0 R")
     page = session(network=net.serve(URL, typed("application/pdf", document))).read(URL)
     assert (page.title, page.hidden) == ("Tid", 2)
 

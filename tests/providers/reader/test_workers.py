@@ -27,7 +27,7 @@ def new_workers(net):
     return lambda: sorted(children() - before)
 
 
-def test_a_workers_life(session, new_workers, monkeypatch):
+def test_a_workers_life(session, net, new_workers, monkeypatch):
     monkeypatch.setenv("BRAVE_API_KEY", SECRET)
     web = session(isolate=True)
     web.get(A)
@@ -35,8 +35,9 @@ def test_a_workers_life(session, new_workers, monkeypatch):
     assert web.read(A).markdown == web.run("web.fetch", {"url": A}).output["derived"]["text"] == "# Light"
     [first] = new_workers()
     assert not Path(f"/proc/{first}/environ").read_bytes() and "1073741824" in Path(f"/proc/{first}/limits").read_text()
+    net.serve(A + "heavy", reply("<table>" + "<tr><td>a b</td><td>c d</td></tr>" * 30_000))
     with raises("timeout"):
-        web.read(SLOW, timeout=0.3)
+        web.read(A + "heavy", timeout=0.3)
     assert not new_workers() and web.read(A).markdown == "# Light"
     os.kill(second := new_workers()[0], signal.SIGKILL)
     assert gone(second) and web.read(A).markdown == "# Light"
@@ -122,10 +123,10 @@ def script(tmp_path, more):
 def test_a_busy_worker_ends_with_its_parent(tmp_path, how):
     with script(tmp_path, "read(); web.read('http://a.example/slow')") as parent:
         assert parent.stdout.readline() == "light\n"
-        [worker] = children(parent.pid)
-        time.sleep(0.3)
+        time.sleep(1.5)  # for the second worker, which reads PDFs, to start on it
+        started = children(parent.pid)
         parent.send_signal(how)
-    assert gone(worker, 2)
+    assert len(started) == 2 and all(gone(worker, 2) for worker in started)
 
 
 def test_after_a_fork(tmp_path):

@@ -45,6 +45,7 @@ def test_an_upload_replays_whatever_its_boundary(recorded, library):
     [
         (lambda it: {"params": {"at": it, "q": "x"}}, {"ignore_query": ["at"]}, "query key 'at'"),
         (lambda it: {"data": {"at": it, "q": "x"}}, {"ignore_query": "at"}, "form field 'at'"),
+        (lambda it: {"data": {"at": it}, "files": {"f": b"x"}}, {"ignore_query": "at"}, "body, near .*"),
         (lambda it: {"json": {"a": {"id": it}, "q": "x"}}, {"ignore_json": ["id"]}, "JSON field 'a.id'"),
         (lambda it: {"json": {"a": [{"id": it}], "q": "x"}}, {"ignore_json": ["a.id"]}, "JSON field 'a'"),
         (lambda it: {"headers": {"Accept": it}}, {"ignore_headers": ["ACCEPT"]}, "header accept"),
@@ -69,3 +70,19 @@ def test_a_request_is_compared_with_only_its_like(session, recorded, monkeypatch
     replay, compared, differences = recorded(work), [], player.differences
     monkeypatch.setattr(player, "differences", lambda *both: compared.append(both) or differences(*both))
     assert work(replay()) == [str(number + 1) for number in range(60)] and len(compared) == 60
+
+
+def test_nested_boundaries_may_differ_too(session, recorded):
+    def send(network, outer="aa", inner="bb"):
+        nested = f"Content-Type: multipart/related; boundary={inner}\r\n\r\n--{inner}\r\n\r\nx\r\n--{inner}--"
+        headers = {"Content-Type": f"multipart/mixed; boundary={outer}"}
+        return session(network=network).post(A, data=f"--{outer}\r\n{nested}\r\n--{outer}--", headers=headers).text
+
+    assert send(recorded(send)(), "cc", "dd") == "1"
+
+
+def test_a_miss_says_when_only_the_order_differs(session, recorded):
+    replay = recorded(lambda network: session(network=network).post(A + "?a=1&b=2", json={"a": 1, "b": 2}))
+    for url, fields in ((A + "?b=2&a=1", {"a": 1, "b": 2}), (A + "?a=1&b=2", {"b": 2, "a": 1})):
+        with pytest.raises(ReplayMiss, match="the order"):
+            session(network=replay()).post(url, json=fields)

@@ -27,7 +27,12 @@ def made_earlier():
 def replay_options():
     return {"ignore_query": ["at"]}
 
-def test_application(made_earlier, recorded_network):
+@pytest.fixture
+def logs_in_and_out(made_earlier):
+    yield made_earlier.get("https://a.example/in")
+    made_earlier.get("https://a.example/out")
+
+def test_application(logs_in_and_out, made_earlier, recorded_network):
     from pinned_http import AsyncClient, Client
     from pinned_providers import Session
     from pinned_providers.integrations.urllib import build_opener
