@@ -11,7 +11,8 @@ from ..fetch.chain import BeforeHop, check
 from ..fetch.settings import Settings
 from ..pages.page import ReadingOptions
 from ..rules.redirects import Step
-from . import browser, hosted
+from . import hosted
+from .browser import backend as browser
 from .reader import Reader
 from .received import Fetched
 from .retrieval import fetch_page

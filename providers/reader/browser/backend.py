@@ -12,15 +12,15 @@ from msgspec.structs import replace
 from pinned_http import Refused
 from pinned_http.client.surface import byte_limit
 
-from ..drivers import ASYNCIO
-from ..fetch.calls import Call
-from ..fetch.settings import Settings
-from ..pages.page import ReadingOptions
-from ..proxy.decisions import Decision
-from ..rules.redirects import Step, is_kept_for_recordings
-from .reader import Reader
-from .received import Fetched, Received
-from .retrieval import finished, read_received
+from ...drivers import ASYNCIO
+from ...fetch.calls import Call
+from ...fetch.settings import Settings
+from ...pages.page import ReadingOptions
+from ...proxy.decisions import Decision
+from ...rules.redirects import Step, is_kept_for_recordings
+from ..reader import Reader
+from ..received import Fetched, Received
+from ..retrieval import finished, read_received
 
 T = TypeVar("T")
 

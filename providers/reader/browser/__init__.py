@@ -1,0 +1,1 @@
+"""Chromium behind the guard: for one page at a time, or for a session that the caller drives."""
