@@ -34,6 +34,7 @@ class Flags(TypedDict, total=False):
     ca_file: str | None
     audit: str | None
     timeout: float | None
+    browser_server: str | None
     secret: tuple[str, ...]
     record: str | None
     replay: str | None
@@ -46,7 +47,8 @@ max_bytes = click.option("--max-bytes", type=click.IntRange(0), metavar="N", hel
 ignore_robots = click.option("--ignore-robots", "--ignore-robots-txt", is_flag=True, help="Do not honour robots.txt.")
 
 _AS_THEY_ARE = {"audit": "audit_file"} | {
-    name: name for name in "proxy proxy_by_name resolver trust ca_file lenient_close timeout ignore_robots".split()
+    name: name
+    for name in "proxy proxy_by_name resolver trust ca_file lenient_close timeout ignore_robots browser_server".split()
 }
 _GUARD = (
     click.option("--config", metavar="FILE", help="A TOML configuration."),
@@ -68,6 +70,7 @@ _GUARD = (
 _SESSION = (
     click.option("--timeout", type=float, metavar="SECONDS", help="One deadline for each URL, from start to finish."),
     click.option("--secret", multiple=True, metavar="REF=ENV_NAME", help="Name a secret that is in the environment."),
+    click.option("--browser-server", metavar="URL", help="Render on this Playwright server, and never here."),
     click.option("--record", metavar="FILE", help="Save the run, less its credentials."),
     click.option("--replay", metavar="FILE", help="Answer from a recording, with no network."),
 )

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from inspect import iscoroutinefunction
 from time import perf_counter
-from typing import Protocol, Self, TypedDict, runtime_checkable
+from typing import Any, Protocol, Self, TypedDict, runtime_checkable
 
 from pinned_http import URL, ConfigError, Deadline, Error, Failed, Hop, HttpStatus, Policy, Refused
 from pinned_http.client.surface import Engine, OpenStreams, Scope, Trail
@@ -13,7 +13,7 @@ from ..drivers import BLOCKING, Driver
 from ..rules.secrets import Secrets
 from ..rules.trace import Attempt, Trace
 from .clients import Clients
-from .events import Events, event_of
+from .events import MAX_EGRESS, Events, event_of
 from .settings import Settings
 
 Tags = Mapping[str, object]
@@ -45,6 +45,7 @@ class Runtime:
                 audit = AuditFile(settings.audit_file)
             self.events = events or Events(settings.on_event, settings.on_egress, audit)
             self.clients = Clients(driver, settings)
+        self.browsers: Any = None  # the reader keeps them here, once one has been asked for
         self._recorder = settings.network if isinstance(settings.network, Concealing) else None
         self.conceal(self.secrets)
 
@@ -63,6 +64,8 @@ class Runtime:
 
     async def aclose(self) -> None:
         self.clients.close()
+        if self.browsers is not None:
+            await self.browsers.aclose()
         await self.release()
 
     async def release(self) -> None:
@@ -134,6 +137,11 @@ class Call:
         on_a_hop = isinstance(error, HttpStatus) or error in self._on_hops
         if self.runtime.events.heard and (isinstance(error, Refused) or (isinstance(error, Failed) and not on_a_hop)):
             self._emit(None, error)
+
+    def keep_short(self) -> None:
+        """For a call that makes requests without end. Its trace then has only the latest."""
+        del self.hops[:-MAX_EGRESS]
+        self._reported = self._reported[-MAX_EGRESS:]
 
     def trace(self) -> Trace:
         origins = list(dict.fromkeys(hop.origin for hop in self.hops))

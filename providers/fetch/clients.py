@@ -26,6 +26,10 @@ class Clients:
         """For a service that the operator configured. It is outside `allow_hosts`, and if `bound` it may be local."""
         return self._engine(_Key(denials_of(self._settings.policy), URL.parse(url.origin) if bound else None))
 
+    def require_open(self) -> None:
+        if self._closed:
+            raise ConfigError("the session is closed", reason="closed")
+
     def close(self) -> None:
         self._closed = True
         for engine in list(self._engines.values()):
@@ -37,8 +41,7 @@ class Clients:
             engine.close(for_good=False)
 
     def _engine(self, key: _Key) -> Engine:
-        if self._closed:
-            raise ConfigError("the session is closed", reason="closed")
+        self.require_open()
         if key not in self._engines:
             self._engines.setdefault(key, Engine(self._driver, replace(self._settings, **key._asdict())))
         return self._engines[key]

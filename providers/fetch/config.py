@@ -56,6 +56,7 @@ class SandboxTable(_Table):
     allow_tcp: list[str] = []
     forward: list[int | str] = []
     publish: list[int] = []
+    skills: list[str] = []
     placeholders: dict[str, list[str]] = {}
 
 
@@ -66,6 +67,7 @@ class _File(msgspec.Struct):
     trust: list[str] | None = None
     client_cert: str | list[_Secret] | None = None
     proxy: _Secret | None = None
+    browser_server: _Secret | None = None
     internal: dict[str, list[str] | str] | None = None
     audit_file: str | None = None
     conceal: list[_Secret] = []
@@ -102,12 +104,12 @@ def _beside(path: str | os.PathLike[str], name: _Secret) -> Path:
 
 def load_sandbox(path: str | os.PathLike[str]) -> SandboxTable:
     table = _loaded(path)[1].sandbox
-    writable, hide = ([str(_beside(path, each)) for each in some] for some in (table.writable, table.hide))
+    paths = {name: [str(_beside(path, it)) for it in getattr(table, name)] for name in ("writable", "hide", "skills")}
     forward = [
         each if str(each).isdigit() or ":" in str(each) else str(_beside(path, os.path.expandvars(str(each))))
         for each in table.forward
     ]
-    return msgspec.structs.replace(table, writable=writable, hide=hide, forward=forward)
+    return msgspec.structs.replace(table, forward=forward, **paths)
 
 
 def load_config(path: str | os.PathLike[str]) -> SessionOptions:
@@ -140,6 +142,7 @@ def load_config(path: str | os.PathLike[str]) -> SessionOptions:
         if file.trust is None
         else [root if root in (CERTIFI, SYSTEM) else beside(root) for root in file.trust],
         proxy=file.proxy and _value(file.proxy),
+        browser_server=file.browser_server and _value(file.browser_server),
     )
     return cast(SessionOptions, {name: value for name, value in options.items() if value is not None})
 
@@ -164,7 +167,7 @@ def _refuse_strays(options: Mapping[str, object], path: str | os.PathLike[str]) 
 def _proper_place(table: str, key: str, value: object) -> str | None:
     if key in _Policy.__struct_fields__ and table != "policy":
         return "below [policy]"
-    if key in ("writable", "allow_tcp", "publish") and table != "sandbox" and isinstance(value, list):
+    if key in ("writable", "allow_tcp", "publish", "skills") and table != "sandbox" and isinstance(value, list):
         return "below [sandbox]"
     if key in ("instance_url", "as_of") and table != "search":
         return "below [search]"
@@ -175,7 +178,7 @@ def _proper_place(table: str, key: str, value: object) -> str | None:
     elif table in _NAMED_BY_USERS and isinstance(value, _USUAL_VALUES[table]):
         # A secret or a host may really have a setting's name, so only what can be nothing else is refused.
         is_url = isinstance(value, str) and ("://" in value or "@" in value)
-        stray = key in ("audit_file", "ca_file") or (key in ("proxy", "resolver") and is_url)
+        stray = key in ("audit_file", "ca_file") or (key in ("proxy", "resolver", "browser_server") and is_url)
     else:
         stray = key in _TOP_LEVEL
     return "to the top of the file, above the first heading" if stray else None

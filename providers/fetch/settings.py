@@ -4,12 +4,13 @@ It pickles, so that a worker elsewhere can build the same session.
 """
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import Any, Self
 
-from pinned_http import AsyncNetwork, Headers, Hop, Network
+from pinned_http import URL, AsyncNetwork, Headers, Hop, Network
 from pinned_http.client.surface import ClientOptions, ClientSettings, basic_for, options
 
 from ..rules.credentials import HostCredentials, Pairs, secrets_in
@@ -38,6 +39,7 @@ class SessionOptions(ClientOptions, total=False):
     timeout: float | None
     search: Mapping[str, Any] | None
     extract_backend: str
+    browser_server: str | None
     ignore_robots: bool
     isolate: bool
     on_egress: Callable[[Hop], object] | None
@@ -69,6 +71,12 @@ def _timeout(seconds: float) -> float:
     return options.timeout(options.seconds(seconds))  # type: ignore[no-any-return]
 
 
+def _browser_server(given: str) -> URL:
+    if not re.match(r"(?i)wss?://", given := text(given).strip()) or re.search(r"[?&]proxy=", given):
+        raise ValueError("write it like ws://browser.internal:3000/, with no proxy= in its query")
+    return URL.parse(f"http{given[2:]}")
+
+
 def _names(names: Iterable[str]) -> frozenset[str]:
     return frozenset(map(str.lower, texts(names)))
 
@@ -88,6 +96,7 @@ class Settings(ClientSettings):
     timeout: float | None = options.option(None, _timeout)
     search: SearchSettings = options.option(SearchSettings(), _search)
     extract_backend: str = options.option("local", text)
+    browser_server: URL | None = options.option(None, _browser_server)
     ignore_robots: bool = options.option(False, options.flag)
     isolate: bool = options.option(True, options.flag)
     on_egress: Callable[[Hop], object] | None = options.option(None, options.function)
@@ -108,7 +117,6 @@ class Settings(ClientSettings):
 
     def all_secrets(self) -> Secrets:
         named = [*self.secrets.values(), *self.conceal, *(os.environ.get(ref, "").strip() for ref in BACKEND_KEYS)]
-        if self.proxy is not None and (self.proxy.username or self.proxy.password):
-            named.append(basic_for(self.proxy))
+        named += [basic_for(url) for url in (self.proxy, self.browser_server) if url and (url.username or url.password)]
         named += map(str, self.client_cert[2:]) if isinstance(self.client_cert, tuple) else ()
         return Secrets([*named, *self.credentials.secret_values(), *secrets_in(self.headers, self.forward_headers)])

@@ -72,7 +72,12 @@ class Conversations:
             raise Refused(
                 "a TLS connection must name its host by SNI, or go through the proxy variables", reason="sni_mismatch"
             )
-        url = URL.parse(f"https://{name}")
+        return await self.for_server(URL.parse(f"https://{name}"))
+
+    async def for_server(self, url: URL) -> tuple[Callable[[Peer], Awaitable[None]], "SSLContext | None"]:
+        """For a peer that takes us for the server of this origin."""
+        if url.scheme == "http":
+            return partial(self._converse, inside=url, as_proxy=False), None
         if self._intercepts(url):
             return partial(self._converse, inside=url, as_proxy=False), await self._context_for(url)
         return partial(self._tunnel_unasked, url, refusal=ACCESS_DENIED), None
@@ -90,7 +95,7 @@ class Conversations:
             self._note(Decision(action, method, origin, error=error))
 
     async def _converse(self, peer: Peer, inside: URL | None, *, as_proxy: bool) -> None:
-        """`inside` is the host whose TLS we are ending, once we are."""
+        """`inside` is the one origin that the connection is for, once it is: as a rule, we are ending its TLS."""
         patience = min(FIRST_HEAD_SECONDS, peer.idle)
         while request := await peer.next_request(patience):
             method, url, patience = request.method.decode()[:20], None, peer.idle
@@ -140,7 +145,7 @@ class Conversations:
                 task.cancel()
 
     def _bindings(self, url: URL) -> list[Binding]:
-        return [binding for binding in self._options.bindings if url.name in binding.hosts]
+        return [each for each in self._options.bindings if url.name in each.hosts and url.scheme == "https"]
 
     def _intercepts(self, url: URL) -> bool:
         wanted = self._options.intercept_all or bool(self._bindings(url))

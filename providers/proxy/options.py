@@ -15,6 +15,8 @@ from .placeholders import Binding
 if TYPE_CHECKING:
     from .authority import Authority
 
+USER = "pinned"
+
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class ProxyOptions:
@@ -36,5 +38,5 @@ class ProxyOptions:
 
 
 def proxy_url(token: str | None, host: str, port: int) -> str:
-    login = "" if token is None else f"pinned:{quote(token, safe='')}@"
+    login = "" if token is None else f"{USER}:{quote(token, safe='')}@"
     return f"http://{login}{f'[{host}]' if ':' in host else host}:{port}"

@@ -6,11 +6,13 @@ import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from ssl import SSLContext
+from typing import Any, TypeVar
 
 import h11
 
-from pinned_http import ConfigError, Error, Policy, Refused
+from pinned_http import URL, ConfigError, Error, Policy, Refused
 from pinned_http.client.surface import Engine
 
 from ..drivers import ASYNCIO
@@ -22,7 +24,10 @@ from .peer import Incoming, Peer
 
 _GRACE_SECONDS = 2
 
+T = TypeVar("T")
 Talk = Callable[[Peer], Awaitable[None]]
+Greet = Callable[[socket.socket], Coroutine[Any, Any, None]]
+Reception = tuple[Talk, SSLContext | None]  # how to go on, and the context to end the peer's TLS with
 
 
 @asynccontextmanager
@@ -58,6 +63,7 @@ class Proxy:
         self.talk, self._options, self._loop = conversations, options, asyncio.get_running_loop()
         self._open: dict[asyncio.Task[None], Peer | None] = {}
         self._closers: list[Callable[[], object]] = []
+        self._is_down = False
 
     async def listen(self) -> str:
         host, port = self._options.host, self._options.port
@@ -75,7 +81,7 @@ class Proxy:
     async def adopt(self, listener: socket.socket, part: str) -> None:
         """Serve as the "proxy", or as an "http" or "https" server, for programs that take us for the server itself."""
         if part == "https":
-            self._closers.append(self._loop.create_task(self._accept_tls(listener)).cancel)
+            self.accept(listener, partial(self._greet, choose=self._by_hello))
         else:
             await self.serve(listener, self.talk.as_proxy if part == "proxy" else self.talk.as_http_server)
 
@@ -83,8 +89,29 @@ class Proxy:
         server = await self._loop.create_server(lambda: self._protocol(talk), sock=listener, backlog=1024)
         self._closers.append(server.close)
 
+    def accept(self, listener: socket.socket, greet: Greet) -> None:
+        """For connections that are to be peeked at before anything is read from them."""
+        (task := self._loop.create_task(self._accept(listener, greet))).add_done_callback(lambda _: listener.close())
+        self._closers.append(task.cancel)
+
+    def take_dialled(self, sock: socket.socket, authority: str) -> None:
+        """For a peer that has named its destination by other means, and now takes us for that server."""
+
+        async def choose(sock: socket.socket) -> Reception:
+            is_tls = await peek(sock, lambda data: data[0] == 22)
+            return await self.talk.for_server(URL.parse(f"{'https' if is_tls else 'http'}://{authority}"))
+
+        self._start(self._greet(sock, choose), None, sock.close)
+
+    async def attach(self, sock: socket.socket, talk: Talk, context: SSLContext | None = None) -> None:
+        await self._loop.connect_accepted_socket(
+            lambda: self._protocol(talk), socket.socket(fileno=sock.detach()), ssl=context,
+            ssl_handshake_timeout=FIRST_HEAD_SECONDS if context else None,
+        )  # fmt: skip
+
     async def wind_down(self) -> None:
         """Open connections get a moment to finish."""
+        self._is_down = True
         for close in self._closers:
             close()
         if self._open and self._options.trail is None:
@@ -116,7 +143,7 @@ class Proxy:
             del self._open[task]
             close()
 
-        if len(self._open) >= self._options.max_connections + 64:  # there is not even room to say no
+        if self._is_down or len(self._open) >= self._options.max_connections + 64:  # there is no room even to say no
             work.close()
             close()
             return
@@ -143,43 +170,39 @@ class Proxy:
                 async with asyncio.timeout(peer.idle):
                     await peer.writer.wait_closed()
 
-    async def _accept_tls(self, listener: socket.socket) -> None:
-        with listener:
-            listener.setblocking(False)
-            while True:
-                try:
-                    sock = (await self._loop.sock_accept(listener))[0]
-                except OSError:
-                    await asyncio.sleep(0.1)  # out of descriptors
-                else:
-                    self._start(self._greet(sock), None, sock.close)
+    async def _accept(self, listener: socket.socket, greet: Greet) -> None:
+        listener.setblocking(False)
+        while True:
+            try:
+                sock = (await self._loop.sock_accept(listener))[0]
+            except OSError:
+                await asyncio.sleep(0.1)  # out of descriptors
+            else:
+                self._start(greet(sock), None, sock.close)
 
-    async def _greet(self, sock: socket.socket) -> None:
-        """The hello is only peeked at, so that it is still there for whoever ends the TLS."""
+    async def _by_hello(self, sock: socket.socket) -> Reception:
+        return await self.talk.for_hello(await peek(sock, server_name))
+
+    async def _greet(self, sock: socket.socket, choose: Callable[[socket.socket], Awaitable[Reception]]) -> None:
+        """A hello is only peeked at, so that it is still there for whoever ends the TLS."""
         with suppress(OSError):
             try:
-                async with asyncio.timeout(FIRST_HEAD_SECONDS):
-                    name = await _peek_at_name(sock)
-                talk, context = await self.talk.for_hello(name)
+                talk, context = await choose(sock)
             except Error as error:
                 self.talk.note_problem(error, "CONNECT", error.detail.get("url"))
                 sock.recv(MAX_OPENING)
                 sock.send(ACCESS_DENIED)
                 return
-            wait = FIRST_HEAD_SECONDS if context else None
-            await self._loop.connect_accepted_socket(
-                lambda: self._protocol(talk),
-                socket.socket(fileno=sock.detach()),
-                ssl=context,
-                ssl_handshake_timeout=wait,
-            )
+            await self.attach(sock, talk, context)
 
 
-async def _peek_at_name(sock: socket.socket) -> str | None:
-    while True:
-        await ASYNCIO.ready(sock.fileno(), False, FIRST_HEAD_SECONDS)
-        if not (data := sock.recv(MAX_OPENING, socket.MSG_PEEK)):
-            raise ConnectionError
-        with suppress(Incomplete):
-            return server_name(data)
-        await asyncio.sleep(0.005)
+async def peek(sock: socket.socket, judge: Callable[[bytes], T]) -> T:
+    """`judge` is shown the first bytes, until it no longer raises `Incomplete`."""
+    async with asyncio.timeout(FIRST_HEAD_SECONDS):
+        while True:
+            await ASYNCIO.ready(sock.fileno(), False, 2 * FIRST_HEAD_SECONDS)
+            if not (data := sock.recv(MAX_OPENING, socket.MSG_PEEK)):
+                raise ConnectionError
+            with suppress(Incomplete):
+                return judge(data)
+            await asyncio.sleep(0.005)

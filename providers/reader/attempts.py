@@ -23,7 +23,7 @@ Render = Literal["never", "always", "auto"]
 
 _MAY_NEED_A_BROWSER = (VerdictKind.NEEDS_JAVASCRIPT, VerdictKind.EMPTY)
 _NEVER_RENDERED = (Method.PDF_TEXT, Method.DOCUMENT, Method.DESCRIPTION)
-_OF_A_BROWSER = frozenset({Capability.JAVASCRIPT, Capability.SCREENSHOT})
+_OF_A_BROWSER = frozenset({Capability.JAVASCRIPT, Capability.SCREENSHOT, Capability.REMOTE})
 
 
 class PlanOptions(ShapeOptions, total=False):

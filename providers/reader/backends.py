@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 
 from pinned_http import ConfigError, Refused
 
@@ -25,6 +26,7 @@ class Capability(StrEnum):
     MARKDOWN = "markdown"
     LINKS = "links"
     OUT_OF_PROCESS = "out_of_process"
+    REMOTE = "remote"
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +42,8 @@ class Backend:
 _BASIC = frozenset({Capability.STATIC, Capability.MARKDOWN, Capability.OUT_OF_PROCESS})
 BACKENDS = [
     Backend("local", _BASIC | {Capability.LINKS}, lambda _: None),
-    Backend("browser", frozenset(Capability), browser.missing, browser.read),
+    Backend("browser", frozenset(Capability) - {Capability.REMOTE}, browser.missing, browser.read),
+    Backend(browser.REMOTE, frozenset(Capability), browser.missing_for_remote, partial(browser.read, remote=True)),
     Backend("tavily", _BASIC, hosted.missing, hosted.read, only_by_name=True),
 ]
 
@@ -53,8 +56,11 @@ def capabilities(names: Iterable[str]) -> frozenset[Capability]:
 
 
 def choose(settings: Settings, requires: frozenset[Capability], name: str | None = None) -> Backend:
-    """The first that fits and is ready."""
-    named = [backend for backend in BACKENDS if backend.name == name or (name is None and not backend.only_by_name)]
+    """The first that fits and is ready. Once a browser server is named, the local browser is never picked unasked."""
+    unasked = "browser" if settings.browser_server else None if Capability.REMOTE in requires else browser.REMOTE
+    named = [
+        it for it in BACKENDS if it.name == name or not (name is not None or it.only_by_name or it.name == unasked)
+    ]
     if not named:
         remedy = f"set backend under [extract] to one of {', '.join(backend.name for backend in BACKENDS)}"
         raise Refused(f"the extract backend is {name!r}", reason="no_backend").advise(remedy)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ..operations.table import RunOptions
     from ..pages.page import Page
     from ..reader.attempts import ReadOptions
+    from ..reader.browser.sessions import Browser
     from ..search.types import SearchResults
 
 
@@ -94,6 +95,12 @@ class Session(BaseSession):
         from ..batch.crawl import Crawl, CrawlOptions
 
         return items_of(Crawl(self._runtime, self._reader, url, checked(options, CrawlOptions, "Session.crawl")))
+
+    def browser(self, **options: Any) -> "Browser":
+        """Use it in `with`. It takes `policy`, `tags` and `requires`, and the options of Playwright's `new_context`."""
+        from ..reader.browser.sessions import Browser
+
+        return Browser(self._runtime, self._reader, options)
 
     def search(
         self, query: str, *, limit: int = 10, max_age_hours: float | None = None, language: str = "en",

@@ -1,7 +1,7 @@
 """`Session` on asyncio."""
 
 from collections.abc import AsyncIterator, Iterable, Mapping
-from typing import Any, Self, Unpack, cast
+from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
 from pinned_http import URL
 from pinned_http.client.surface import Opening
@@ -25,6 +25,9 @@ from ..reader.attempts import ReadOptions, read
 from ..rules.options import checked
 from ..search.types import SearchResults
 from .base import BaseSession, Exposed
+
+if TYPE_CHECKING:
+    from ..reader.browser.sessions import AsyncBrowser
 
 
 class AsyncSession(BaseSession):
@@ -84,6 +87,12 @@ class AsyncSession(BaseSession):
 
     def crawl(self, url: str | URL, **options: Unpack[CrawlOptions]) -> AsyncIterator[BatchItem]:
         return items_of(Crawl(self._runtime, self._reader, url, checked(options, CrawlOptions, "AsyncSession.crawl")))
+
+    def browser(self, **options: Any) -> "AsyncBrowser":
+        """Use it in `async with`."""
+        from ..reader.browser.sessions import AsyncBrowser
+
+        return AsyncBrowser(self._runtime, self._reader, options)
 
     async def search(
         self, query: str, *, limit: int = 10, max_age_hours: float | None = None, language: str = "en",

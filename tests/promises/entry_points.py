@@ -9,7 +9,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
+from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout, suppress
 from importlib import import_module
 from typing import NamedTuple
 from unittest.mock import patch
@@ -26,6 +26,7 @@ from pinned_providers.integrations.urllib import build_opener
 from pinned_providers.search import BackendRequest, Hit, HitPage, registry
 from pinned_providers.search.replies import excerpt, failure
 from pinned_providers.session.on_asyncio import ExposedAsyncSession
+from tests.sealed import playwright_server
 from tests.support.both import Blocking
 
 
@@ -277,11 +278,33 @@ def behind_the_proxy(world, url, options, call):
     return Outcome(status == 0, said.getvalue())
 
 
-def in_the_browser(web, url, call, world):
+def require_a_browser():
     if not (SEALED and shutil.which("chromium")):
         pytest.skip("needs Chromium, and a sealed network namespace: run it as root under tests/seal")
     pytest.importorskip("playwright", reason="needs the browser extra")
+
+
+def in_the_browser(web, url, call, world):
+    require_a_browser()
     return read(render="always")(web, url, call, world)
+
+
+def in_the_remote_browser(world, url, options, call):
+    require_a_browser()
+    with playwright_server.playwright_server():
+        return ENTRY_POINTS["browser"].fetch(world, url, options | {"browser_server": playwright_server.URL}, call)
+
+
+def in_a_tab(web, url, call, world):
+    require_a_browser()
+    from playwright.sync_api import Error as PlaywrightError
+
+    with web.browser(policy=call.get("policy")) as browser:
+        tab = browser.context.new_page()
+        with suppress(PlaywrightError):
+            tab.goto(url, wait_until="networkidle")
+        page = browser.read(tab)
+    return Outcome(page.status_code == 200, json.dumps(page.to_dict()), page.truncated)
 
 
 ENTRY_POINTS = {
@@ -327,4 +350,6 @@ ENTRY_POINTS = {
     "proxy-forwarding": EntryPoint("proxy", behind_the_proxy, scheme="http"),
     "proxy-tunnel": EntryPoint("tunnel", behind_the_proxy),
     "browser": on_a_session("browser", in_the_browser),
+    "browser-remote": EntryPoint("browser", in_the_remote_browser),
+    "browser-session": on_a_session("tab", in_a_tab),
 }

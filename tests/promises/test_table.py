@@ -156,7 +156,7 @@ def credentials_stay(cell):
     for options in ({"headers": {"X-Key": KEY}}, {"credentials": {"a.example": {"X-Key": KEY}}}):
         cell.redirect_to("b.example/")(**options)
         carried = {asked.host for asked in cell.world.asked if KEY in repr(asked.headers.pairs)}
-        given_none = cell.entry.kind in ("search", "browser") or (
+        given_none = cell.entry.kind in ("search", "browser", "tab") or (
             cell.entry.kind == "Client" and "headers" not in options
         )
         assert carried == (set() if given_none else {"a.example"})
@@ -190,6 +190,7 @@ def scrubbing_steers_nothing(cell):
     "A call ends",
     proxy=("The proxy limits only how long a connection is idle", "proxy", "tunnel"),
     browser=("What the browser loads is bounded by the deadline alone", "browser"),
+    tab=("In a browser session, only `read` has one", "tab"),
 )
 def a_call_ends_within_its_limits(cell):
     bomb = gzip.compress(b"<p>" + b" " * (40 << 20))
@@ -201,7 +202,9 @@ def a_call_ends_within_its_limits(cell):
 
 
 @promise(
-    "A call ends, by its deadline", proxy=("The proxy limits only how long a connection is idle", "proxy", "tunnel")
+    "A call ends, by its deadline",
+    proxy=("The proxy limits only how long a connection is idle", "proxy", "tunnel"),
+    tab=("In a browser session, only `read` has one", "tab"),
 )
 def a_call_ends_by_its_deadline(cell):
     def drip(asked, peer):
@@ -219,14 +222,14 @@ def a_call_ends_by_its_deadline(cell):
 def no_page_stalls_its_reader(cell):
     """Where nothing is parsed, the bytes are simply delivered."""
     cell.pages["a.example/start/"] = reply("<table>" + "<tr><td>a b</td><td>c d</td></tr>" * 7500)
-    reads = cell.entry.kind in ("page", "served page", "web.fetch", "browser")
+    reads = cell.entry.kind in ("page", "served page", "web.fetch", "browser", "tab")
     outcome = cell.fetch(isolate=True, timeout=1 if reads else 30)
     assert cell.refused(outcome, "timeout") if reads else outcome.ok
 
 
 @promise(
     "No silent cut",
-    browser=("The browser shows what came before a cut", "browser"),
+    browser=("The browser shows what came before a cut", "browser", "tab"),
     tunnel=("A tunnel is opaque", "tunnel"),
 )
 def no_silent_cut(cell):

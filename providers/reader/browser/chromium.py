@@ -1,124 +1,167 @@
-"""One visit, in a browser started for it. The browser's only way out is a proxy started for it too."""
+"""A session's browsers. Those that render are kept warm, and lend a fresh context to each visit."""
 
 import asyncio
 import os
-import shlex
+import threading
+import weakref
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from copy import copy
+from typing import Any, Protocol
 
-from playwright import async_api as playwright
+from playwright.async_api import Browser, BrowserContext, async_playwright
 
-from pinned_http import URL, Error, Failed
+from pinned_http import ConfigError, Error, Failed
 
-from ...fetch.calls import Call
+from ...drivers import ASYNCIO
+from ...fetch.calls import Call, Runtime
 from ...fetch.settings import Settings
-from ...pages.page import ReadingOptions
-from ...proxy.authority import Authority
-from ...proxy.decisions import Decision
-from ...proxy.options import ProxyOptions, proxy_url
-from ...proxy.server import Proxy, running
-from ...sandbox import doors
-from ...sandbox.description import ADDRESS, PORT, Sandbox
-from ...sandbox.launcher import Launcher, obstacle
-from .visit import Visit, look
+from .flavours import CallersLoop, LoopThread
+from .gate import Gate, gate_for
+from .tabs import crashed
+from .ways import Opener, Way, local
 
-_FLAGS = (
-    "--disable-quic",
-    "--autofill-server-url=ftp://nowhere.invalid/",  # or it would tell its makers about each form that it sees
-    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
-    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE " + ADDRESS,  # names are the proxy's to look up
-)
-_ENVIRONMENT = ("PATH", "HOME", "LANG", "TMPDIR", "SYSTEMROOT")
+IDLE_SECONDS, _CLOSE_SECONDS = 60, 5
+_making = threading.Lock()
 
 
-async def visit(executable: str, call: Call, url: URL, reading: ReadingOptions, decisions: list[Decision]) -> Visit:
-    settings, deadline = call.settings, call.deadline
-    problems: dict[str | None, Error] = {}  # by origin
+class _Warm:
+    """One Chromium, which lasts as long as its task."""
 
-    def note(decision: Decision) -> None:
-        if decision.origin is not None:  # those with none are between the browser and its proxy
-            decisions.append(decision)
-            if decision.error is not None:
-                problems[decision.origin] = decision.error
+    def __init__(self, opener: Opener, settings: Settings) -> None:
+        self.opener, self.users, self.is_usable = opener, 0, True
+        self.started: asyncio.Future[tuple[Way, Browser] | Error] = asyncio.Future()
+        self.idle: asyncio.TimerHandle | None = None
+        self.task = asyncio.create_task(self._live(settings))
 
-    with TemporaryDirectory() as folder:
-        # Chromium cannot take our roots or certificate. With either, the proxy ends TLS and the client verifies.
-        authority = Authority(Path(folder)) if settings.roots or settings.client_cert else None
-        flags = [*_FLAGS, *([f"--ignore-certificate-errors-spki-list={authority.host_key_pin}"] if authority else [])]
-        options = ProxyOptions(
-            on_decision=note,
-            require_record=call.runtime.events.require_record,
-            authority=authority,
-            intercept_all=authority is not None,
-            max_connections=256,
-            scope=call.scope,
-            trail=call.trail,
-        )
-        async with (
-            _way_out(executable, settings, options) as (executable, proxy),
-            playwright.async_playwright() as driver,
-        ):
-            try:
-                browser = await driver.chromium.launch(
-                    executable_path=executable,
-                    args=flags,
-                    # "<-loopback>" takes away the browser's own exception for loopback and link-local addresses.
-                    proxy={
-                        "server": proxy.origin,
-                        "username": proxy.username,
-                        "password": proxy.password,
-                        "bypass": "<-loopback>",
-                    },
-                    chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),  # root cannot have one
-                    env={name: os.environ[name] for name in _ENVIRONMENT if name in os.environ},
-                    timeout=deadline.remaining() * 1000,
-                )
-            except playwright.TimeoutError:
-                raise deadline.expired() from None
-            except playwright.Error:
-                raise Failed(
-                    f"{executable} did not start; check that it runs, with its sandbox", reason="browser_failed"
-                ) from None
-            try:
-                async with asyncio.timeout(deadline.remaining()):
-                    return await look(browser, deadline, url, reading, problems)
-            except TimeoutError:
-                raise deadline.expired().at(url.origin) from None
-            finally:
-                await browser.close()
+    def stop(self, _: object = None) -> None:
+        if self.is_usable:
+            self.is_usable = False
+            self.task.cancel()
+
+    async def _live(self, settings: Settings) -> None:
+        outcome: Error = crashed()
+        try:
+            async with AsyncExitStack() as stack:
+                stack.push_async_callback(_stop_driver, starting := asyncio.create_task(async_playwright().start()))
+                way = await stack.enter_async_context(self.opener(settings))
+                browser = await way.start(await asyncio.shield(starting), {})
+                stack.push_async_callback(_closed, browser)
+                browser.on("disconnected", self.stop)
+                self.started.set_result((way, browser))
+                await asyncio.Future()
+        except Error as error:
+            outcome = error
+        except Exception as error:  # Playwright's driver did not start, or there are no descriptors left
+            message = f"the browser could not be started ({type(error).__name__})"
+            outcome = Failed(message, reason="browser_failed", retryable=True)
+        finally:
+            self.is_usable = False
+            if not self.started.done():
+                self.started.set_result(outcome)
 
 
-def _can_contain() -> bool:
-    try:
-        return not (obstacle() or os.statvfs(gettempdir()).f_flag & os.ST_NOEXEC)
-    except OSError as error:  # out of descriptors or processes, which is no reason to go on uncontained
-        message = f"the browser could not be started: {error.strerror}"
-        raise Failed(message, reason="browser_failed", retryable=True) from None
+async def _closed(it: Browser | BrowserContext) -> bool:
+    with suppress(Exception):
+        await asyncio.wait_for(it.close(), _CLOSE_SECONDS)
+        return True
+    return False
 
 
-@asynccontextmanager
-async def _way_out(executable: str, settings: Settings, options: ProxyOptions) -> AsyncIterator[tuple[str, URL]]:
-    """What to start, and its proxy. Where nothing can be contained, only its flags keep the browser on the proxy."""
-    async with running(settings, options) as proxy:
-        if not await asyncio.to_thread(_can_contain):
-            yield executable, URL.parse(await proxy.listen())
-            return
-        with Launcher(Sandbox(strict=False)) as launcher:  # Chromium needs Unix sockets of its own
-            (script := launcher.folder / "browser").write_text(
-                f'#!/bin/sh\nexec {shlex.join([*launcher.prefix, executable])} "$@"\n'
-            )
-            script.chmod(0o700)
-            connecting = asyncio.create_task(_serve(launcher, proxy))
-            try:
-                yield str(script), URL.parse(proxy_url(options.token, ADDRESS, PORT))
-            finally:
-                connecting.cancel()
-                await asyncio.gather(connecting, return_exceptions=True)
+async def _stop_driver(starting: asyncio.Task[Any]) -> None:
+    await asyncio.wait_for((await starting).stop(), _CLOSE_SECONDS)
 
 
-async def _serve(launcher: Launcher, proxy: Proxy) -> None:
-    async with doors.opened(launcher, proxy):
-        await asyncio.Future()
+class _Block(Protocol):
+    async def end(self) -> None: ...
+
+
+class Browsers:
+    def __init__(self, runtime: Runtime) -> None:
+        self.host = CallersLoop() if runtime.driver is ASYNCIO else LoopThread()
+        self.blocks: set[_Block] = set()  # those that `browser()` has open
+        self._warm: list[_Warm] = []
+        self._process, self._is_closed = os.getpid(), False
+
+    @classmethod
+    def of(cls, runtime: Runtime) -> "Browsers":
+        with _making:
+            runtime.clients.require_open()
+            if runtime.browsers is None or runtime.browsers._process != os.getpid():
+                runtime.browsers = cls(runtime)
+                weakref.finalize(runtime, runtime.browsers._abandon)
+            found: Browsers = runtime.browsers
+            return found
+
+    @asynccontextmanager
+    async def context(self, opener: Opener, call: Call) -> AsyncIterator[tuple[BrowserContext, Gate]]:
+        """Enter it on the host's loop. A warm browser that turns out to have died is replaced."""
+        while True:
+            async with self._lent(opener, call.settings) as warm:
+                was_warm = warm.started.done()
+                if isinstance(started := await asyncio.shield(warm.started), Error):
+                    raise copy(started)
+                way, browser = started
+                async with gate_for(way, call, every_request=False) as gate:
+                    making = asyncio.create_task(
+                        browser.new_context(accept_downloads=False, service_workers="block", **gate.options)
+                    )
+                    try:
+                        if await _made(making):
+                            yield making.result(), gate
+                            return
+                    finally:
+                        await asyncio.shield(_give_back(warm, making))
+                if not was_warm:
+                    raise crashed()
+
+    async def aclose(self) -> None:
+        if self._process == os.getpid() and not self._is_closed:
+            self._is_closed = True
+            for block in list(self.blocks):
+                await block.end()
+            await self.host.run(self._stop_all())
+            self.host.end()
+
+    @asynccontextmanager
+    async def _lent(self, opener: Opener, settings: Settings) -> AsyncIterator[_Warm]:
+        if self._is_closed:
+            raise ConfigError("the session is closed", reason="closed")
+        self._warm = [each for each in self._warm if not each.task.done()]
+        free = (it for it in self._warm if it.is_usable and it.opener is opener and (opener is local or not it.users))
+        if (warm := next(free, None)) is None:
+            self._warm.append(warm := _Warm(opener, settings))
+        if warm.idle is not None:
+            warm.idle.cancel()
+        warm.users += 1
+        try:
+            yield warm
+        finally:
+            warm.users -= 1
+            if opener is not local and settings.internal:
+                warm.stop()  # a remote browser's connections name no context, so a late one would pass for the next's
+            elif not warm.users:
+                warm.idle = asyncio.get_running_loop().call_later(IDLE_SECONDS, warm.stop)
+
+    async def _stop_all(self) -> None:
+        for warm in self._warm:
+            warm.stop()
+        await asyncio.gather(*(warm.task for warm in self._warm if not warm.task.done()), return_exceptions=True)
+
+    def _abandon(self) -> None:
+        """The session was dropped, or the program is ending."""
+        if isinstance(self.host, LoopThread) and self._process == os.getpid() and not self._is_closed:
+            host = self.host
+            asyncio.run_coroutine_threadsafe(self._stop_all(), host.loop).add_done_callback(lambda _: host.end())
+
+
+async def _made(making: asyncio.Task[BrowserContext]) -> bool:
+    await asyncio.wait([making])
+    return making.exception() is None
+
+
+async def _give_back(warm: _Warm, making: asyncio.Task[BrowserContext]) -> None:
+    """A browser that cannot make or close a context is of no more use."""
+    await asyncio.wait([making], timeout=_CLOSE_SECONDS)
+    if not (making.done() and not making.cancelled() and not making.exception() and await _closed(making.result())):
+        warm.stop()

@@ -26,7 +26,7 @@ def rendered(monkeypatch):
         urls.append(str(step.url))
         return Fetched(step.url, {}, Extracted(extract("<p>Built", step.url)))
 
-    local, browser, tavily = backends.BACKENDS
+    local, browser, _, tavily = backends.BACKENDS
     absent, ready = (
         replace(browser, missing=lambda _: "x"),
         replace(browser, name="stand-in", missing=lambda _: None, read=read),

@@ -1,0 +1,69 @@
+"""What lets one coroutine serve both of Playwright's flavours, and both sessions."""
+
+import asyncio
+import threading
+from collections.abc import Coroutine
+from contextlib import closing, suppress
+from inspect import isawaitable
+from typing import Any, TypeVar
+
+from pinned_http import ConfigError
+
+T = TypeVar("T")
+
+
+async def done(result: Any) -> Any:
+    """Playwright's blocking flavour has the result already."""
+    return await result if isawaitable(result) else result
+
+
+def on_asyncio(context: Any) -> Any:
+    """Both flavours wrap the same objects. A wait in the blocking one can be ended in no public way."""
+    from playwright.async_api import BrowserContext
+
+    return BrowserContext(context._impl_obj)
+
+
+async def beside(context: Any, work: Coroutine[Any, Any, T]) -> T:
+    """Do the work on the loop that the context is on."""
+    result: T = context._sync(work) if hasattr(context, "_sync") else await work
+    return result
+
+
+class CallersLoop:
+    async def run(self, work: Coroutine[Any, Any, T]) -> T:
+        return await work
+
+    def end(self) -> None:
+        pass
+
+
+class LoopThread:
+    """An event loop for a blocking session, whose caller may be running one already. Ctrl-C stops the work."""
+
+    def __init__(self) -> None:
+        self.loop, self._is_over = asyncio.new_event_loop(), False
+        self._thread = threading.Thread(target=self._serve, name="pinned-http browser", daemon=True)
+        self._thread.start()
+
+    async def run(self, work: Coroutine[Any, Any, T]) -> T:
+        """It blocks, and never yields."""
+        if self._is_over:
+            work.close()
+            raise ConfigError("the session is closed", reason="closed")
+        future = asyncio.run_coroutine_threadsafe(work, self.loop)
+        try:
+            return future.result()
+        finally:
+            future.cancel()
+
+    def end(self) -> None:
+        self._is_over = True
+        with suppress(RuntimeError):
+            self.loop.call_soon_threadsafe(self.loop.stop)
+        if threading.current_thread() is not self._thread:
+            self._thread.join()
+
+    def _serve(self) -> None:
+        with closing(asyncio.Runner(loop_factory=lambda: self.loop)) as runner:
+            runner.get_loop().run_forever()

@@ -1,0 +1,58 @@
+"""One context's proxy. Whatever the context asks for is part of one call, and goes on its record at once."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from contextvars import copy_context
+from dataclasses import dataclass, field
+from typing import Any
+
+from pinned_http import URL, Error, Refused
+
+from ...fetch.calls import Call
+from ...proxy.decisions import Decision
+from ...proxy.options import ProxyOptions
+from ...proxy.server import running
+from .ways import Way
+
+DECLINED = (403, 502, 504)  # what the proxy answers in a server's place
+_MAX_PROBLEMS = 1000
+
+
+@dataclass(slots=True)
+class Gate:
+    options: dict[str, Any] = field(default_factory=dict)  # for `new_context`
+    problems: dict[str, Error] = field(default_factory=dict)  # the last for each origin
+
+    def problem_at(self, url: str) -> Error | None:
+        try:
+            return self.problems.get(URL.parse(url).origin)
+        except Refused as refusal:
+            return refusal
+
+
+@asynccontextmanager
+async def gate_for(way: Way, call: Call, *, every_request: bool) -> AsyncIterator[Gate]:
+    """To see `every_request`, the proxy ends TLS and the client verifies. So too under roots of our own."""
+    gate, callers, settings = Gate(), copy_context(), call.settings
+
+    def note(decision: Decision) -> None:
+        if decision.origin is None:
+            return  # it is between the browser and its proxy
+        if decision.error is not None:
+            gate.problems[decision.origin] = decision.error
+            if len(gate.problems) > _MAX_PROBLEMS:
+                del gate.problems[next(iter(gate.problems))]
+        elif decision.hop is not None and decision.hop.status in DECLINED:
+            gate.problems.pop(decision.origin, None)
+        call.keep_short()
+        callers.run(decision.put_on, call)
+
+    intercepts = every_request or bool(settings.roots or settings.client_cert)
+    options = ProxyOptions(
+        on_decision=note, require_record=call.runtime.events.require_record, authority=way.authority,
+        intercept_all=intercepts, max_connections=256, scope=call.scope, trail=call.trail,
+    )  # fmt: skip
+    gate.options = way.options_for(str(options.token)) | {"ignore_https_errors": intercepts}
+    async with running(settings, options) as proxy:
+        with way.leading_to(proxy, str(options.token)):
+            yield gate

@@ -1,0 +1,155 @@
+"""What a tab shows, and where a tab may be sent."""
+
+import asyncio
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import wraps
+from inspect import iscoroutinefunction
+from typing import Any
+
+from playwright.async_api import Error as PlaywrightError
+
+from pinned_http import URL, Deadline, Error, Failed, Refused
+
+from ...pages.page import ReadingOptions
+from ...pages.styles.snapshot import SNAPSHOT
+from .flavours import on_asyncio
+from .gate import DECLINED, Gate
+
+_MAX_SHEETS = _MAX_DOCUMENTS = 200
+_SCHEME = re.compile(r"[\0- ]*([a-z][a-z0-9+.-]*):")
+_WITH_ITS_ARRIVAL = f"""function (sheets) {{
+  const arrival = performance.getEntriesByType("navigation")[0];
+  return [({SNAPSHOT})(sheets), location.href, arrival ? arrival.name : ""];
+}}"""
+
+
+@dataclass(frozen=True, slots=True)
+class Sight:
+    url: URL
+    status: int
+    headers: dict[str, str]
+    html: str
+    renderer: str
+    screenshot: bytes | None
+
+
+def crashed(what: str = "browser") -> Failed:
+    return Failed(f"the {what} crashed, or was cut off; try again", reason="browser_crashed", retryable=True)
+
+
+def refusal_of(url: str) -> Refused | None:
+    """A page cannot send a tab to a file or to one of the browser's own pages, but whoever drives the tab could."""
+    text = re.sub(r"[\t\r\n]", "", str(url)).lower()
+    if not (found := _SCHEME.match(text)) or found[1] in ("http", "https", "data") or text == "about:blank":
+        return None
+    return Refused("a tab may be sent only to an http or https URL", reason="unsupported_scheme")
+
+
+def keep_on_the_web(tab: Any, report: Callable[[Error], None]) -> None:
+    def check(url: str) -> None:
+        if refusal := refusal_of(url):
+            report(refusal)
+            raise refusal
+
+    def restrain(it: Any) -> None:
+        goto = it.goto
+
+        async def awaited(url: str, **options: Any) -> Any:
+            check(url)
+            return await goto(url, **options)
+
+        def blocking(url: str, **options: Any) -> Any:
+            check(url)
+            return goto(url, **options)
+
+        it.goto = wraps(goto)(awaited if iscoroutinefunction(goto) else blocking)
+
+    def arrived(frame: Any) -> Any:
+        """For a tab that was sent there by the DevTools protocol."""
+        is_own = frame.parent_frame is None and not frame.url.startswith(("about:", "blob:", "chrome-error:"))
+        if (is_own or frame.url.startswith("file:")) and (refusal := refusal_of(frame.url)):
+            report(refusal)
+            return tab.close()
+        return None
+
+    for each in (tab, *tab.frames):
+        restrain(each)
+    tab.on("frameattached", restrain)
+    tab.on("framenavigated", arrived)
+
+
+class Watcher:
+    """Keeps the heads of the documents that one context has loaded, and knows which of its tabs have crashed."""
+
+    def __init__(self, context: Any, gate: Gate) -> None:
+        self._context, self._gate, self._browser = on_asyncio(context), gate, context.browser
+        self._heads: dict[str, tuple[int, dict[str, str]]] = {}
+        self._crashed: set[Any] = set()
+        context.on("response", lambda response: self._note(response))
+        context.on("page", lambda tab: tab.on("crash", lambda _: self._crashed.add(tab)))
+
+    async def crash(self, tab: Any = None) -> Failed | None:
+        """Of the browser, or of that tab, or else of any that is still open."""
+        await asyncio.sleep(0.1)  # the news comes after the error that it causes
+        if not self._browser.is_connected():
+            return crashed()
+        hit = tab in self._crashed if tab else any(not each.is_closed() for each in self._crashed)
+        return crashed("tab") if hit else None
+
+    async def sight_of(self, tab: Any, reading: ReadingOptions, deadline: Deadline) -> Sight:
+        """A question to a tab that is stuck, or that goes, is never answered, so the waiting is ended here."""
+        asking = asyncio.create_task(self._sight_of(tab, reading))
+        try:
+            while not (asking.done() or tab.is_closed() or tab in self._crashed):
+                await asyncio.wait([asking], timeout=min(0.1, deadline.remaining()))
+            if asking.done() and isinstance(asking.exception(), Error | None):
+                return asking.result()
+        finally:
+            asking.cancel()
+        message = "the tab is closed, or went to another page while it was read"
+        raise await self.crash(tab) or Failed(message, reason="browser_failed", retryable=True)
+
+    async def _sight_of(self, tab: Any, reading: ReadingOptions) -> Sight:
+        session = await self._context.new_cdp_session(tab)
+        frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]
+        html, shown, arrival = await _as_drawn(session, frame["id"])
+        await session.detach()
+        if missed := frame.get("unreachableUrl"):
+            raise self._gate.problem_at(missed) or Failed("the tab could not load its page", reason="browser_failed")
+        try:
+            url = URL.parse(shown).without_userinfo()
+        except Refused:
+            raise Failed("the tab shows no page of the web", reason="browser_failed") from None
+        status, headers = self._heads.get(arrival.partition("#")[0], (200, {}))
+        if status in DECLINED and (problem := self._gate.problem_at(shown)):
+            raise problem
+        picture = await tab.screenshot(timeout=0) if reading.screenshot else None
+        return Sight(url, status, headers, html, f"chromium {self._browser.version}", picture)
+
+    def _note(self, response: Any) -> None:
+        if response.request.is_navigation_request() and response.status != 304:
+            self._heads.pop(url := response.url.partition("#")[0], None)
+            self._heads[url] = response.status, response.headers
+            if len(self._heads) > _MAX_DOCUMENTS:
+                del self._heads[next(iter(self._heads))]
+
+
+async def _as_drawn(session: Any, frame: str) -> list[str]:
+    """Return the page's HTML with its computed styles written in, from a world that its scripts cannot reach."""
+    sheets, texts = list[dict[str, str]](), []
+    session.on("CSS.styleSheetAdded", lambda event: sheets.append(event["header"]))
+    await session.send("DOM.enable")
+    await session.send("CSS.enable")
+    for sheet in [each for each in sheets if each["frameId"] == frame][:_MAX_SHEETS]:
+        with suppress(PlaywrightError):  # a script has removed it
+            answer = await session.send("CSS.getStyleSheetText", {"styleSheetId": sheet["styleSheetId"]})
+            texts.append(answer["text"])
+    world = (await session.send("Page.createIsolatedWorld", {"frameId": frame}))["executionContextId"]
+    call = {"functionDeclaration": _WITH_ITS_ARRIVAL, "arguments": [{"value": texts}], "returnByValue": True}
+    answer = await session.send("Runtime.callFunctionOn", {**call, "executionContextId": world})
+    if not isinstance(found := answer["result"].get("value"), list):
+        raise Failed("the browser could not say how the page is drawn", reason="browser_failed")
+    return found

@@ -1,0 +1,136 @@
+"""Where a browser runs, and how all of its traffic is brought to a proxy. This side is always on an event loop."""
+
+import asyncio
+import json
+import os
+import shlex
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
+from typing import Any
+
+from playwright.async_api import Error as PlaywrightError
+
+from pinned_http import Failed, Policy
+from pinned_http.client.surface import Scope, Trail
+
+from ...fetch.settings import Settings
+from ...proxy.authority import Authority
+from ...proxy.options import USER, ProxyOptions
+from ...proxy.server import Proxy, running
+from ...proxy.switchboard import Switchboard
+from ...sandbox import doors
+from ...sandbox.description import Sandbox
+from ...sandbox.launcher import Launcher, obstacle
+from .backend import chromium
+from .flavours import done
+
+_START_MS = 60_000
+_FLAGS = (
+    "--disable-quic",
+    "--autofill-server-url=ftp://nowhere.invalid/",  # or it would tell its makers about each form that it sees
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # names are the proxy's to look up
+)
+_ENVIRONMENT = ("PATH", "HOME", "LANG", "TMPDIR", "SYSTEMROOT")
+
+
+@dataclass(frozen=True, slots=True)
+class Way:
+    authority: Authority
+    leading_to: Callable[[Proxy, str], AbstractContextManager[None]]  # for as long as a context has that proxy
+    options_for: Callable[[str], dict[str, Any]]  # of the context that is to have this token
+    # It takes Playwright, of either flavour, and those options for whatever has none of its own. It gives a browser.
+    start: Callable[[Any, dict[str, Any]], Any]
+
+
+Opener = Callable[[Settings], AbstractAsyncContextManager[Way]]
+
+
+@asynccontextmanager
+async def local(settings: Settings) -> AsyncIterator[Way]:
+    """Where nothing can be contained, only its flags keep the browser on the proxy."""
+    async with AsyncExitStack() as stack:
+        authority = Authority(Path(stack.enter_context(TemporaryDirectory())))
+        shut = ProxyOptions(on_decision=lambda _: None, scope=Scope(Policy([])), trail=Trail(), max_connections=4096)
+        nobody = await stack.enter_async_context(running(settings, shut))
+        board, executable = Switchboard(nobody), str(chromium())
+        # "<-loopback>" takes away the browser's own exception for loopback and link-local addresses.
+        proxy = {"server": f"http://127.0.0.1:{board.port}", "bypass": "<-loopback>"}
+        if await asyncio.to_thread(_can_contain):
+            executable = await stack.enter_async_context(_contained(executable, nobody, board.port))
+
+        async def start(playwright: Any, options: dict[str, Any]) -> Any:
+            flags = [*_FLAGS, f"--ignore-certificate-errors-spki-list={authority.host_key_pin}"]
+            try:
+                return await done(
+                    playwright.chromium.launch(
+                        executable_path=executable, args=flags, proxy=options.get("proxy", proxy), timeout=_START_MS,
+                        chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),  # root cannot have one
+                        env={name: os.environ[name] for name in _ENVIRONMENT if name in os.environ},
+                    )
+                )  # fmt: skip
+            except PlaywrightError:
+                message = f"{chromium()} did not start; check that it runs, with its sandbox"
+                raise Failed(message, reason="browser_failed") from None
+
+        login = {**proxy, "username": USER}
+        yield Way(authority, board.leading_to, lambda token: {"proxy": {**login, "password": token}}, start)
+
+
+@asynccontextmanager
+async def remote(settings: Settings) -> AsyncIterator[Way]:
+    from ...proxy.backhaul import backhaul
+
+    server = settings.browser_server
+    assert server is not None
+    with TemporaryDirectory() as folder:
+        async with backhaul(settings, server) as link:
+
+            async def start(playwright: Any, options: dict[str, Any]) -> Any:
+                headers = {"x-playwright-launch-options": json.dumps({"args": _FLAGS})}
+                try:
+                    browser = await done(playwright.chromium.connect(link.address, headers=headers, timeout=_START_MS))
+                except PlaywrightError:
+                    why = link.failure.message if link.failure else "it started no Chromium; see its log"
+                    retryable = link.failure is None or link.failure.retryable
+                else:
+                    if link.channel is not None:
+                        return browser
+                    why, retryable = "it would not send its traffic back; start it as `playwright run-server`", False
+                message = f"the browser server cannot be used: {why}"
+                raise Failed(message, reason="browser_server_unavailable", retryable=retryable)
+
+            yield Way(Authority(Path(folder)), link.leading_to, lambda _: {}, start)
+
+
+def _can_contain() -> bool:
+    try:
+        return not (obstacle() or os.statvfs(gettempdir()).f_flag & os.ST_NOEXEC)
+    except OSError as error:  # out of descriptors or processes, which is no reason to go on uncontained
+        message = f"the browser could not be started: {error.strerror}"
+        raise Failed(message, reason="browser_failed", retryable=True) from None
+
+
+@asynccontextmanager
+async def _contained(executable: str, nobody: Proxy, port: int) -> AsyncIterator[str]:
+    """Gives what to start. The port is the same inside, because Playwright's driver, which is outside, dials it too."""
+
+    async def serve() -> None:
+        async with doors.opened(launcher, nobody):
+            await asyncio.Future()
+
+    with Launcher(Sandbox(forwarded=(port,), strict=False)) as launcher:  # Chromium needs Unix sockets of its own
+        (script := launcher.folder / "browser").write_text(
+            f'#!/bin/sh\nexec {shlex.join([*launcher.prefix, executable])} "$@"\n'
+        )
+        script.chmod(0o700)
+        serving = asyncio.create_task(serve())
+        try:
+            yield str(script)
+        finally:
+            serving.cancel()
+            await asyncio.gather(serving, return_exceptions=True)
