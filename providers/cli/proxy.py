@@ -34,13 +34,14 @@ class ProxyFlags(NamedTuple):
     idle: float = 300
     config: str | None = None
     audit_paths: bool = False
+    typed: Mapping[str, str] = {}  # the values of placeholders that are in no variable
 
 
 def run_proxy(
     given: SessionOptions, program: Sequence[str], flags: ProxyFlags, sandbox: Sandbox | None = None,
     environment: Mapping[str, str] = os.environ,
 ) -> int:  # fmt: skip
-    settings, bindings = Settings.of(given, "proxy"), _bindings(flags.placeholders)
+    settings, bindings = Settings.of(given, "proxy"), _bindings(flags.placeholders, flags.typed)
     host, _, port = (flags.listen or "0").rpartition(":")
     if not (port.isdecimal() and int(port) < 65536):
         raise ConfigError("--listen takes HOST:PORT, or a port alone")
@@ -142,13 +143,13 @@ def _backend_key(settings: Settings) -> str:
     return settings.backend_secret(ref) if ref else ""
 
 
-def _bindings(placeholders: Sequence[str]) -> list[Binding]:
+def _bindings(placeholders: Sequence[str], typed: Mapping[str, str]) -> list[Binding]:
     hosts: dict[str, list[str]] = {}
     for name, equals, listed in (text.partition("=") for text in placeholders):
         if not equals:
             raise ConfigError("--placeholder takes ENV_NAME=HOST: the variable, and the host that its secret is for")
         hosts.setdefault(name, []).extend(host.strip() for host in listed.split(","))
-    return [Binding.of(name, from_environment(name), listed) for name, listed in hosts.items()]
+    return [Binding.of(name, typed.get(name) or from_environment(name), listed) for name, listed in hosts.items()]
 
 
 def _make_room(descriptors: int) -> None:

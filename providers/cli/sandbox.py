@@ -12,7 +12,7 @@ from pinned_http import ConfigError
 
 from . import options
 from .output import say
-from .servers import ProxyingFlags, proxy_flags, proxying
+from .servers import ProxyingFlags, proxy_flags, proxying, require_extra
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -23,10 +23,12 @@ from .servers import ProxyingFlags, proxy_flags, proxying
 @click.option("--allow-tcp", multiple=True, metavar="HOST:PORT", help="Open this destination for any protocol.")
 @click.option("--forward", multiple=True, metavar="PORT|SOCKET", help="Bring in this service of this machine.")
 @click.option("--publish", multiple=True, metavar="PORT", help="Show this server of the command's on 127.0.0.1.")
+@click.option("--skills", multiple=True, metavar="FOLDER", help="Give placeholders for what these skills need.")
 @proxying
 def sandbox(
     program: tuple[str, ...], writable: tuple[str, ...], hide: tuple[str, ...], env: tuple[str, ...],
-    allow_tcp: tuple[str, ...], forward: tuple[str, ...], publish: tuple[str, ...], **flags: Unpack[ProxyingFlags],
+    allow_tcp: tuple[str, ...], forward: tuple[str, ...], publish: tuple[str, ...], skills: tuple[str, ...],
+    **flags: Unpack[ProxyingFlags],
 ) -> None:  # fmt: skip
     """Run a command that can write only to the working folder, and reach only what the guard allows.
 
@@ -43,7 +45,9 @@ def sandbox(
     from ..sandbox.workplace import Wishes, workplace, writable_places
     from .proxy import run_proxy
 
-    wishes = Wishes(writable=writable, hide=hide, env=env, allow_tcp=allow_tcp, forward=forward, publish=publish)
+    wishes = Wishes(
+        writable=writable, hide=hide, env=env, allow_tcp=allow_tcp, forward=forward, publish=publish, skills=skills
+    )
     if (config := flags.get("config")) is not None:
         from ..fetch.config import load_sandbox
 
@@ -54,6 +58,14 @@ def sandbox(
         raise ConfigError(f"--env takes a variable's name alone; set {name.partition('=')[0]} before you start")
     how = proxy_flags(flags, [f"{name}={','.join(hosts)}" for name, hosts in wishes.placeholders.items()])
     places = writable_places(wishes)
+    if wishes.skills:
+        require_extra("proxy", "cryptography")
+        require_extra("proxy", "yaml")
+        from .skills import granted
+
+        bound = {each.partition("=")[0] for each in how.placeholders}
+        more = granted(wishes.skills, bound, set(wishes.env) - bound)
+        how = how._replace(placeholders=[*how.placeholders, *more.placeholders], typed=more.values)
     folders = [each for each in dict.fromkeys(map(os.path.realpath, places)) if os.path.isdir(each)]
     with options.options_from(flags) as settings, projects.gaps_filled(folders):
         described = workplace(wishes, places, program[0])

@@ -25,6 +25,7 @@ class Wishes:
     allow_tcp: Sequence[str] = ()
     forward: Sequence[int | str] = ()
     publish: Sequence[int | str] = ()
+    skills: Sequence[str] = ()
     placeholders: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 

@@ -60,7 +60,7 @@ def open_install():
     """A copy of the product that any user can read, since the tests' own Python may be in root's home."""
     with TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
-        for name in "pinned_http pinned_providers h11 click msgspec certifi idna cryptography pip cffi".split():
+        for name in "pinned_http pinned_providers h11 click msgspec certifi idna cryptography pip cffi yaml".split():
             shutil.copytree(Path(import_module(name).__file__).parent, Path(folder, name))
         shutil.copy(import_module("_cffi_backend").__file__, folder)
         yield folder
