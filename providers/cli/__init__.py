@@ -15,7 +15,7 @@ from .output import DONE, FAILED, REFUSED, USAGE, drop_unwritable, hold_closed_s
 _HOMES = {
     "read": "transfers", "get": "transfers", "check": "transfers", "search": "operations", "run": "operations",
     "verify": "operations", "selftest": "operations", "batch": "batch", "crawl": "crawl", "mcp": "servers",
-    "proxy": "servers", "sandbox": "sandbox",
+    "proxy": "servers", "sandbox": "sandbox", "cruxible-package": "packaging",
 }  # fmt: skip
 
 
@@ -26,7 +26,8 @@ class _Subcommands(click.Group):
         return sorted(_HOMES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(import_module(f".{_HOMES[cmd_name]}", __name__), cmd_name) if cmd_name in _HOMES else None
+        home = _HOMES.get(cmd_name)
+        return getattr(import_module(f".{home}", __name__), cmd_name.replace("-", "_")) if home else None
 
 
 @click.group(cls=_Subcommands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -24,7 +24,7 @@ from ..reader.reader import Reader
 from ..reader.received import Fetched, Received
 from ..rules.secrets import REDACTED
 from ..search.registry import backend_named, configured
-from .admission import LIGHT, bucket_of
+from .admission import LIGHT, Bucket, bucket_of
 from .inputs import Input
 
 MOST_BYTES = 32 * 1024 * 1024
@@ -50,6 +50,15 @@ class FetchInput(Input):
     paced: bool = False
     logical_source: Annotated[str, msgspec.Meta(pattern=r"\A[a-z][a-z0-9_.-]{0,255}\Z")] = "web.response"
 
+    @property
+    def bucket(self) -> Bucket:
+        url = URL.parse(self.url)
+        credentialed = self.credential_ref is not None or bool(url.username or url.password)
+        return bucket_of(
+            url, expected_format=self.expected_format, render=self.render,
+            credentialed=credentialed, paced=self.paced, max_bytes=self.max_bytes,
+        )  # fmt: skip
+
 
 class FetchOutput(msgspec.Struct):
     input_bucket: str
@@ -59,17 +68,12 @@ class FetchOutput(msgspec.Struct):
 
 async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
     url, offload = URL.parse(given.url), call.runtime.driver.offload
-    credentialed = given.credential_ref is not None or bool(url.username or url.password)
-    bucket = bucket_of(
-        url, expected_format=given.expected_format, render=given.render,
-        credentialed=credentialed, paced=given.paced, max_bytes=given.max_bytes,
-    )  # fmt: skip
-    bucket.admit()
+    (bucket := given.bucket).admit()
     headers = {"Accept-Encoding": "identity"}
     if given.credential_ref is not None:
         headers[given.credential_header] = _secret(call.settings, given.credential_ref)
     step = first_step(call, "GET", url, {"headers": headers})
-    step = step._replace(credentialed=step.credentialed or credentialed)
+    step = step._replace(credentialed=step.credentialed or bucket.access == "authenticated")
     call.stay_public()
     last, reply, *_ = await open_chain(call, step, given.max_bytes)
     final, coding = last.url, reply.headers.get("content-encoding", "")

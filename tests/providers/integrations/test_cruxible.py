@@ -18,7 +18,7 @@ DIGEST = "sha256:" + "0" * 64
 PRIVATE = {"url": "https://fixture.invalid/pages/authenticated/light", "credential_ref": "site"}
 
 
-def run_child(interface, fields, *, secrets=None, coordinates=None):
+def run_child(interface, fields, *, secrets=None, coordinates=None, python=sys.executable, entrypoint=None):
     reading, writing = os.pipe()
     os.write(writing, json.dumps(secrets or {}).encode())
     os.close(writing)
@@ -28,7 +28,7 @@ def run_child(interface, fields, *, secrets=None, coordinates=None):
         "interface_id": interface,
         "interface_digest": DIGEST,
         "implementation_digest": DIGEST,
-        "entrypoint": entry_points(group="cruxible.providers")[interface].value,
+        "entrypoint": entrypoint or entry_points(group="cruxible.providers")[interface].value,
         "coordinates": coordinates or {},
         "input": fields,
         "input_bucket": "any",
@@ -39,7 +39,7 @@ def run_child(interface, fields, *, secrets=None, coordinates=None):
     }
     try:
         done = subprocess.run(
-            [sys.executable, "-m", "cruxible_provider_runtime.child"],
+            [python, "-P", "-m", "cruxible_provider_runtime.child"],
             input=json.dumps(context), capture_output=True, text=True, pass_fds=[reading], timeout=60,
         )  # fmt: skip
     finally:
