@@ -3,12 +3,15 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
+from conftest import SEALED
 from pinned_providers import Session
 from tests.support.helpers import ROOT
 
@@ -28,6 +31,15 @@ def run(command, folder):
     done = subprocess.run(command, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, timeout=120)
     assert done.returncode == 0, done.stderr.decode()
     return done.stdout.decode().splitlines()
+
+
+@pytest.mark.parametrize("text", blocks("python browser"))
+def test_in_the_browser_too(text, tmp_path):
+    if not (SEALED and shutil.which("chromium") and find_spec("playwright")):
+        pytest.skip(
+            "needs Chromium, the browser extra, and a sealed network namespace: run it as root under tests/seal"
+        )
+    test_python_prints_what_its_comments_say(text, tmp_path)
 
 
 @pytest.mark.parametrize("text", blocks("python"))
