@@ -29,7 +29,8 @@ def playwright_server():
     with TemporaryDirectory() as folder:
         env = os.environ | {"PLAYWRIGHT_BROWSERS_PATH": folder, "PLAYWRIGHT_SKIP_VALIDATE_HOST_REQUIREMENTS": "1"}
         _lend_it_the_systems_chromium(env)
-        script = f"""echo; read wired; ip link set lo up; ip addr add {FAR}/30 dev far; ip link set far addrgenmode none up
+        script = f"""echo; read wired; ip link set lo up; ip addr add {FAR}/30 dev far
+            ip link set far addrgenmode none; ip link set far up
             exec {sys.executable} -m playwright run-server --host {FAR} --port {PORT} >/dev/null"""
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen(["unshare", "-npf", "--kill-child", "sh", "-ec", script], env=env, **pipes) as server:

@@ -75,7 +75,7 @@ def test_every_url_is_vetted_before_it_is_handed_on(session, net, rendered, url,
 
 def test_when_none_fits_the_error_says_what_to_install(session, monkeypatch):
     monkeypatch.setenv("PATH", "")
-    monkeypatch.setattr("pinned_providers.reader.browser.find_spec", lambda _: None)
+    monkeypatch.setattr("pinned_providers.reader.browser.backend.find_spec", lambda _: None)
     with raises("backend_unavailable") as caught:
         session().read(A, render="always")
     assert "pinned-http[browser] and Chromium" in caught.value.message
