@@ -24,6 +24,8 @@ class Granted(NamedTuple):
 def granted(folders: Sequence[str], bound: Collection[str], kept: Collection[str]) -> Granted:
     """`bound` have a host already, and `kept` go in as they are. No other variable is given without asking."""
     needs, found = needs_in(folders), Granted([], {})
+    for note in needs.notes:
+        say(f"pinned-http: warning: {note}")
     lacks = {name: _lacks(name, bound, kept) for name in needs.wanted_by}
     lacks = {name: what for name, what in lacks.items() if what}
     can_ask = sys.stdin.isatty() and sys.stderr.isatty() and not any(name in kept for name in lacks)
@@ -47,7 +49,8 @@ def granted(folders: Sequence[str], bound: Collection[str], kept: Collection[str
 
 def _lacks(name: str, bound: Collection[str], kept: Collection[str]) -> list[str]:
     has_a_way_in, has_a_value = name in bound or name in kept, bool(os.environ.get(name, "").strip())
-    return ["a host"] * (not has_a_way_in) + ["a value"] * (not has_a_value)
+    value = "to be set, since --env passes it on as it is" if name in kept else "a value"
+    return ["a host"] * (not has_a_way_in) + [value] * (not has_a_value)
 
 
 def _who(skills: Sequence[str]) -> str:
@@ -58,9 +61,7 @@ def _who(skills: Sequence[str]) -> str:
 
 def _ask_for_a_host(name: str) -> str:
     def read() -> str:
-        click.echo(
-            f"The one host that may be sent your {name}, or Enter to give the skill nothing: ", err=True, nl=False
-        )
+        click.echo(f"The one host that may be sent your {name}, or Enter to withhold it: ", err=True, nl=False)
         return input()
 
     def check(text: str) -> None:

@@ -5,6 +5,7 @@ import re
 import stat
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import yaml
 
@@ -21,16 +22,21 @@ class Needs:
     """All of its text is fit to be shown."""
 
     wanted_by: dict[str, list[str]] = field(default_factory=dict)  # for each variable, the skills
-    faults: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)  # of files whose needs cannot be known
+    notes: list[str] = field(default_factory=list)
 
 
 def needs_in(folders: Iterable[str]) -> Needs:
     needs = Needs()
-    for path in (path for folder in folders for path in _skill_files(os.path.expanduser(folder))):
+    found = {folder: list(_skill_files(os.path.expanduser(folder))) for folder in folders}
+    needs.notes += [f"there is no SKILL.md below {_quoted(folder)}" for folder, paths in found.items() if not paths]
+    for path in (path for paths in found.values() for path in paths):
+        text = None
         try:
-            name, variables = _declared(path)
+            name, variables = _declared(text := _front_matter(path), os.path.basename(os.path.dirname(path)))
         except ValueError as fault:
-            needs.faults.append(f"{_quoted(path)} cannot be read as a skill: {fault}")
+            is_harmless = text is not None and "requires" not in text  # much front matter is only nearly YAML
+            (needs.notes if is_harmless else needs.faults).append(f"{_quoted(path)} cannot be read as a skill: {fault}")
             continue
         for variable in variables:
             needs.wanted_by.setdefault(variable, []).append(f"{_quoted(name, 40)} ({_quoted(path)})")
@@ -60,46 +66,48 @@ def _skill_files(folder: str) -> Iterator[str]:
         yield from (os.path.join(here, name) for name in sorted(names) if name.lower() == "skill.md")
 
 
-def _declared(path: str) -> tuple[str, list[str]]:
-    """A fault quotes nothing of the file, which may be a link to a secret."""
-    try:
-        front = yaml.safe_load(_front_matter(path)) or {}
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 2 if error.problem_mark else 2
-        raise ValueError(f"line {line} is not valid YAML; a value with a colon in it needs quotes") from None
-    except _Unfit:
-        raise
-    except Exception:  # PyYAML lets through whatever a date, a tag or deep nesting raises
-        raise ValueError("its front matter is not valid YAML in UTF-8") from None
-    if not isinstance(front, dict):
+def _declared(text: str, folder: str) -> tuple[str, list[str]]:
+    if not isinstance(front := _parsed(text) or {}, dict):
         raise ValueError("its front matter is not a table of keys")
-    extra = front.get("metadata")  # some agents keep it there, under their own name
-    tables = [front, extra, *extra.values()] if isinstance(extra, dict) else [front]
+    extra = _unpacked(front.get("metadata"))  # some agents keep it there, under their own name
+    tables = [front, extra, *map(_unpacked, extra.values())] if isinstance(extra, dict) else [front]
     asked = [table["requires"] for table in tables if isinstance(table, dict) and table.get("requires")]
     lists = [each["env"] for each in asked if isinstance(each, dict) and each.get("env")]
-    names = [name for each in lists for name in (each if isinstance(each, list) else [each])]
+    entries = [entry for each in lists for entry in (each if isinstance(each, list) else [each])]
+    names: list[Any] = [entry.get("name") if isinstance(entry, dict) else entry for entry in entries]
     if not all(isinstance(name, str) and _NAME.fullmatch(name) for name in names):
         raise ValueError("requires.env must be a list of variables' names, such as [LINEAR_API_KEY]")
-    name = front.get("name")
-    return name if isinstance(name, str) else os.path.basename(os.path.dirname(path)), list(dict.fromkeys(names))
+    return name if isinstance(name := front.get("name"), str) else folder, list(dict.fromkeys(names))
 
 
-class _Unfit(ValueError):
-    pass
+def _unpacked(value: Any) -> Any:
+    """Where metadata may hold only text, a table is written as JSON."""
+    return _parsed(value) if isinstance(value, str) and value.startswith("{") and "requires" in value else value
+
+
+def _parsed(text: str) -> Any:
+    """A fault quotes nothing of the file, which may be a link to a secret."""
+    try:
+        return yaml.safe_load(text)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 2 if error.problem_mark else 2
+        raise ValueError(f"line {line} is not valid YAML; its value may need quotes") from None
+    except Exception:  # PyYAML lets through whatever a date, a tag or deep nesting raises
+        raise ValueError("its front matter is not valid YAML") from None
 
 
 def _front_matter(path: str) -> str:
     try:
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY), "rb") as file:
             if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-                raise _Unfit("it is not a plain file")
+                raise ValueError("it is not a plain file")
             start = file.read(MAX_FRONT_MATTER).removeprefix(b"\xef\xbb\xbf")
     except OSError as error:
-        raise _Unfit(error.strerror) from None
+        raise ValueError(error.strerror) from None
     if b"\0" in start[:8]:
-        raise _Unfit("it is not UTF-8; save it as UTF-8")
+        raise ValueError("it is not UTF-8; save it as UTF-8")
     if found := _FRONT_MATTER.match(start):
-        return found[1].decode()
+        return found[1].decode(errors="replace")  # the names that matter are ASCII
     if start.lstrip().startswith(b"---"):
-        raise _Unfit(f"its front matter does not end with --- within {MAX_FRONT_MATTER // 1024} KiB")
+        raise ValueError(f"its front matter does not end with --- within {MAX_FRONT_MATTER // 1024} KiB")
     return ""

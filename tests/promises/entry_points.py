@@ -302,7 +302,7 @@ def in_a_tab(web, url, call, world):
     with web.browser(policy=call.get("policy")) as browser:
         tab = browser.context.new_page()
         with suppress(PlaywrightError):
-            tab.goto(url, wait_until="networkidle")
+            tab.goto(url, wait_until="networkidle", timeout=5000)
         page = browser.read(tab)
     return Outcome(page.status_code == 200, json.dumps(page.to_dict()), page.truncated)
 

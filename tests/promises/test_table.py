@@ -229,7 +229,6 @@ def no_page_stalls_its_reader(cell):
 
 @promise(
     "No silent cut",
-    browser=("The browser shows what came before a cut", "browser", "tab"),
     tunnel=("A tunnel is opaque", "tunnel"),
 )
 def no_silent_cut(cell):

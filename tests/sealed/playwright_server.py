@@ -11,17 +11,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pytest
+
 NEAR, FAR, PORT = "10.77.0.1", "10.77.0.2", 3000
 URL = f"ws://{FAR}:{PORT}/"
 
 
 def _lend_it_the_systems_chromium(env):
+    shell = shutil.which("chromium-headless-shell") or pytest.skip("chromium-headless-shell is not installed")
     command = [sys.executable, "-m", "playwright", "install", "--dry-run", "chromium-headless-shell"]
     said = subprocess.check_output(command, env=env, text=True)
     folder = Path(re.search(r"Install location: +(.*headless_shell.*)", said)[1])
     for name in ("chrome-headless-shell-linux64/chrome-headless-shell", "chrome-linux/headless_shell"):
         (folder / name).parent.mkdir(parents=True)
-        (folder / name).symlink_to(shutil.which("chromium"))
+        (folder / name).symlink_to(shell)
 
 
 @contextmanager

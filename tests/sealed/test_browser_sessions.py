@@ -284,3 +284,19 @@ def test_the_command_renders_remotely_in_a_namespace_with_no_way_out(program, si
     with far.playwright_server() as server:
         assert Path(f"/proc/{server.pid}/net/route").read_text().count("\n") == 2  # its heading, and the one wire
         assert cli("read", "http://www.example.com/", "--render", "always", "--browser-server", far.URL)[1] == "Far\n"
+
+
+def test_requests_that_playwright_makes_itself_are_all_served(options, site):
+    site({"/": reply("<h1>Up</h1>")})
+    with Session(**options) as web, web.browser() as browser:
+        assert all(browser.context.request.get(WWW).ok for _ in range(60)) and len(web.egress) >= 60
+
+
+def test_a_script_that_moves_on_leaves_the_status_behind(options, site):
+    site({"/": reply("<h1>Tides</h1>", status=404)})
+    with Session(**options) as web, web.browser() as browser:
+        (tab := browser.context.new_page()).goto(WWW)
+        tab.evaluate("location.hash = 'a'")
+        assert browser.read(tab).status_code == 404
+        tab.evaluate("history.pushState(null, '', '/on')")
+        assert ((page := browser.read(tab)).url, page.status_code) == (f"{WWW}/on", 200)

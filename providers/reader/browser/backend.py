@@ -1,5 +1,6 @@
 """The page backends that run JavaScript: the system's Chromium, or a Playwright server's. Neither gets a credential."""
 
+import dataclasses
 import shutil
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -62,7 +63,7 @@ async def read_sight(reader: Reader, call: Call, seen: "Sight", reading: Reading
     content = seen.html.encode(errors="replace")
     limit = byte_limit(call.max_bytes if reading.max_bytes is None else reading.max_bytes)
     headers = {**seen.headers, "content-type": "text/html; charset=utf-8"}
-    received = Received(seen.url, seen.status, headers, content[:limit], len(content) > limit)
+    received = Received(seen.url, seen.status, headers, content[:limit], seen.is_cut or len(content) > limit)
     found = await read_received(reader, call, received, reading)
     page = replace(found.page, renderer=seen.renderer, screenshot=seen.screenshot)
-    return await finished(call, seen.url, seen.headers, replace(found, page=page))
+    return dataclasses.replace(await finished(call, seen.url, seen.headers, replace(found, page=page)), cut=seen.is_cut)

@@ -21,7 +21,7 @@ from .gate import Gate, gate_for
 from .tabs import crashed
 from .ways import Opener, Way, local
 
-IDLE_SECONDS, _CLOSE_SECONDS = 60, 5
+IDLE_SECONDS, _CLOSE_SECONDS = 60, 10
 _making = threading.Lock()
 
 
@@ -31,8 +31,14 @@ class _Warm:
     def __init__(self, opener: Opener, settings: Settings) -> None:
         self.opener, self.users, self.is_usable = opener, 0, True
         self.started: asyncio.Future[tuple[Way, Browser] | Error] = asyncio.Future()
-        self.idle: asyncio.TimerHandle | None = None
+        self._idle: asyncio.TimerHandle | None = None
         self.task = asyncio.create_task(self._live(settings))
+
+    def count_users(self, change: int) -> None:
+        self.users += change
+        if self._idle is not None:
+            self._idle.cancel()
+        self._idle = None if self.users else self.task.get_loop().call_later(IDLE_SECONDS, self.stop)
 
     def stop(self, _: object = None) -> None:
         if self.is_usable:
@@ -81,6 +87,7 @@ class Browsers:
         self.host = CallersLoop() if runtime.driver is ASYNCIO else LoopThread()
         self.blocks: set[_Block] = set()  # those that `browser()` has open
         self._warm: list[_Warm] = []
+        self._closing: set[asyncio.Task[None]] = set()
         self._process, self._is_closed = os.getpid(), False
 
     @classmethod
@@ -111,7 +118,7 @@ class Browsers:
                             yield making.result(), gate
                             return
                     finally:
-                        await asyncio.shield(_give_back(warm, making))
+                        await self._give_back(warm, making, call)
                 if not was_warm:
                     raise crashed()
 
@@ -131,22 +138,30 @@ class Browsers:
         free = (it for it in self._warm if it.is_usable and it.opener is opener and (opener is local or not it.users))
         if (warm := next(free, None)) is None:
             self._warm.append(warm := _Warm(opener, settings))
-        if warm.idle is not None:
-            warm.idle.cancel()
-        warm.users += 1
+        warm.count_users(1)
         try:
             yield warm
         finally:
-            warm.users -= 1
+            warm.count_users(-1)
             if opener is not local and settings.internal:
                 warm.stop()  # a remote browser's connections name no context, so a late one would pass for the next's
-            elif not warm.users:
-                warm.idle = asyncio.get_running_loop().call_later(IDLE_SECONDS, warm.stop)
+
+    async def _give_back(self, warm: _Warm, making: asyncio.Task[BrowserContext], call: Call) -> None:
+        """A call that has run out of time does not wait for this."""
+        warm.count_users(1)
+        self._closing.add(closing := asyncio.create_task(_close_context(warm, making)))
+        closing.add_done_callback(self._closing.discard)
+        closing.add_done_callback(lambda _: warm.count_users(-1))
+        if call.deadline.allows(1):
+            await asyncio.wait([closing], timeout=1)
 
     async def _stop_all(self) -> None:
         for warm in self._warm:
             warm.stop()
-        await asyncio.gather(*(warm.task for warm in self._warm if not warm.task.done()), return_exceptions=True)
+        for closing in self._closing:
+            closing.cancel()
+        left = [task for task in (*self._closing, *(warm.task for warm in self._warm)) if not task.done()]
+        await asyncio.gather(*left, return_exceptions=True)
 
     def _abandon(self) -> None:
         """The session was dropped, or the program is ending."""
@@ -160,8 +175,9 @@ async def _made(making: asyncio.Task[BrowserContext]) -> bool:
     return making.exception() is None
 
 
-async def _give_back(warm: _Warm, making: asyncio.Task[BrowserContext]) -> None:
+async def _close_context(warm: _Warm, making: asyncio.Task[BrowserContext]) -> None:
     """A browser that cannot make or close a context is of no more use."""
-    await asyncio.wait([making], timeout=_CLOSE_SECONDS)
-    if not (making.done() and not making.cancelled() and not making.exception() and await _closed(making.result())):
-        warm.stop()
+    with suppress(Exception):
+        if await _closed(await asyncio.wait_for(making, _CLOSE_SECONDS)):
+            return
+    warm.stop()

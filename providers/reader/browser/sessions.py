@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypedDict, Unpack, cast
 from pinned_http import ConfigError, Deadline, Error, Failed, Policy, run_inline
 
 from ...fetch.calls import CallOptions, Runtime, Tags
+from ...fetch.chain import check
 from ...pages.bodies import ShapeOptions
 from ...pages.page import Page
 from ...rules.options import checked
@@ -128,6 +129,8 @@ class _Browsing:
             try:
                 seen = await beside(self.context, self._watcher.sight_of(tab, reading, call.deadline))
             except Error as error:
+                if missed := getattr(error, "missed", None):
+                    await check(self._call, self._call.parse(missed))  # so that the guard says why
                 raise copy(error) from None  # the same one may be raised again
             return (await read_sight(self._reader, call, seen, reading)).page
 

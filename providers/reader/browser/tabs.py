@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import wraps
 from inspect import iscoroutinefunction
 from typing import Any
+from urllib.parse import urlsplit
 
 from playwright.async_api import Error as PlaywrightError
 
@@ -22,7 +23,7 @@ _MAX_SHEETS = _MAX_DOCUMENTS = 200
 _SCHEME = re.compile(r"[\0- ]*([a-z][a-z0-9+.-]*):")
 _WITH_ITS_ARRIVAL = f"""function (sheets) {{
   const arrival = performance.getEntriesByType("navigation")[0];
-  return [({SNAPSHOT})(sheets), location.href, arrival ? arrival.name : ""];
+  return [({SNAPSHOT})(sheets), location.href, arrival ? arrival.name : "", document.readyState];
 }}"""
 
 
@@ -34,6 +35,14 @@ class Sight:
     html: str
     renderer: str
     screenshot: bytes | None
+    is_cut: bool  # its HTML was cut off, or is still coming
+
+
+class Unloaded(Failed):
+    """The browser did not even ask its proxy, as for a port that it refuses by itself."""
+
+    reason = "browser_failed"
+    missed = ""
 
 
 def crashed(what: str = "browser") -> Failed:
@@ -88,6 +97,8 @@ class Watcher:
         self._context, self._gate, self._browser = on_asyncio(context), gate, context.browser
         self._heads: dict[str, tuple[int, dict[str, str]]] = {}
         self._crashed: set[Any] = set()
+        self.cut: set[str] = set()  # of those documents
+        context.on("requestfailed", lambda request: self._note_failure(request))
         context.on("response", lambda response: self._note(response))
         context.on("page", lambda tab: tab.on("crash", lambda _: self._crashed.add(tab)))
 
@@ -115,26 +126,37 @@ class Watcher:
     async def _sight_of(self, tab: Any, reading: ReadingOptions) -> Sight:
         session = await self._context.new_cdp_session(tab)
         frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]
-        html, shown, arrival = await _as_drawn(session, frame["id"])
+        html, shown, arrival, state = await _as_drawn(session, frame["id"])
         await session.detach()
         if missed := frame.get("unreachableUrl"):
-            raise self._gate.problem_at(missed) or Failed("the tab could not load its page", reason="browser_failed")
+            (unloaded := Unloaded("the tab could not load its page")).missed = missed
+            raise self._gate.problem_at(missed) or unloaded
         try:
             url = URL.parse(shown).without_userinfo()
         except Refused:
             raise Failed("the tab shows no page of the web", reason="browser_failed") from None
-        status, headers = self._heads.get(arrival.partition("#")[0], (200, {}))
+        status, headers = self._heads.get(arrival := arrival.partition("#")[0], (200, {}))
+        if urlsplit(arrival).path != urlsplit(shown).path:  # a script has gone on to another page of its own
+            status, headers = 200, {}
         if status in DECLINED and (problem := self._gate.problem_at(shown)):
             raise problem
         picture = await tab.screenshot(timeout=0) if reading.screenshot else None
-        return Sight(url, status, headers, html, f"chromium {self._browser.version}", picture)
+        is_cut = state == "loading" or arrival in self.cut
+        return Sight(url, status, headers, html, f"chromium {self._browser.version}", picture, is_cut)
 
     def _note(self, response: Any) -> None:
         if response.request.is_navigation_request() and response.status != 304:
             self._heads.pop(url := response.url.partition("#")[0], None)
             self._heads[url] = response.status, response.headers
+            self.cut.discard(url)
             if len(self._heads) > _MAX_DOCUMENTS:
-                del self._heads[next(iter(self._heads))]
+                del self._heads[oldest := next(iter(self._heads))]
+                self.cut.discard(oldest)
+
+    def _note_failure(self, request: Any) -> None:
+        url = request.url.partition("#")[0]
+        if request.is_navigation_request() and url in self._heads and "ERR_ABORTED" not in str(request.failure):
+            self.cut.add(url)
 
 
 async def _as_drawn(session: Any, frame: str) -> list[str]:

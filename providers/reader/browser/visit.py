@@ -37,7 +37,11 @@ async def _look(context: playwright.BrowserContext, gate: Gate, call: Call, url:
     try:
         tab = await context.new_page()
         tab.on("request", on_request)
-        await tab.goto(str(url), wait_until="domcontentloaded", timeout=0)
+        await tab.goto(str(url), wait_until="commit", timeout=0)
+        while asked[-1].partition("#")[0] not in watcher.cut:  # a page that is cut off never finishes loading
+            with suppress(playwright.TimeoutError):
+                await tab.wait_for_load_state("domcontentloaded", timeout=250)
+                break
         with suppress(playwright.TimeoutError):  # some pages never fall quiet
             patience = min(_SETTLE_SECONDS, call.deadline.remaining() / 2)
             await tab.wait_for_load_state("networkidle", timeout=patience * 1000)

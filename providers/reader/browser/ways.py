@@ -31,6 +31,7 @@ _START_MS = 60_000
 _FLAGS = (
     "--disable-quic",
     "--autofill-server-url=ftp://nowhere.invalid/",  # or it would tell its makers about each form that it sees
+    "--component-updater=url-source=ftp://nowhere.invalid/",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # names are the proxy's to look up
@@ -64,11 +65,11 @@ async def local(settings: Settings) -> AsyncIterator[Way]:
             executable = await stack.enter_async_context(_contained(executable, nobody, board.port))
 
         async def start(playwright: Any, options: dict[str, Any]) -> Any:
-            flags = [*_FLAGS, f"--ignore-certificate-errors-spki-list={authority.host_key_pin}"]
             try:
                 return await done(
                     playwright.chromium.launch(
-                        executable_path=executable, args=flags, proxy=options.get("proxy", proxy), timeout=_START_MS,
+                        executable_path=executable, args=_flags(authority), timeout=_START_MS,
+                        proxy=options.get("proxy", proxy),
                         chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),  # root cannot have one
                         env={name: os.environ[name] for name in _ENVIRONMENT if name in os.environ},
                     )
@@ -88,10 +89,11 @@ async def remote(settings: Settings) -> AsyncIterator[Way]:
     server = settings.browser_server
     assert server is not None
     with TemporaryDirectory() as folder:
+        authority = Authority(Path(folder))
         async with backhaul(settings, server) as link:
 
             async def start(playwright: Any, options: dict[str, Any]) -> Any:
-                headers = {"x-playwright-launch-options": json.dumps({"args": _FLAGS})}
+                headers = {"x-playwright-launch-options": json.dumps({"args": _flags(authority)})}
                 try:
                     browser = await done(playwright.chromium.connect(link.address, headers=headers, timeout=_START_MS))
                 except PlaywrightError:
@@ -104,7 +106,11 @@ async def remote(settings: Settings) -> AsyncIterator[Way]:
                 message = f"the browser server cannot be used: {why}"
                 raise Failed(message, reason="browser_server_unavailable", retryable=retryable)
 
-            yield Way(Authority(Path(folder)), link.leading_to, lambda _: {}, start)
+            yield Way(authority, link.leading_to, lambda _: {}, start)
+
+
+def _flags(authority: Authority) -> list[str]:
+    return [*_FLAGS, f"--ignore-certificate-errors-spki-list={authority.host_key_pin}"]
 
 
 def _can_contain() -> bool:

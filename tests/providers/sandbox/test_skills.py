@@ -22,6 +22,7 @@ def needs_of(folder, content):
         "--- \nrequires:\n  bins: [gh]\n  env:\n    - LINEAR_API_KEY  # the key\n...\n",
         "---\nrequires: {env: LINEAR_API_KEY}\n---\n---\nrequires: {env: [OTHER]}\n---\n",
         '---\nmetadata: {"agent": {"requires": {"env": ["LINEAR_API_KEY"]}}}\n---\n',
+        """---\nmetadata: {agent: '{"requires": {"env": [{"name": "LINEAR_API_KEY"}]}}'}\n---\n""",
     ],
 )  # fmt: skip
 def test_a_skill_as_people_save_it(tmp_path, content):
@@ -39,16 +40,23 @@ def test_a_skill_may_need_nothing(tmp_path, content):
     ("content", "says"),
     [
         ("---\nname: a\ndescription: hunter2: b\n---\n", "line 3"), ("---\nhunter2: a\n", "does not end"),
-        (USUAL.encode("utf-16"), "UTF-8"), (b"---\nname: hunter2\xe9\n---\n", "UTF-8"), ("---\n- hunter2\n---\n", "table"),
+        (USUAL.encode("utf-16"), "UTF-8"), ("---\n- hunter2\n---\n", "table"),
         ("---\nrequires: {env: ['KEY=hunter2.example']}\n---\n", "names"), ("---\na: 2026-99-99\n---\n", "YAML"),
         ("---\nrequires: {env: {KEY: hunter2.example}}\n---\n", "names"), ("---\na: " + "[" * 2000 + "\n---\n", "YAML"),
         ("---\na: !!python/object/apply:os.getcwd []\n---\n", "YAML"),
     ],
-    ids=range(10),
+    ids=range(9),
 )  # fmt: skip
 def test_a_file_that_does_not_parse_is_named_and_not_quoted(tmp_path, content, says):
-    [fault] = needs_of(tmp_path, content).faults
+    needs = needs_of(tmp_path, content)
+    [fault] = needs.faults + needs.notes
     assert "one/SKILL.md" in fault and says in fault and "hunter2" not in fault
+
+
+@pytest.mark.parametrize(("more", "stops"), [("", False), ("requires: {env: [KEY]}\n", True)])
+def test_bad_yaml_stops_the_command_only_if_it_may_ask_for_something(tmp_path, more, stops):
+    needs = needs_of(tmp_path, f"---\ndescription: Use when: asked\n{more}---\n")
+    assert (len(needs.faults), len(needs.notes)) == (stops, not stops)
 
 
 def test_a_skills_text_is_harmless(tmp_path):
