@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lxml import etree
 from lxml.html import HtmlElement, HTMLParser
@@ -28,6 +28,12 @@ _CONTROL_REFERENCE = re.compile(
     rb"&#(?i:0*+(?:[1-8]|1[124-9]|2[0-9]|3[01]|6553[45])(?![0-9])|x0*+(?:[1-8bcef]|1[0-9a-f]|fff[ef])(?![0-9a-f]));?"
 )
 _NO_CHARACTER = re.compile(b"\xef\xbf[\xbe\xbf]")
+
+
+class _Element(HtmlElement):
+    def text_content(self) -> Any:
+        """Speed: lxml.html's own runs an XPath."""
+        return etree.tostring(self, method="text", encoding=str, with_tail=False)
 
 
 class Document(NamedTuple):
@@ -73,10 +79,12 @@ def parse(html: str) -> Document:
 
 def _tree_of(data: bytes) -> HtmlElement:
     parser = HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False)
-    parser.set_element_class_lookup(etree.ElementDefaultClassLookup(HtmlElement))  # lxml.html's own runs in Python
+    parser.set_element_class_lookup(etree.ElementDefaultClassLookup(_Element))  # lxml.html's own runs in Python
     first: HtmlElement | None = etree.fromstring(data or b" ", parser)
-    root, head, body = map(parser.makeelement, ("html", "head", "body"))
-    body.extend([] if first is None else [first, *first.itersiblings()])  # what follows `</html>` has its own root
+    root = parser.makeelement("html") if first is None else first  # Speed: a move to another document is costly
+    head, body = map(root.makeelement, ("head", "body"))
+    body.text, root.text = root.text, None
+    body.extend([*root, *root.itersiblings()])  # what follows `</html>` has its own root
     for element in list(body.iterdescendants("html", "body")):
         ours = root if element.tag == "html" else body
         for name, value in element.items():

@@ -1,6 +1,8 @@
 """HTML to a `Page`."""
 
-from collections.abc import Mapping, Sequence
+import gc
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from lxml import etree
 from lxml.cssselect import CSSSelector
@@ -30,12 +32,26 @@ def read(body: Body) -> Extracted:
     return page_of(text, body.location, body.status, body.headers, body.reading, encoding=encoding)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Speed: a page makes many objects and next to no cycles, and looking for those took a tenth of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def page_of(
     html: str, location: Location, status: int, headers: Mapping[str, str], reading: ReadingOptions,
     model: selection.Judge | None = None, encoding: str | None = None,
 ) -> Extracted:  # fmt: skip
     """`model` stands in for the shipped one, when another is being scored. `encoding` is the one it came in."""
     root, truncated = dom.parse(html)
+    _held = list(root.iter())  # Speed: or lxml would make each element's object again for each walk
     encode_queries(root, encoding or declared_encoding_of(html))
     body, declared = root[1], Declared(root, location)
     found = bool(_matching(root, reading.selectors)) if reading.selectors else None
