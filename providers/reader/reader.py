@@ -33,6 +33,10 @@ class Reader:
         self.workers, self.kept = workers, Cache()
         self._insists = insists
 
+    async def expect(self, call: Call) -> None:
+        if call.settings.isolate or self._insists:
+            await self.workers.expect(call.runtime.driver, call.deadline)
+
     async def page_of(self, call: Call, received: Received, location: Location, reading: ReadingOptions) -> Extracted:
         """The worker learns nothing of the URL but `location`, and next to nothing of the headers."""
         headers = headers_to_read(received.headers)

@@ -34,6 +34,7 @@ async def fetch_page(
 ) -> Fetched:
     """A stub that only sends the browser on is followed as a redirect is."""
     start = Departure(step)
+    await reader.expect(call)
     while True:
         arrival = await open_chain(call, start, _limit(call, reading.max_bytes), before_hop=before_hop)
         received = await _received(arrival)

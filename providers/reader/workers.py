@@ -1,4 +1,4 @@
-"""The worker processes, from the outside. A task that outlives its call, for whatever reason, takes its worker with it.
+"""The worker processes, from the outside. A heavy task that outlives its call takes its worker with it.
 
 They are plain subprocesses. The pool libraries fork a process that has threads or run the caller's script again, pass
 pickles and the whole environment, and cannot kill one task.
@@ -17,20 +17,20 @@ from typing import TypeVar
 
 import msgspec
 
-from pinned_http import ConfigError, Deadline, Error, Failed, Refused, ResponseFormat
+from pinned_http import ConfigError, Deadline, Error, Failed, Refused, ResponseFormat, run_inline
 
-from ..drivers import Driver
+from ..drivers import BLOCKING, Driver
 from ..pages.formats import Kit
 from ..sandbox.worker_limits import MAX_MEMORY, Confinement
 from . import worker
+from .load import Load
 from .worker import LENGTH, Problem, Task, framed
 
 A = TypeVar("A")
 R = TypeVar("R")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-# A task that has run for this long is heavy, and no longer keeps others from its core.
-HEAVY_SECONDS, MOST = 0.5, CORES + 14
+MOST = CORES + 14
 _START = (
     f"import sys; sys.path = sys.argv[3:]; from {worker.__name__} import serve; serve(int(sys.argv[1]), sys.argv[2])"
 )
@@ -65,6 +65,7 @@ class _Worker:
     def __init__(self, kit: Kit) -> None:
         self.kit, self.ready, self.busy_since = kit, False, 0.0
         self._ours: list[int] = []
+        self._received = bytearray()
         theirs = []
         try:
             for we_write in (True, False, True):  # requests, replies, and the lifeline
@@ -98,7 +99,7 @@ class _Worker:
                 await driver.ready(self._ours[0], True, deadline.remaining())
 
     async def receive(self, driver: Driver, deadline: Deadline) -> bytes:
-        data = bytearray()
+        data = self._received
         while len(data) < LENGTH + min(int.from_bytes(data[:LENGTH]), MAX_MEMORY):
             try:
                 if not (piece := os.read(self._ours[1], 1 << 16)):
@@ -106,6 +107,7 @@ class _Worker:
                 data += piece
             except BlockingIOError:
                 await driver.ready(self._ours[1], False, deadline.remaining())
+        self._received = bytearray()
         return bytes(data[LENGTH:])
 
     def kill(self) -> None:
@@ -136,6 +138,7 @@ class Workers:
         self._idle: list[_Worker] = []
         self._busy: set[_Worker] = set()
         self._queue: list[object] = []
+        self._load = Load()
         self._closed = self.have_worked = False
         self.confinement: Confinement | None = None  # of the last one that started
         weakref.finalize(self, _stop_all, self._idle)
@@ -150,7 +153,13 @@ class Workers:
                 chosen.ready = self.have_worked = True
             clean, chosen.busy_since = False, monotonic()
             await chosen.send(request, driver, deadline)
-            reply = await chosen.receive(driver, deadline)
+            try:
+                reply = await chosen.receive(driver, deadline)
+            except BaseException as ending:
+                if not isinstance(ending, OSError | EOFError | KeyboardInterrupt) and self._let_finish(chosen):
+                    chosen = None
+                raise
+            self._load.note(monotonic() - chosen.busy_since)
             value, problem = msgspec.msgpack.decode(reply, type=tuple[msgspec.Raw, Problem | None])
             clean = problem is None or problem.kind in _KINDS
             if problem is not None:
@@ -172,6 +181,21 @@ class Workers:
             if chosen is not None:
                 self._release(chosen, clean)
 
+    async def expect(self, driver: Driver, deadline: Deadline) -> None:
+        """Call this before a page is fetched. The first worker starts meanwhile; under overload, nothing is fetched."""
+        if self._queue:
+            try:
+                self._load.require_time(len(self._queue), CORES, left := deadline.remaining(), left)
+            except Error:
+                await driver.sleep(0.01)  # or a caller that tries again at once would starve the others
+                raise
+        self.start_one()
+
+    def start_one(self) -> None:
+        with self._lock, suppress(OSError):  # whoever needs it will be told why it cannot start
+            if not (self.have_worked or self._closed or self._idle or self._busy or lack_of_python()):
+                self._idle.append(_Worker(Kit.HTML))
+
     def close(self) -> None:
         with self._lock:
             self._closed = True
@@ -191,7 +215,9 @@ class Workers:
         """First come, first served. Waiters poll, which serves threads, greenlets and event loops alike."""
         self._queue.append(ticket := object())
         try:
+            had = deadline.remaining()
             while (place := self._queue.index(ticket)) or not (chosen := self._take(kit)):
+                self._load.require_time(place, CORES, deadline.remaining(), had)
                 await driver.sleep(min(0.002 * (place + 1), deadline.remaining()))
             return chosen
         finally:
@@ -206,7 +232,7 @@ class Workers:
                 if chosen.alive:
                     break
                 chosen.stop()
-            long_ago = monotonic() - HEAVY_SECONDS
+            long_ago = monotonic() - self._load.heavy_after
             light = sum(not each.ready or each.busy_since > long_ago for each in self._busy)
             if chosen is None and (light >= CORES or len(self._busy) >= MOST):
                 return None
@@ -214,6 +240,24 @@ class Workers:
             chosen.busy_since = monotonic()
             self._busy.add(chosen)
             return chosen
+
+    def _let_finish(self, busy: _Worker) -> bool:
+        """A new worker costs far more than the rest of a light task, whose call has ended."""
+
+        def wait() -> None:
+            clean = False
+            try:
+                with suppress(Error, OSError, EOFError, msgspec.DecodeError):
+                    reply = run_inline(busy.receive(BLOCKING, Deadline(patience)))
+                    clean = msgspec.msgpack.decode(reply, type=tuple[msgspec.Raw, Problem | None])[1] is None
+            finally:
+                self._release(busy, clean)
+
+        if (patience := busy.busy_since + self._load.heavy_after - monotonic()) > 0:
+            with suppress(RuntimeError):  # there can be no more threads
+                threading.Thread(target=wait, daemon=True).start()
+                return True
+        return False
 
     def _release(self, done: _Worker, clean: bool) -> None:
         with self._lock:
