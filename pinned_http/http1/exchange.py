@@ -55,7 +55,10 @@ class Exchange:
         """Take what a stream read. Nothing stands for its clean end."""
         self._closed = not data
         self.received += len(data)
-        self._inbox += data
+        if data and self.status and not (self._meter or self._inbox):  # Speed: one copy fewer of a long body
+            self._h11.receive_data(data)
+        else:
+            self._inbox += data
 
     def read_head(self) -> bool:
         """Say whether the final head is in. Once it is, `status`, `headers`, `coded` and `length` are set."""

@@ -16,7 +16,7 @@ class _Scratch(threading.local):
     """Speed: each thread receives into one buffer. A new one for each read costs a small request on asyncio 9%."""
 
     def __init__(self) -> None:
-        self.view = memoryview(bytearray(128 * 1024))
+        self.view = memoryview(bytearray(256 * 1024))
 
 
 scratch = _Scratch()

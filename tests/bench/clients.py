@@ -153,3 +153,16 @@ def peak_of_download(url, ca, path):
     status = python(f"{download}; print(open('/proc/self/status').read())")
     os.remove(path)
     return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def into_memory(url, ca, size):
+    ours, pool = Session(ca_file=ca), urllib3.PoolManager(ca_certs=ca)
+    expected = hashlib.sha256(bytes(size)).hexdigest()
+
+    def by_ours():
+        assert ours.get(url, max_bytes=size).sha256 == f"sha256:{expected}"
+
+    def by_urllib3():
+        assert hashlib.sha256(pool.request("GET", url, timeout=30).data).hexdigest() == expected
+
+    return {"ours": by_ours, "urllib3": by_urllib3}

@@ -88,6 +88,7 @@ def main():
         if "download" in chosen:
             works = clients.downloaders(f"{SITE}/{size}", ca, f"{folder}/saved", size)
             compare(f"{given.megabytes} MB to a file, with sha256", works, rounds)
+            compare(f"{given.megabytes} MB into memory", clients.into_memory(f"{SITE}/{size}", ca, size), rounds)
         if "fresh" in chosen:
             compare("A fresh process, to its first response", clients.fresh_processes(f"{SITE}/1k", ca), rounds)
         if "httpx" in chosen:
