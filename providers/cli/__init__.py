@@ -1,89 +1,16 @@
 """The `pinned-http` command. Data goes to stdout, and all else to stderr."""
 
 import gc
-import signal
 import sys
-from contextlib import suppress
-from importlib import import_module
-
-import click
-
-from pinned_http import ConfigError, Error, Refused, __version__
-
-from .output import DONE, FAILED, REFUSED, USAGE, drop_unwritable, hold_closed_streams, say
-
-_HOMES = {
-    "read": "transfers", "get": "transfers", "check": "transfers", "search": "operations", "run": "operations",
-    "verify": "operations", "selftest": "operations", "batch": "batch", "crawl": "crawl", "mcp": "servers",
-    "proxy": "servers", "sandbox": "sandbox", "cruxible-package": "packaging",
-}  # fmt: skip
-
-
-class _Subcommands(click.Group):
-    """Each is imported only when it is asked for, so that none waits for another's libraries."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(_HOMES)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        home = _HOMES.get(cmd_name)
-        return getattr(import_module(f".{home}", __name__), cmd_name.replace("-", "_")) if home else None
-
-
-@click.group(cls=_Subcommands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(__version__, prog_name="pinned-http")
-def command() -> None:
-    """Fetch URLs that come from someone you don't trust. Private addresses are refused, unless you name them.
-
-    \b
-    Try it, with no network:
-      pinned-http read https://fixture.invalid/article
-
-    Options follow the subcommand. Exit status: 0 done, 1 failed, 2 usage, 3 refused.
-    """
-
-
-class _Terminated(BaseException):
-    """SIGTERM, raised so that what is half written is cleaned up as it is after Ctrl-C."""
 
 
 def main() -> None:
-    def terminate(number: int, _frame: object) -> None:
-        raise _Terminated(number)
+    gc.disable()  # until the imports are done
+    # Speed: the worker takes longer to start than all the rest of the command, so it goes first.
+    if sys.argv[1:2] == ["read"] and None not in (sys.stdin, sys.stdout, sys.stderr):
+        from ..reader.processes import start_ahead
 
-    gc.freeze()  # Speed: what has been imported is not searched for garbage again, at the exit least of all
-    gc.set_threshold(20_000)
-    hold_closed_streams()
-    for number in signal.valid_signals():
-        if number in (signal.SIGTERM, 1) and signal.getsignal(number) is signal.SIG_DFL:  # 1 is SIGHUP, where it exists
-            signal.signal(number, terminate)
-    try:
-        status = _status()
-        drop_unwritable()
-        sys.exit(status)
-    except _Terminated as stop:
-        signal.signal(stop.args[0], signal.SIG_DFL)
-        signal.raise_signal(stop.args[0])
+        start_ahead("html")
+    from .group import run
 
-
-def _status() -> int:
-    try:
-        with command.make_context("pinned-http", sys.argv[1:]) as context:
-            command.invoke(context)
-        return DONE
-    except click.exceptions.Exit as stop:
-        return stop.exit_code
-    except click.ClickException as error:
-        with suppress(OSError):
-            error.show()
-        return USAGE
-    except Error as error:
-        say(f"{'refused' if isinstance(error, Refused) else 'error'}: {error.message}")
-        return REFUSED if isinstance(error, Refused) else USAGE if isinstance(error, ConfigError) else FAILED
-    except KeyboardInterrupt:
-        return 130
-    except OSError as error:
-        if isinstance(error, BrokenPipeError):
-            return 141
-        say(f"error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}")
-        return FAILED
+    run()

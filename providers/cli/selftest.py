@@ -12,8 +12,9 @@ from pinned_http import Deadline, run_inline
 from ..drivers import BLOCKING
 from ..operations.verification import verify
 from ..pages.sitemaps import Listing
+from ..reader.processes import lack_of_python
 from ..reader.worker import SITEMAP
-from ..reader.workers import Workers, lack_of_python
+from ..reader.workers import Workers
 from ..replay.packaged import PACKAGE
 from ..sandbox.worker_limits import Confinement
 from ..session.blocking import Session

@@ -11,6 +11,7 @@ class Load:
     def __init__(self) -> None:
         self._recent: deque[float] = deque(maxlen=32)
         self._usual = 0.0  # the median, so that one slow page turns nobody away
+        self._booked_until = 0.0
 
     def note(self, seconds: float) -> None:
         self._recent.append(seconds)
@@ -21,6 +22,14 @@ class Load:
     def heavy_after(self) -> float:
         """A task that has run for this long no longer keeps others from its core, and does not outlast its call."""
         return min(max(HEAVY_SECONDS, 3 * self._usual), _MOST_HEAVY)
+
+    def admit(self, waiting: int, cores: int, left: float, now: float) -> None:
+        """For a call whose page is yet to be fetched. While any are `waiting`, those that were let in count too."""
+        booked = 0.0
+        if waiting and self._usual:
+            booked = max(waiting, (self._booked_until - now) * cores / self._usual)
+            self.require_time(round(booked), cores, left, left)
+        self._booked_until = now + (booked + 1) * self._usual / cores
 
     def require_time(self, ahead: int, cores: int, left: float, had: float) -> None:
         """For a call that has to wait. It `had` that many seconds when it began to, and has some `left`."""

@@ -16,9 +16,10 @@ from ..pages.libraries import require_libraries
 from ..pages.links import Location
 from ..pages.page import Extracted, ReadingOptions
 from .cache import Cache
+from .processes import lack_of_python
 from .received import Received
 from .worker import PAGE, Task, performed
-from .workers import Workers, lack_of_python
+from .workers import Workers
 
 A = TypeVar("A")
 R = TypeVar("R")

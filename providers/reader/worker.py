@@ -69,6 +69,7 @@ def serve(lifeline: int, kit: str) -> None:
     formats.load(formats.Kit(kit))
     gc.freeze()  # Speed: what is loaded is never garbage, and a page makes many objects and few cycles
     gc.set_threshold(50_000)
+    gc.enable()
     replies.write(framed(*confine()))
     replies.flush()
     while header := requests.read(LENGTH):

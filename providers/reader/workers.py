@@ -1,16 +1,9 @@
-"""The worker processes, from the outside. A heavy task that outlives its call takes its worker with it.
-
-They are plain subprocesses. The pool libraries fork a process that has threads or run the caller's script again, pass
-pickles and the whole environment, and cannot kill one task.
-"""
+"""The worker processes, from the outside. A heavy task that outlives its call takes its worker with it."""
 
 import os
-import re
-import subprocess
-import sys
 import threading
 import weakref
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from functools import cache
 from time import monotonic
 from typing import TypeVar
@@ -22,8 +15,9 @@ from pinned_http import ConfigError, Deadline, Error, Failed, Refused, ResponseF
 from ..drivers import BLOCKING, Driver
 from ..pages.formats import Kit
 from ..sandbox.worker_limits import MAX_MEMORY, Confinement
-from . import worker
+from . import processes
 from .load import Load
+from .processes import lack_of_python
 from .worker import LENGTH, Problem, Task, framed
 
 A = TypeVar("A")
@@ -31,100 +25,33 @@ R = TypeVar("R")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 MOST = CORES + 14
-_START = (
-    f"import sys; sys.path = sys.argv[3:]; from {worker.__name__} import serve; serve(int(sys.argv[1]), sys.argv[2])"
-)
 _KINDS: dict[str, type[Error]] = {kind.__name__: kind for kind in (ConfigError, Refused, ResponseFormat)}
-
-
-def lack_of_python() -> str | None:
-    """Return why this program can have no workers at all. A start that merely fails is no such reason."""
-    if os.name != "posix" or hasattr(sys, "frozen"):
-        return "this system or build has none"
-    if not (re.search(r"(?i)(python|pypy)[^/]*$", sys.executable or "") and os.path.exists(sys.executable)):
-        return "there is no Python to start"
-    return None
-
-
-def _pipe() -> list[int]:
-    """If a standard stream is closed, a new pipe gets its number, which the worker needs for something else."""
-    import fcntl
-
-    with ExitStack() as low, ExitStack() as unless_both:
-        ends, moved = os.pipe(), []
-        for end in ends:
-            low.callback(os.close, end)
-        for end in ends:
-            moved.append(fcntl.fcntl(end, fcntl.F_DUPFD_CLOEXEC, 3))
-            unless_both.callback(os.close, moved[-1])
-        unless_both.pop_all()
-        return moved
 
 
 class _Worker:
     def __init__(self, kit: Kit) -> None:
-        self.kit, self.ready, self.busy_since = kit, False, 0.0
-        self._ours: list[int] = []
-        self._received = bytearray()
-        theirs = []
-        try:
-            for we_write in (True, False, True):  # requests, replies, and the lifeline
-                reading, writing = _pipe()
-                self._ours.append(writing if we_write else reading)
-                theirs.append(reading if we_write else writing)
-                os.set_blocking(self._ours[-1], False)
-            # In a session of its own, so that Ctrl-C reaches only the parent.
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _START, str(theirs[2]), kit, *map(os.path.abspath, sys.path)],
-                stdin=theirs[0], stdout=theirs[1], stderr=subprocess.DEVNULL, pass_fds=theirs[2:],
-                env={}, cwd="/", start_new_session=True,
-            )  # fmt: skip
-        except BaseException:
-            self._close()
-            raise
-        finally:
-            for descriptor in theirs:
-                os.close(descriptor)
-
-    @property
-    def alive(self) -> bool:
-        return self._process.poll() is None
+        self.kit, self.ready, self.busy_since, self._received = kit, False, 0.0, bytearray()
+        self.process = processes.started(kit)
 
     async def send(self, data: bytes, driver: Driver, deadline: Deadline) -> None:
         left = memoryview(data)
         while left:
             try:
-                left = left[os.write(self._ours[0], left) :]
+                left = left[os.write(self.process.pipes[0], left) :]
             except BlockingIOError:
-                await driver.ready(self._ours[0], True, deadline.remaining())
+                await driver.ready(self.process.pipes[0], True, deadline.remaining())
 
     async def receive(self, driver: Driver, deadline: Deadline) -> bytes:
         data = self._received
         while len(data) < LENGTH + min(int.from_bytes(data[:LENGTH]), MAX_MEMORY):
             try:
-                if not (piece := os.read(self._ours[1], 1 << 16)):
+                if not (piece := os.read(self.process.pipes[1], 1 << 16)):
                     raise EOFError
                 data += piece
             except BlockingIOError:
-                await driver.ready(self._ours[1], False, deadline.remaining())
+                await driver.ready(self.process.pipes[1], False, deadline.remaining())
         self._received = bytearray()
         return bytes(data[LENGTH:])
-
-    def kill(self) -> None:
-        self._process.kill()
-        self._process.wait()
-
-    def stop(self) -> None:
-        self.kill()
-        self._close()
-
-    def disown(self) -> None:
-        self._process.returncode = 0
-        self._close()
-
-    def _close(self) -> None:
-        while self._ours:
-            os.close(self._ours.pop())
 
 
 class Workers:
@@ -183,12 +110,12 @@ class Workers:
 
     async def expect(self, driver: Driver, deadline: Deadline) -> None:
         """Call this before a page is fetched. The first worker starts meanwhile; under overload, nothing is fetched."""
-        if self._queue:
-            try:
-                self._load.require_time(len(self._queue), CORES, left := deadline.remaining(), left)
-            except Error:
-                await driver.sleep(0.01)  # or a caller that tries again at once would starve the others
-                raise
+        left = deadline.remaining()
+        try:
+            self._load.admit(len(self._queue), CORES, left, monotonic())
+        except Error:
+            await driver.sleep(min(0.2, left / 8))  # or callers that try again at once would starve the workers
+            raise
         self.start_one()
 
     def start_one(self) -> None:
@@ -201,11 +128,11 @@ class Workers:
             self._closed = True
             _stop_all(self._idle)
             for each in self._busy:
-                each.kill()  # its pipes are closed by whoever is waiting on them
+                each.process.kill()  # its pipes are closed by whoever is waiting on them
 
     def after_fork(self) -> None:
         for each in (*self._idle, *self._busy):
-            each.disown()
+            each.process.disown()
         self._lock = threading.Lock()
         self._idle.clear()
         self._busy.clear()
@@ -229,9 +156,9 @@ class Workers:
                 raise ConfigError("the session is closed", reason="closed")
             while chosen := next((each for each in reversed(self._idle) if each.kit is kit), None):
                 self._idle.remove(chosen)
-                if chosen.alive:
+                if chosen.process.alive:
                     break
-                chosen.stop()
+                chosen.process.stop()
             long_ago = monotonic() - self._load.heavy_after
             light = sum(not each.ready or each.busy_since > long_ago for each in self._busy)
             if chosen is None and (light >= CORES or len(self._busy) >= MOST):
@@ -265,13 +192,13 @@ class Workers:
             if clean and not self._closed and sum(each.kit is done.kit for each in self._idle) < CORES:
                 self._idle.append(done)
                 return
-        done.stop()
+        done.process.stop()
 
 
 def _stop_all(idle: list[_Worker]) -> None:
     while idle:
         with suppress(OSError):
-            idle.pop().stop()
+            idle.pop().process.stop()
 
 
 @cache

@@ -20,7 +20,8 @@ import pytest
 from conftest import SEALED
 from pinned_http import AsyncClient, Client, Error, HttpStatus
 from pinned_http.client.settings import ClientOptions
-from pinned_providers import AsyncSession, Session, cli
+from pinned_providers import AsyncSession, Session
+from pinned_providers.cli import group
 from pinned_providers.cli.proxy import ProxyFlags, run_proxy
 from pinned_providers.integrations.urllib import build_opener
 from pinned_providers.search import BackendRequest, Hit, HitPage, registry
@@ -252,7 +253,7 @@ def command(kind, *words):
             redirect_stdout(out),
             redirect_stderr(err),
         ):
-            status = cli._status()
+            status = group._status()
         files = [(path.relative_to(folder), path.read_text()) for path in folder.rglob("*") if path.is_file()]
         shown = f"{out.buffer.getvalue().decode()}{err.getvalue()}{files}"
         return Outcome(status == 0, shown, '"truncated": true' in shown)

@@ -23,7 +23,8 @@ _STATES = frozenset(
     "ready animate animated inview revealed reveal appear appeared entered state initialized done seen hydrated "
     "displayed faded intersecting unfolded".split()
 )
-_NAME = r"(?:[-0-9A-Z_a-z\x80-\U0010ffff]++|\\[0-9a-fA-F]{1,6}\s?|\\.)++"
+# Speed: its first class is `-`, `_`, letters, digits and all beyond ASCII, which compiles far sooner as a negation.
+_NAME = r"(?:[^\0-,./:-@\[-^`{-\x7f]++|\\[0-9a-fA-F]{1,6}\s?|\\.)++"
 _IDENTIFIER = rf"(?!-?[0-9]){_NAME}"
 _SIMPLE = re.compile(
     rf"(?s)(?P<sign>[.#]|::?|\*\||)(?P<name>{_IDENTIFIER}|\*|&)(?P<call>\()?|\[\s*(?:\*?\|)?(?P<attribute>{_NAME})\s*"

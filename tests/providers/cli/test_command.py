@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 from pinned_http import __version__
-from pinned_providers.cli import command
+from pinned_providers.cli.group import command
 from pinned_providers.replay import RecordingNetwork
 from pinned_providers.testing import reply
 from tests.support.helpers import COMMAND, CROWDED_PAGE, SECRET, cli, typed

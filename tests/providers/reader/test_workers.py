@@ -5,14 +5,15 @@ import signal
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from pinned_providers import AsyncSession, Session
-from pinned_providers.reader import reader, workers
+from pinned_providers.reader import load, processes, reader, workers
 from pinned_providers.testing import reply
-from tests.support.helpers import ROOT, SECRET, children, gone, raises, typed
+from tests.support.helpers import ROOT, SECRET, children, gone, raises, typed, wait_until
 from tests.support.pdfs import slow_pdf
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -38,7 +39,7 @@ def test_a_workers_life(session, net, new_workers, monkeypatch):
     net.serve(A + "heavy", reply("<table>" + "<tr><td>a b</td><td>c d</td></tr>" * 30_000))
     with raises("timeout"):
         web.read(A + "heavy", timeout=0.3)
-    assert not new_workers() and web.read(A).markdown == "# Light"
+    assert gone(first) and web.read(A).markdown == "# Light"
     os.kill(second := new_workers()[0], signal.SIGKILL)
     assert gone(second) and web.read(A).markdown == "# Light"
     web.close()
@@ -56,7 +57,7 @@ def test_heavy_pages_hold_up_nothing_and_cancelling_kills_them(net, new_workers,
             assert (await web.read(A)).markdown == "# Light" and not heavy.done() and len(new_workers()) == 2
             heavy.cancel()
             await asyncio.wait([heavy])
-            assert len(new_workers()) == 1
+            wait_until(lambda: len(new_workers()) == 1)
 
     asyncio.run(run())
 
@@ -67,6 +68,48 @@ def test_a_call_that_ends_while_a_worker_starts_leaves_it_for_the_next(net, new_
             web.read(A, timeout=0.05)
         started = new_workers()
         assert web.read(A).verdict.ok and new_workers() == started != []
+
+
+def test_a_call_that_ends_during_a_light_page_leaves_its_worker_for_the_next(net, new_workers, monkeypatch):
+    monkeypatch.setattr(load, "HEAVY_SECONDS", 5)
+    monkeypatch.setattr(workers, "CORES", 1)
+    net.serve(A + "long", reply("<p>Some words about the tide." * 4000))
+    with Session(network=net) as web:
+        web.read(A)
+        warm = new_workers()
+        with raises("timeout"):
+            web.read(A + "long", timeout=0.05)
+        assert web.read(A).markdown == "# Light" and new_workers() == warm
+
+
+def test_the_excess_of_an_overload_is_told_so(net, new_workers, monkeypatch):
+    monkeypatch.setattr(workers, "CORES", 1)
+    net.serve(A + "long", reply("<p>Some words about the tide." * 1000))
+
+    async def run():
+        async with AsyncSession(network=net) as web:
+            for _ in range(3):
+                await web.read(A + "long")
+            reads = [web.read(A + "long", timeout=3) for _ in range(400)]
+            return Counter(
+                getattr(each, "reason", "ok") for each in await asyncio.gather(*reads, return_exceptions=True)
+            )
+
+    outcomes = asyncio.run(run())
+    assert outcomes["ok"] and outcomes["overloaded"] > 10 * outcomes["timeout"]
+
+
+def test_calls_that_are_still_fetching_count_towards_an_overload():
+    (busy := load.Load()).admit(100, 2, 0.01, now=0)  # nothing is known yet
+    for _ in range(3):
+        busy.note(0.125)
+    for _ in range(24):  # each adds a sixteenth of a second, and half a second is kept in reserve
+        busy.admit(1, 2, 2, now=0)
+    with raises("overloaded"):
+        busy.admit(1, 2, 2, now=0)
+    busy.admit(1, 2, 30, now=0)
+    busy.admit(1, 2, 2, now=1)
+    busy.admit(0, 2, 0.01, now=1)
 
 
 def test_a_page_that_needs_too_much_memory_costs_only_itself(net, new_workers):
@@ -158,7 +201,7 @@ def test_a_failed_start_fails_that_call_and_no_other(session, new_workers, monke
 
     web = session(isolate=True)
     with monkeypatch.context() as patch, raises("worker_unavailable") as caught:
-        patch.setattr(*((os, "pipe", no_pipe) if how == "no descriptors" else (workers, "_START", "pass")))
+        patch.setattr(*((os, "pipe", no_pipe) if how == "no descriptors" else (processes, "_START", "pass")))
         web.read(A)
     assert caught.value.retryable and web.read(A).markdown == "# Light" and len(new_workers()) == 1
 
