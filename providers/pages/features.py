@@ -5,10 +5,11 @@ Only those scores know any English. The rest is structure, so that a page in ano
 """
 
 import re
+from array import array
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -32,7 +33,7 @@ _STOP = re.compile(r"[.!?](?!\S)|[。！？।؟]")
 _DIGITS = re.compile(r"\d+")
 _PRICE = re.compile(r"[$€£¥₹] ?\d|\d ?[€円元₽]")
 _DATE = re.compile(r"\d(?:(?<=[12])[09]\d\d\b|:\d\d|[./-]\d\d?[./-]\d\d)")
-_MAX_WORDS = 40
+_MAX_WORDS, _MAX_FEATURES = 40, 350
 _LEVELS, _PARTS = 4, (0.1, 0.35, 0.7)
 
 
@@ -106,7 +107,7 @@ class Measures:
 def measure(layout: Layout, about: About) -> Measures:
     title, description = (set(_WORD.findall(text.lower())) for text in (about.title, about.description))
     linked = set(pairwise(_WORD.findall(about.linked_text.lower())))
-    counts, seen, starts, all_words, table = Counter(layout.texts), Counter[str](), set(), [], []
+    counts, seen, starts, all_words, table = Counter(layout.texts), Counter[str](), set(), [], array("d")
     cues = np.zeros((len(CUES), len(layout.texts)))
     for at, text in enumerate(layout.texts):
         start = text[:300]
@@ -116,7 +117,7 @@ def measure(layout: Layout, about: About) -> Measures:
             size += 2 * sum(map(len, _DENSE_RUN.findall(text)))
         shared, count = len(distinct & title), len(distinct) or 1
         seen[text], digits = seen.get(text, 0) + 1, sum(map(len, _DIGITS.findall(start)))
-        table.append((
+        table.extend((
             size, len(_STOP.findall(text)), text.count(",") + text.count("，") + text.count("、"), text[-1] in ".!。！",
             text[-1] in "?？", text[-1] in ":：", text.endswith(("…", "...", "…]", "...]")),
             digits / len(start), digits > 0 and _PRICE.search(start) is not None,
@@ -134,7 +135,7 @@ def measure(layout: Layout, about: About) -> Measures:
         "size stops commas sentence question colon ellipsis digits price dated upper titled lower wordless copies "
         "copy started in_title of_title in_description of_description in_linked_data"
     )
-    own = dict(zip(names.split(), np.array(table, float).T, strict=True))
+    own = dict(zip(names.split(), np.array(table).reshape(len(all_words), -1).T, strict=True))
     own |= dict(zip(SHARES, np.array(layout.shares).T, strict=True)) | {"pictures": np.array(layout.pictures, float)}
     own |= dict(zip(CUES, cues, strict=True))
     # How much of a block's wording the page's long paragraphs share: a teaser is about something else.
@@ -188,7 +189,8 @@ def rows(page: Measures, scores: Scores) -> NDArray[np.float32]:
         *(page.total(values * size) / text for values in (declared, own["on_topic"], own["copy"] > 1)),
         page.total(own["ellipsis"]),
     ])  # fmt: skip
-    columns: list[ArrayLike] = [*own.values(), tag, depth[page.boxes], lowest[page.boxes]]
+    columns = Table(count)
+    columns += [*own.values(), tag, depth[page.boxes], lowest[page.boxes]]
     columns += [like[outer[page.boxes]], chain[page.boxes], box_tag[outer[page.boxes]], blocks[page.boxes]]
     box = np.where(blocks[page.boxes] > 1, page.boxes, up[page.boxes])
     for _ in range(_LEVELS):
@@ -266,14 +268,24 @@ def rows(page: Measures, scores: Scores) -> NDArray[np.float32]:
     small = innermost(page, (blocks > 1) & (text < 1200))
     for name in (*CUES, "passed_on", "filed", "persons"):
         columns += [own[name][head], page.total(own[name])[small] * (small > 0)]
-    return table_of(columns, count)
+    return columns.filled
 
 
-def table_of(columns: list[ArrayLike], count: int) -> NDArray[np.float32]:
-    table = np.empty((len(columns), count), np.float32)
-    for row, column in zip(table, columns, strict=True):
-        row[:] = column
-    return table
+class Table:
+    """Each feature is written into it at once, so that a long page's are never all held in double precision."""
+
+    def __init__(self, blocks: int) -> None:
+        self._rows, self._count = np.empty((_MAX_FEATURES, blocks), np.float32), 0
+
+    def __iadd__(self, features: list[ArrayLike]) -> Self:
+        for feature in features:
+            self._rows[self._count] = feature
+            self._count += 1
+        return self
+
+    @property
+    def filled(self) -> NDArray[np.float32]:
+        return self._rows[: self._count]
 
 
 def _lineage(layout: Layout, added: list[float]) -> tuple[Ints, Ints, Floats, Floats]:

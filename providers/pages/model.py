@@ -103,11 +103,17 @@ class Model:
 
     def judge(self, page: Measures) -> Judgement:
         scores = self._lists.scores(page)
-        chances = self._first.chances(table := rows(page, scores).T)
-        open_cases = chances > SURELY_NOT
+        table = rows(page, scores).T
+        chances = np.concatenate([self._first.chances(part) for part in _slices(table)])
         context = context_rows(page, chances).T
-        chances[open_cases] = self._second.chances(np.hstack([table[open_cases], context[open_cases]]))
+        for cases in _slices(np.flatnonzero(chances > SURELY_NOT)):
+            chances[cases] = self._second.chances(np.hstack([table[cases], context[cases]]))
         return Judgement(chances, dict(zip(KINDS, scores.kinds.tolist(), strict=True)))
+
+
+def _slices(blocks: NDArray[Any]) -> list[NDArray[Any]]:
+    """The trees copy what they are given, so a long page is given in parts."""
+    return [blocks[start : start + 1000] for start in range(0, len(blocks), 1000)]
 
 
 @cache

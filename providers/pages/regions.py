@@ -4,9 +4,9 @@ A block alone can mislead. Its region, its neighbours and the blocks that look l
 """
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from .features import Floats, Ints, Measures, innermost, last_marked, settings_of, table_of
+from .features import Floats, Ints, Measures, Table, innermost, last_marked, settings_of
 
 _LEVELS = 4
 
@@ -22,7 +22,8 @@ def context_rows(page: Measures, chance: Floats) -> NDArray[np.float32]:
     good, text, blocks = chance * size, page.total(size), page.ends - page.starts
     box_good = page.total(good)
     by_size, by_count = box_good / text, page.total(chance) / blocks
-    columns: list[ArrayLike] = [chance, np.cumsum(good) / good.sum(), good.sum(), good.sum() / size.sum()]
+    columns = Table(len(at))
+    columns += [chance, np.cumsum(good) / good.sum(), good.sum(), good.sum() / size.sum()]
     columns += [np.cumsum(good) - good, good.sum() - np.cumsum(good), np.average(chance, weights=good)]
 
     box = page.boxes
@@ -51,7 +52,8 @@ def context_rows(page: Measures, chance: Floats) -> NDArray[np.float32]:
         columns += [running[np.minimum(at + 1 + reach, len(at))] - running[at + 1]]
     sure = (chance > 0.8) & (size > 60)
     before, after = at - last_marked(sure), at[::-1] - last_marked(sure[::-1])[::-1]
-    return table_of([*columns, before, after, np.maximum(before, after)], len(at))
+    columns += [before, after, np.maximum(before, after)]
+    return columns.filled
 
 
 def _wider(page: Measures, boxes: Ints) -> Ints:

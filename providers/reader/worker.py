@@ -24,7 +24,7 @@ from ..sandbox.worker_limits import MAX_MEMORY, confine
 A = TypeVar("A")
 R = TypeVar("R")
 
-LENGTH = 4  # bytes
+LENGTH, _LARGE = 4, 250_000  # bytes
 
 
 class Task(NamedTuple, Generic[A, R]):
@@ -81,6 +81,16 @@ def serve(lifeline: int, kit: str) -> None:
             reply = framed(None, Problem(type(error).__name__, error.reason, error.message))
         replies.write(reply)
         replies.flush()
+        if len(given) > _LARGE:
+            _give_memory_back()
+
+
+def _give_memory_back() -> None:
+    """glibc keeps what is freed, so a worker would stay as large as its largest page had made it."""
+    import ctypes
+
+    with suppress(AttributeError):  # it is another C library
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _end_with(lifeline: int) -> None:

@@ -16,7 +16,7 @@ _CONFIGURATION = """
 daemon off; master_process off; pid {0}/pid; error_log stderr error;
 events {{ worker_connections 1024; }}
 http {{
-    access_log off; keepalive_requests 100000000; root {0};
+    access_log off; log_not_found off; keepalive_requests 100000000; root {0};
     client_body_temp_path {0}; proxy_temp_path {0}; fastcgi_temp_path {0}; uwsgi_temp_path {0}; scgi_temp_path {0};
     ssl_protocols TLSv1.3; ssl_certificate {0}/server.pem; ssl_certificate_key {0}/server.pem;
     server {{

@@ -55,7 +55,7 @@ def crawled(command):
     """Seconds, peak MiB and files. The folder is the command's last argument."""
     with TemporaryDirectory() as folder:
         began, peak = time.perf_counter(), 0
-        with subprocess.Popen([*command, folder], stderr=subprocess.DEVNULL) as child:
+        with subprocess.Popen([*command, folder], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
             while child.poll() is None:
                 peak = max(peak, memory_of(child.pid))
                 time.sleep(0.2)
