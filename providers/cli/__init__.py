@@ -10,7 +10,7 @@ def main() -> None:
     if sys.argv[1:2] == ["read"] and None not in (sys.stdin, sys.stdout, sys.stderr):
         from ..reader.processes import start_ahead
 
-        start_ahead("html")
+        start_ahead("html", text_only="--json" not in sys.argv)
     from .group import run
 
     run()

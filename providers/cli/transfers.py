@@ -3,7 +3,7 @@
 import os
 import sys
 from base64 import b64encode
-from typing import Unpack
+from typing import Unpack, cast
 
 import click
 
@@ -16,6 +16,7 @@ from ..fetch.steps import RequestOptions
 from ..fetch.transfers import stream
 from ..pages.media import text_of
 from ..pages.page import much_omitted
+from ..reader.attempts import ReadOptions
 from ..rules.secrets import Secrets
 from ..session.blocking import Session
 from . import options
@@ -34,7 +35,7 @@ def read(url: str, as_json: bool, **flags: Unpack[ReadingFlags]) -> None:
     A bare host means https. It fails if the reply is a challenge, or anything else but the page.
     """
     with problems_as_json(as_json), options.session_from(flags) as session:
-        page = session.read(typed_url(url), **reading_from(flags))
+        page = session._read(typed_url(url), cast(ReadOptions, reading_from(flags)), text_only=not as_json)
     if as_json:
         emit_json(page.to_dict())
     else:

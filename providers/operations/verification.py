@@ -12,6 +12,7 @@ from pinned_http import ConfigError, Error
 
 from ..fetch.receipts import Retrieved
 from ..pages.bodies import ENGINE
+from ..pages.engine import engine
 from ..rules.digests import canonical, digest
 from ..search.ranking import SearchRetrieved, engine_of, material, rank
 from ..search.registry import backend_named
@@ -105,9 +106,7 @@ def _verify_output(output: Any) -> Verification:
 def _engine_for(kind: str) -> str:
     if kind != "markdown":
         return ENGINE
-    from ..pages import engine
-
-    return engine.ENGINE
+    return engine()
 
 
 def _plain(value: object) -> Json:

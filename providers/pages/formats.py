@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
+from .engine import engine, trafilatura
 from .media import Kind, kind_of, text_of
 
 if TYPE_CHECKING:
@@ -89,7 +90,7 @@ def format_of(content_type: str, content: bytes, *, whole: bool = True) -> Forma
     return {Kind.HTML: HTML, Kind.PDF: PDF, Kind.BINARY: BINARY}.get(kind_of(content_type, content), TEXT)
 
 
-def load(kit: Kit) -> None:
+def load(kit: Kit, *, text_only: bool = False) -> None:
     """Import all that its formats need. A confined worker can import more Python, but no library of the system's."""
     for each in FORMATS:
         if each.kit is kit or not each.isolated:
@@ -98,6 +99,9 @@ def load(kit: Kit) -> None:
         text_of("", b"")
     if kit is Kit.HTML:
         import_module(".model", __package__).shipped()
+        if not text_only:
+            trafilatura()
+            engine()
 
 
 def _of_archive(content: bytes) -> Format | None:

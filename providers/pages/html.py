@@ -10,7 +10,7 @@ from lxml.html import HtmlElement
 
 from . import dom, frames, selection
 from .bodies import Body
-from .engine import ENGINE
+from .engine import engine
 from .features import measure
 from .layout import lay_out
 from .links import Location
@@ -18,7 +18,7 @@ from .markdown import to_markdown
 from .media import declared_encoding_of, decoded
 from .metadata import Declared
 from .model import shipped
-from .page import Extracted, Method, Page, ReadingOptions, Verdict, VerdictKind
+from .page import Extracted, Metadata, Method, Page, ReadingOptions, Verdict, VerdictKind
 from .queries import encode_queries
 from .sight import as_seen
 from .verdicts import Seen, judge
@@ -73,7 +73,7 @@ def page_of(
         if not whole:
             keep, method = selection.main_content(page, places, chrome, model or shipped().judge)
     verdict = judge(status, headers, Seen(content, text, declared.title, html, noscript, found, only_links))
-    facts = declared.metadata(places.credits)
+    facts, made_by = (Metadata(), "") if reading.text_only else (declared.metadata(places.credits), engine())
     omitted = 0
     if reading.select:
         body, method = _holding(selected, body), Method.SELECTED
@@ -85,7 +85,7 @@ def page_of(
         omitted = sum(len(block) for block, kept in zip(layout.texts, keep.tolist(), strict=True) if not kept)
     written = to_markdown(body, declared.resolver, links=reading.links, images=reading.images)
     result = Page(
-        url=str(location.url or ""), markdown=written.markdown, method=method, engine=ENGINE, title=facts.title,
+        url=str(location.url or ""), markdown=written.markdown, method=method, engine=made_by, title=facts.title,
         links=written.links, metadata=facts, verdict=verdict, outline=written.outline,
         truncated=truncated or unsure or written.truncated,
         structured=tuple(declared.structured), omitted=omitted, hidden=hidden,

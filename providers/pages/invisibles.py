@@ -20,7 +20,7 @@ _JOINING = re.compile(
     "[\u0590-\u0dff\u0f00-\u109f\u1780-\u1cff\ua800-\uabff\ufb1d-\ufdff\ufe70-\ufefc\U00010a00-\U00011fff]"
 )
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u061b\u061d-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U0001e800-\U0001efff]")
-_IDEOGRAPH = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
+_IDEOGRAPHS = (("\u3400", "\u9fff"), ("\uf900", "\ufaff"), ("\U00020000", "\U000323af"))
 _UNSPACED = re.compile("[\u0e00-\u0fff\u1000-\u109f\u1780-\u17b3\u17b6-\u17ff]")
 _EMOJI = re.compile("[©®‼⁉™ℹ\u2194-\u2bff〰〽㊗㊙\U0001f000-\U0001faff]")
 _MARKUP = re.compile(r"!\[|\]\(|``|<[A-Za-z/!?]")  # Markdown that the writer would have escaped, had it seen it whole
@@ -86,7 +86,8 @@ def _needed(before: str, run: str, after: str) -> str:
     if "\ufe00" <= run <= "\ufe0f" or run >= "\U000e0100":
         is_symbol = run < "\ufe03" and before > "\x7f" and unicodedata.category(before) in ("Sm", "Po")
         is_keycap = run == "\ufe0f" and after == "\u20e3"
-        return run if is_symbol or is_keycap or (_IDEOGRAPH.match(before) and run < "\U000e0120") else ""
+        is_ideograph = any(low <= before <= high for low, high in _IDEOGRAPHS)
+        return run if is_symbol or is_keycap or (is_ideograph and run < "\U000e0120") else ""
     needed = (
         (run == "\xad" and before.isalpha() and after.isalpha())
         or (run == "\u200b" and _UNSPACED.match(before))

@@ -9,7 +9,7 @@ from typing import Any
 from lxml.html import HtmlElement
 
 from .dom import outermost, words
-from .engine import extract_metadata
+from .engine import trafilatura
 from .features import About
 from .links import Location, Resolver
 from .page import Metadata
@@ -58,7 +58,8 @@ class Declared:
 
         page = deepcopy(self._head.makeelement("html"))  # a copy is a document of its own, so no XPath finds the rest
         page.extend([deepcopy(self._head), body])
-        found = extract_metadata(page, str(self._location.url or "") or None, date_config=dict(_DATES), extensive=False)
+        url = str(self._location.url or "") or None
+        found = trafilatura().extract_metadata(page, url, date_config=dict(_DATES), extensive=False)
         # trafilatura drops all that cannot be printed, and some of that belongs to a flag or to a right-to-left script.
         own = [self._meta.get("og:title", ""), self.title, *map(words, body.iter("h1"))]
         title = next((each for each in own if "".join(filter(str.isprintable, each)) == found.title), found.title)

@@ -159,6 +159,7 @@ class ReadingOptions(msgspec.Struct, frozen=True):
     links: bool = True
     all_links: bool = False  # for a crawl
     read_documents: bool = True
+    text_only: bool = False  # nobody will look at its title, metadata or engine
 
 
 class Extracted(msgspec.Struct, frozen=True):

@@ -8,7 +8,7 @@ from lxml.html import HtmlElement
 
 from .choice import chosen
 from .dom import become
-from .engine import Document, bare_extraction
+from .engine import trafilatura
 from .features import Mask, Measures
 from .layout import Places, Within
 from .model import Judgement
@@ -72,6 +72,6 @@ def _found_by_trafilatura(page: Measures, body: HtmlElement) -> Mask:
     if body.xpath("count(.//*)") <= _FALLBACK_ELEMENTS and page.size.sum() <= _FALLBACK_TEXT:
         html = body.makeelement("html")
         html.extend([body.makeelement("head"), deepcopy(body)])
-        if isinstance(document := bare_extraction(html, fast=True), Document):
+        if (document := trafilatura().bare_extraction(html, fast=True)) is not None:
             found = "".join("".join(map(str, document.body.itertext())).split())
     return np.array([len(text) > 20 and text.replace(" ", "")[:200] in found for text in page.layout.texts])

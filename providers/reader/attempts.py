@@ -48,10 +48,11 @@ class Plan(NamedTuple):
     try_variants: bool = False
 
     @classmethod
-    def of(cls, options: PlanOptions) -> "Plan":
+    def of(cls, options: PlanOptions, *, text_only: bool = False) -> "Plan":
         needs = capabilities(options.get("requires", ()))
         reading = reading_options(options, options.get("success_selectors", ()))
-        reading = replace(reading, max_bytes=options.get("max_bytes"), screenshot=Capability.SCREENSHOT in needs)
+        screenshot = Capability.SCREENSHOT in needs
+        reading = replace(reading, max_bytes=options.get("max_bytes"), screenshot=screenshot, text_only=text_only)
         return cls(reading, needs, options.get("render", "never"), options.get("try_variants", False))
 
     @property
@@ -59,9 +60,11 @@ class Plan(NamedTuple):
         return self.needs | {Capability.JAVASCRIPT} if self.render == "always" else self.needs
 
 
-async def read(runtime: Runtime, reader: Reader, url: str | URL, options: ReadOptions) -> Page:
+async def read(
+    runtime: Runtime, reader: Reader, url: str | URL, options: ReadOptions, *, text_only: bool = False
+) -> Page:
     async with runtime.call(options) as call:
-        attempts = Attempts(reader, call, Plan.of(options))
+        attempts = Attempts(reader, call, Plan.of(options, text_only=text_only))
         step = first_step(call, "GET", url, {"params": options.get("params"), "headers": options.get("headers")})
         return replace((await attempts.fetch(step)).page, trace=call.trace())
 

@@ -11,8 +11,8 @@ import sys
 from contextlib import ExitStack, suppress
 
 _START = (
-    "import gc, sys; gc.disable(); sys.path = sys.argv[3:]; "
-    f"from {__package__}.worker import serve; serve(int(sys.argv[1]), sys.argv[2])"
+    "import gc, sys; gc.disable(); sys.path = sys.argv[4:]; "
+    f"from {__package__}.worker import serve; serve(*sys.argv[1:4])"
 )
 _ahead: dict[str, "Process"] = {}
 
@@ -42,7 +42,7 @@ def _pipe() -> list[int]:
 
 
 class Process:
-    def __init__(self, kit: str) -> None:
+    def __init__(self, kit: str, *, text_only: bool = False) -> None:
         self.pipes: list[int] = []
         theirs = []
         try:
@@ -51,9 +51,10 @@ class Process:
                 self.pipes.append(writing if we_write else reading)
                 theirs.append(reading if we_write else writing)
                 os.set_blocking(self.pipes[-1], False)
+            arguments = str(theirs[2]), kit, "text" * text_only
             # In a session of its own, so that Ctrl-C reaches only the parent.
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _START, str(theirs[2]), kit, *map(os.path.abspath, sys.path)],
+                [sys.executable, "-P", "-c", _START, *arguments, *map(os.path.abspath, sys.path)],
                 stdin=theirs[0], stdout=theirs[1], stderr=subprocess.DEVNULL, pass_fds=theirs[2:],
                 env={}, cwd="/", start_new_session=True,
             )  # fmt: skip
@@ -85,11 +86,11 @@ class Process:
             os.close(self.pipes.pop())
 
 
-def start_ahead(kit: str) -> None:
+def start_ahead(kit: str, *, text_only: bool) -> None:
     """If nobody takes it, it ends with this process."""
     with suppress(OSError):
         if not lack_of_python():
-            _ahead[kit] = Process(kit)
+            _ahead[kit] = Process(kit, text_only=text_only)
 
 
 def started(kit: str) -> Process:

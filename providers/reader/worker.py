@@ -62,11 +62,11 @@ def performed(task: Task[A, R], given: A) -> R:
         raise Failed(f"reading this raised {type(error).__name__}", reason="extraction_failed") from error
 
 
-def serve(lifeline: int, kit: str) -> None:
-    _end_with(lifeline)
+def serve(lifeline: str, kit: str, text_only: str) -> None:
+    _end_with(int(lifeline))
     requests, replies, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or numpy reserves memory for a thread on every core
-    formats.load(formats.Kit(kit))
+    formats.load(formats.Kit(kit), text_only=bool(text_only))
     gc.freeze()  # Speed: what is loaded is never garbage, and a page makes many objects and few cycles
     gc.set_threshold(50_000)
     gc.enable()

@@ -75,9 +75,13 @@ class Session(BaseSession):
 
     def read(self, url: str | URL, **options: "Unpack[ReadOptions]") -> "Page":
         """The page as Markdown. Anything but a 2xx raises; look at `verdict` for the rest."""
+        return self._read(url, options, text_only=False)
+
+    def _read(self, url: str | URL, options: "ReadOptions", *, text_only: bool) -> "Page":
         from ..reader.attempts import ReadOptions, read
 
-        return run_inline(read(self._runtime, self._reader, url, checked(options, ReadOptions, "Session.read")))
+        options = checked(options, ReadOptions, "Session.read")
+        return run_inline(read(self._runtime, self._reader, url, options, text_only=text_only))
 
     def read_many(self, urls: Iterable[str], **options: "Unpack[BatchOptions]") -> Generator["BatchItem", None, None]:
         """One item for each URL, as each finishes. A bad URL is an item too."""

@@ -9,7 +9,9 @@ from contextlib import suppress
 import pytest
 
 from pinned_http import __version__
+from pinned_providers import extract
 from pinned_providers.cli.group import command
+from pinned_providers.pages import engine, selection
 from pinned_providers.replay import RecordingNetwork
 from pinned_providers.testing import reply
 from tests.support.helpers import COMMAND, CROWDED_PAGE, SECRET, cli, typed
@@ -47,6 +49,17 @@ def test_read_says_what_it_left_out(local):
     _, origin, flags = local(reply(CROWDED_PAGE))
     status, out, err = cli("read", origin, *flags)
     assert status == 0 and "Unseen" not in out and "--whole-page keeps" in err and "note: 12 characters" in err
+
+
+def test_the_confined_worker_of_a_plain_read_can_still_ask_trafilatura(local, monkeypatch):
+    html = "<h1>Tides</h1><p>The tide goes out twice a day, and leaves pools in the rock for us to look into.</p>"
+    html += "<div class=related>" + "".join(f"<li><a href=/tag/{number}>Tag</a>" for number in range(250))
+    _, origin, flags = local(reply(html))
+    asked = []
+    monkeypatch.setattr(selection, "trafilatura", lambda: asked.append(True) or engine.trafilatura())
+    expected = extract(html, origin).markdown
+    assert asked and cli("read", origin, *flags)[:2] == (0, expected + "\n")
+    assert json.loads(cli("read", origin, "--json", *flags)[1])["title"] == "Tides"
 
 
 def test_selftest():
