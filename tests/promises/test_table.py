@@ -221,7 +221,7 @@ def a_call_ends_by_its_deadline(cell):
 @promise("No page stalls its reader")
 def no_page_stalls_its_reader(cell):
     """Where nothing is parsed, the bytes are simply delivered."""
-    cell.pages["a.example/start/"] = reply("<table>" + "<tr><td>a b</td><td>c d</td></tr>" * 7500)
+    cell.pages["a.example/start/"] = reply("<!doctype html>" + "<p>a" * 62_000)
     reads = cell.entry.kind in ("page", "served page", "web.fetch", "browser", "tab")
     outcome = cell.fetch(isolate=True, timeout=1 if reads else 30)
     assert cell.refused(outcome, "timeout") if reads else outcome.ok

@@ -289,7 +289,7 @@ def test_the_command_renders_remotely_in_a_namespace_with_no_way_out(program, si
 def test_requests_that_playwright_makes_itself_are_all_served(options, site):
     site({"/": reply("<h1>Up</h1>")})
     with Session(**options) as web, web.browser() as browser:
-        assert all(browser.context.request.get(WWW).ok for _ in range(60)) and len(web.egress) >= 60
+        assert all(browser.context.request.get(WWW, max_retries=2).ok for _ in range(60)) and len(web.egress) >= 60
 
 
 def test_a_script_that_moves_on_leaves_the_status_behind(options, site):

@@ -10,7 +10,7 @@ import pytest
 from pinned_http import Deadline, run_inline
 from pinned_providers.drivers import BLOCKING
 from pinned_providers.pages.formats import FORMATS, Kit
-from pinned_providers.reader import workers
+from pinned_providers.reader import processes, workers
 from pinned_providers.sandbox import kernel
 from tests.support.helpers import cli
 
@@ -48,7 +48,7 @@ def worker(monkeypatch):
     def start(kit=Kit.HTML, lacking=()):
         none = "".join(f"kernel.{name} = lambda: False; " for name in lacking)
         more = f"import tests.providers.sandbox.trials; from pinned_providers.sandbox import kernel; {none}serve("
-        monkeypatch.setattr(workers, "_START", workers._START.replace("serve(", more))
+        monkeypatch.setattr(processes, "_START", processes._START.replace("serve(", more))
         return lambda *given: run_inline(pool.run(TRIAL, given, BLOCKING, Deadline(60), kit))
 
     with closing(workers.Workers()) as pool:
