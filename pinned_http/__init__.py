@@ -1,11 +1,8 @@
 """One HTTP hop, straight to a vetted public address. `__all__` is the whole public surface."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .client.blocking import Client
-from .client.hop import Hop
-from .client.on_asyncio import AsyncClient
-from .client.response import AsyncStreamResponse, Response, StreamResponse
 from .deadline import Deadline
 from .errors import (
     ConfigError,
@@ -27,21 +24,32 @@ from .guard.policy import Policy
 from .guard.url import URL
 from .http1.codings import decode_body
 from .http1.headers import Headers
-from .net.blocking import SystemNetwork
 from .net.inline import run_inline
-from .net.seam import AsyncNetwork, AsyncStream, Facts, Network, Stream, Tls
 from .version import __version__
 
 if TYPE_CHECKING:
+    from .client.blocking import Client
+    from .client.hop import Hop
+    from .client.on_asyncio import AsyncClient
+    from .client.response import AsyncStreamResponse, Response, StreamResponse
+    from .net.blocking import SystemNetwork
     from .net.on_asyncio import AsyncSystemNetwork
+    from .net.seam import AsyncNetwork, AsyncStream, Facts, Network, Stream, Tls
 else:
-    # Speed: this one name loads on first use, because importing asyncio adds 23% to a process that makes one request.
-    def __getattr__(name):
-        if name != "AsyncSystemNetwork":
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from .net.on_asyncio import AsyncSystemNetwork
+    # Speed: these load on first use. Importing asyncio adds 23% to a process that makes one request, and h11 and ssl
+    # add a tenth to the start of a worker that only reads pages.
+    _HOMES = {
+        ".client.blocking": ("Client",), ".client.hop": ("Hop",), ".client.on_asyncio": ("AsyncClient",),
+        ".client.response": ("AsyncStreamResponse", "Response", "StreamResponse"),
+        ".net.blocking": ("SystemNetwork",), ".net.on_asyncio": ("AsyncSystemNetwork",),
+        ".net.seam": ("AsyncNetwork", "AsyncStream", "Facts", "Network", "Stream", "Tls"),
+    }  # fmt: skip
 
-        return AsyncSystemNetwork
+    def __getattr__(name):
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(home, __name__), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__():
         return sorted({*globals(), *__all__})

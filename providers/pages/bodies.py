@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from pinned_http import URL, ConfigError, __version__
 
-from ..rules.options import checked
 from .formats import BINARY, Format, format_of
 from .invisibles import without_invisibles
 from .libraries import require_libraries
@@ -70,6 +69,7 @@ def extract(
 ) -> Page:  # fmt: skip
     """The page that this HTML makes. `url` is what its links are relative to."""
     require_libraries()
+    from ..rules.options import checked
     from .html import page_of
 
     shape = checked(shape, ShapeOptions, "extract")

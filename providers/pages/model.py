@@ -7,9 +7,9 @@ from Debian's packages. `python -m tests.train.run` makes it again.
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from importlib.resources import files
 from io import BytesIO
 from itertools import chain, repeat
+from pkgutil import get_data
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -118,5 +118,5 @@ def _slices(blocks: NDArray[Any]) -> list[NDArray[Any]]:
 
 @cache
 def shipped() -> Model:
-    with np.load(BytesIO(files(__package__).joinpath("model.npz").read_bytes()), allow_pickle=False) as arrays:
+    with np.load(BytesIO(get_data(__name__, "model.npz") or b""), allow_pickle=False) as arrays:
         return Model(arrays)
