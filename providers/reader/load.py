@@ -5,13 +5,14 @@ from collections import deque
 from pinned_http import Timeout
 
 HEAVY_SECONDS, _MOST_HEAVY = 0.5, 5.0
+_BETWEEN_REFUSALS = 0.005
 
 
 class Load:
     def __init__(self) -> None:
         self._recent: deque[float] = deque(maxlen=32)
         self._usual = 0.0  # the median, so that one slow page turns nobody away
-        self._booked_until = 0.0
+        self._booked_until = self._refusing_until = 0.0
 
     def note(self, seconds: float) -> None:
         self._recent.append(seconds)
@@ -30,6 +31,12 @@ class Load:
             booked = max(waiting, (self._booked_until - now) * cores / self._usual)
             self.require_time(round(booked), cores, left, left)
         self._booked_until = now + (booked + 1) * self._usual / cores
+
+    def pause_before_refusal(self, left: float, now: float) -> float:
+        """Refusals are spaced out, or callers that try again at once would take the cores from the workers."""
+        pause = min(max(self._refusing_until - now, 0) + _BETWEEN_REFUSALS, left / 2)
+        self._refusing_until = max(self._refusing_until, now + pause)
+        return pause
 
     def require_time(self, ahead: int, cores: int, left: float, had: float) -> None:
         """For a call that has to wait. It `had` that many seconds when it began to, and has some `left`."""

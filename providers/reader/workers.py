@@ -114,7 +114,7 @@ class Workers:
         try:
             self._load.admit(len(self._queue), CORES, left, monotonic())
         except Error:
-            await driver.sleep(min(0.2, left / 8))  # or callers that try again at once would starve the workers
+            await driver.sleep(self._load.pause_before_refusal(left, monotonic()))
             raise
         self.start_one()
 

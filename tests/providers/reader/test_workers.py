@@ -112,6 +112,12 @@ def test_calls_that_are_still_fetching_count_towards_an_overload():
     busy.admit(0, 2, 0.01, now=1)
 
 
+def test_refusals_are_spaced_out_within_half_of_a_calls_time():
+    busy = load.Load()
+    pauses = [busy.pause_before_refusal(2, now=0) for _ in range(300)]
+    assert pauses[:2] == [0.005, 0.01] and max(pauses) == 1 and busy.pause_before_refusal(2, now=5) == 0.005
+
+
 def test_a_page_that_needs_too_much_memory_costs_only_itself(net, new_workers):
     import resource
 
