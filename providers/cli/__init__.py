@@ -6,11 +6,13 @@ import sys
 
 def main() -> None:
     gc.disable()  # until the imports are done
-    # Speed: the worker takes longer to start than all the rest of the command, so it goes first.
-    if sys.argv[1:2] == ["read"] and None not in (sys.stdin, sys.stdout, sys.stderr):
-        from ..reader.processes import start_ahead
+    try:
+        # Speed: the worker takes longer to start than all the rest of the command, so it goes first.
+        if sys.argv[1:2] == ["read"] and None not in (sys.stdin, sys.stdout, sys.stderr):
+            from ..reader.processes import start_ahead
 
-        start_ahead("html", text_only="--json" not in sys.argv)
-    from .group import run
-
+            start_ahead("html", text_only="--json" not in sys.argv)
+        from .group import run
+    except KeyboardInterrupt:
+        sys.exit(130)
     run()

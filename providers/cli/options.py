@@ -42,7 +42,7 @@ class Flags(TypedDict, total=False):
     user_agent: str | None
 
 
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, also for a refusal or a failure.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, also for a failure, unless it is of usage.")
 max_bytes = click.option("--max-bytes", type=click.IntRange(0), metavar="N", help="The most bytes of body to take.")
 ignore_robots = click.option("--ignore-robots", "--ignore-robots-txt", is_flag=True, help="Do not honour robots.txt.")
 

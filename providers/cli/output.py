@@ -68,7 +68,9 @@ def emit(text: str, end: str = "\n") -> None:
 
 def emit_bytes(data: bytes) -> None:
     require_open("stdout")
-    sys.stdout.buffer.write(data)
+    left = memoryview(data)
+    while left:  # under PYTHONUNBUFFERED, a write may take only a part, and raise nothing
+        left = left[sys.stdout.buffer.write(left) :]
     sys.stdout.buffer.flush()
 
 

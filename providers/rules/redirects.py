@@ -64,7 +64,8 @@ def follow(
 ) -> Step:
     url = step.url
     if followed >= limit:
-        raise _refusal(url, target, "redirect_limit", f"and that is more than {limit} redirects", "raise max_redirects")
+        remedy = "unless they go in a circle, raise max_redirects"
+        raise _refusal(url, target, "redirect_limit", f"and that is more than {limit} redirects", remedy)
     if target.name != url.name and is_kept_for_recordings(target):
         raise _refusal(url, target, "redirect_to_invalid", "which is kept for recordings", "report it to the site")
     if (status == 303 and step.method != "HEAD") or (status in (301, 302) and step.method == "POST"):

@@ -62,6 +62,17 @@ def test_the_confined_worker_of_a_plain_read_can_still_ask_trafilatura(local, mo
     assert json.loads(cli("read", origin, "--json", *flags)[1])["title"] == "Tides"
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs ulimit")
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("words", [["read"], ["read", "--json"], ["get"]])
+def test_output_that_is_written_in_part_is_a_failure(local, tmp_path, words, unbuffered):
+    _, origin, flags = local(typed("text/plain", "tide " * 4000))
+    command = ["sh", "-c", 'ulimit -f 4; exec "$@" >out', "sh", COMMAND, *words, origin, *map(str, flags)]
+    environment = os.environ | {"PYTHONUNBUFFERED": unbuffered, "PYTHONDONTWRITEBYTECODE": "1"}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, timeout=60)
+    assert done.returncode == 1 and b"File too large" in done.stderr
+
+
 def test_selftest():
     status, out, _ = cli("selftest", "--json")
     assert status == 0 and json.loads(out).items() >= {"ok": True, "cases": 20, "failures": {}}.items()
