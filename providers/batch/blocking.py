@@ -41,8 +41,8 @@ def items_of(batch: Batch) -> Generator[BatchItem, None, None]:
                 assert batch.remote
                 futures.discard(outcome)
                 outcome = batch.remote.collect(outcome.result)
-            scheduler.finished(job)
-            yield from batch.items(job, outcome)
+            if scheduler.finished(job, outcome):
+                yield from batch.items(job, outcome)
     finally:
         for future in futures:
             future.cancel()

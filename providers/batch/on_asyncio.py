@@ -26,8 +26,8 @@ async def items_of(batch: Batch) -> AsyncIterator[BatchItem]:
                 await asyncio.sleep(patience or 0)
                 continue
             for task in (await asyncio.wait(running, timeout=patience, return_when=asyncio.FIRST_COMPLETED))[0]:
-                scheduler.finished(job := running.pop(task))
-                for item in batch.items(job, remote.collect(task.result) if remote else task.result()):
+                job, outcome = running.pop(task), remote.collect(task.result) if remote else task.result()
+                for item in batch.items(job, outcome) if scheduler.finished(job, outcome) else ():
                     yield item
     finally:
         for task in running:

@@ -10,7 +10,7 @@ from pinned_http import URL, Refused
 
 from ..fetch.calls import CallOptions
 from ..reader.attempts import PlanOptions
-from .jobs import Job
+from .jobs import Job, Outcome
 
 CONCURRENCY, PER_HOST, PACE = 16, 2, 0.5
 _SLOWEST = 3600
@@ -45,9 +45,10 @@ class Scheduler:
         self._paces: dict[str, float] = {"": 0}  # what is no URL asks nothing of any host
         self._due: list[tuple[float, int, str]] = []  # a heap of the hosts to look at, by when
         self._running = self._waiting = self._turn = 0
+        self._at_once: float = self._concurrency  # it is lower after an overload
 
     def starts(self, now: float) -> Iterator[Job]:
-        while self._running < self._concurrency:
+        while self._running + 1 <= self._at_once:
             if self._due and self._due[0][0] <= now:
                 name = heappop(self._due)[2]
                 host = self._hosts[name]
@@ -71,12 +72,20 @@ class Scheduler:
             else:
                 return
 
-    def finished(self, job: Job) -> None:
+    def finished(self, job: Job, outcome: Outcome) -> bool:
+        """Return whether its outcome stands. If the workers were overloaded, it waits again, and fewer run at once."""
         host = self._hosts[name := _host_of(job.url)]
         self._running -= 1
         host.running -= 1
         host.answered = True
+        if again := outcome.error is not None and outcome.error.reason == "overloaded" and self._at_once >= 2:
+            self._at_once = max(min(self._running, self._at_once - 1), 1)
+            self._waiting += 1
+            host.waiting.appendleft(job)
+        else:
+            self._at_once = min(self._at_once + 0.1, self._concurrency)
         self._queue(name)
+        return not again
 
     def slow_down(self, job: Job, now: float, pace: float, pause: float) -> None:
         """For a job that has just finished, whose host has asked for a slower pace or a pause."""
@@ -93,7 +102,7 @@ class Scheduler:
 
     def patience(self, now: float) -> float | None:
         """How long to wait for a job to finish before calling `starts` again; None for as long as it takes."""
-        can_start = self._waiting and self._due and self._running < self._concurrency
+        can_start = self._waiting and self._due and self._running + 1 <= self._at_once
         return max(0.0, self._due[0][0] - now) if can_start else None
 
     def _queue(self, name: str) -> None:

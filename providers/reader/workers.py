@@ -140,6 +140,8 @@ class Workers:
 
     async def _acquire(self, kit: Kit, driver: Driver, deadline: Deadline) -> _Worker:
         """First come, first served. Waiters poll, which serves threads, greenlets and event loops alike."""
+        if not self._queue:
+            self._load.nobody_waits()
         self._queue.append(ticket := object())
         try:
             had = deadline.remaining()

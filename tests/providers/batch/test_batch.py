@@ -8,7 +8,7 @@ import pytest
 
 from pinned_http import ConfigError
 from pinned_providers import Session
-from pinned_providers.batch.jobs import PageJob
+from pinned_providers.batch.jobs import Outcome, PageJob
 from pinned_providers.batch.scheduler import Scheduler
 from pinned_providers.testing import LoopbackNetwork, reply
 from tests.support.clusters import on_dask
@@ -63,7 +63,7 @@ def test_the_plan_keeps_its_caps_and_pace():
             break
         now += 0.25
         while running and running[0][0] <= now:
-            plan.finished(running.pop(0)[1])
+            plan.finished(running.pop(0)[1], Outcome())
     assert all(len(times) == 20 and min(b - a for a, b in pairwise(times)) >= 1 for times in starts.values())
     assert {times[0] for times in starts.values()} == {0}
 

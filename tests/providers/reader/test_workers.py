@@ -99,17 +99,44 @@ def test_the_excess_of_an_overload_is_told_so(net, new_workers, monkeypatch):
     assert outcomes["ok"] and outcomes["overloaded"] > 10 * outcomes["timeout"]
 
 
-def test_calls_that_are_still_fetching_count_towards_an_overload():
-    (busy := load.Load()).admit(100, 2, 0.01, now=0)  # nothing is known yet
-    for _ in range(3):
-        busy.note(0.125)
-    for _ in range(24):  # each adds a sixteenth of a second, and half a second is kept in reserve
-        busy.admit(1, 2, 2, now=0)
+def loaded(*seconds):
+    busy = load.Load()
+    for each in seconds:
+        busy.note(each)
+    return busy
+
+
+def test_calls_that_are_still_fetching_count_towards_an_overload_but_cannot_make_one():
+    busy = loaded(*[0.125] * 8)
+    for _ in range(5):  # each adds a sixteenth of a second, and half a second is kept in reserve
+        busy.admit(20, 2, 2, now=0)
     with raises("overloaded"):
-        busy.admit(1, 2, 2, now=0)
-    busy.admit(1, 2, 30, now=0)
-    busy.admit(1, 2, 2, now=1)
-    busy.admit(0, 2, 0.01, now=1)
+        busy.admit(20, 2, 2, now=0)
+    busy.admit(20, 2, 30, now=0)
+    for _ in range(1000):
+        busy.admit(3, 2, 2, now=0)
+
+
+def test_only_the_pages_of_the_present_queue_foretell_its_speed():
+    busy = loaded(*[1] * 32)
+    with raises("overloaded"):
+        busy.require_time(300, 2, 30, 30)
+    busy.nobody_waits()
+    for _ in range(32):
+        busy.require_time(300, 2, 30, 30)
+        busy.note(0.01)
+
+
+def test_a_batch_that_overloads_the_workers_slows_down_and_loses_nothing(session, net, monkeypatch):
+    monkeypatch.setattr(workers, "CORES", 1)
+    monkeypatch.setattr(load, "_median", lambda seconds, at_least: 2.0 * (len(seconds) >= at_least))
+    events = []
+    web = session(isolate=True, on_event=events.append)
+    net.serve(A + "*", reply("<p>Some words about the tide." * 300))
+    urls = [f"{A}{number}" for number in range(60)]
+    items = list(web.read_many(urls, concurrency=60, per_host=60, pace=0, timeout=20, ignore_robots=True))
+    assert sorted(item.index for item in items if item.status == "ok") == list(range(60))
+    assert any(event.reason == "overloaded" for event in events) or len(net.requests) > 60
 
 
 def test_refusals_are_spaced_out_within_half_of_a_calls_time():
