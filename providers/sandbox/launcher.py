@@ -143,7 +143,7 @@ class Launcher:
         done = list[str]()
         for path in sorted({str(self.folder), *map(os.path.realpath, self.sandbox.shown)} - {*fresh}):
             covered = any(is_within(path, each) for each in (*fresh, "/dev/shm"))
-            if covered and not any(is_within(path, each) for each in done):
+            if covered and os.path.exists(path) and not any(is_within(path, each) for each in done):
                 arguments += ["--ro-bind-try", path, path]
                 done.append(path)
         for path in sorted(set(map(os.path.realpath, writable))):

@@ -18,7 +18,10 @@ URL = f"ws://{FAR}:{PORT}/"
 
 
 def _lend_it_the_systems_chromium(env):
-    shell = shutil.which("chromium-headless-shell") or pytest.skip("chromium-headless-shell is not installed")
+    # The one on the path is a script that stays as its parent, so killing that would leave the browser running.
+    shell = shutil.which("chromium-headless-shell", path="/usr/lib/chromium")
+    if shell is None:
+        pytest.skip("Debian's chromium-headless-shell is not installed")
     command = [sys.executable, "-m", "playwright", "install", "--dry-run", "chromium-headless-shell"]
     said = subprocess.check_output(command, env=env, text=True)
     folder = Path(re.search(r"Install location: +(.*headless_shell.*)", said)[1])

@@ -54,7 +54,8 @@ def test_clients_behind_the_proxy(site, inside, program, ca_file, tmp_path, name
 
     assert run(f"{scheme}://www.example.com/")[1].strip() == "outside"
     assert run(f"{scheme}://inside.example:{inside.port}/")[0] != 0
-    first, second = map(json.loads, (tmp_path / "audit").read_text().splitlines())
+    lines = map(json.loads, (tmp_path / "audit").read_text().splitlines())
+    first, second = (line for line in lines if line["event"] != "closed")
     assert (first["address"], second["reason"]) == ("93.184.215.14", "private_or_internal_address")
 
 

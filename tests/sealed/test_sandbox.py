@@ -43,6 +43,12 @@ def test_it_writes_only_where_it_may(user):
     assert those_that_work(user, ["test -e /tmp/pinned-own", "test -e new"]) == ["test -e new"]
 
 
+def test_a_folder_on_the_path_that_is_out_of_reach_stops_nothing(user, tmp_path):
+    (closed := tmp_path / "closed" / "bin").mkdir(parents=True)
+    closed.parent.chmod(0o700)
+    assert user.sandbox("echo ran", env={"PATH": f"{closed}:{user.env['PATH']}"})[:2] == (0, "ran\n")
+
+
 def test_credentials_are_hidden(user):
     names = [
         ".ssh/id_ed25519",
