@@ -103,8 +103,8 @@ def test_no_part_of_a_context_gets_inside_and_each_is_on_record(options, site, i
     events = []
     policy = Policy(deny_hosts=["worker.example", "shared.example"])
     with Session(**options, on_event=events.append) as web, web.browser(policy=policy, tags={"a": 1}) as browser:
-        # The headless shell may never finish a frame that is loading while a pop-up opens.
-        (tab := browser.context.new_page()).goto("http://www.example.com/", wait_until="commit")
+        # With plain Playwright too, a remote browser may never finish a frame that loads while a pop-up opens.
+        (tab := browser.context.new_page()).goto("http://www.example.com/", wait_until="domcontentloaded")
         wanted = {"127.0.0.1", "localhost", "inside.example", "worker.example", "shared.example"}
         for _ in range(100):
             tab.wait_for_timeout(50)
