@@ -114,6 +114,7 @@ def test_one_call_finds_a_method_in_the_python_manual(net, tmp_path):
 
 @pytest.mark.parametrize(("flags", "is_whole"), [((), False), (("--max-bytes", 7 << 20), True)])
 def test_max_bytes_lets_a_large_document_be_read(net, tmp_path, flags, is_whole):
+    pytest.importorskip("pypdfium2", reason="needs the pdf extra")
     content = pdf_of(lines(["The last word."])).replace(b"startxref", b"%" + b"x" * (6 << 20) + b"\nstartxref")
     with RecordingNetwork(tmp_path / "run.json", net.serve(f"{API}/", reply(content))) as recorder:
         Session(network=recorder).get(f"{API}/", max_bytes=7 << 20)
