@@ -13,6 +13,8 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Self
 
+import msgspec
+
 from pinned_http import ConfigError, Refused
 
 from ..files import replacing
@@ -119,7 +121,7 @@ class Folder:
         for place, line in journal.placed_lines():
             try:
                 self._take(Entry.of(line), age, place)
-            except (ValueError, LookupError, TypeError, AttributeError, Refused):
+            except (ValueError, LookupError, TypeError, AttributeError, Refused, msgspec.ValidationError):
                 why = "was not written by a crawl, so it was left alone; name another folder"
                 raise ConfigError(f"{journal.path} {why}") from None
             self.resumed = age is Age.KILLED

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from pinned_http import Refused
+from pinned_http import Headers, Refused
 from pinned_http.client.surface import byte_limit
 
 from ...fetch.calls import Call
@@ -66,4 +66,5 @@ async def read_sight(reader: Reader, call: Call, seen: "Sight", reading: Reading
     received = Received(seen.url, seen.status, headers, content[:limit], seen.is_cut or len(content) > limit)
     found = await read_received(reader, call, received, reading)
     page = replace(found.page, renderer=seen.renderer, screenshot=seen.screenshot)
-    return dataclasses.replace(await finished(call, seen.url, seen.headers, replace(found, page=page)), cut=seen.is_cut)
+    fetched = await finished(call, seen.url, Headers(seen.headers), replace(found, page=page))
+    return dataclasses.replace(fetched, cut=seen.is_cut)
