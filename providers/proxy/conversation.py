@@ -110,10 +110,7 @@ class Conversations:
                     await self._forward(peer, request, url, [])
                 elif self._intercepts(url):
                     context, inside = await self._context_for(url), url
-                    await peer.skip_body()
-                    await peer.respond(200, [])
-                    await peer.writer.start_tls(context, ssl_handshake_timeout=FIRST_HEAD_SECONDS)
-                    peer.start_over()
+                    await peer.accept_tls(request, context, FIRST_HEAD_SECONDS)
                 else:
                     await peer.skip_body()
                     return await self._tunnel(peer, url)

@@ -5,13 +5,18 @@ import json
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
+from ssl import SSLContext
+from typing import cast
 
 import h11
+
+from ..drivers import ASYNCIO
 
 MAX_HEAD = 64 * 1024
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _READ = 16 * 1024
 _LINGER = 2  # seconds for which a peer that has stopped sending is still answered
+_NODE_PAUSE = 0.05  # seconds
 
 
 class Incoming(asyncio.StreamReader):
@@ -95,6 +100,24 @@ class Peer:
         if not self.raw:
             self.raw = True
             self.writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+
+    async def accept_tls(self, connect: h11.Request, context: SSLContext, patience: float) -> None:
+        """Grant its CONNECT, and end the TLS that follows.
+
+        Node 26 sends its hello, and a moment later drops the connection if there is an answer already. A distant server
+        is never that quick, so we wait as one would. Node's agents send Proxy-Connection, and no User-Agent.
+        """
+        names = {name for name, _ in connect.headers}
+        await self.skip_body()
+        await self.respond(200, [])
+        if b"proxy-connection" in names and b"user-agent" not in names:
+            cast(asyncio.Transport, self.writer.transport).pause_reading()  # the hello stays in the socket, for TLS
+            with self.writer.get_extra_info("socket").dup() as watched:
+                async with asyncio.timeout(patience):
+                    await ASYNCIO.ready(watched.fileno(), False, 2 * patience)
+            await asyncio.sleep(_NODE_PAUSE)
+        await self.writer.start_tls(context, ssl_handshake_timeout=patience)
+        self.start_over()
 
     async def send(self, event: h11.Event) -> None:
         self.writer.write(self.http.send(event) or b"")

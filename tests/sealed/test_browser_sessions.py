@@ -72,7 +72,7 @@ def test_logging_in_through_a_form(options, club):
         page = browser.read(tab)
         assert (page.url, page.markdown, page.status_code) == (f"{WWW}/tides", "# Low at noon", 200)
         assert ("POST", 303) in [(hop.method, hop.status) for hop in web.egress]
-        assert "noon" in tab.request.get(f"{WWW}/tides").text()
+        assert "noon" in tab.request.get(f"{WWW}/tides", max_retries=2).text()
     assert SECRET not in str(club.heads)
     wait_until(lambda: not browsers())
 

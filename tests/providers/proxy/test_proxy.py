@@ -301,6 +301,25 @@ def test_a_placeholder_is_swapped_only_in_a_credentials_header(name, named, swap
     )
 
 
+@pytest.mark.parametrize("late", [0, 0.2])
+def test_the_hello_of_a_node_agent_is_not_answered_at_once(vault, late):
+    state = vault()
+    sock = state.dial()
+    assert ask(sock, "CONNECT api.example.com:443", TOKEN, "Proxy-Connection: close")[0] == 200
+    time.sleep(late)
+    began = time.monotonic()
+    sock = state.keep(state.own.wrap_socket(sock, server_hostname="api.example.com"))
+    assert time.monotonic() - began >= 0.045
+    assert ask(sock, "GET /", "Host: api.example.com")[0] == 200
+
+
+def test_a_node_agent_that_sends_no_hello_is_dropped(vault, monkeypatch):
+    monkeypatch.setattr("pinned_providers.proxy.conversation.FIRST_HEAD_SECONDS", 1)
+    sock = vault().dial()
+    assert ask(sock, "CONNECT api.example.com:443", TOKEN, "Proxy-Connection: close")[0] == 200
+    assert sock.recv(1) == b""
+
+
 def test_a_websocket_message_past_the_limit_closes_with_1009(proxy, tls_site, tmp_path):
     authority = pytest.importorskip("pinned_providers.proxy.authority").Authority(tmp_path)
 
