@@ -17,6 +17,7 @@ _HOMES = {
     "verify": "operations", "selftest": "operations", "batch": "batch", "crawl": "crawl", "mcp": "servers",
     "proxy": "servers", "sandbox": "sandbox", "cruxible-package": "packaging",
 }  # fmt: skip
+_USUAL_THRESHOLD = gc.get_threshold()
 
 
 class _Subcommands(click.Group):
@@ -32,7 +33,8 @@ class _Subcommands(click.Group):
 
 @click.group(cls=_Subcommands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="pinned-http")
-def command() -> None:
+@click.pass_context
+def command(context: click.Context) -> None:
     """Fetch URLs that come from someone you don't trust. Private addresses are refused, unless you name them.
 
     \b
@@ -41,6 +43,8 @@ def command() -> None:
 
     Options follow the subcommand. Exit status: 0 done, 1 failed, 2 usage, 3 refused.
     """
+    if _HOMES[str(context.invoked_subcommand)] != "transfers":  # it may run for hours, and its garbage would pile up
+        gc.set_threshold(*_USUAL_THRESHOLD)
 
 
 class _Terminated(BaseException):

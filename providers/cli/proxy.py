@@ -1,6 +1,5 @@
 """The proxy as a process, alone or around a command."""
 
-import gc
 import os
 import shlex
 import sys
@@ -42,7 +41,6 @@ def run_proxy(
     given: SessionOptions, program: Sequence[str], flags: ProxyFlags, sandbox: Sandbox | None = None,
     environment: Mapping[str, str] = os.environ,
 ) -> int:  # fmt: skip
-    gc.set_threshold(700)  # Python's usual one. With the command's, what closed tunnels leave behind would pile up.
     settings, bindings = Settings.of(given, "proxy"), _bindings(flags.placeholders, flags.typed)
     host, _, port = (flags.listen or "0").rpartition(":")
     if not (port.isdecimal() and int(port) < 65536):

@@ -4,6 +4,7 @@ import os
 import pty
 import signal
 import subprocess
+import sys
 from contextlib import suppress
 
 import pytest
@@ -210,3 +211,14 @@ def test_run_with_a_secret_then_verify(session, net, tmp_path):
 def test_search():
     status, out, _ = cli("search", "tide", "pools", "--instance-url", "https://fixture.invalid/searxng", "--limit", "2")
     assert status == 0 and [line[:2] for line in out.splitlines() if line[0] != " "] == ["1.", "2."]
+
+
+@pytest.mark.parametrize("name", ["batch", "crawl", "mcp", "proxy", "sandbox"])
+def test_a_command_that_may_run_for_long_collects_garbage_as_python_does(name):
+    code = """import atexit, gc
+usual = gc.isenabled(), gc.get_threshold()
+atexit.register(lambda: print(usual == (gc.isenabled(), gc.get_threshold())))
+from pinned_providers.cli import main
+main()"""
+    done = subprocess.run([sys.executable, "-c", code, name, "--help"], capture_output=True, text=True, check=True)
+    assert done.stdout.endswith("\nTrue\n")
