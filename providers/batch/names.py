@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from pinned_http import URL
 
-from ..rules.secrets import Concealed
+from ..rules.concealed import Concealed
 
 # Lower case only, with no ~, so that a plain name can equal no other name.
 _PLAIN = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))[a-z0-9_](?:[a-z0-9_.-]{0,78}[a-z0-9_-])?")

@@ -69,7 +69,7 @@ def extract(
 ) -> Page:  # fmt: skip
     """The page that this HTML makes. `url` is what its links are relative to."""
     require_libraries()
-    from ..rules.options import checked
+    from ..rules.options import checked  # it brings the client, which a worker has no use for
     from .html import page_of
 
     shape = checked(shape, ShapeOptions, "extract")

@@ -6,7 +6,6 @@ The reader of a page is not told a URL that holds a secret. It then writes a num
 
 import re
 from contextlib import suppress
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 import msgspec
@@ -14,10 +13,8 @@ from msgspec.structs import replace
 
 from pinned_http import URL, Deadline, Refused
 
+from ..rules.concealed import Concealed
 from ..rules.edits import Edit
-
-if TYPE_CHECKING:  # a worker has no use for the scrubber, or for the client that it imports
-    from ..rules.secrets import Concealed
 from .escaping import link_target
 from .page import Extracted, Link
 
@@ -39,7 +36,7 @@ class Location(msgspec.Struct, frozen=True):
         return cls(url, url.path if url else None)
 
     @classmethod
-    def without(cls, url: URL, concealed: "Concealed") -> "Location":
+    def without(cls, url: URL, concealed: Concealed) -> "Location":
         if not concealed:
             return cls.of(url)
         bare = None if concealed.origin or concealed.segments else URL(url.scheme, url.host, url.port, url.path)

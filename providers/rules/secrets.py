@@ -14,11 +14,12 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from pinned_http import URL, Deadline, Error, Headers, Hop, HttpStatus
 from pinned_http.client.surface import basic_for
 
+from .concealed import Concealed
 from .credentials import is_secret
 from .echoes import Echoes, Span, shortest_echo
 from .edits import Edit, edited
@@ -31,17 +32,6 @@ REDACTED = "[redacted]"
 
 def _redacted(_value: str) -> str:
     return REDACTED
-
-
-class Concealed(NamedTuple):
-    """Which parts of a URL hold any of a secret."""
-
-    origin: bool
-    segments: frozenset[int]  # of the path, counted from 0
-    query: bool  # or the fragment
-
-    def __bool__(self) -> bool:
-        return self.origin or bool(self.segments) or self.query
 
 
 class Secrets:

@@ -99,6 +99,15 @@ def test_the_excess_of_an_overload_is_told_so(net, new_workers, monkeypatch):
     assert outcomes["ok"] and outcomes["overloaded"] > 10 * outcomes["timeout"]
 
 
+def test_a_worker_that_reads_only_text_imports_no_client():
+    code = """import sys
+from pinned_providers.reader.worker import formats
+formats.load(formats.Kit.HTML, text_only=True)
+print(*sys.modules)"""
+    imported = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "lxml" in imported and not imported & {"h11", "ssl", "pinned_http.client.surface", "trafilatura"}
+
+
 def loaded(*seconds):
     busy = load.Load()
     for each in seconds:
