@@ -48,7 +48,7 @@ class Scheduler:
         self._at_once: float = self._concurrency  # it is lower after an overload
 
     def starts(self, now: float) -> Iterator[Job]:
-        while self._running + 1 <= self._at_once:
+        while self._has_room:
             if self._due and self._due[0][0] <= now:
                 name = heappop(self._due)[2]
                 host = self._hosts[name]
@@ -102,8 +102,12 @@ class Scheduler:
 
     def patience(self, now: float) -> float | None:
         """How long to wait for a job to finish before calling `starts` again; None for as long as it takes."""
-        can_start = self._waiting and self._due and self._running + 1 <= self._at_once
+        can_start = self._waiting and self._due and self._has_room
         return max(0.0, self._due[0][0] - now) if can_start else None
+
+    @property
+    def _has_room(self) -> bool:
+        return self._running + 1 <= self._at_once
 
     def _queue(self, name: str) -> None:
         host = self._hosts[name]

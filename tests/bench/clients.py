@@ -137,9 +137,14 @@ def python(code):
     return subprocess.run([sys.executable, "-c", code], check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def fresh_processes(url, ca):
-    for package in ("pinned_http", "providers"):  # as pip does on installing, and has done for the peers
+def compile_ours():
+    """As pip does on installing, and has done for the peers."""
+    for package in ("pinned_http", "providers"):
         compileall.compile_dir(ROOT / package, quiet=1)
+
+
+def fresh_processes(url, ca):
+    compile_ours()
     programs = {
         "ours": f"from pinned_providers import Session; Session(ca_file={ca!r}).get({url!r})",
         "urllib3": f"import urllib3; urllib3.PoolManager(ca_certs={ca!r}).request('GET', {url!r})",

@@ -1,7 +1,6 @@
 """From a URL to Markdown, in fresh processes: one page, and a whole manual. Above 1, we are faster."""
 
 import argparse
-import compileall
 import subprocess
 import sys
 import time
@@ -11,9 +10,10 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from tests.bench.clients import compile_ours
 from tests.bench.nginx import HOST, nginx
 from tests.bench.speed import compare
-from tests.support.helpers import COMMAND, ROOT, children
+from tests.support.helpers import COMMAND, children
 
 MANUAL, START = "/usr/share/doc/python3.11/html", f"https://{HOST}/manual/"
 ONE_PAGE = """
@@ -67,8 +67,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=21, help="for the one page")
     parser.add_argument("--crawls", type=int, default=3)
     given = parser.parse_args()
-    for package in ("pinned_http", "providers"):  # as pip does on installing, and has done for the peers
-        compileall.compile_dir(ROOT / package, quiet=1)
+    compile_ours()
     with nginx([], manual=MANUAL) as ca:
         url, run = f"{START}library/json.html", partial(subprocess.run, check=True, capture_output=True)
         works = {
