@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from functools import partial
 from pathlib import Path
@@ -25,8 +25,13 @@ _LOOPBACK = ((socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1"))
 
 
 @asynccontextmanager
-async def opened(launcher: Launcher, proxy: Proxy) -> AsyncIterator[int]:
-    """Serve a command that was started behind the launcher, and let it begin. Gives a pidfd to signal it by."""
+async def opened(
+    launcher: Launcher, proxy: Proxy, before_start: Callable[[int], None] = lambda pidfd: None
+) -> AsyncIterator[None]:
+    """Serve a command that was started behind the launcher, and let it begin.
+
+    `before_start` is given a pidfd to signal the command by.
+    """
     loop, sandbox = asyncio.get_running_loop(), launcher.sandbox
     with ExitStack() as stack:
         with launcher.door:
@@ -59,8 +64,9 @@ async def opened(launcher: Launcher, proxy: Proxy) -> AsyncIterator[int]:
         loop.add_reader(refusals, explain)
         stack.callback(explain)
         stack.callback(loop.remove_reader, refusals)
+        before_start(pidfd)
         inside.send(b"!")
-        yield pidfd
+        yield
 
 
 class _Stream:
