@@ -1,32 +1,50 @@
 """Starting the command that the proxy runs around."""
 
+import os
 import signal
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from pinned_http import ConfigError
 
-FROM_THE_TERMINAL = ("SIGINT", "SIGQUIT")
-PASSED_ON = (*FROM_THE_TERMINAL, "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
+
+def passed_on() -> set[int]:
+    return {signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2}
 
 
-def cannot_run(program: Sequence[str], error: OSError) -> ConfigError:
-    return ConfigError(f"cannot run {program[0]}: {error.strerror}")
+def heeded() -> set[int]:
+    return {number for number in passed_on() if signal.getsignal(number) != signal.SIG_IGN}
 
 
 @contextmanager
-def started(program: Sequence[str], environment: Mapping[str, str]) -> Iterator["subprocess.Popen[bytes]"]:
-    """bubblewrap would die of Ctrl-C, and take the command with it. It inherits a mask that the command does not."""
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.Signals[name] for name in PASSED_ON])
+def signals_held() -> Iterator[None]:
+    """Keep signals waiting until a `Relay` takes them over, so that none leaves a sandbox half made.
+
+    bubblewrap inherits the mask, and the command does not. Without it, Ctrl-C would end bubblewrap and all inside.
+    """
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, heeded())
     try:
-        child = subprocess.Popen(program, env=environment)
-    except OSError as error:
-        raise cannot_run(program, error) from None
+        yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def start(program: Sequence[str], environment: Mapping[str, str]) -> "subprocess.Popen[bytes]":
     try:
-        yield child
-    finally:
-        child.kill()
-        child.wait()
+        return subprocess.Popen(program, env=environment)
+    except OSError as error:
+        raise ConfigError(f"cannot run {program[0]}: {error.strerror}") from None
+
+
+def end_sandbox(bubblewrap: "subprocess.Popen[bytes]") -> None:
+    """In its first moments, bubblewrap's child would not die with it, but wait for it for ever."""
+    if bubblewrap.poll() is None:
+        os.kill(pid := bubblewrap.pid, signal.SIGSTOP)
+        os.waitid(os.P_PID, pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+        with suppress(OSError):
+            for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+                os.kill(int(child), signal.SIGKILL)
+        bubblewrap.kill()
+    bubblewrap.wait()

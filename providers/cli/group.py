@@ -1,7 +1,6 @@
 """The subcommands, and what each way of ending makes of the exit status."""
 
 import gc
-import signal
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -11,6 +10,7 @@ import click
 from pinned_http import ConfigError, Error, Refused, __version__
 
 from .output import DONE, FAILED, REFUSED, USAGE, drop_unwritable, hold_closed_streams, say
+from .stopping import unless_stopped
 
 _HOMES = {
     "read": "transfers", "get": "transfers", "check": "transfers", "search": "operations", "run": "operations",
@@ -47,28 +47,14 @@ def command(context: click.Context) -> None:
         gc.set_threshold(*_USUAL_THRESHOLD)
 
 
-class _Terminated(BaseException):
-    """SIGTERM, raised so that what is half written is cleaned up as it is after Ctrl-C."""
-
-
 def run() -> None:
-    def terminate(number: int, _frame: object) -> None:
-        raise _Terminated(number)
-
     gc.freeze()  # Speed: what has been imported is not searched for garbage again, at the exit least of all
     gc.set_threshold(20_000)
     gc.enable()
     hold_closed_streams()
-    for number in signal.valid_signals():
-        if number in (signal.SIGTERM, 1) and signal.getsignal(number) is signal.SIG_DFL:  # 1 is SIGHUP, where it exists
-            signal.signal(number, terminate)
-    try:
-        status = _status()
-        drop_unwritable()
-        sys.exit(status)
-    except _Terminated as stop:
-        signal.signal(stop.args[0], signal.SIG_DFL)
-        signal.raise_signal(stop.args[0])
+    status = unless_stopped(_status)
+    drop_unwritable()
+    sys.exit(status)
 
 
 def _status() -> int:
@@ -85,8 +71,6 @@ def _status() -> int:
     except Error as error:
         say(f"{'refused' if isinstance(error, Refused) else 'error'}: {error.message}")
         return REFUSED if isinstance(error, Refused) else USAGE if isinstance(error, ConfigError) else FAILED
-    except KeyboardInterrupt:
-        return 130
     except OSError as error:
         if isinstance(error, BrokenPipeError):
             return 141

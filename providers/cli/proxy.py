@@ -21,7 +21,7 @@ from ..proxy.options import ProxyOptions, proxy_url
 from ..proxy.placeholders import Binding
 from ..sandbox.description import ADDRESS, PORT, Sandbox, is_this_machine, is_within
 from .auditor import Auditor
-from .child import started
+from .child import end_sandbox, signals_held, start
 from .output import say
 
 
@@ -45,12 +45,16 @@ def run_proxy(
     host, _, port = (flags.listen or "0").rpartition(":")
     if not (port.isdecimal() and int(port) < 65536):
         raise ConfigError("--listen takes HOST:PORT, or a port alone")
+    if program and not program[0]:
+        raise ConfigError("the command's name is empty")
     for problem in _cannot_work(given, settings, sandbox):
         _refuse_or_warn(problem, sandbox)
     secrets = settings.all_secrets().plus([_backend_key(settings), *(binding.secret for binding in bindings)])
     environment = without_secrets(environment, bindings, secrets)
     with ExitStack() as stack:
         auditor = stack.enter_context(closing(Auditor(settings, quiet=bool(program), contained=sandbox is not None)))
+        if program:
+            stack.enter_context(signals_held())
         events = Events(None, None, auditor)
         options = ProxyOptions(
             on_decision=lambda decision: events.emit(decision.event(secrets, with_path=flags.audit_paths)),
@@ -83,7 +87,7 @@ def run_proxy(
         options = replace(options, token=None, tcp=sandbox.tcp)
         variables = {**environment, **roots, **settings_for(proxy_url(None, ADDRESS, PORT), bindings, contained=True)}
         launcher = stack.enter_context(Launcher(_guarded(sandbox, settings, flags.config)))
-        child = stack.enter_context(started([*launcher.prefix, *program], variables))
+        stack.callback(end_sandbox, child := start([*launcher.prefix, *program], variables))
         from .serving import serve_contained  # Speed: it is imported while the sandbox is being set up
 
         return serve_contained(settings, options, launcher, child)

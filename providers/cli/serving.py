@@ -5,9 +5,8 @@ import os
 import shlex
 import signal
 import subprocess
-import sys
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import AsyncExitStack
 
 from ..fetch.settings import Settings
 from ..proxy.environment import settings_for
@@ -15,8 +14,9 @@ from ..proxy.options import ProxyOptions
 from ..proxy.server import running
 from ..sandbox import doors
 from ..sandbox.launcher import Launcher, cannot_contain, obstacle
-from .child import FROM_THE_TERMINAL, PASSED_ON, cannot_run
+from .child import start
 from .output import emit, say
+from .relay import Relay
 
 
 def serve_plain(
@@ -27,7 +27,9 @@ def serve_plain(
         async with running(settings, options) as proxy:
             variables = {**roots, **settings_for(url := await proxy.listen(), options.bindings, contained=False)}
             if program:
-                return _status(await _run(program, {**environment, **variables}))
+                (relay := Relay()).take_over()
+                relay.aim((child := start(program, {**environment, **variables})).send_signal)
+                return await relay.status(await asyncio.to_thread(child.wait))
             stop = asyncio.Event()
             for number in (signal.SIGINT, signal.SIGTERM):
                 asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -39,23 +41,14 @@ def serve_plain(
     return asyncio.run(run())
 
 
-async def _run(program: Sequence[str], environment: Mapping[str, str]) -> int:
-    # The loop holds a signal until its next turn, so one that comes while the command starts is passed on too.
-    # A signal that is ignored, as under nohup, is left alone until the command has inherited that.
-    _pass_signals_on(lambda _: None, [it for it in PASSED_ON if signal.getsignal(signal.Signals[it]) != signal.SIG_IGN])
-    try:
-        child = subprocess.Popen(program, env=environment)
-    except OSError as error:
-        raise cannot_run(program, error) from None
-    _pass_signals_on(child.send_signal)
-    return await asyncio.to_thread(child.wait)
-
-
 def serve_contained(
     settings: Settings, options: ProxyOptions, launcher: Launcher, child: "subprocess.Popen[bytes]"
 ) -> int:
+    relay = Relay()
+
     def before_start(pidfd: int) -> None:
-        _pass_signals_on(lambda number: signal.pidfd_send_signal(pidfd, number))
+        relay.take_over()
+        relay.aim(lambda number: signal.pidfd_send_signal(pidfd, number))
 
     async def run() -> int:
         loop, ended = asyncio.get_running_loop(), asyncio.Event()
@@ -71,21 +64,6 @@ def serve_contained(
                 raise cannot_contain(obstacle() or "bubblewrap could not set the sandbox up, as it says above")
             opening.result()
             await ending
-            return _status(child.wait())
+            return await relay.status(child.wait())
 
     return asyncio.run(run())
-
-
-def _pass_signals_on(send: Callable[[int], None], names: Sequence[str] = PASSED_ON) -> None:
-    def pass_on(name: str) -> None:
-        # What is typed at a terminal has reached the child already.
-        if not (name in FROM_THE_TERMINAL and sys.stdin and sys.stdin.isatty()):
-            with suppress(OSError):
-                send(signal.Signals[name])
-
-    for name in names:
-        asyncio.get_running_loop().add_signal_handler(signal.Signals[name], pass_on, name)
-
-
-def _status(status: int) -> int:
-    return status if status >= 0 else 128 - status

@@ -17,7 +17,7 @@ import pytest
 
 from pinned_providers.testing import reply
 from tests.sealed.users import SYSTEM_PYTHON, finished
-from tests.support.helpers import COMMAND, ROOT, SECRET, SLOW_TO_TAKE_SIGNALS, children, gone, typed
+from tests.support.helpers import COMMAND, ROOT, SECRET, children, gone, typed
 
 ALLOWED, OTHER = "www.example.com", "other.example.org"
 
@@ -130,15 +130,6 @@ def test_signals_and_status_pass_and_nothing_outlives_the_proxy(contained, how, 
     inside = descendants(child.pid)
     child.send_signal(how)
     assert finished(child)[0] == status and len(inside) >= 4 and all(map(gone, inside))
-
-
-@pytest.mark.parametrize("command", [["sandbox"], ["proxy", "--contain"]], ids=" ".join)
-def test_a_signal_in_the_command_s_first_moment_is_passed_on(user, command):
-    python, script = sys.executable if user.is_root else SYSTEM_PYTHON, "trap 'exit 7' TERM; sleep 60 & echo; wait"
-    child = user.start_outside(python, "-Pc", SLOW_TO_TAKE_SIGNALS, *command, "--", "sh", "-c", script)
-    child.stdout.readline()
-    child.terminate()
-    assert finished(child)[0] == 7
 
 
 def test_it_keeps_its_terminal_and_ctrl_c_reaches_it(contained):

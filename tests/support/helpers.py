@@ -14,14 +14,6 @@ from pinned_providers.testing import CLOSE, reply
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests" / "data"
 COMMAND = str(Path(sys.executable).with_name("pinned-http"))
-# The command, as it runs on a busy machine: setting a handler for a signal takes a while.
-SLOW_TO_TAKE_SIGNALS = """
-import asyncio, time
-from pinned_providers.cli import main
-add = asyncio.SelectorEventLoop.add_signal_handler
-asyncio.SelectorEventLoop.add_signal_handler = lambda *arguments: time.sleep(0.05) or add(*arguments)
-main()
-"""
 # A page with 12 hidden characters, and with much that is visible beside its article.
 CROWDED_PAGE = (
     "<article><h1>Tides</h1>"

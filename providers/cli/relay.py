@@ -1,0 +1,50 @@
+"""Signals on their way to the command that the proxy runs around, and its exit status on the way back."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from .child import heeded, passed_on
+from .stopping import INTERRUPTED, Stopped
+
+
+class Relay:
+    def __init__(self) -> None:
+        self._send: Callable[[int], None] = lambda number: None
+        self._typed: set[int] = set()
+
+    def take_over(self) -> None:
+        """End `signals_held`, just before the command begins. If a signal has come by then, it does not begin.
+
+        A signal that is ignored, as under nohup, is left alone, so that the command inherits that.
+        """
+        self._listen(heeded())
+        for number in signal.sigpending() & passed_on():
+            raise Stopped(number)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, passed_on())
+
+    def aim(self, send: Callable[[int], None]) -> None:
+        """Call this in the same turn of the loop as `take_over`. The loop keeps each signal until its next turn."""
+        self._send = send
+        self._listen(passed_on())
+
+    async def status(self, returncode: int) -> int:
+        status = returncode if returncode >= 0 else 128 - returncode
+        if status == INTERRUPTED:
+            await asyncio.sleep(0.01)  # the loop may hear of the command's end before it hears of the Ctrl-C
+            if signal.SIGINT in self._typed:
+                raise Stopped(signal.SIGINT)  # a shell gives up its script only if we die of it too
+        return status
+
+    def _listen(self, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            asyncio.get_running_loop().add_signal_handler(number, self._pass_on, number)
+
+    def _pass_on(self, number: int) -> None:
+        if number in (signal.SIGINT, signal.SIGQUIT) and sys.stdin and sys.stdin.isatty():
+            self._typed.add(number)  # what is typed at a terminal has reached the command already
+        else:
+            with suppress(OSError):
+                self._send(number)
