@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from .child import heeded, passed_on
-from .stopping import INTERRUPTED, Stopped
+from .stopping import INTERRUPTED, Stopped, require_no_stop
 
 
 class Relay:
@@ -20,6 +20,7 @@ class Relay:
 
         A signal that is ignored, as under nohup, is left alone, so that the command inherits that.
         """
+        require_no_stop()
         self._listen(heeded())
         for number in signal.sigpending() & passed_on():
             raise Stopped(number)

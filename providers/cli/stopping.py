@@ -1,12 +1,14 @@
 """Ending by a signal, once what is half written has been cleaned up."""
 
+import _thread
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable
-from threading import Timer
 
 INTERRUPTED = 128 + signal.SIGINT
+_heard: list[int] = []
 
 
 class Stopped(BaseException):
@@ -17,7 +19,7 @@ def unless_stopped(work: Callable[[], int]) -> int:
     for number in signal.valid_signals():
         if number in (signal.SIGTERM, 1) and signal.getsignal(number) is signal.SIG_DFL:  # 1 is SIGHUP, where it exists
             signal.signal(number, _stop)
-    sys.unraisablehook = _repeat_if_dropped
+    sys.unraisablehook = _on_dropped
     try:
         try:
             return work()
@@ -33,13 +35,39 @@ def unless_stopped(work: Callable[[], int]) -> int:
         return 128 + int(stop.args[0])  # the first process of a container cannot end itself by a signal
 
 
+class _Signalled(Stopped):
+    """It is raised wherever the program happens to be, and Python drops errors in some places, as in an import.
+
+    One that is not dropped ends the process. So if one is ever freed, its signal is sent again.
+    """
+
+    def __del__(self) -> None:
+        _send_again(self.args[0])
+
+
+def require_no_stop() -> None:
+    """Raise for a signal that was dropped, and has not come again yet."""
+    if _heard:
+        raise Stopped(_heard[0])
+
+
 def _stop(number: int, _frame: object) -> None:
-    raise Stopped(number)
+    _heard.append(number)
+    raise _Signalled(number)
 
 
-def _repeat_if_dropped(dropped: "sys.UnraisableHookArgs") -> None:
-    """Python drops what is raised in a finalizer, and every import runs one. So the signal is sent again."""
-    if isinstance(error := dropped.exc_value, Stopped | KeyboardInterrupt):
-        Timer(0.02, os.kill, (os.getpid(), error.args[0] if isinstance(error, Stopped) else signal.SIGINT)).start()
-    else:
+def _on_dropped(dropped: "sys.UnraisableHookArgs") -> None:
+    if isinstance(dropped.exc_value, KeyboardInterrupt):
+        _heard.append(signal.SIGINT)
+        _send_again(signal.SIGINT)
+    elif not isinstance(dropped.exc_value, _Signalled):
         sys.__unraisablehook__(dropped)
+
+
+def _send_again(number: int) -> None:
+    def send() -> None:
+        time.sleep(0.02)  # by then the program has left the place that dropped it
+        os.kill(os.getpid(), number)
+
+    if not sys.is_finalizing():
+        _thread.start_new_thread(send, ())  # `threading` takes locks, which the interrupted code may hold

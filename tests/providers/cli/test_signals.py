@@ -46,6 +46,30 @@ group.run()
     assert (done.returncode, done.stderr) == (status, b"")
 
 
+DROPS_A_SIGNAL = """
+import contextlib, signal, time
+from pinned_providers.cli import group
+real = group._status
+def work():
+    with contextlib.suppress(BaseException):
+        signal.raise_signal(signal.SIGTERM)
+    return {}
+group._status = work
+{}
+group.run()
+"""
+
+
+def test_a_signal_that_is_dropped_in_silence_comes_again():
+    assert run(DROPS_A_SIGNAL.format("time.sleep(10)", "")).returncode == -15
+
+
+def test_a_command_does_not_run_while_a_dropped_signal_is_on_its_way():
+    late = "from pinned_providers.cli import stopping; stopping._send_again = lambda number: None"
+    done = run(DROPS_A_SIGNAL.format("real()", late), "proxy", "--", "echo", "ran")
+    assert (done.returncode, done.stdout, done.stderr) == (-15, b"", b"")
+
+
 @pytest.mark.parametrize(("name", "status"), [("SIGTERM", -15), ("SIGINT", 130), ("SIGUSR1", -signal.SIGUSR1)])
 def test_after_a_signal_during_start_up_the_command_does_not_run(name, status):
     done = run(signalled_in("asyncio.events.new_event_loop", name), "proxy", "--", "echo", "ran")
