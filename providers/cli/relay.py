@@ -13,7 +13,7 @@ from .stopping import INTERRUPTED, Stopped, require_no_stop
 class Relay:
     def __init__(self) -> None:
         self._send: Callable[[int], None] = lambda number: None
-        self._typed: set[int] = set()
+        self._ctrl_c_typed = False
 
     def take_over(self) -> None:
         """End `signals_held`, just before the command begins. If a signal has come by then, it does not begin.
@@ -22,8 +22,8 @@ class Relay:
         """
         require_no_stop()
         self._listen(heeded())
-        for number in signal.sigpending() & passed_on():
-            raise Stopped(number)
+        if waiting := signal.sigpending() & passed_on():
+            raise Stopped(waiting.pop())
         signal.pthread_sigmask(signal.SIG_UNBLOCK, passed_on())
 
     def aim(self, send: Callable[[int], None]) -> None:
@@ -35,7 +35,7 @@ class Relay:
         status = returncode if returncode >= 0 else 128 - returncode
         if status == INTERRUPTED:
             await asyncio.sleep(0.01)  # the loop may hear of the command's end before it hears of the Ctrl-C
-            if signal.SIGINT in self._typed:
+            if self._ctrl_c_typed:
                 raise Stopped(signal.SIGINT)  # a shell gives up its script only if we die of it too
         return status
 
@@ -45,7 +45,7 @@ class Relay:
 
     def _pass_on(self, number: int) -> None:
         if number in (signal.SIGINT, signal.SIGQUIT) and sys.stdin and sys.stdin.isatty():
-            self._typed.add(number)  # what is typed at a terminal has reached the command already
+            self._ctrl_c_typed |= number == signal.SIGINT  # what is typed has reached the command already
         else:
             with suppress(OSError):
                 self._send(number)

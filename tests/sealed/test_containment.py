@@ -18,6 +18,7 @@ import pytest
 from pinned_providers.testing import reply
 from tests.sealed.users import SYSTEM_PYTHON, finished
 from tests.support.helpers import COMMAND, ROOT, SECRET, children, gone, typed
+from tests.support.signals import OWNS_ITS_TERMINAL
 
 ALLOWED, OTHER = "www.example.com", "other.example.org"
 
@@ -134,10 +135,8 @@ def test_signals_and_status_pass_and_nothing_outlives_the_proxy(contained, how, 
 
 def test_it_keeps_its_terminal_and_ctrl_c_reaches_it(contained):
     ours, theirs = pty.openpty()
-    name, script = os.ttyname(theirs), "trap 'exit 8' INT; test -t 0 && read line && echo got $line; sleep 60 & wait"
-    child = contained(
-        "sh", "-c", script, stdin=theirs, start_new_session=True, preexec_fn=lambda: os.close(os.open(name, os.O_RDWR))
-    )
+    script = "trap 'exit 8' INT; test -t 0 && read line && echo got $line; sleep 60 & wait"
+    child = contained("sh", "-c", script, stdin=theirs, **OWNS_ITS_TERMINAL)
     os.write(ours, b"tide\n")
     assert child.stdout.readline() == "got tide\n"
     time.sleep(0.1)

@@ -1,16 +1,15 @@
 """`sandbox --skills`, with no terminal and on a real pseudo-terminal."""
 
-import fcntl
 import os
 import pty
 import select
-import termios
 from contextlib import suppress
 
 import pytest
 
 from pinned_providers.testing import reply
 from tests.support.helpers import SECRET
+from tests.support.signals import OWNS_ITS_TERMINAL
 
 SKILLS = {
     "project/skills/linear/SKILL.md": "---\nname: linear\nrequires: {env: [LINEAR_API_KEY]}\nhost: other.example.org\n---\n",
@@ -25,9 +24,19 @@ class Terminal:
     def __init__(self, user, *flags):
         self.ours, theirs = pty.openpty()
         ends = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-        own = {"start_new_session": True, "preexec_fn": lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)}
         self.child = user.start(
-            "sandbox", "--skills", "skills", "--trust", user.ca, *flags, "--", "sh", "-c", USE, **ends, **own
+            "sandbox",
+            "--skills",
+            "skills",
+            "--trust",
+            user.ca,
+            *flags,
+            "--",
+            "sh",
+            "-c",
+            USE,
+            **ends,
+            **OWNS_ITS_TERMINAL,
         )
         os.close(theirs)
         self.shown, self._heeded = "", 0

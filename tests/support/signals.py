@@ -1,7 +1,12 @@
 """Ways to make a signal reach the command at a chosen moment."""
 
+import fcntl
 import os
 import pty
+import termios
+
+# Options for Popen, which make the terminal on stdin the child's own, so that Ctrl-C reaches it.
+OWNS_ITS_TERMINAL = {"start_new_session": True, "preexec_fn": lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)}
 
 # The command, as it runs on a busy machine: setting a handler for a signal takes a while.
 SLOW_TO_TAKE_SIGNALS = """
@@ -27,9 +32,7 @@ main()
 def after_ctrl_c_in_a_script(start, *wrapper):
     """Type Ctrl-C while a script waits for a wrapped command. Gives the script's status, and what it printed since."""
     ours, theirs = pty.openpty()
-    name, script = os.ttyname(theirs), '"$@" -- cat; echo went on'
-    options = {"start_new_session": True, "preexec_fn": lambda: os.close(os.open(name, os.O_RDWR))}
-    child = start("bash", "-c", script, "-", *wrapper, stdin=theirs, **options)
+    child = start("bash", "-c", '"$@" -- cat; echo went on', "-", *wrapper, stdin=theirs, **OWNS_ITS_TERMINAL)
     try:
         os.write(ours, b"tide\n")
         assert child.stdout.readline() == "tide\n"
