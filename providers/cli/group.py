@@ -9,7 +9,7 @@ import click
 
 from pinned_http import ConfigError, Error, Refused, __version__
 
-from .output import DONE, FAILED, REFUSED, USAGE, drop_unwritable, hold_closed_streams, say
+from .output import DONE, FAILED, REFUSED, USAGE, hold_closed_streams, say
 from .stopping import unless_stopped
 
 _HOMES = {
@@ -52,9 +52,7 @@ def run() -> None:
     gc.set_threshold(20_000)
     gc.enable()
     hold_closed_streams()
-    status = unless_stopped(_status)
-    drop_unwritable()
-    sys.exit(status)
+    sys.exit(unless_stopped(_status))
 
 
 def _status() -> int:

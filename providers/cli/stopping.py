@@ -7,6 +7,8 @@ import sys
 import time
 from collections.abc import Callable
 
+from .output import drop_unwritable
+
 INTERRUPTED = 128 + signal.SIGINT
 _heard: list[int] = []
 
@@ -21,18 +23,26 @@ def unless_stopped(work: Callable[[], int]) -> int:
             signal.signal(number, _stop)
     sys.unraisablehook = _on_dropped
     try:
-        try:
-            return work()
-        except RuntimeError as error:  # Python 3.11 wraps what is raised while a class is being made
-            if isinstance(error.__cause__, Stopped | KeyboardInterrupt):
-                raise error.__cause__ from None
-            raise
-    except KeyboardInterrupt:
-        return INTERRUPTED
+        status = _unless_interrupted(work)
+        drop_unwritable()  # it can wait on a full pipe, so a signal may come here too
+        return status
     except Stopped as stop:
         signal.signal(stop.args[0], signal.SIG_DFL)
         signal.raise_signal(stop.args[0])
         return 128 + int(stop.args[0])  # the first process of a container cannot end itself by a signal
+
+
+def _unless_interrupted(work: Callable[[], int]) -> int:
+    try:
+        return work()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except RuntimeError as error:  # Python 3.11 wraps what is raised while a class is being made
+        if isinstance(error.__cause__, KeyboardInterrupt):
+            return INTERRUPTED
+        if isinstance(error.__cause__, Stopped):
+            raise error.__cause__ from None
+        raise
 
 
 class _Signalled(Stopped):

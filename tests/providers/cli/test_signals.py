@@ -46,6 +46,17 @@ group.run()
     assert (done.returncode, done.stderr) == (status, b"")
 
 
+def test_a_signal_during_the_last_flush_ends_the_command_quietly():
+    main = """
+import signal
+from pinned_providers.cli import main, output
+output.drop_unwritable = lambda: signal.raise_signal(signal.SIGTERM)
+main()
+"""
+    done = run(main, "--version")
+    assert (done.returncode, done.stderr) == (-15, b"")
+
+
 DROPS_A_SIGNAL = """
 import contextlib, signal, time
 from pinned_providers.cli import group
