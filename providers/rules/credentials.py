@@ -8,6 +8,7 @@ from pinned_http import URL, ConfigError, Headers, Refused
 
 Pairs = tuple[tuple[str, str], ...]
 
+_ONE_HOST = r"(?:\[[^\]]+\]|[^\s:/\\*@?#,]+)(?::[0-9]{1,5})?"
 _HARMLESS = re.compile(r"accept.*|user-agent|content-.*|range|if-.*|cache-control")
 # The protocol's own words, and the names of requests and traces. They say who is asking, and open no door.
 _NO_SECRET = (
@@ -58,24 +59,37 @@ def bare_host(text: str) -> str:
     raise ConfigError(f"credentials for {shown!r}: name one host, such as api.example.com, with no scheme, port or *")
 
 
+def bound_origin(text: str) -> tuple[str, int]:
+    """Return the host and the https port that a credential is bound to. Other ports of a host may run anything."""
+    try:
+        if re.fullmatch(_ONE_HOST, text):
+            url = URL.parse(f"https://{text}")
+            return url.name, url.port
+    except Refused:
+        pass
+    shown = text.rpartition("@")[2]
+    example = "such as api.example.com or api.example.com:8443"
+    raise ConfigError(f"credentials for {shown!r}: name one host, {example}, with no scheme or *")
+
+
 class HostCredentials:
-    """Headers that go to exactly one host each, over https only."""
+    """Headers that go to exactly one https origin each."""
 
     def __init__(self, by_host: Mapping[str, Mapping[str, str]]) -> None:
-        self._by_host: dict[str, Pairs] = {}
+        self._by_host: dict[tuple[str, int], Pairs] = {}
         if not isinstance(by_host, Mapping):
             raise ConfigError("credentials must map each host to a table of headers")
         for host, headers in by_host.items():
-            name = bare_host(host)
-            if name in self._by_host or not isinstance(headers, Mapping):
+            name, port = bound_origin(host)
+            if (name, port) in self._by_host or not isinstance(headers, Mapping):
                 raise ConfigError(f"credentials for {name}: give the host once, with a table of headers")
             try:
-                self._by_host[name] = Headers.checked(headers).pairs
+                self._by_host[name, port] = Headers.checked(headers).pairs
             except Refused as error:
                 raise ConfigError(f"credentials for {name}: {error.message}") from None
 
     def for_url(self, url: URL) -> Pairs:
-        return self._by_host.get(url.name, ()) if url.scheme == "https" else ()
+        return self._by_host.get((url.name, url.port), ()) if url.scheme == "https" else ()
 
     def secret_values(self) -> list[str]:
         return [value for pairs in self._by_host.values() for value in secrets_in(pairs)]

@@ -15,12 +15,20 @@ A, B = "https://a.example/", "https://b.example/"
 CREDENTIALS = {"A.example.": {"Authorization": f"Bearer {SECRET}", "Accept": "text/plain"}}
 
 
-def test_host_credentials_go_to_that_host_over_https_only(session, net):
+def test_host_credentials_go_to_that_host_over_https_on_port_443_only(session, net):
     chain = [B, A, "https://a.example:8443/", "http://a.example/", "https://sub.a.example/", "https://a.example./end"]
     for here, there in itertools.pairwise(chain):
         net.serve(here, redirect(there))
     session(credentials=CREDENTIALS).get(B)
-    assert ["authorization" in sent.headers for sent in net.requests] == [False, True, True, False, False, True]
+    assert ["authorization" in sent.headers for sent in net.requests] == [False, True, False, False, False, True]
+
+
+def test_host_credentials_for_another_port_go_to_that_port_alone(session, net):
+    web = session(credentials={"a.example:8443": {"X-Key": "for 8443"}, "a.example:443": {"X-Key": "for 443"}})
+    for url in ("https://a.example:8443/", A, "https://a.example:9443/", "http://a.example:8443/"):
+        net.serve(url, reply())
+        web.get(url)
+    assert [sent.headers.get("x-key") for sent in net.requests] == ["for 8443", "for 443", None, None]
 
 
 def test_a_callers_header_wins_and_the_rest_stay(session, net):
@@ -37,7 +45,8 @@ def test_a_callers_header_wins_and_the_rest_stay(session, net):
 
 
 @pytest.mark.parametrize(
-    "key", ["https://a.example", "a.example:443", "*.example", "*", "", "a.example/x", "[x]", "hush@x@a"]
+    "key",
+    ["https://a.example", "a.example:*", "a.example:70000", "*.example", "*", "", "a.example/x", "[x]", "hush@x@a"],
 )
 def test_a_key_names_one_host(key):
     with pytest.raises(ConfigError, match="name one host") as caught:
