@@ -1,7 +1,6 @@
-"""The page backends that run JavaScript: the system's Chromium, or a Playwright server's. Neither gets a credential."""
+"""The page backends that run JavaScript: this machine's Chromium, or a Playwright server's. Neither gets a credential."""
 
 import dataclasses
-import shutil
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -17,6 +16,7 @@ from ...rules.redirects import Step, is_kept_for_recordings
 from ..reader import Reader
 from ..received import Fetched, Received
 from ..retrieval import finished, read_received
+from .places import chromium
 
 if TYPE_CHECKING:
     from .tabs import Sight
@@ -24,13 +24,9 @@ if TYPE_CHECKING:
 REMOTE = "remote_browser"
 
 
-def chromium() -> str | None:
-    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-
-
 def missing(settings: Settings) -> str | None:
     needed = [] if find_spec("playwright") and find_spec("cryptography") else ["pinned-http[browser]"]
-    needed += [] if chromium() else ["Chromium (on Debian: apt install chromium)"]
+    needed += [] if chromium() else ["Chromium (on Debian: apt install chromium; anywhere: playwright install chromium)"]
     return f"install {' and '.join(needed)}" if needed else None
 
 

@@ -24,8 +24,8 @@ from ...proxy.switchboard import Switchboard
 from ...sandbox import doors
 from ...sandbox.description import Sandbox
 from ...sandbox.launcher import Launcher, obstacle
-from .backend import chromium
 from .flavours import done
+from .places import chromium
 
 _START_MS = 60_000
 _FLAGS = (
