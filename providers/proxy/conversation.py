@@ -7,6 +7,7 @@ import re
 from base64 import b64decode
 from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -109,8 +110,9 @@ class Conversations:
                 elif method != "CONNECT":
                     await self._forward(peer, request, url, [])
                 elif self._intercepts(url):
-                    context, inside = await self._context_for(url), url
-                    await peer.accept_tls(request, context, FIRST_HEAD_SECONDS)
+                    # A CONNECT names no scheme, and browsers send one for ws:// too.
+                    is_tls = await peer.intercept(request, await self._context_for(url), FIRST_HEAD_SECONDS)
+                    inside = replace(url, scheme="https" if is_tls else "http")
                 else:
                     await peer.skip_body()
                     return await self._tunnel(peer, url)
@@ -146,7 +148,7 @@ class Conversations:
 
     def _intercepts(self, url: URL) -> bool:
         wanted = self._options.intercept_all or bool(self._bindings(url))
-        return wanted and url.scheme == "https" and not self._bypass.denies_host(url)
+        return wanted and not self._bypass.denies_host(url)
 
     async def _context_for(self, url: URL) -> "SSLContext":
         assert self._options.authority is not None

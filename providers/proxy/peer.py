@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import socket
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
@@ -17,6 +18,7 @@ _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _READ = 16 * 1024
 _LINGER = 2  # seconds for which a peer that has stopped sending is still answered
 _NODE_PAUSE = 0.05  # seconds
+_TLS_HANDSHAKE = b"\x16"  # the first byte of a hello
 
 
 class Incoming(asyncio.StreamReader):
@@ -101,23 +103,29 @@ class Peer:
             self.raw = True
             self.writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
 
-    async def accept_tls(self, connect: h11.Request, context: SSLContext, patience: float) -> None:
-        """Grant its CONNECT, and end the TLS that follows.
+    async def intercept(self, connect: h11.Request, context: SSLContext, patience: float) -> bool:
+        """Grant its CONNECT, and go on as the server. Return whether TLS followed, which is then ended here.
 
         Node 26 sends its hello, and a moment later drops the connection if there is an answer already. A distant server
         is never that quick, so we wait as one would. Node's agents send Proxy-Connection, and no User-Agent.
         """
         names = {name for name, _ in connect.headers}
         await self.skip_body()
+        transport = cast(asyncio.Transport, self.writer.transport)
+        transport.pause_reading()  # a hello stays in the socket, for TLS
         await self.respond(200, [])
-        if b"proxy-connection" in names and b"user-agent" not in names:
-            cast(asyncio.Transport, self.writer.transport).pause_reading()  # the hello stays in the socket, for TLS
-            with self.writer.get_extra_info("socket").dup() as watched:
-                async with asyncio.timeout(patience):
-                    await ASYNCIO.ready(watched.fileno(), False, 2 * patience)
-            await asyncio.sleep(_NODE_PAUSE)
-        await self.writer.start_tls(context, ssl_handshake_timeout=patience)
+        with self.writer.get_extra_info("socket").dup() as watched:
+            async with asyncio.timeout(patience):
+                await ASYNCIO.ready(watched.fileno(), False, 2 * patience)
+            is_tls: bool = watched.recv(1, socket.MSG_PEEK) == _TLS_HANDSHAKE
+        if is_tls:
+            if b"proxy-connection" in names and b"user-agent" not in names:
+                await asyncio.sleep(_NODE_PAUSE)
+            await self.writer.start_tls(context, ssl_handshake_timeout=patience)
+        else:
+            transport.resume_reading()
         self.start_over()
+        return is_tls
 
     async def send(self, event: h11.Event) -> None:
         self.writer.write(self.http.send(event) or b"")

@@ -172,6 +172,25 @@ def test_other_hosts_are_tunnelled_untouched(vault, host, bypass):
     assert KEY.placeholder in state.server.heads[0] and state.decisions[0].action == "tunnelled"
 
 
+@pytest.mark.parametrize("host", ["a.example:80", "a.example:8080"])
+def test_plain_http_in_an_intercepted_tunnel_is_seen_request_by_request(proxy, net, tmp_path, host):
+    authority = pytest.importorskip("pinned_providers.proxy.authority").Authority(tmp_path)
+    net.serve(f"http://{host}/", reply("Plain"))
+    state = proxy(intercept_all=True, authority=authority)
+    assert ask(sock := state.dial(), f"CONNECT {host}", TOKEN)[0] == 200
+    assert ask(sock, "GET /", f"Host: {host}")[2] == b"Plain"
+    wait_until(lambda: [each.action for each in state.decisions] == ["intercepted", "forwarded"])
+
+
+def test_no_secret_goes_over_plain_http_in_a_tunnel_to_its_port(proxy, net, tmp_path):
+    authority = pytest.importorskip("pinned_providers.proxy.authority").Authority(tmp_path)
+    net.serve("http://api.example.com:443/", reply())
+    sock = proxy(bindings=[KEY], authority=authority).dial()
+    assert ask(sock, "CONNECT api.example.com:443", TOKEN)[0] == 200
+    ask(sock, "GET /", "Host: api.example.com:443", f"Authorization: {KEY.placeholder}")
+    assert net.requests[0].headers["authorization"] == KEY.placeholder
+
+
 def test_no_secret_goes_over_plain_http(proxy, net):
     net.serve("http://api.example.com/", reply())
     ask(proxy(bindings=[KEY]).dial(), "GET http://api.example.com/", TOKEN, f"Authorization: {KEY.placeholder}")
