@@ -50,8 +50,10 @@ class _Params(msgspec.Struct):
 
 @asynccontextmanager
 async def backhaul(settings: Settings, server: URL) -> AsyncIterator["Backhaul"]:
+    # The server is real, so the system's network is named outright. Or a test's stand-in would answer in its place.
+    system = ASYNCIO.adopt(None)
     own = replace(
-        settings, endpoint=URL.parse(server.origin), network=None, policy=Policy(), proxy=None, proxy_by_name=False,
+        settings, endpoint=URL.parse(server.origin), network=system, policy=Policy(), proxy=None, proxy_by_name=False,
         resolver=None, retries=0,
     )  # fmt: skip
     with closing(Engine(ASYNCIO, own)) as engine:

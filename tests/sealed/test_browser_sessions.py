@@ -17,8 +17,10 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from pinned_http import ConfigError, Failed, Policy, Refused
+from pinned_http.client.surface import Engine
 from pinned_providers import AsyncSession, Session
-from pinned_providers.testing import reply
+from pinned_providers.replay import RecordingNetwork, ReplayNetwork
+from pinned_providers.testing import FakeNetwork, reply
 from tests.sealed import playwright_server as far
 from tests.support.helpers import SECRET, children, cli, gone, raises, redirect, typed, wait_until
 from tests.support.servers import answering
@@ -301,3 +303,22 @@ def test_a_script_that_moves_on_leaves_the_status_behind(options, site):
         assert browser.read(tab).status_code == 404
         tab.evaluate("history.pushState(null, '', '/on')")
         assert ((page := browser.read(tab)).url, page.status_code) == (f"{WWW}/on", 200)
+
+
+@pytest.mark.parametrize("given_as", ["an option", "the plugin's stand-in"])
+def test_a_render_over_https_is_faked_recorded_and_replayed(options, tmp_path, monkeypatch, given_as):
+    def render(network, url=WWW):
+        if given_as == "the plugin's stand-in":
+            monkeypatch.setattr(Engine, "stand_in", network)
+            network = None
+        with Session(**options | {"ca_file": None}, network=network) as web:
+            return web.read(url, render="always", timeout=30).markdown
+
+    fake = FakeNetwork().serve(WWW, reply("<script src=/app.js></script>"))
+    fake.serve(f"{WWW}/app.js", typed("text/javascript", "document.write('Drawn')"))
+    assert render(fake) == "Drawn"
+    with RecordingNetwork(tmp_path / "tape.json", fake) as recorder:
+        assert render(recorder) == "Drawn"
+    assert render(ReplayNetwork(tmp_path / "tape.json")) == "Drawn"
+    with raises("not_recorded"):
+        render(ReplayNetwork(tmp_path / "tape.json"), f"{WWW}/other")

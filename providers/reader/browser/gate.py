@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pinned_http import URL, Error, Refused
+from pinned_http.client.surface import Engine
 
 from ...fetch.calls import Call
 from ...proxy.decisions import Decision
@@ -32,7 +33,7 @@ class Gate:
 
 @asynccontextmanager
 async def gate_for(way: Way, call: Call, *, every_request: bool) -> AsyncIterator[Gate]:
-    """To see `every_request`, the proxy ends TLS and the client verifies. So too under roots of our own."""
+    """To see `every_request`, the proxy ends TLS and the client verifies."""
     gate, callers, settings = Gate(), copy_context(), call.settings
 
     def note(decision: Decision) -> None:
@@ -47,7 +48,10 @@ async def gate_for(way: Way, call: Call, *, every_request: bool) -> AsyncIterato
         call.keep_short()
         callers.run(decision.put_on, call)
 
-    intercepts = every_request or bool(settings.roots or settings.client_cert)
+    has_own_tls = bool(settings.roots or settings.client_cert)
+    # A fake network or a recording speaks HTTP, and would never answer the browser's own TLS.
+    has_own_network = settings.network is not None or Engine.stand_in is not None
+    intercepts = every_request or has_own_tls or has_own_network
     options = ProxyOptions(
         on_decision=note, require_record=call.runtime.events.require_record, authority=way.authority,
         intercept_all=intercepts, max_connections=256, scope=call.scope, trail=call.trail,
