@@ -33,6 +33,7 @@ class ProxyOptions:
     bypass: Sequence[str] = ()
     authority: "Authority | None" = None
     intercept_all: bool = False
+    reply_headers: Sequence[tuple[str, str]] = ()  # on every reply, the proxy's own too, in place of a server's
     scope: Scope = field(default_factory=Scope)
     trail: Trail | None = None  # of the one call that all requests belong to; without it, each is a call of its own
 

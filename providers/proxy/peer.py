@@ -12,6 +12,7 @@ from typing import cast
 import h11
 
 from ..drivers import ASYNCIO
+from ..rules.credentials import overlay
 
 MAX_HEAD = 64 * 1024
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
@@ -44,8 +45,11 @@ class Incoming(asyncio.StreamReader):
 class Peer:
     NO_LIMIT = 1e9  # seconds. A shell or a database may be silent for hours.
 
-    def __init__(self, reader: Incoming, writer: asyncio.StreamWriter, idle: float) -> None:
+    def __init__(
+        self, reader: Incoming, writer: asyncio.StreamWriter, idle: float, reply_headers: Iterable[tuple[str, str]]
+    ) -> None:
         self.reader, self.writer, self.idle = reader, writer, idle
+        self._reply_headers = tuple(reply_headers)
         self.raw = False  # it does not speak HTTP to us, or no longer does
         self.start_over()
 
@@ -93,7 +97,8 @@ class Peer:
             pass
 
     async def respond(self, status: int, headers: Iterable[tuple[str, str]]) -> None:
-        fields = [(name.encode(), value.encode("latin-1")) for name, value in headers]
+        pairs = overlay(tuple(headers), self._reply_headers)
+        fields = [(name.encode(), value.encode("latin-1")) for name, value in pairs]
         kind = h11.Response if status >= 200 else h11.InformationalResponse
         await self.send(kind(status_code=status, headers=fields, reason=_PHRASES.get(status, "")))
 

@@ -124,7 +124,7 @@ class Proxy:
         reader = Incoming()
 
         def connected(_: object, writer: asyncio.StreamWriter) -> None:
-            peer = Peer(reader, writer, self._options.idle)
+            peer = Peer(reader, writer, self._options.idle, self._options.reply_headers)
             self._start(self._attend(peer, talk, self._is_full()), peer, writer.transport.abort)
 
         return asyncio.StreamReaderProtocol(reader, connected)

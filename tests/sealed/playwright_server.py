@@ -31,15 +31,23 @@ def _lend_it_the_systems_chromium(env):
 
 
 @contextmanager
-def playwright_server():
+def playwright_server(*flags, routed=False):
+    """If it is `routed`, it is as in a container with a network: all that it sends, look-ups too, comes down the wire."""
     with TemporaryDirectory() as folder:
         env = os.environ | {"PLAYWRIGHT_BROWSERS_PATH": folder, "PLAYWRIGHT_SKIP_VALIDATE_HOST_REQUIREMENTS": "1"}
         _lend_it_the_systems_chromium(env)
+        route = ""
+        if routed:
+            (resolver := Path(folder, "resolv.conf")).write_text(f"nameserver {NEAR}\n")
+            (switch := Path(folder, "nsswitch.conf")).write_text("hosts: files dns\n")
+            route = f"""ip route add default via {NEAR}
+                mount --bind {resolver} /etc/resolv.conf; mount --bind {switch} /etc/nsswitch.conf"""
         script = f"""echo; read wired; ip link set lo up; ip addr add {FAR}/30 dev far
             ip link set far addrgenmode none; ip link set far up
-            exec {sys.executable} -m playwright run-server --host {FAR} --port {PORT} >/dev/null"""
+            {route}
+            exec {sys.executable} -m playwright run-server --host {FAR} --port {PORT} {" ".join(flags)} >/dev/null"""
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        with subprocess.Popen(["unshare", "-npf", "--kill-child", "sh", "-ec", script], env=env, **pipes) as server:
+        with subprocess.Popen(["unshare", "-mnpf", "--kill-child", "sh", "-ec", script], env=env, **pipes) as server:
             try:
                 server.stdout.readline()
                 wire = f"""ip link add near type veth peer name far netns {server.pid}

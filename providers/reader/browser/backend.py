@@ -26,7 +26,9 @@ REMOTE = "remote_browser"
 
 def missing(settings: Settings) -> str | None:
     needed = [] if find_spec("playwright") and find_spec("cryptography") else ["pinned-http[browser]"]
-    needed += [] if chromium() else ["Chromium (on Debian: apt install chromium; anywhere: playwright install chromium)"]
+    needed += (
+        [] if chromium() else ["Chromium (on Debian: apt install chromium; anywhere: playwright install chromium)"]
+    )
     return f"install {' and '.join(needed)}" if needed else None
 
 

@@ -13,6 +13,8 @@ from ...fetch.calls import Call
 from ...proxy.decisions import Decision
 from ...proxy.options import ProxyOptions
 from ...proxy.server import running
+from . import webrtc
+from .flavours import done
 from .ways import Way
 
 DECLINED = (403, 502, 504)  # what the proxy answers in a server's place
@@ -21,8 +23,14 @@ _MAX_PROBLEMS = 1000
 
 @dataclass(slots=True)
 class Gate:
+    removes_webrtc: bool
     options: dict[str, Any] = field(default_factory=dict)  # for `new_context`
     problems: dict[str, Error] = field(default_factory=dict)  # the last for each origin
+
+    async def prepare(self, context: Any) -> None:
+        """Call this for a new context of either flavour, before it loads anything."""
+        if self.removes_webrtc:
+            await done(context.add_init_script(webrtc.REMOVING_SCRIPT))
 
     def problem_at(self, url: str) -> Error | None:
         try:
@@ -34,7 +42,7 @@ class Gate:
 @asynccontextmanager
 async def gate_for(way: Way, call: Call, *, every_request: bool) -> AsyncIterator[Gate]:
     """To see `every_request`, the proxy ends TLS and the client verifies."""
-    gate, callers, settings = Gate(), copy_context(), call.settings
+    gate, callers, settings = Gate(way.may_lack_flags), copy_context(), call.settings
 
     def note(decision: Decision) -> None:
         if decision.origin is None:
@@ -51,10 +59,11 @@ async def gate_for(way: Way, call: Call, *, every_request: bool) -> AsyncIterato
     has_own_tls = bool(settings.roots or settings.client_cert)
     # A fake network or a recording speaks HTTP, and would never answer the browser's own TLS.
     has_own_network = settings.network is not None or Engine.stand_in is not None
-    intercepts = every_request or has_own_tls or has_own_network
+    intercepts = every_request or has_own_tls or has_own_network or way.may_lack_flags
     options = ProxyOptions(
         on_decision=note, require_record=call.runtime.events.require_record, authority=way.authority,
         intercept_all=intercepts, max_connections=256, scope=call.scope, trail=call.trail,
+        reply_headers=[webrtc.BLOCKING_HEADER] if way.may_lack_flags else [],
     )  # fmt: skip
     gate.options = way.options_for(str(options.token)) | {"ignore_https_errors": intercepts}
     async with running(settings, options) as proxy:

@@ -95,6 +95,7 @@ class _Browsing:
         self._stack.push_async_callback(_close, self._browser)
         self.context = await done(self._browser.new_context(**self._options, **gate.options))
         self._stack.push_async_callback(_close, self.context)  # this is what writes out a HAR file or a video
+        await gate.prepare(self.context)
         self._watcher, self._is_open = Watcher(self.context, gate), True
         self.context.on("page", lambda tab: keep_on_the_web(tab, self._call.report))
 

@@ -35,6 +35,7 @@ async def _look(context: playwright.BrowserContext, gate: Gate, call: Call, url:
                 asked.append(request.url)
 
     try:
+        await gate.prepare(context)
         tab = await context.new_page()
         tab.on("request", on_request)
         await tab.goto(str(url), wait_until="commit", timeout=0)

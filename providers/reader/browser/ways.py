@@ -24,6 +24,7 @@ from ...proxy.switchboard import Switchboard
 from ...sandbox import doors
 from ...sandbox.description import Sandbox
 from ...sandbox.launcher import Launcher, obstacle
+from . import webrtc
 from .flavours import done
 from .places import chromium
 
@@ -32,8 +33,7 @@ _FLAGS = (
     "--disable-quic",
     "--autofill-server-url=ftp://nowhere.invalid/",  # or it would tell its makers about each form that it sees
     "--component-updater=url-source=ftp://nowhere.invalid/",
-    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
-    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    *webrtc.FLAGS,
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # names are the proxy's to look up
 )
 _ENVIRONMENT = ("PATH", "HOME", "LANG", "TMPDIR", "SYSTEMROOT")
@@ -46,6 +46,7 @@ class Way:
     options_for: Callable[[str], dict[str, Any]]  # of the context that is to have this token
     # It takes Playwright, of either flavour, and those options for whatever has none of its own. It gives a browser.
     start: Callable[[Any, dict[str, Any]], Any]
+    may_lack_flags: bool = False  # a server takes ours only if it runs with --unsafe
 
 
 Opener = Callable[[Settings], AbstractAsyncContextManager[Way]]
@@ -96,17 +97,22 @@ async def remote(settings: Settings) -> AsyncIterator[Way]:
                 headers = {"x-playwright-launch-options": json.dumps({"args": _flags(authority)})}
                 try:
                     browser = await done(playwright.chromium.connect(link.address, headers=headers, timeout=_START_MS))
+                    if link.channel is None:
+                        raise _unusable("it would not send its traffic back; start it as `playwright run-server`")
+                    if not await webrtc.can_be_stopped(browser):
+                        remedy = "give it the Chromium that Playwright installs, or start it with --unsafe"
+                        raise _unusable(f"its Chromium would let a page's WebRTC go round the guard; {remedy}")
                 except PlaywrightError:
-                    why = link.failure.message if link.failure else "it started no Chromium; see its log"
-                    retryable = link.failure is None or link.failure.retryable
-                else:
-                    if link.channel is not None:
-                        return browser
-                    why, retryable = "it would not send its traffic back; start it as `playwright run-server`", False
-                message = f"the browser server cannot be used: {why}"
-                raise Failed(message, reason="browser_server_unavailable", retryable=retryable)
+                    if link.failure is not None:
+                        raise _unusable(link.failure.message, retryable=link.failure.retryable) from None
+                    raise _unusable("it started no Chromium; see its log", retryable=True) from None
+                return browser
 
-            yield Way(authority, link.leading_to, lambda _: {}, start)
+            yield Way(authority, link.leading_to, lambda _: {}, start, may_lack_flags=True)
+
+
+def _unusable(why: str, *, retryable: bool = False) -> Failed:
+    return Failed(f"the browser server cannot be used: {why}", reason="browser_server_unavailable", retryable=retryable)
 
 
 def _flags(authority: Authority) -> list[str]:
