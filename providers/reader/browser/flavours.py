@@ -2,19 +2,44 @@
 
 import asyncio
 import threading
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import closing, suppress
-from inspect import isawaitable
+from functools import wraps
+from inspect import isawaitable, iscoroutinefunction, signature
 from typing import Any, TypeVar
 
-from pinned_http import ConfigError
+from pinned_http import ConfigError, run_inline
 
 T = TypeVar("T")
+Method = Callable[..., Awaitable[Any]]
 
 
 async def done(result: Any) -> Any:
     """Playwright's blocking flavour has the result already."""
     return await result if isawaitable(result) else result
+
+
+def wrap(it: Any, name: str, wrapper: Callable[..., Coroutine[Any, Any, Any]]) -> None:
+    """Put `wrapper` in the place of one object's method. It is given that method to await, and each argument by name."""
+    method = getattr(it, name)
+
+    async def original(**arguments: Any) -> Any:
+        return await done(method(**arguments))
+
+    async def awaited(*args: Any, **keywords: Any) -> Any:
+        return await wrapper(original, **signature(method).bind(*args, **keywords).arguments)
+
+    def blocking(*args: Any, **keywords: Any) -> Any:
+        return run_inline(awaited(*args, **keywords))
+
+    setattr(it, name, wraps(method)(awaited if iscoroutinefunction(method) else blocking))
+
+
+def wrap_goto(tab: Any, wrapper: Callable[..., Coroutine[Any, Any, Any]]) -> None:
+    """For a tab, and for each frame that it has or will have."""
+    for each in (tab, *tab.frames):
+        wrap(each, "goto", wrapper)
+    tab.on("frameattached", lambda frame: wrap(frame, "goto", wrapper))
 
 
 def on_asyncio(context: Any) -> Any:

@@ -5,8 +5,6 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import wraps
-from inspect import iscoroutinefunction
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -16,7 +14,7 @@ from pinned_http import URL, Deadline, Error, Failed, Refused
 
 from ...pages.page import ReadingOptions
 from ...pages.styles.snapshot import SNAPSHOT
-from .flavours import on_asyncio
+from .flavours import Method, on_asyncio, wrap_goto
 from .gate import DECLINED, Gate
 
 _MAX_SHEETS = _MAX_DOCUMENTS = 200
@@ -58,23 +56,11 @@ def refusal_of(url: str) -> Refused | None:
 
 
 def keep_on_the_web(tab: Any, report: Callable[[Error], None]) -> None:
-    def check(url: str) -> None:
+    async def goto(original: Method, url: str, **options: Any) -> Any:
         if refusal := refusal_of(url):
             report(refusal)
             raise refusal
-
-    def restrain(it: Any) -> None:
-        goto = it.goto
-
-        async def awaited(url: str, **options: Any) -> Any:
-            check(url)
-            return await goto(url, **options)
-
-        def blocking(url: str, **options: Any) -> Any:
-            check(url)
-            return goto(url, **options)
-
-        it.goto = wraps(goto)(awaited if iscoroutinefunction(goto) else blocking)
+        return await original(url=url, **options)
 
     def arrived(frame: Any) -> Any:
         """For a tab that was sent there by the DevTools protocol."""
@@ -84,9 +70,7 @@ def keep_on_the_web(tab: Any, report: Callable[[Error], None]) -> None:
             return tab.close()
         return None
 
-    for each in (tab, *tab.frames):
-        restrain(each)
-    tab.on("frameattached", restrain)
+    wrap_goto(tab, goto)
     tab.on("framenavigated", arrived)
 
 
