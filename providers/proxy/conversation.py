@@ -220,7 +220,7 @@ class Conversations:
             return reply
 
         try:
-            await forward(peer, request, url, swap, send, traffic)
+            await forward(peer, request, url, swap, send, traffic, self._options.screen)
         except h11.LocalProtocolError:
             raise Failed("the server's reply cannot be passed on as valid HTTP", reason="malformed_response") from None
         finally:

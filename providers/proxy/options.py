@@ -9,6 +9,7 @@ from urllib.parse import quote
 from pinned_http import URL
 from pinned_http.client.surface import Scope, Trail
 
+from ..rules.credentials import Pairs
 from .decisions import Decision
 from .placeholders import Binding
 
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
     from .authority import Authority
 
 USER = "pinned"
+
+# It is given a request's URL and headers, and whether it has a body. It gives the headers to send, or refuses.
+Screen = Callable[[URL, Pairs, bool], Pairs]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -33,6 +37,7 @@ class ProxyOptions:
     bypass: Sequence[str] = ()
     authority: "Authority | None" = None
     intercept_all: bool = False
+    screen: Screen | None = None
     reply_headers: Sequence[tuple[str, str]] = ()  # on every reply, the proxy's own too, in place of a server's
     scope: Scope = field(default_factory=Scope)
     trail: Trail | None = None  # of the one call that all requests belong to; without it, each is a call of its own

@@ -10,6 +10,7 @@ from pinned_http.client.surface import Reply, Request
 
 from .decisions import Traffic
 from .frames import MessageFilter
+from .options import Screen
 from .peer import Peer
 from .placeholders import Swap
 from .tunnel import splice
@@ -26,7 +27,7 @@ def fields_of(request: h11.Request) -> Headers:
 
 async def forward(
     peer: Peer, request: h11.Request, url: URL, swap: Swap | None, send: Callable[[Request], Awaitable[Reply]],
-    traffic: Traffic,
+    traffic: Traffic, screen: Screen | None,
 ) -> None:  # fmt: skip
     async def body() -> AsyncIterator[bytes]:
         async for piece in peer.body():
@@ -40,6 +41,8 @@ async def forward(
     length = None if "transfer-encoding" in given else int(given.get("content-length", 0))
     if length == 0:
         await peer.skip_body()
+    if screen is not None:
+        headers = list(screen(url, tuple(headers), length != 0))
     upgrade = "websocket" if given.get("upgrade", "").lower() == "websocket" and length == 0 else None
     if upgrade and swap:  # or the messages could be compressed
         headers = [pair for pair in headers if pair[0].lower() != "sec-websocket-extensions"]

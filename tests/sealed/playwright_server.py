@@ -32,7 +32,7 @@ def _lend_it_the_systems_chromium(env):
 
 @contextmanager
 def playwright_server(*flags, routed=False):
-    """If it is `routed`, it is as in a container with a network: all that it sends, look-ups too, comes down the wire."""
+    """If it is `routed`, as in a container with a network, all that it sends comes down the wire, look-ups too."""
     with TemporaryDirectory() as folder:
         env = os.environ | {"PLAYWRIGHT_BROWSERS_PATH": folder, "PLAYWRIGHT_SKIP_VALIDATE_HOST_REQUIREMENTS": "1"}
         _lend_it_the_systems_chromium(env)

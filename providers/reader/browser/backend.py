@@ -1,4 +1,4 @@
-"""The page backends that run JavaScript: this machine's Chromium, or a Playwright server's. Neither gets a credential."""
+"""The page backends that run JavaScript: a local Chromium, or a Playwright server's. Neither gets a credential."""
 
 import dataclasses
 from importlib.util import find_spec

@@ -109,7 +109,7 @@ class Browsers:
                 if isinstance(started := await asyncio.shield(warm.started), Error):
                     raise copy(started)
                 way, browser = started
-                async with gate_for(way, call, every_request=False) as gate:
+                async with gate_for(way, call) as gate:
                     making = asyncio.create_task(
                         browser.new_context(accept_downloads=False, service_workers="block", **gate.options)
                     )

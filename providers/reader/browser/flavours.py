@@ -20,7 +20,7 @@ async def done(result: Any) -> Any:
 
 
 def wrap(it: Any, name: str, wrapper: Callable[..., Coroutine[Any, Any, Any]]) -> None:
-    """Put `wrapper` in the place of one object's method. It is given that method to await, and each argument by name."""
+    """Put `wrapper` in place of one object's method. It is given that method to await, and each argument by name."""
     method = getattr(it, name)
 
     async def original(**arguments: Any) -> Any:

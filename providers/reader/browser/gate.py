@@ -11,7 +11,7 @@ from pinned_http.client.surface import Engine
 
 from ...fetch.calls import Call
 from ...proxy.decisions import Decision
-from ...proxy.options import ProxyOptions
+from ...proxy.options import ProxyOptions, Screen
 from ...proxy.server import running
 from . import webrtc
 from .flavours import done
@@ -40,8 +40,8 @@ class Gate:
 
 
 @asynccontextmanager
-async def gate_for(way: Way, call: Call, *, every_request: bool) -> AsyncIterator[Gate]:
-    """To see `every_request`, the proxy ends TLS and the client verifies."""
+async def gate_for(way: Way, call: Call, screen: Screen | None = None) -> AsyncIterator[Gate]:
+    """To `screen` every request, the proxy ends TLS, and the client verifies the server."""
     gate, callers, settings = Gate(way.may_lack_flags), copy_context(), call.settings
 
     def note(decision: Decision) -> None:
@@ -59,11 +59,11 @@ async def gate_for(way: Way, call: Call, *, every_request: bool) -> AsyncIterato
     has_own_tls = bool(settings.roots or settings.client_cert)
     # A fake network or a recording speaks HTTP, and would never answer the browser's own TLS.
     has_own_network = settings.network is not None or Engine.stand_in is not None
-    intercepts = every_request or has_own_tls or has_own_network or way.may_lack_flags
+    intercepts = screen is not None or has_own_tls or has_own_network or way.may_lack_flags
     options = ProxyOptions(
         on_decision=note, require_record=call.runtime.events.require_record, authority=way.authority,
         intercept_all=intercepts, max_connections=256, scope=call.scope, trail=call.trail,
-        reply_headers=[webrtc.BLOCKING_HEADER] if way.may_lack_flags else [],
+        screen=screen, reply_headers=[webrtc.BLOCKING_HEADER] if way.may_lack_flags else [],
     )  # fmt: skip
     gate.options = way.options_for(str(options.token)) | {"ignore_https_errors": intercepts}
     async with running(settings, options) as proxy:

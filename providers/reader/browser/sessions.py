@@ -18,7 +18,9 @@ from ..attempts import Plan
 from ..backends import Capability, capabilities, choose
 from ..reader import Reader
 from .backend import REMOTE, not_renderable, read_sight
+from .credentials import Credentials, listed_origins
 from .flavours import beside, done
+from .handover import watch_contexts
 
 if TYPE_CHECKING:
     from playwright import async_api, sync_api
@@ -47,6 +49,7 @@ class _Browsing:
         own: Any = {name: value for name, value in options.items() if name in BrowserOptions.__optional_keys__}
         self._runtime, self._reader, self._own = runtime, reader, checked(own, BrowserOptions, f"{self._name}.browser")
         self._options = {name: value for name, value in options.items() if name not in own}
+        self._credential_origins = listed_origins(self._options.pop("credential_origins", None) or ())
         for name in self._options.keys() & _ROUND_THE_GUARD.keys():
             raise ConfigError(f"{name}= would go round the guard; give the session {_ROUND_THE_GUARD[name]}=")
         self._stack, self._guard = AsyncExitStack(), AsyncExitStack()  # the second is entered on the host's loop
@@ -90,12 +93,13 @@ class _Browsing:
         self._stack.push_async_callback(lambda: _quietly(browsers.host.run(self._guard.aclose())))
         opened = (ways.remote if remote else ways.local)(self._runtime.settings)
         way = await browsers.host.run(self._guard.enter_async_context(opened))
-        gate = await browsers.host.run(self._guard.enter_async_context(gate_for(way, self._call, every_request=True)))
+        credentials = Credentials(self._call)
+        gate = await browsers.host.run(self._guard.enter_async_context(gate_for(way, self._call, credentials.screen)))
         self._browser = await way.start(playwright, gate.options)
         self._stack.push_async_callback(_close, self._browser)
+        watch_contexts(self._browser, credentials, self._credential_origins, gate.prepare)
         self.context = await done(self._browser.new_context(**self._options, **gate.options))
         self._stack.push_async_callback(_close, self.context)  # this is what writes out a HAR file or a video
-        await gate.prepare(self.context)
         self._watcher, self._is_open = Watcher(self.context, gate), True
         self.context.on("page", lambda tab: keep_on_the_web(tab, self._call.report))
 
@@ -127,6 +131,7 @@ class _Browsing:
         reading = Plan.of(cast(Any, options)).reading
         limits: CallOptions = {"timeout": options.get("timeout"), "tags": self._own.get("tags")}
         async with self._runtime.call(limits) as call:
+            call.keep_secret(self._call.secrets)
             try:
                 seen = await beside(self.context, self._watcher.sight_of(tab, reading, call.deadline))
             except Error as error:
