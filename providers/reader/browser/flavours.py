@@ -43,16 +43,27 @@ def wrap_goto(tab: Any, wrapper: Callable[..., Coroutine[Any, Any, Any]]) -> Non
 
 
 def on_asyncio(context: Any) -> Any:
-    """Both flavours wrap the same objects. A wait in the blocking one can be ended in no public way."""
+    """Give the asyncio flavour of a context. A wait in the blocking one can be ended in no public way.
+
+    Only this and `beside` touch private names of Playwright's, and only for a blocking block.
+    """
+    if _is_on_asyncio(context):
+        return context
     from playwright.async_api import BrowserContext
 
-    return BrowserContext(context._impl_obj)
+    return BrowserContext(context._impl_obj)  # both flavours wrap the same objects
 
 
 async def beside(context: Any, work: Coroutine[Any, Any, T]) -> T:
     """Do the work on the loop that the context is on."""
-    result: T = context._sync(work) if hasattr(context, "_sync") else await work
+    if _is_on_asyncio(context):
+        return await work
+    result: T = context._sync(work)
     return result
+
+
+def _is_on_asyncio(context: Any) -> bool:
+    return iscoroutinefunction(context.close)
 
 
 class CallersLoop:
