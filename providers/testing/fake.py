@@ -29,7 +29,10 @@ Answer = str | Sequence[str] | Error
 
 
 class FakeNetwork:
-    """`lookups`, `connections` and `requests` list what it was asked, in order."""
+    """A scripted internet, to give to a client or a session as `network`. It opens no socket.
+
+    `lookups`, `connections` and `requests` list what it was asked, in order.
+    """
 
     def __init__(self) -> None:
         self.lookups: list[str] = []
@@ -60,6 +63,7 @@ class FakeNetwork:
         return self
 
     def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
+        """Return the host's next answer, as `dns` or `serve` set it. Raise `ResolveError` if it has none."""
         self.lookups.append(host)
         answers = self._answers.get(host.removesuffix(".")) or [ResolveError("the fake network has no such name")]
         answer = answers.pop(0) if len(answers) > 1 else answers[0]
@@ -68,6 +72,7 @@ class FakeNetwork:
         return [answer] if isinstance(answer, str) else list(answer)
 
     def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> "FakeConnection":
+        """Open a fake connection to the first of the addresses that `fail` has not named."""
         working = [address for address in addresses if address not in self._faults]
         if not working:
             raise _fresh(self._faults[addresses[-1]])
@@ -75,6 +80,7 @@ class FakeNetwork:
         return connection
 
     def as_async(self) -> AsyncNetwork:
+        """Return the same network for asyncio. An async client or session calls this by itself."""
         return _OnTheLoop(self)
 
     def _steps(self, request: SentRequest) -> Iterator[Step]:
@@ -94,7 +100,7 @@ def _fresh(error: Error) -> Error:
 
 
 class FakeConnection:
-    """After its last step, a server keeps the connection open and says no more."""
+    """One connection to a fake server. After its last step, the server keeps the connection open and says no more."""
 
     def __init__(
         self, script: Callable[[SentRequest], Iterator[Step]], address: str, port: int, tls: Tls | None
@@ -106,10 +112,12 @@ class FakeConnection:
         self._ahead: Step | None = None
 
     def write(self, data: bytes, deadline: Deadline) -> bool:
+        """Take bytes of a request. Return False, since none are ever left to send."""
         self._unread += data
         return False
 
     def read(self, deadline: Deadline) -> bytes:
+        """Return the script's next bytes, after any `Delay`. They are empty once the server has closed."""
         while (seconds := self.delay(deadline)) is not None:
             time.sleep(seconds)
         step = self._ahead
@@ -121,10 +129,12 @@ class FakeConnection:
         return b""
 
     def usable(self) -> bool:
+        """Return whether it can carry another request: it is open, and its script has ended."""
         self._ahead = self._ahead or next(self._steps, None)
         return not self.closed and self._ahead is None
 
     def close(self) -> None:
+        """Set `closed`, which a test can look at."""
         self.closed = True
 
     def delay(self, deadline: Deadline) -> float | None:

@@ -12,7 +12,10 @@ _LOOPBACK = ["127.0.0.1"]
 
 
 class LoopbackNetwork(Layer):
-    """`routes` maps a name, or a name and port such as `"example.com:80"`, to a port on 127.0.0.1."""
+    """A network whose public-looking names lead to a test's own servers.
+
+    `routes` maps a name, or a name and port such as `"example.com:80"`, to a port on 127.0.0.1.
+    """
 
     def __init__(self, routes: Mapping[str, int]) -> None:
         super().__init__(None)
@@ -24,6 +27,7 @@ class LoopbackNetwork(Layer):
             self._ports[address, url.port if ":" in key else None] = port
 
     def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
+        """Return the public-looking address of a name in `routes`. Raise `ResolveError` for any other."""
         if address := self._addresses.get(host.removesuffix(".")):
             return [address]
         raise ResolveError("the loopback network has no route for this name")

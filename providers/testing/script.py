@@ -10,12 +10,14 @@ from pinned_http import Headers
 
 @dataclass(frozen=True, slots=True)
 class Delay:
-    """Really waits, though never past the caller's deadline."""
+    """A step in which the server is silent. It really waits, though never past the caller's deadline."""
 
     seconds: float
 
 
 class End(Enum):
+    """A step that ends the connection: `CLOSE` does so cleanly, and `RESET` abruptly."""
+
     CLOSE = "close"
     RESET = "reset"
 
@@ -25,6 +27,8 @@ CLOSE, RESET = End.CLOSE, End.RESET
 
 @dataclass(frozen=True, slots=True)
 class SentRequest:
+    """A request as the fake server got it. `address` is the one that was connected to."""
+
     method: str
     url: str
     headers: Headers

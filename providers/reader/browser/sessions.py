@@ -155,13 +155,16 @@ async def _close(it: Any) -> None:
 
 
 class Browser(_Browsing):
-    """Use it in `with`, and from one thread, as Playwright requires."""
+    """A guarded Chromium. `context` is Playwright's own `BrowserContext`, and `read` gives a tab as a `Page`.
+
+    Use it in `with`, and from one thread, as Playwright requires.
+    """
 
     context: "sync_api.BrowserContext"
     _name = "Session"
 
     def read(self, tab: "sync_api.Page", **options: Unpack[TabOptions]) -> Page:
-        """What the tab shows now, whatever its status."""
+        """Return what the tab shows now as a `Page`, whatever its status."""
         return run_inline(self._read(tab, options))
 
     def __enter__(self) -> Self:
@@ -194,13 +197,13 @@ class Browser(_Browsing):
 
 
 class AsyncBrowser(_Browsing):
-    """Use it in `async with`."""
+    """A guarded Chromium for `async with`. `context` is Playwright's own, and `read` gives a tab as a `Page`."""
 
     context: "async_api.BrowserContext"
     _name = "AsyncSession"
 
     async def read(self, tab: "async_api.Page", **options: Unpack[TabOptions]) -> Page:
-        """What the tab shows now, whatever its status."""
+        """Return what the tab shows now as a `Page`, whatever its status."""
         return await self._read(tab, options)
 
     async def __aenter__(self) -> Self:
