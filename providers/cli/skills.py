@@ -11,7 +11,7 @@ import click
 from pinned_http import ConfigError
 
 from ..proxy.placeholders import Binding
-from ..rules.credentials import bare_host
+from ..rules.credentials import bound_origin
 from ..sandbox.skills import needs_in
 from .output import say
 
@@ -67,9 +67,10 @@ def _ask_for_a_host(name: str) -> str:
     def check(text: str) -> None:
         try:
             if text:
-                bare_host(text)
+                bound_origin(text)
         except ConfigError:  # that would quote it, and it may be the secret
-            raise ConfigError("name one host, such as api.example.com, with no scheme, port or *") from None
+            example = "such as api.example.com or api.example.com:8443"
+            raise ConfigError(f"name one host, {example}, with no scheme or *") from None
 
     return _until_fit(read, check)
 

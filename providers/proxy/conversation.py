@@ -144,7 +144,7 @@ class Conversations:
                 task.cancel()
 
     def _bindings(self, url: URL) -> list[Binding]:
-        return [each for each in self._options.bindings if url.name in each.hosts and url.scheme == "https"]
+        return [each for each in self._options.bindings if each.is_for(url)]
 
     def _intercepts(self, url: URL) -> bool:
         wanted = self._options.intercept_all or bool(self._bindings(url))

@@ -6,9 +6,9 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from pinned_http import ConfigError, Headers, Refused
+from pinned_http import URL, ConfigError, Headers, Refused
 
-from ..rules.credentials import bare_host, is_secret
+from ..rules.credentials import bound_origin, is_secret
 from ..rules.echoes import WHOLE_WORD
 from ..rules.secrets import Secrets
 
@@ -18,7 +18,7 @@ _CARRIES_ONE = re.compile(r"(?i)auth(?!or\b)|token|key|secret|cookie|credential|
 @dataclass(frozen=True, slots=True)
 class Binding:
     name: str
-    hosts: frozenset[str]
+    origins: frozenset[tuple[str, int]]  # each a host and its https port
     secret: str = field(repr=False)
     placeholder: str = field(default_factory=lambda: f"pinned_placeholder_{os.urandom(16).hex()}")
 
@@ -30,7 +30,10 @@ class Binding:
             raise ConfigError(f"{name} holds a line break or the like, so it cannot go in a header") from None
         if len(secret) < WHOLE_WORD:
             raise ConfigError(f"{name} is under {WHOLE_WORD} characters, too short to tell from a reply's other text")
-        return cls(name, frozenset(map(bare_host, hosts)), secret)
+        return cls(name, frozenset(map(bound_origin, hosts)), secret)
+
+    def is_for(self, url: URL) -> bool:
+        return url.scheme == "https" and (url.name, url.port) in self.origins
 
 
 class Swap:

@@ -191,6 +191,21 @@ def test_no_secret_goes_over_plain_http_in_a_tunnel_to_its_port(proxy, net, tmp_
     assert net.requests[0].headers["authorization"] == KEY.placeholder
 
 
+@pytest.mark.parametrize(("bound", "port", "swapped"), [
+    ("api.example.com", 443, True), ("api.example.com", 8443, False),
+    ("api.example.com:8443", 8443, True), ("api.example.com:8443", 443, False),
+])  # fmt: skip
+def test_a_placeholder_is_for_one_port(proxy, tls_site, ca_file, tmp_path, bound, port, swapped):
+    authority = pytest.importorskip("pinned_providers.proxy.authority").Authority(tmp_path)
+    key, (server, session) = Binding.of("KEY", SECRET, [bound]), tls_site(answering(reply()))
+    state = proxy(session, bindings=[key], authority=authority)
+    (trust := ssl.create_default_context(cafile=ca_file)).load_verify_locations(cadata=authority.certificate.decode())
+    assert ask(sock := state.dial(), f"CONNECT api.example.com:{port}", TOKEN)[0] == 200
+    sock = state.keep(trust.wrap_socket(sock, server_hostname="api.example.com"))
+    assert ask(sock, "GET /", f"Host: api.example.com:{port}", f"X-Key: {key.placeholder}")[0] == 200
+    assert (SECRET in server.heads[0], key.placeholder in server.heads[0]) == (swapped, not swapped)
+
+
 def test_no_secret_goes_over_plain_http(proxy, net):
     net.serve("http://api.example.com/", reply())
     ask(proxy(bindings=[KEY]).dial(), "GET http://api.example.com/", TOKEN, f"Authorization: {KEY.placeholder}")
