@@ -32,7 +32,8 @@ SPREAD = """async origins => {
     new Worker(URL.createObjectURL(new Blob([worker])));
     try { new WebSocket(`${origin.replace('http', 'ws')}/socket`) } catch {}
     document.body.appendChild(document.createElement('iframe')).src = `${origin}/frame`;
-    new Image().src = `${origin}/image`;
+    new Image().src = `https://www.example.com/go?to=${origin}/image`;
+    await fetch(`https://www.example.com/go?to=${origin}/cors`).catch(() => {});
   }
 }"""
 
@@ -46,8 +47,10 @@ class Sites(FakeNetwork):
     def _answer(self, sent):
         parts = urlsplit(sent.url)
         query = {name: values[0] for name, values in parse_qs(parts.query).items()}
+        if sent.method == "OPTIONS":
+            return reply(headers=OPEN)
         if parts.path == "/go":
-            return reply(status=307, headers={"Location": query["to"]})
+            return reply(status=307, headers={"Location": query["to"], **OPEN})
         if parts.path == "/login":
             return reply(status=303, headers={"Set-Cookie": "member=yes", "Location": "/"})
         if parts.path == "/worker.js":
@@ -131,7 +134,7 @@ def test_headers_go_only_to_the_first_origin_that_is_named(web, sites, giver):
         tab.goto("http://www.example.com/")  # from here, a page may load from any of them
         tab.evaluate(SPREAD, ELSEWHERE)
         wanted = {
-            f"{origin}/{part}" for origin in ELSEWHERE for part in "pop-up fetch worker socket frame image".split()
+            f"{origin}/{part}" for origin in ELSEWHERE for part in "pop-up fetch cors worker socket frame image".split()
         }
         for _ in range(300):
             if not (missing := wanted - {sent.url for sent in sites.requests}):
@@ -157,10 +160,11 @@ def test_a_request_call_keeps_its_headers_and_its_body_to_its_origin(options, si
         for body in ({"data": "body"}, {"form": {"a": "b"}}, {"multipart": {"a": "b"}}):
             assert tab.request.post(f"{HOME}/go?to={OTHER}/taken", **body).status == 403
         tab.goto(HOME)
-        tab.route("**/go?*", lambda route: route.continue_(post_data="body"))
+        tab.route(lambda url: "/go?" in url, lambda route: route.continue_(post_data="body"))
         tab.evaluate("url => fetch(url, {method: 'POST', body: 'own'}).catch(() => {})", f"/go?to={OTHER}/taken")
         assert not [sent for sent in sites.requests if sent.url == f"{OTHER}/taken"]
-        tab.request.get(f"https://{KEY}.example.com/")
+        with suppress(playwright.Error):  # there is no such host, and the event names it
+            tab.request.get(f"http://{KEY}.example.com/")
     assert [event.reason for event in events].count("cross_origin_body_redirect") == 4
     assert any("[redacted]" in str(event.origin) for event in events) and KEY not in str(events)
 
@@ -179,6 +183,8 @@ def test_forward_headers_and_an_allowlist_say_otherwise(options, sites):
 
 @pytest.mark.parametrize("given", ["option", "always", "method", "url"])
 def test_a_login_answers_only_its_own_origin(web, sites, given):
+    if given == "method" and not hasattr(playwright.BrowserContext, "set_http_credentials"):
+        pytest.skip("needs Playwright 1.66")
     logins = {"option": LOGIN, "always": LOGIN | {"send": "always"}}
     with web.browser(http_credentials=logins.get(given)) as browser:
         if given == "method":

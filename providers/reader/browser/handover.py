@@ -50,7 +50,8 @@ class _Handover:
 
     def watch(self, context: Any) -> None:
         self._watch_headers_and_routes(context, None)
-        wrap(context, "set_http_credentials", self._set_http_credentials)
+        if hasattr(context, "set_http_credentials"):  # from Playwright 1.66
+            wrap(context, "set_http_credentials", self._set_http_credentials)
         for name in _REQUEST_METHODS:  # each tab's `request` is this same object
             wrap(context.request, name, self._request)
         for tab in context.pages:
