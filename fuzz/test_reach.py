@@ -65,7 +65,7 @@ class Company(RuleBasedStateMachine):
             self.net.dns(name, address)
         self.clock = patch("pinned_http.client.engine.monotonic", lambda: self.now)
         self.clock.start()
-        options = {"network": self.net, "internal": INTERNAL, "reuse_for": 60, "isolate": False}
+        options = {"network": self.net, "internal": INTERNAL, "isolate": False}
         self.web = Blocking(AsyncSession(**options), loop) if loop else Session(**options)
         self.adapted = httpx.Client(transport=PinnedTransport(**options), follow_redirects=True)
 

@@ -71,7 +71,7 @@ class Simulation(RuleBasedStateMachine):
     def open_sessions(self, allow, ttl):
         self.allow, self.ttl = allow, ttl
         shared = {"network": self.net, "resolve_ttl": ttl, "max_redirects": 3, "secrets": {"key": CALL_SECRET}}
-        shared["isolate"] = False
+        shared |= {"isolate": False, "reuse_for": 0}  # test_reach.py has the histories in which connections are reused
         shared["credentials"] = {"api.example": {"X-Host-Key": HOST_SECRET}}
         kinds = {"public": {"policy": Policy(allow, deny_networks=[DENIED])}, "bound": {"endpoint": ENDPOINT}}
         for name, own in kinds.items():
@@ -148,7 +148,7 @@ class Simulation(RuleBasedStateMachine):
         scheme, host, _ = origin = origin_of(request.url)
         text = repr([request.url, request.headers.pairs])
         at_home = origin == first or (first, origin) == (("http", host, 80), ("https", host, 443))
-        assert (HOST_SECRET in text) == ((scheme, host) == ("https", "api.example"))
+        assert (HOST_SECRET in text) == (origin == ("https", "api.example", 443))
         assert at_home or not (CALL_SECRET in text or BASIC in text)
         assert at_home or not request.body or self.allow not in (None, ("*:*",))
         for pair in request.headers.get("cookie", "").split("; "):

@@ -122,7 +122,7 @@ class Engine:
             raise self._explained(error, url) from None
         if len(self._answers) >= REMEMBERED:
             self._answers.clear()
-        self._answers[origin] = answer, monotonic() + (self._settings.resolve_ttl or 0)
+        self._answers[origin] = answer, monotonic() + self._settings.resolve_ttl
         return vetted
 
     async def _attempt(self, transaction: Transaction) -> Reply:
@@ -161,7 +161,7 @@ class Engine:
 
         No look-up is needed, because a changed answer cannot move a connection that is already open.
         """
-        if monotonic() - idle.vetted_at >= self._settings.reuse_seconds:
+        if monotonic() - idle.vetted_at >= self._settings.reuse_for:
             return False
         try:
             vetted = self._guard.before_lookup(idle.origin, scope)

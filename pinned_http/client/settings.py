@@ -16,8 +16,6 @@ from ..net.seam import AsyncNetwork, Interposes, Network
 from ..net.trust import CERTIFI, SYSTEM, ClientCert, ContextSource, Path, context_source
 from .options import as_it_is, checked, count, flag, option, path, policy, seconds
 
-REUSE_FOR = 60
-
 
 class ClientOptions(TypedDict, total=False):
     """These keywords make a `ClientSettings`. None stands for the default."""
@@ -90,8 +88,8 @@ class ClientSettings:
     ca_file: Path | None = option(None, path)
     lenient_close: bool = option(False, flag)
     client_cert: ClientCert | None = option(None, _client_cert)
-    resolve_ttl: float | None = option(None, seconds)
-    reuse_for: float | None = option(None, seconds)
+    resolve_ttl: float = option(0, seconds)
+    reuse_for: float = option(60, seconds)
     retries: int = option(0, count)
 
     @classmethod
@@ -106,13 +104,6 @@ class ClientSettings:
                 "under proxy_by_name, deny_networks does not apply to names; deny them at the proxy", stacklevel=3
             )
         return settings
-
-    @property
-    def reuse_seconds(self) -> float:
-        """A caller who brings a network or a `resolve_ttl` has already said when names are looked up."""
-        if self.reuse_for is not None:
-            return self.reuse_for
-        return REUSE_FOR if self.network is None and self.resolve_ttl is None else 0
 
     @property
     def roots(self) -> tuple[Path, ...]:

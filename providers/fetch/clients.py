@@ -18,7 +18,7 @@ class _Key(NamedTuple):
 class Clients:
     def __init__(self, driver: Driver, settings: ClientSettings) -> None:
         self._driver, self._closed, self.network = driver, False, WithFixtures(settings.network)
-        self._settings = replace(settings, network=self.network, reuse_for=settings.reuse_seconds)
+        self._settings = replace(settings, network=self.network)
         self._engines: dict[_Key, Engine] = {}
         self.main = self._engine(_Key(settings.policy, settings.endpoint))
 

@@ -1,7 +1,6 @@
 import pytest
 
 from pinned_http import Policy
-from pinned_http.client.settings import ClientSettings
 from pinned_providers.testing import CLOSE, reply
 from tests.support.helpers import raises
 
@@ -15,16 +14,9 @@ def clock(monkeypatch):
     return now
 
 
-@pytest.mark.parametrize(
-    ("options", "seconds"),
-    [({}, 60), ({"network": object()}, 0), ({"resolve_ttl": 0}, 0), ({"resolve_ttl": 5, "reuse_for": 9}, 9)],
-)
-def test_the_default(options, seconds):
-    assert ClientSettings.of(options, "Client").reuse_seconds == seconds
-
-
-def test_use_does_not_extend_the_bound_and_then_the_new_answer_decides(client, net, clock):
-    http = client(network=net.serve(A, reply()).dns("a.example", FIRST, "10.0.0.1"), reuse_for=60)
+@pytest.mark.parametrize("options", [{}, {"resolve_ttl": 0}, {"resolve_ttl": 5}])
+def test_use_does_not_extend_the_bound_and_then_the_new_answer_decides(client, net, clock, options):
+    http = client(network=net.serve(A, reply()).dns("a.example", FIRST, "10.0.0.1"), **options)
     for clock[0] in (0, 30, 59.9):
         assert http.request("GET", A).hop.address == FIRST and len(net.lookups) == 1
     clock[0] = 60
@@ -34,7 +26,7 @@ def test_use_does_not_extend_the_bound_and_then_the_new_answer_decides(client, n
 
 def test_a_new_connection_always_follows_a_look_up(client, net):
     answers = iter([reply(), CLOSE])
-    http = client(network=net.serve(A, lambda _: next(answers)).dns("a.example", FIRST, "10.0.0.1"), reuse_for=60)
+    http = client(network=net.serve(A, lambda _: next(answers)).dns("a.example", FIRST, "10.0.0.1"))
     http.request("GET", A)
     with raises("private_or_internal_address"):
         http.request("GET", A)
@@ -45,7 +37,7 @@ def test_a_new_connection_always_follows_a_look_up(client, net):
     ("policy", "reason"), [(Policy(deny_networks=[FIRST]), "address_denied"), (Policy([]), "host_not_allowed")]
 )
 def test_a_calls_policy_applies_to_an_open_connection(client, net, policy, reason):
-    http = client(network=net.serve(A, reply()), reuse_for=60)
+    http = client(network=net.serve(A, reply()))
     http.request("GET", A)
     with raises(reason):
         http.request("GET", A, policy=policy)

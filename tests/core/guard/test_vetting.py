@@ -58,7 +58,7 @@ def test_fake_ip_dns_is_named(client, net, host, blames_vpn):
 
 def test_each_hop_is_resolved_once_and_afresh(client, net):
     net.serve("https://a.example/", reply("ok")).dns("a.example", PUBLIC, "127.0.0.1")
-    http = client()
+    http = client(reuse_for=0)
     assert http.request("GET", "https://a.example/").hop.address == PUBLIC
     assert net.lookups == ["a.example"]
     with raises("private_or_internal_address"):
@@ -77,7 +77,7 @@ def test_resolve_ttl_reuses_only_a_vetted_answer(client, net):
 
 def test_a_pooled_connection_must_be_in_this_hops_answer(client, net):
     net.serve("https://a.example/", reply("ok")).dns("a.example", PUBLIC, [OTHER, PUBLIC], OTHER)
-    http = client()
+    http = client(reuse_for=0)
     hops = [http.request("GET", "https://a.example/").hop for _ in range(3)]
     assert [(hop.address, hop.reused) for hop in hops] == [(PUBLIC, False), (PUBLIC, True), (OTHER, False)]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import pinned_http
-from pinned_providers.testing import reply
+from pinned_providers.testing import CLOSE, reply
 from tests.support.faults import FAULTS, faulty
 from tests.support.helpers import redirect
 from tests.support.servers import answering
@@ -194,7 +194,7 @@ def test_the_real_sdks_stream(tls_site, flavour, name):
 
 
 def test_a_retry_by_requests_does_not_go_inside_after_public(net):
-    net.dns("a.example", "93.184.215.14", "10.0.0.1").serve("https://a.example/", reply(status=503))
+    net.dns("a.example", "93.184.215.14", "10.0.0.1").serve("https://a.example/", reply(status=503), CLOSE)
     retry = requests.adapters.Retry(2, status_forcelist=[503])
     with protect(requests.Session(), network=net, internal={"a.example": "10.0.0.0/8"}, max_retries=retry) as web:
         with pytest.raises(requests.ConnectionError) as caught:
