@@ -122,8 +122,9 @@ class Simulation(RuleBasedStateMachine):
         if error is not None and not isinstance(error, Refused):  # nothing fails without a cause
             assert seen.faults or DEAD in seen.dialled[-1][0]
         if isinstance(error, Refused) and not sent and name == "public" and url.startswith(tuple(ORIGINS[:8])):
-            # Nothing is refused without one: the allowlist, or this call's own answer, whatever came before it.
-            assert not ALLOWLISTS[self.allow](*origin_of(url)[1:]) or not is_admitted(seen.answers[-1][1])
+            # Nothing is refused without one: a secret with no binding, the allowlist, or this call's own answer.
+            is_unbound = how == "web.fetch" and credential and self.allow in (None, ("*:*",))
+            assert is_unbound or not ALLOWLISTS[self.allow](*origin_of(url)[1:]) or not is_admitted(seen.answers[-1][1])
 
     def vetted(self, name, host, answers_given):
         """The sets of addresses that a hop may use, for this host or for any."""

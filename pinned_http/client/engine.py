@@ -41,7 +41,9 @@ class Engine:
         self, driver: BlockingDriver | AsyncioDriver, settings: ClientSettings, any_port: bool = False
     ) -> None:
         self._driver, self._settings, self._pool = driver, settings, Pool()
-        self._tls_context = settings.tls_context()
+        self._anonymous_tls = self._identified_tls = settings.tls_context()
+        if settings.client_cert is not None:
+            self._identified_tls = settings.tls_context(with_client_cert=True)
         accept_encoding()  # imports the decompressors now, since a request may find no descriptor left to do it with
         self._endpoint = settings.endpoint and settings.endpoint.without_userinfo()
         self._resolver: Engine | None = None
@@ -148,13 +150,21 @@ class Engine:
                     raise
         try:
             vetted = vetted or await self.vet(url, deadline, scope, trail)  # a new connection always follows a look-up
-            tls = Tls(url.name, self._tls_context) if url.scheme == "https" else None
+            tls = self._tls_for(url, vetted)
             plain = vetted.by_name and not (tls or transaction.request.upgrade)
             connection = await self._connect(url, vetted, tls, deadline, trail, ForPlainHttp if plain else tuple)
         except Error as error:
             error.sent = idle is not None
             raise
         return await reply_on(connection).start()
+
+    def _tls_for(self, url: URL, vetted: Vetted) -> Tls | None:
+        if url.scheme != "https":
+            return None
+        # With one public address in the answer, the connection may go to that one.
+        inside = len(vetted.inside) == len(vetted.addresses)
+        shown = self._settings.shows_client_cert(url, inside=inside)
+        return Tls(url.name, self._identified_tls if shown else self._anonymous_tls)
 
     def _is_still_vetted(self, idle: Connection, url: URL, scope: Scope, trail: Trail) -> bool:
         """Say whether its address was in an answer lately enough, and the guard admits it for this call too.
@@ -213,7 +223,7 @@ class Engine:
         if proxy := settings.proxy:
             from ..net.upstream import ProxiedNetwork
 
-            tls = Tls(proxy.name, self._tls_context) if proxy.scheme == "https" else None
+            tls = Tls(proxy.name, self._identified_tls) if proxy.scheme == "https" else None
             network = ProxiedNetwork(network, proxy, tls)
         if (url := settings.resolver) is None:
             return network
@@ -221,8 +231,8 @@ class Engine:
 
         # The resolver's own client is bound to it. Where there is no outside DNS, only the proxy can look up its name.
         own = replace(settings, network=given, endpoint=url, resolver=None, policy=Policy(), proxy_by_name=bool(proxy))
-        resolver = self._resolver = Engine(self._driver, replace(own, retries=0))
-        resolver._tls_context = replace(settings, client_cert=None).tls_context()  # it has no need to know who we are
+        # It has no need to know who we are.
+        resolver = self._resolver = Engine(self._driver, replace(own, retries=0, client_cert=None))
 
         async def post(message: bytes, deadline: Deadline) -> tuple[int, bytes]:
             headers = dict.fromkeys(("Accept", "Content-Type"), doh.MEDIA_TYPE)

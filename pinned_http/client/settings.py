@@ -29,6 +29,7 @@ class ClientOptions(TypedDict, total=False):
     trust: Iterable[Path] | None
     ca_file: Path | None
     client_cert: ClientCert | None
+    client_cert_hosts: Iterable[str] | None
     lenient_close: bool
     resolve_ttl: float
     reuse_for: float
@@ -88,14 +89,17 @@ class ClientSettings:
     ca_file: Path | None = option(None, path)
     lenient_close: bool = option(False, flag)
     client_cert: ClientCert | None = option(None, _client_cert)
+    client_cert_hosts: Policy | None = option(None, Policy)  # as its allowlist
     resolve_ttl: float = option(0, seconds)
     reuse_for: float = option(60, seconds)
     retries: int = option(0, count)
+    roots_in_der: bytes = b""  # It is no option. An adapter sets it to the roots of its caller's `SSLContext`.
 
     @classmethod
     def of(cls, given: Mapping[str, object], caller: str) -> Self:
         """`caller` is the public name that took the options."""
-        settings = cls(**checked(given, {each.name: each.metadata["check"] for each in fields(cls)}, caller))
+        checks = {each.name: each.metadata["check"] for each in fields(cls) if each.metadata}
+        settings = cls(**checked(given, checks, caller))
         if settings.proxy_by_name and not (settings.proxy and (settings.policy.has_allowlist or settings.endpoint)):
             why = "the guard cannot see the address that a proxy resolves"
             raise ConfigError(f"proxy_by_name needs proxy, and an allowlist in the policy with no bare *: {why}")
@@ -103,6 +107,9 @@ class ClientSettings:
             warnings.warn(
                 "under proxy_by_name, deny_networks does not apply to names; deny them at the proxy", stacklevel=3
             )
+        names_hosts = settings.client_cert_hosts or settings.endpoint or settings.internal or settings.proxy
+        if settings.client_cert and not (names_hosts or settings.policy.has_allowlist):
+            warnings.warn("client_cert is shown to no server until client_cert_hosts names one", stacklevel=3)
         return settings
 
     @property
@@ -110,5 +117,14 @@ class ClientSettings:
         """Return the roots to trust. None at all stands for certifi's."""
         return (*self.trust, _as_file(self.ca_file)) if self.ca_file else self.trust
 
-    def tls_context(self) -> ContextSource:
-        return context_source(self.roots, self.client_cert)
+    def shows_client_cert(self, url: URL, *, inside: bool) -> bool:
+        """A certificate says who we are and may open doors, so only a server that the operator named is shown it."""
+        if self.endpoint is not None:
+            return True
+        if self.client_cert_hosts is not None:
+            return self.client_cert_hosts.allows_host(url)
+        return inside or self.policy.has_allowlist
+
+    def tls_context(self, *, with_client_cert: bool = False) -> ContextSource:
+        roots = (self.roots_in_der,) if self.roots_in_der else self.roots
+        return context_source(roots, self.client_cert if with_client_cert else None)

@@ -25,7 +25,7 @@ _BY_REASON = {
     "UNSUPPORTED_PROTOCOL": "the server does not speak TLS 1.2 or later",
     "WRONG_VERSION_NUMBER": "this port may serve plain http",
     "RECORD_LAYER_FAILURE": "this port may serve plain http",
-    "CERTIFICATE_REQUIRED": "the server wants a client certificate; give one with client_cert=",
+    "CERTIFICATE_REQUIRED": "the server wants a client certificate; set client_cert= and client_cert_hosts=",
     "UNKNOWN_CA": "the server does not trust the client certificate",
     "UNRECOGNIZED_NAME": "the server has no certificate for this name",
 }

@@ -9,6 +9,7 @@ from functools import cache
 from ..errors import ConfigError
 
 Path = str | os.PathLike[str]
+Root = Path | bytes  # bytes are certificates in DER, one after another
 ClientCert = Path | tuple[Path, Path | None] | tuple[Path, Path | None, str]  # a certificate, its key, its password
 ContextSource = Callable[[], ssl.SSLContext]
 
@@ -17,7 +18,7 @@ _NEEDS_PASSWORD = "it is encrypted; give client_cert=(certificate, key, password
 _CERTIFICATE_FILE = re.compile(r"(?i)^[^.].*\.(pem|crt|cer|der|\d+)$")
 
 
-def context_source(trust: tuple[Path, ...], client_cert: ClientCert | None) -> ContextSource:
+def context_source(trust: tuple[Root, ...], client_cert: ClientCert | None) -> ContextSource:
     """Files that a caller names are read now, so that a bad one is reported now."""
     if not trust and client_cert is None:
         return _default_context
@@ -30,7 +31,7 @@ def _default_context() -> ssl.SSLContext:
     return _context((), None)
 
 
-def _context(trust: tuple[Path, ...], client_cert: ClientCert | None) -> ssl.SSLContext:
+def _context(trust: tuple[Root, ...], client_cert: ClientCert | None) -> ssl.SSLContext:
     # Not `create_default_context`: it reads roots and a key log from the environment.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.minimum_version = ssl.TLSVersion.TLSv1_2
@@ -39,7 +40,9 @@ def _context(trust: tuple[Path, ...], client_cert: ClientCert | None) -> ssl.SSL
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # an intermediate CA may be named as a root
     context.set_alpn_protocols(["http/1.1"])
     for root in trust or (CERTIFI,):
-        if root == SYSTEM:
+        if isinstance(root, bytes):
+            context.load_verify_locations(cadata=root)
+        elif root == SYSTEM:
             context.load_default_certs()
         elif root == CERTIFI:
             _load_roots(context, _certifi_file())

@@ -45,6 +45,7 @@ class Runtime:
                 audit = AuditFile(settings.audit_file)
             self.events = events or Events(settings.on_event, settings.on_egress, audit)
             self.clients = Clients(driver, settings)
+        self.under_contract = False  # Cruxible runs it, and has decided which secrets this run may use where
         self.browsers: Any = None  # the reader keeps them here, once one has been asked for
         self._recorder = settings.network if isinstance(settings.network, Concealing) else None
         self.conceal(self.secrets)
@@ -83,8 +84,24 @@ class Call:
     """
 
     __slots__ = (
-        "_id", "_on_hops", "_pending", "_reported", "_tags", "attempts", "connecting", "deadline", "hops", "max_bytes",
-        "runtime", "scope", "secrets", "sent", "settings", "trail", "writing",
+        "_id",
+        "_on_hops",
+        "_pending",
+        "_reported",
+        "_tags",
+        "attempts",
+        "connecting",
+        "deadline",
+        "from_run_input",
+        "hops",
+        "max_bytes",
+        "runtime",
+        "scope",
+        "secrets",
+        "sent",
+        "settings",
+        "trail",
+        "writing",
     )  # fmt: skip
 
     def __init__(self, runtime: Runtime, deadline: Deadline, tags: Tags | None, scope: Scope) -> None:
@@ -93,6 +110,7 @@ class Call:
         self.connecting: Deadline | None = None  # these two are as in a `Transaction`
         self.writing: Deadline | None = None
         self.max_bytes: int | None = None  # for the bodies that a tool reads
+        self.from_run_input = False  # a model or a workflow chose its URL, and no code of the operator's did
         self.hops: list[Hop] = []
         self.attempts: list[Attempt] = []
         self.sent = False  # whether the caller's own request may have reached a server
@@ -108,6 +126,16 @@ class Call:
 
     def parse(self, url: str | URL) -> URL:
         return URL.parse(url, self.settings.endpoint)
+
+    @property
+    def has_allowlist(self) -> bool:
+        """Whether the operator has named every host that it can reach."""
+        return any(policy and policy.has_allowlist for policy in (self.settings.policy, self.scope.policy))
+
+    @property
+    def may_send_secrets(self) -> bool:
+        """Whether a secret that is bound to no host of its own may go to this call's URL."""
+        return not self.from_run_input or self.has_allowlist or self.runtime.under_contract
 
     def stay_public(self) -> None:
         """From now on, go on as if no internal host had been named."""

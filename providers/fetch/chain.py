@@ -77,11 +77,10 @@ async def open_chain(
 def onward(call: Call, arrival: Arrival, target: URL, max_redirects: int | None = None) -> Departure:
     """Under the redirect rules, whether it is a status or the page itself that sends us on."""
     (step, reply, history, cookies), settings = arrival, call.settings
-    listed = settings.policy.has_allowlist or bool(call.scope.policy and call.scope.policy.has_allowlist)
     following = redirects.follow(
         step, reply.status, target,
         followed=len(history), limit=settings.max_redirects if max_redirects is None else max_redirects,
-        has_allowlist=listed, forwarded=settings.forward_headers,
+        has_allowlist=call.has_allowlist, forwarded=settings.forward_headers,
     )  # fmt: skip
     for line in reply.headers.get_all("set-cookie"):
         cookies = cookies or ChainCookies()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from pinned_http import URL, Headers
 from pinned_http.client.surface import basic_for
 
-from ..rules.credentials import Pairs, basic_of, is_credential, overlay, secrets_in
+from ..rules.credentials import Pairs, basic_of, is_credential, is_secret, overlay, secrets_in, unbound_secret
 from ..rules.redirects import Step
 from .calls import Call, CallOptions
 
@@ -34,6 +34,8 @@ class RequestOptions(GetOptions, total=False):
 def first_step(call: Call, method: str, url: str | URL, options: RequestOptions | None = None) -> Step:
     url, pairs, forwarded = call.parse(url), call.settings.headers, call.settings.forward_headers
     body = length = None
+    if not call.may_send_secrets:
+        _refuse_secrets_of_the_session(call, url)
     if url.username or url.password:
         pairs = overlay(pairs, (("Authorization", basic_for(url)),))
         call.keep_secret(call.secrets.plus_userinfo(url))
@@ -60,6 +62,16 @@ def first_step(call: Call, method: str, url: str | URL, options: RequestOptions 
     credentialed = bool(pairs) and any(is_credential(name, forwarded) for name, _ in pairs)
     method = method.upper() if isinstance(method, str) else method
     return Step(method, url, pairs, body, length, credentialed, bool(options and options.get("idempotent")))
+
+
+def _refuse_secrets_of_the_session(call: Call, url: URL) -> None:
+    for name, _ in call.settings.headers:
+        if is_secret(name, call.settings.forward_headers):
+            remedy = (
+                "move it from headers to credentials, under its host, or set allow_hosts; "
+                "if it is no secret, name it in forward_headers"
+            )
+            raise unbound_secret(url, f"the session's {name} header", remedy)
 
 
 def anonymous_headers(call: Call) -> Pairs:

@@ -48,6 +48,7 @@ async def run(runtime: Runtime, reader: Reader, operation: str, fields: object, 
 
 async def result_of(call: Call, reader: Reader, operation: str, fields: object) -> Result:
     """Return an ok result, or raise."""
+    call.from_run_input = True
     async with call:
         if not isinstance(operation, str) or operation not in OPERATIONS:
             raise Refused(f"no such operation; there are {', '.join(OPERATIONS)}", reason="unknown_operation")

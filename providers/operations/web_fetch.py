@@ -22,6 +22,7 @@ from ..pages.media import Kind, kind_of, media_type, text_of
 from ..pages.page import Extracted, Method, Page, ReadingOptions
 from ..reader.reader import Reader
 from ..reader.received import Fetched, Received
+from ..rules.credentials import unbound_secret
 from ..rules.secrets import REDACTED
 from ..search.registry import backend_named, configured
 from .admission import LIGHT, Bucket, bucket_of
@@ -72,6 +73,9 @@ async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
     headers = {"Accept-Encoding": "identity"}
     if given.credential_ref is not None:
         headers[given.credential_header] = _secret(call.settings, given.credential_ref)
+        if not call.may_send_secrets:
+            remedy = "set allow_hosts to the hosts that may have it, or give it in credentials, under its host"
+            raise unbound_secret(url, "the secret that credential_ref names", remedy)
     step = first_step(call, "GET", url, {"headers": headers})
     step = step._replace(credentialed=step.credentialed or bucket.access == "authenticated")
     call.stay_public()

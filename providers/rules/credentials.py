@@ -9,7 +9,9 @@ from pinned_http import URL, ConfigError, Headers, Refused
 Pairs = tuple[tuple[str, str], ...]
 
 _ONE_HOST = r"(?:\[[^\]]+\]|[^\s:/\\*@?#,]+)(?::[0-9]{1,5})?"
-_HARMLESS = re.compile(r"accept.*|user-agent|content-.*|range|if-.*|cache-control")
+_HARMLESS = re.compile(
+    r"accept.*|user-agent|content-.*|range|if-.*|cache-control|sec-websocket-(key|version|extensions)"
+)
 # The protocol's own words, and the names of requests and traces. They say who is asking, and open no door.
 _NO_SECRET = (
     r"connection|keep-alive|te|trailer|expect|pragma|priority|prefer|date|via|from|max-forwards|origin|referer|dnt|"
@@ -32,6 +34,12 @@ def is_secret(name: str, forwarded: Collection[str] = ()) -> bool:
 
 def secrets_in(headers: Pairs, forwarded: Collection[str] = ()) -> list[str]:
     return [value for name, value in headers if is_secret(name, forwarded)]
+
+
+def unbound_secret(url: URL, secret: str, remedy: str) -> Refused:
+    """The refusal of a secret that is bound to no host, and so would go wherever a model or a workflow says."""
+    why = f"{secret} is bound to no host, so it is not sent to one that run input names"
+    return Refused(why, reason="unbound_secret").at(url.origin).advise(remedy)
 
 
 def basic_of(auth: object) -> str:

@@ -5,7 +5,7 @@ from cruxible_provider_runtime.provider_api import ProviderResult, ProviderRunCo
 
 from pinned_http import ConfigError
 
-from ...session.blocking import Session
+from ...session.blocking import ExposedSession
 
 
 class WebFetch:
@@ -22,11 +22,12 @@ class WebFetch:
             if name in context.coordinates
         }
         try:
-            with Session(
+            with ExposedSession(
                 secrets=context.secrets,
                 search=search if self.interface_id == "search.web" else None,
                 on_egress=lambda hop: context.egress.record(hop.origin),
             ) as session:
+                session.runtime.under_contract = True
                 # The executor kills a run at its budget, so we stop a little before, with an error that says why.
                 result = session.run(
                     self.interface_id, dict(context.input), timeout=0.9 * context.budgets.wall_clock_seconds

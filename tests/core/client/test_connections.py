@@ -17,7 +17,7 @@ import pytest
 import trustme
 
 import pinned_http
-from pinned_http import AsyncClient, Client, ConfigError, ConnectError, Deadline, Error, TlsError
+from pinned_http import AsyncClient, Client, ConfigError, Deadline, Error, TlsError
 from pinned_providers.testing import CLOSE, RESET, reply
 from tests.support.helpers import descriptors, raises
 from tests.support.servers import answering, path_of
@@ -62,14 +62,6 @@ def test_a_resolver_that_changes_its_answer_is_not_asked_again(client, tls_site)
     network.resolve = lambda *args: asked.append(1) or (honest(*args) if len(asked) == 1 else ["127.0.0.1"])
     assert client(**options).request("GET", URL).status_code == 200
     assert asked == [1]
-
-
-def test_client_certificates(client, tls_site, ca, tmp_path):
-    _, options = tls_site(echo_path, client_ca=ca)
-    ca.issue_cert("me.example").private_key_and_cert_chain_pem.write_to_path(tmp_path / "me.pem")
-    assert client(**options, client_cert=tmp_path / "me.pem").request("GET", URL).status_code == 200
-    with pytest.raises((TlsError, ConnectError)):
-        client(**options).request("GET", URL)
 
 
 @pytest.mark.parametrize("option", ["ca_file", "client_cert"])

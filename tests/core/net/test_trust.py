@@ -35,7 +35,9 @@ def test_a_client_key_with_a_password(client, tls_site, ca, tmp_path):
         client(client_cert=(cert, key))
     form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.BestAvailableEncryption(b"open")
     key.write_bytes(serialization.load_pem_private_key(mine.private_key_pem.bytes(), None).private_bytes(*form))
-    assert client(**options, client_cert=(cert, key, "open")).request("GET", URL).content == b"ok"
+    assert (
+        client(**options, client_cert=(cert, key, "open"), client_cert_hosts="*").request("GET", URL).content == b"ok"
+    )
     for given, says in (((cert, key), "it is encrypted"), ((cert, key, "shut"), "password is wrong")):
         with pytest.raises(ConfigError, match=says):
             client(client_cert=given)

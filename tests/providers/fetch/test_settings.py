@@ -17,7 +17,7 @@ A = "https://a.example/"
 
 
 def test_the_keywords_are_the_settings():
-    assert {each.name for each in fields(Settings)} == SessionOptions.__optional_keys__
+    assert {each.name for each in fields(Settings) if each.metadata} == SessionOptions.__optional_keys__
 
 
 @pytest.mark.parametrize("method", "get head post put patch delete read read_many crawl check search run".split())

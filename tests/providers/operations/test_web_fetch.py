@@ -6,7 +6,7 @@ from base64 import b64decode
 
 import pytest
 
-from pinned_http import ConfigError
+from pinned_http import ConfigError, Policy
 from pinned_providers import verify
 from pinned_providers.cli.selftest import run_cases
 from pinned_providers.testing import CLOSE, reply
@@ -90,7 +90,7 @@ def test_the_envelope(session, net):
 )
 def test_admission(session, net, path, fields, bucket):
     result = session(network=net.serve(A + "*", reply(json=[])), secrets={"k": SECRET}).run(
-        "web.fetch", {"url": A + path, **fields}
+        "web.fetch", {"url": A + path, **fields}, policy=Policy(["a.example"])
     )
     spelled = "source_kind={};access={};page_weight={}".format(*bucket.split())
     if "unclaimed" in bucket:
@@ -134,7 +134,8 @@ def test_secrets_that_input_cannot_name(session, net, ref):
 
 @pytest.mark.parametrize("header", ["authorization", "X-Key", "User-Agent"])
 def test_a_credential_ref_is_sent_and_stays_at_its_origin(session, net, header):
-    web = session(secrets={"k": SECRET}, network=net.serve(A, redirect("https://b.example/")))
+    net.serve(A, redirect("https://b.example/"))
+    web = session(secrets={"k": SECRET}, policy=Policy(["*.example"]))
     result = web.run("web.fetch", {"url": A, "credential_ref": "k", "credential_header": header})
     assert net.requests[0].headers[header] == SECRET and len(result.trace["hops"]) == 1
     assert result.refusal["code"] == "cross_origin_credentialed_redirect"

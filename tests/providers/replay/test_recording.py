@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pinned_http import ConfigError, ConnectError, Error, TlsError
+from pinned_http import ConfigError, ConnectError, Error, Policy, TlsError
 from pinned_http.errors import Cut, truncated_by
 from pinned_providers.replay import RecordingNetwork, ReplayNetwork
 from pinned_providers.testing import CLOSE, RESET, Delay, reply
@@ -72,7 +72,9 @@ def gated(sent):
 
 def test_an_authenticated_cookie_gated_run_replays_without_its_secrets(replayed, session, net, path):
     net.serve(A, gated)
-    result = replayed("web.fetch", {"url": A, "credential_ref": "k"}, secrets={"k": SECRET})
+    result = replayed(
+        "web.fetch", {"url": A, "credential_ref": "k"}, secrets={"k": SECRET}, policy=Policy(["a.example"])
+    )
     assert result.output["derived"]["text"] == "Members only" and "xq" not in path.read_text()
     assert session(network=ReplayNetwork(path)).read(A, headers={"Authorization": "another"}).markdown == "Members only"
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
-from pinned_http import ConfigError
+from pinned_http import ConfigError, Policy
 from pinned_providers import Session
 from pinned_providers.testing import reply
 from tests.support.helpers import SECRET, redirect, typed
@@ -181,3 +181,44 @@ def test_a_cookie_gate_opens_and_the_cookie_is_then_forgotten(session, net):
     net.serve(A, lambda sent: reply("ok") if "cookie" in sent.headers else redirect(A, Set_Cookie="seen=1"))
     web = session()
     assert [len(web.get(A).history) for _ in range(2)] == [1, 1]
+
+
+TOOLS = {
+    "get": {}, "request": {"method": "POST"}, "read_page": {}, "fetch": {}, "find_pages": {"words": "tides"},
+    "web.fetch": {}, "web.extract": {},
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+@pytest.mark.parametrize("policy", [None, Policy(["*"]), Policy(deny_hosts=["b.example"])])
+def test_a_key_in_the_sessions_headers_goes_to_no_host_that_run_input_names(session, net, tool, policy):
+    web = session(network=net.serve(A, reply("hello")), headers={"X-Key": SECRET}, policy=policy)
+    refusal = web.run(tool, {"url": A, **TOOLS[tool]}).refusal
+    assert refusal["detail"]["reason"] == "unbound_secret" and not net.lookups
+    assert all(word in refusal["message"] for word in ("X-Key", "credentials", "allow_hosts"))
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+@pytest.mark.parametrize(
+    ("options", "call"),
+    [
+        ({"headers": {"X-Key": SECRET}, "policy": Policy(["a.example"])}, {}),
+        ({"headers": {"X-Key": SECRET}}, {"policy": Policy(["a.example"])}),
+        ({"headers": {"X-Key": SECRET}, "forward_headers": ["X-Key"]}, {}),
+        ({"credentials": {"a.example": {"X-Key": SECRET}}, "headers": {"Referer": B}}, {}),
+    ],
+)
+def test_once_the_key_is_bound_run_input_may_use_it(session, net, tool, options, call):
+    web = session(network=net.serve(A, reply("<h1>Tides</h1><p>The tide comes in.")), **options)
+    assert web.run(tool, {"url": A, **TOOLS[tool]}, **call).status == "ok"
+    assert next(sent for sent in net.requests if sent.url == A).headers["x-key"] == SECRET
+
+
+@pytest.mark.parametrize("header", ["authorization", "User-Agent", "Referer"])
+def test_a_named_secret_needs_an_allowlist(session, net, header):
+    web = session(network=net.serve(A, reply("hello")), secrets={"key": SECRET})
+    asked = {"url": A, "credential_ref": "key", "credential_header": header}
+    refusal = web.run("web.fetch", asked).refusal
+    assert refusal["detail"]["reason"] == "unbound_secret" and "allow_hosts" in refusal["message"] and not net.lookups
+    assert web.run("web.fetch", asked, policy=Policy(["a.example"])).status == "ok"
+    assert net.requests[0].headers[header] == SECRET
