@@ -2,8 +2,9 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from functools import partial
+from http.cookiejar import Cookie
 from typing import Any, ClassVar, Unpack
 
 from pinned_http import ConfigError, Error, Timeout, run_inline
@@ -11,11 +12,14 @@ from pinned_http import ConfigError, Error, Timeout, run_inline
 from ..fetch.chain import Arrival
 from ..fetch.responses import AsyncStreamResponse, StreamResponse
 from ..fetch.settings import SessionOptions
+from ..rules.relayed import Chain
 from ..session.base import known
 from ..session.blocking import ExposedSession
 from .bridge.failures import Classes, Failure, RaisingAs
 from .bridge.heads import Head
-from .bridge.hops import CHAIN, MAX_BYTES, Chain, HostRequest, Waits, limit_of, send
+from .bridge.hops import CHAIN, MAX_BYTES, HostRequest, Waits, chain_of, limit_of, send
+from .bridge.mocks import require_no_mock
+from .bridge.stores import cookies_for
 
 _WEB = ("http", "https")
 _STOCK_ERRORS = {
@@ -28,7 +32,7 @@ _STOCK_ERRORS = {
 
 class Library:
     def __init__(self, httpx: Any) -> None:
-        self._httpx = httpx
+        self._httpx, self.name = httpx, httpx.__name__
         self.blocking_body = type("Body", (_BlockingBody, httpx.SyncByteStream), {})
         self.async_body = type("AsyncBody", (_AsyncBody, httpx.AsyncByteStream), {})
 
@@ -41,13 +45,14 @@ class Library:
         names.append(not (error.sent or isinstance(error, Timeout)) and "ConnectError")
         return tuple(vars(self._httpx)[name] for name in names if name) or (self._httpx.ConnectError,)
 
-    def request(self, request: Any, pieces: object) -> HostRequest:
+    def request(self, request: Any, pieces: object, jar: Iterable[Cookie]) -> HostRequest:
         body = request.read() or None if isinstance(request.stream, self._httpx.ByteStream) else pieces
         fields = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in request.headers.raw]
         waits = request.extensions.get("timeout", {})
+        url = str(request.url)
         return HostRequest(
-            request.method, str(request.url), fields, body,
-            Waits(waits.get("connect"), waits.get("write"), waits.get("read")), request.extensions.get(CHAIN),
+            request.method, url, fields, body, Waits(waits.get("connect"), waits.get("write"), waits.get("read")),
+            chain_of(request, url, request.extensions.get(CHAIN)), partial(cookies_for, jar=jar),
         )  # fmt: skip
 
     def response(self, request: Any, arrival: Arrival, stream: object) -> Any:
@@ -87,6 +92,8 @@ class BlockingTransport:
     """Takes the options of `Session`. `timeout` and `max_bytes` bound each hop; `session.egress` lists them."""
 
     _library: ClassVar[Library]
+    # A bare transport cannot see its client's cookies. A ready client shows it them.
+    _jar: Callable[[], Iterable[Cookie]] = tuple
 
     def __init__(self, *, max_bytes: int | None = MAX_BYTES, **options: Unpack[SessionOptions]) -> None:
         self.session = ExposedSession(**known(options, type(self).__name__))
@@ -94,8 +101,9 @@ class BlockingTransport:
 
     def handle_request(self, request: Any) -> Any:
         library = self._library
+        require_no_mock(self.session.runtime, library.name, str(request.url))
         with library.raising(request):
-            given = library.request(request, _pieces(request.stream))
+            given = library.request(request, _pieces(request.stream), self._jar())
             call, arrival = run_inline(send(self.session.runtime, given, self._max_bytes, partial(_hand_on, request)))
         body = library.blocking_body(StreamResponse(call, arrival), library, request)
         return library.response(request, arrival, body)
@@ -107,6 +115,8 @@ class BlockingTransport:
 
 class AsyncTransport:
     _library: ClassVar[Library]
+    # A bare transport cannot see its client's cookies. A ready client shows it them.
+    _jar: Callable[[], Iterable[Cookie]] = tuple
 
     def __init__(self, *, max_bytes: int | None = MAX_BYTES, **options: Unpack[SessionOptions]) -> None:
         from ..session.on_asyncio import ExposedAsyncSession
@@ -118,8 +128,9 @@ class AsyncTransport:
         if not _on_asyncio():
             raise ConfigError("this transport runs on asyncio, not Trio; use PinnedTransport in a thread")
         library = self._library
+        require_no_mock(self.session.runtime, library.name, str(request.url))
         with library.raising(request):
-            given = library.request(request, request.stream)
+            given = library.request(request, request.stream, self._jar())
             call, arrival = await send(self.session.runtime, given, self._max_bytes, partial(_hand_on, request))
         body = library.async_body(AsyncStreamResponse(call, arrival), library, request)
         return library.response(request, arrival, body)
@@ -133,6 +144,7 @@ class ReadyClient:
     """The options of `Session` go to the transport, `proxy` among them. `headers` and `timeout` are httpx's."""
 
     _transport_class: ClassVar[type[BlockingTransport | AsyncTransport]]
+    cookies: Any
 
     def __init__(self, **options: Any) -> None:
         for name in ("transport", "mounts", "app", "proxies"):
@@ -146,6 +158,7 @@ class ReadyClient:
         names = (SessionOptions.__optional_keys__ | {"max_bytes"}) - {"headers", "timeout"}
         transport = self._transport_class(**{name: options.pop(name) for name in names & set(options)})
         self.session = transport.session
+        transport._jar = lambda: self.cookies.jar
         super().__init__(transport=transport, **options)  # type: ignore[call-arg]
 
 

@@ -78,13 +78,19 @@ def follow(
             remedy = "request that origin itself, use host credentials, or name a harmless header in forward_headers"
             why = "another origin, and the request carries a credential"
             raise _refusal(url, target, "cross_origin_credentialed_redirect", why, remedy)
-        if step.body and not has_allowlist:
-            remedy = "send it to that origin yourself, or set allow_hosts"
-            raise _refusal(url, target, "cross_origin_body_redirect", "which would get the request's body", remedy)
+        if step.body:
+            require_body_may_cross(url, target, has_allowlist=has_allowlist)
     if not isinstance(step.body, bytes | Rewinds | None):
         remedy = "pass bytes or a file that can seek"
         raise _refusal(url, target, "unrepeatable_body", "and a streamed body cannot be sent twice", remedy)
     return step._replace(url=target, temporary=status not in (301, 308))
+
+
+def require_body_may_cross(url: URL, target: URL, *, has_allowlist: bool) -> None:
+    """A body may hold anything, so it follows a redirect only to an origin that the operator has named."""
+    if not has_allowlist:
+        remedy = "send it to that origin yourself, or set allow_hosts"
+        raise _refusal(url, target, "cross_origin_body_redirect", "which would get the request's body", remedy)
 
 
 def is_kept_for_recordings(url: URL) -> bool:

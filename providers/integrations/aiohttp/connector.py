@@ -10,12 +10,14 @@ import aiohttp
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.tracing import Trace
 
-from pinned_http import ConfigError
+from pinned_http import URL, ConfigError
 
 from ...fetch.settings import SessionOptions
+from ...rules.relayed import Chain, cookie_for
 from ...session.base import known
 from ...session.on_asyncio import ExposedAsyncSession
-from ..bridge.hops import MAX_BYTES, Chain, HostRequest, Waits, limit_of, require_no_proxy, send
+from ..bridge.hops import MAX_BYTES, HostRequest, Waits, limit_of, require_no_proxy, send
+from ..bridge.stores import netrc_logins_for
 from .errors import raising
 from .line import Line
 
@@ -65,10 +67,15 @@ class PinnedConnector(aiohttp.BaseConnector):
             traces.append(carrier := _Carrier())
         waits = Waits(min(filter(None, (timeout.connect, timeout.sock_connect)), default=None), None, timeout.sock_read)
         url = f"http{str(req.url)[2:]}" if req.url.scheme in ("ws", "wss") else str(req.url)
-        start = HostRequest(req.method, url, (), None, waits, carrier.chain)
+        start = HostRequest(req.method, url, (), None, waits, carrier.chain, partial(_stored_for, req))
         line = Line(
             req, start, partial(send, runtime, max_bytes=self._max_bytes, hand_on=partial(setattr, carrier, "chain"))
         )
         self._lines.add(line.task)
         line.task.add_done_callback(self._lines.discard)
         return line.protocol
+
+
+def _stored_for(request: aiohttp.ClientRequest, url: URL) -> set[str]:
+    cookies = (cookie_for(url, each.key, each.value, each["domain"]) for each in request.session.cookie_jar)
+    return set(filter(None, cookies)) | netrc_logins_for(url)

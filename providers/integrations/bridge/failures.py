@@ -10,6 +10,8 @@ from pinned_http.client.surface import Cut
 Classes = tuple[type[Exception], ...]
 HostErrors = Callable[[Error], Classes]
 
+AFTER_A_REDIRECT = "after_a_redirect"  # a key of an error's detail
+
 
 class Failure(Enum):
     """Callers resend after a failure to connect, so those from `PROXY` to `UNSENT` mean that nothing was sent."""
@@ -62,7 +64,10 @@ class RaisingAs:
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
         if isinstance(error, Error):
-            raise _rebuild(type(error), self._classes_for(error), error.args, vars(error) | self._attributes) from None
+            classes = self._classes_for(error)
+            # The library's class is about this hop. `sent` is about the caller's request, which a server has answered.
+            error.sent = error.sent or AFTER_A_REDIRECT in error.detail
+            raise _rebuild(type(error), classes, error.args, vars(error) | self._attributes) from None
 
 
 def _rebuild(ours: type[Error], theirs: Classes, args: tuple[object, ...], state: dict[str, object]) -> Exception:

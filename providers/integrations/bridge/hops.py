@@ -1,18 +1,20 @@
 """One hop of a host library's becomes one hop of ours, under our rule for redirects."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple
 from urllib.request import getproxies
 
-from pinned_http import URL, ConfigError, Deadline, Headers, Refused
+from pinned_http import URL, ConfigError, Deadline, Error, Headers, Refused
 from pinned_http.client.surface import accept_encoding
 
 from ...fetch.calls import Call, Runtime
 from ...fetch.chain import Arrival, open_chain
-from ...fetch.steps import GetOptions, anonymous_headers, first_step
-from ...rules import redirects
+from ...fetch.steps import GetOptions, RequestOptions, anonymous_headers, first_step
 from ...rules.credentials import Pairs, overlay
 from ...rules.options import checked
+from ...rules.redirects import require_body_may_cross
+from ...rules.relayed import Chain
+from .failures import AFTER_A_REDIRECT
 
 MAX_BYTES, TIMEOUT = 100 * 1024 * 1024, 600.0
 CHAIN = "pinned_http"  # the key under which a request carries its `Chain`
@@ -30,20 +32,14 @@ class Waits(NamedTuple):
     read: float | None
 
 
-class Chain(NamedTuple):
-    """The host library follows redirects and retries, and copies this from each request to the next."""
-
-    home: URL | None  # where the session's own credentials go; None once the chain has left it
-    been_public: bool
-
-
 class HostRequest(NamedTuple):
     method: str
     url: str
     fields: Iterable[tuple[str, str]]
     body: Any
     waits: Waits
-    chain: Chain | None
+    chain: Chain | None  # None if the caller named this URL
+    stored_for: Callable[[URL], Collection[str]]  # the logins and cookies that the library keeps for a URL's host
     upgrade: str | None = None
 
 
@@ -55,30 +51,56 @@ def limit_of(max_bytes: int | None) -> int:
 async def send(
     runtime: Runtime, given: HostRequest, max_bytes: int, hand_on: Callable[[Chain], object]
 ) -> tuple[Call, Arrival]:
-    """However it ends, `hand_on` is given what the host library must carry to its next request."""
-    whole, waits, chain = Deadline(runtime.settings.timeout or TIMEOUT), given.waits, given.chain
+    """Once a hop has been tried, `hand_on` is given what the host library must carry to its next request."""
+    try:
+        return await _send(runtime, given, max_bytes, hand_on)
+    except Error as error:
+        if given.chain is not None and given.chain.redirected:
+            error.detail[AFTER_A_REDIRECT] = True
+        raise
+
+
+async def _send(
+    runtime: Runtime, given: HostRequest, max_bytes: int, hand_on: Callable[[Chain], object]
+) -> tuple[Call, Arrival]:
+    whole, waits = Deadline(runtime.settings.timeout or TIMEOUT), given.waits
     async with runtime.call({"timeout": whole.with_silence(waits.read)}) as call:
-        call.trail.note(public=chain is not None and chain.been_public)
         if not waits.connect == waits.write == waits.read:
             call.connecting, call.writing = whole.with_silence(waits.connect), whole.with_silence(waits.write)
         url = call.parse(given.url)
+        before = given.chain or Chain.starting_at(url)
+        call.trail.note(public=before.been_public)
         headers, length = _passed_on(given.fields, url)
-        step = first_step(
-            call, given.method, url, None if given.body is None else {"data": given.body, "body_length": length}
-        )
         call.keep_secret(call.secrets.plus_relayed(headers, call.settings.forward_headers))
-        at_home = is_at_home(chain, url)
-        step = step._replace(
-            headers=overlay(step.headers if at_home else anonymous_headers(call), headers), upgrade=given.upgrade
-        )
+        if given.body is not None and before.crosses_to(url):
+            require_body_may_cross(before.latest, url, has_allowlist=call.has_allowlist)
+        chain = before.on_to(url, headers)
+        body: RequestOptions | None = None if given.body is None else {"data": given.body, "body_length": length}
+        step = first_step(call, given.method, url, body)
+        if chain.is_home:
+            headers = overlay(step.headers, headers)
+        else:
+            passing = chain.passing(headers, call.settings.forward_headers, given.stored_for(url))
+            headers = overlay(anonymous_headers(call), passing)
+        step = step._replace(headers=headers, upgrade=given.upgrade)
         try:
-            return call, await open_chain(call, step, max_bytes, follow=False)
+            arrival = await open_chain(call, step, max_bytes, follow=False)
+            chain = chain._replace(redirected=300 <= arrival.reply.status < 400)
+            return call, arrival
         finally:
-            hand_on(Chain(URL(url.scheme, url.host, url.port, "/") if at_home else None, call.trail.been_public))
+            hand_on(chain._replace(been_public=call.trail.been_public))
 
 
-def is_at_home(chain: Chain | None, url: URL) -> bool:
-    return chain is None or (chain.home is not None and redirects.keeps_credentials(chain.home, url))
+def chain_of(request: object, url: str, carried: Chain | None) -> Chain | None:
+    """Return the chain that a request goes on, given the one that it carries.
+
+    A library makes a new object for each redirect. So if the object that began a chain comes again, and no redirect is
+    pending, it is the caller's code that has sent it anew, perhaps to another origin.
+    """
+    began_the_chain = vars(request).setdefault("_pinned_http_began_a_chain", carried is None)
+    if carried is None or carried.redirected or not began_the_chain:
+        return carried
+    return Chain.starting_at(URL.parse(url), been_public=carried.been_public)
 
 
 def require_no_proxy(chosen: str | None, own: URL | None, how: str) -> None:

@@ -3,7 +3,7 @@
 import os
 from collections import OrderedDict
 from collections.abc import Mapping
-from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 import requests
@@ -13,14 +13,18 @@ from requests.exceptions import RetryError
 from requests.utils import rewind_body, select_proxy
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, MaxRetryError, ProtocolError
 
-from pinned_http import ConfigError, Failed, run_inline
+from pinned_http import URL, ConfigError, Failed, run_inline
 
 from ...fetch.calls import Runtime
-from ...fetch.settings import SessionOptions, Settings
+from ...fetch.settings import SessionOptions
+from ...rules.relayed import Chain
 from ...session.base import known
 from ...session.blocking import ExposedSession
 from ..bridge.failures import RaisingAs
-from ..bridge.hops import CHAIN, MAX_BYTES, Chain, HostRequest, Waits, limit_of, require_no_proxy, send
+from ..bridge.hops import CHAIN, MAX_BYTES, HostRequest, Waits, chain_of, limit_of, require_no_proxy, send
+from ..bridge.mocks import require_no_mock
+from ..bridge.stores import cookies_for, netrc_logins_for
+from ..bridge.tls import TlsVariants
 from .errors import before_the_body
 from .raw import Raw
 
@@ -38,23 +42,22 @@ class PinnedAdapter(HTTPAdapter):
         super().__init__(max_retries=max_retries)
         self._options, self._max_bytes = options, limit_of(max_bytes)
         self.session = ExposedSession(**known(options, "PinnedAdapter"))
-        self._by_tls: dict[object, Runtime] = {}
+        self._tls = TlsVariants(self.session.runtime)
 
     def send(
         self, request: requests.PreparedRequest, stream: bool = False, timeout: Any = None,
         verify: bool | str = True, cert: Any = None, proxies: Mapping[str, str] | None = None,
     ) -> requests.Response:  # fmt: skip
-        waits = _waits(timeout)
+        waits, url = _waits(timeout), str(request.url)
+        require_no_mock(self.session.runtime, "requests", url)
         with RaisingAs(before_the_body, request=request, response=None):
-            require_no_proxy(select_proxy(str(request.url), proxies), self.session.runtime.settings.proxy, "protect()")
-            runtime = self._runtime_for(verify, cert) if str(request.url).lower().startswith("https:") else None
-            raw = self._with_retries(runtime or self.session.runtime, request, waits)
+            require_no_proxy(select_proxy(url, proxies), self.session.runtime.settings.proxy, "protect()")
+            raw = self._with_retries(self._runtime_for(request, verify, cert), request, waits)
         return self.build_response(request, raw)
 
     def close(self) -> None:
         """As with requests' own, it may be used afterwards, and so may a response that is still open."""
-        for runtime in (self.session.runtime, *self._by_tls.values()):
-            runtime.clients.renew()
+        self._tls.close_connections()
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self._options, "max_bytes": self._max_bytes, "max_retries": self.max_retries}
@@ -94,31 +97,24 @@ class PinnedAdapter(HTTPAdapter):
 
     def _once(self, runtime: Runtime, request: requests.PreparedRequest, waits: Waits) -> Raw:
         fields = [(_text(name), _text(value)) for name, value in request.headers.items()]
-        hooks: dict[str, Any] = request.hooks  # the one attribute that requests hands on to the next request as it is
-        given = HostRequest(str(request.method), str(request.url), fields, request.body, waits, hooks.get(CHAIN))
+        stored_for = partial(_stored_for, request)
+        given = HostRequest(
+            str(request.method), str(request.url), fields, request.body, waits, _chain_of(request), stored_for
+        )
 
         def hand_on(chain: Chain) -> None:
-            request.hooks = {**hooks, CHAIN: chain}
+            hooks: dict[str, Any] = {**request.hooks, CHAIN: chain}
+            request.hooks = hooks
 
         return Raw(*run_inline(send(runtime, given, self._max_bytes, hand_on)), request)
 
-    def _runtime_for(self, verify: object, cert: Any) -> Runtime:
-        """A caller's own roots or certificate are honoured, unless the adapter was given some."""
-        main, own = self.session.runtime, self.session.runtime.settings
-        roots = verify if isinstance(verify, str | os.PathLike) and not own.roots else None
-        key = roots, None if own.client_cert else tuple(cert) if isinstance(cert, list) else cert or None
-        if key == (None, None):
-            return main
-        if key not in self._by_tls:
-            given = Settings.of({"ca_file": key[0], "client_cert": key[1]}, "send")
-            settings = replace(
-                own,
-                ca_file=own.ca_file or given.ca_file,
-                client_cert=own.client_cert or given.client_cert,
-                audit_file=None,
-            )
-            self._by_tls[key] = Runtime(main.driver, settings, main.events)
-        return self._by_tls[key]
+    def _runtime_for(self, request: requests.PreparedRequest, verify: object, cert: Any) -> Runtime:
+        url, chain = str(request.url), _chain_of(request)
+        if not url.lower().startswith("https:"):
+            return self.session.runtime
+        if cert and chain is not None and not chain.on_to(URL.parse(url), ()).is_home:
+            cert = None  # it is a credential, and stays with its origin like any other
+        return self._tls.runtime_for(verify if isinstance(verify, str | os.PathLike) else None, cert)
 
 
 class _GuardedAdapters(OrderedDict[str, BaseAdapter]):
@@ -141,6 +137,16 @@ def protect(
     for prefix in ("https://", "http://"):
         session.mount(prefix, adapter)
     return session
+
+
+def _chain_of(request: requests.PreparedRequest) -> Chain | None:
+    hooks: dict[str, Any] = request.hooks  # the one attribute that requests hands on to the next request as it is
+    return chain_of(request, str(request.url), hooks.get(CHAIN))
+
+
+def _stored_for(request: requests.PreparedRequest, url: URL) -> set[str]:
+    # requests has no public name for a request's jar. Without it, fewer cookies follow a redirect, and never more.
+    return cookies_for(url, vars(request).get("_cookies") or ()) | netrc_logins_for(url)
 
 
 def _waits(timeout: Any) -> Waits:

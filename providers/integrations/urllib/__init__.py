@@ -1,5 +1,6 @@
-"""`build_opener()` gives a urllib opener that sends every hop through the guard. It works with `install_opener`."""
+"""`build_opener()` gives a urllib opener that sends every hop through the guard. `install_guard()` guards them all."""
 
 from .opener import build_opener
+from .process import install_guard
 
-__all__ = ["build_opener"]
+__all__ = ["build_opener", "install_guard"]

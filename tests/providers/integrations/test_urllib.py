@@ -2,18 +2,21 @@
 
 import io
 import pickle
+import ssl
 import urllib.request as theirs
 from contextlib import closing
 from http.client import HTTPException
 from urllib.error import ContentTooShortError, HTTPError, URLError
+from urllib.request import build_opener as imported_earlier
 
 import pytest
 
 from pinned_http import ConfigError, Error, Refused
-from pinned_providers.integrations.urllib import build_opener
+from pinned_providers.integrations.urllib import build_opener, install_guard
 from pinned_providers.testing import CLOSE, reply
 from tests.support.faults import FAULTS, faulty
 from tests.support.helpers import redirect
+from tests.support.servers import answering
 
 A, B = "https://a.example/", "https://b.example/"
 
@@ -101,3 +104,55 @@ def test_a_cut_download_is_too_short(net, monkeypatch, tmp_path):
     monkeypatch.setattr(theirs, "_opener", build_opener(network=net.serve(A, reply("whole")[:-1], CLOSE)))
     with pytest.raises(ContentTooShortError):
         theirs.urlretrieve(A, tmp_path / "file")
+
+
+@pytest.fixture
+def install(monkeypatch):
+    """`install_guard`, undone after the test."""
+    for name in ("_opener", "OpenerDirector"):
+        monkeypatch.setattr(theirs, name, getattr(theirs, name))
+    opened = []
+    yield lambda **options: opened.append(install_guard(**options)) or opened[0]
+    opened[0].close()
+
+
+WAYS_TO_OPEN = {
+    "urlopen": theirs.urlopen,
+    "a context": lambda url: theirs.urlopen(url, context=ssl.create_default_context()),
+    "an unverified context": lambda url: theirs.urlopen(url, context=ssl._create_unverified_context()),
+    "a library's own opener": lambda url: imported_earlier(theirs.HTTPCookieProcessor).open(url),
+    "one that a library installs": lambda url: theirs.install_opener(theirs.build_opener()) or theirs.urlopen(url),
+}
+
+
+@pytest.mark.parametrize("way", WAYS_TO_OPEN)
+def test_install_guard_covers_every_opener(install, net, way, monkeypatch):
+    monkeypatch.setenv("https_proxy", "http://127.0.0.1:1")
+    opener = install(network=net.serve(A, reply("ok")).serve(B, redirect("http://10.0.0.1/")))
+    assert body_of(WAYS_TO_OPEN[way](A)) == b"ok"
+    with pytest.raises(Refused):
+        WAYS_TO_OPEN[way](B)
+    for url in (f"file://{__file__}", "data:,hello", "ftp://a.example/"):
+        with pytest.raises(URLError, match="unknown url type"):
+            WAYS_TO_OPEN[way](url)
+    assert [hop.status for hop in opener.session.egress] == [200, 302]
+
+
+def test_under_install_guard_no_handler_goes_round_it(install):
+    class Own(theirs.HTTPSHandler):
+        pass
+
+    install()
+    for handler in (Own, theirs.ProxyHandler({"https": "http://127.0.0.1:2"})):
+        with pytest.raises(ConfigError, match="round the guard"):
+            theirs.build_opener(handler)
+
+
+def test_a_contexts_roots_are_trusted_and_it_cannot_turn_verification_off(install, tls_site, ca_file):
+    install(network=tls_site(answering(reply("ok")))[1]["network"])
+    url = "https://www.example.com/"
+    assert body_of(theirs.urlopen(url, context=ssl.create_default_context(cafile=ca_file))) == b"ok"
+    for context in (None, ssl._create_unverified_context()):
+        with pytest.raises(URLError) as caught:
+            theirs.urlopen(url, context=context)
+        assert caught.value.reason == "certificate_rejected"
