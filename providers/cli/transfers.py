@@ -11,8 +11,8 @@ from pinned_http import ConfigError, Deadline, Error, Refused, run_inline
 from pinned_http.client.surface import byte_limit
 
 from ..batch.lists import typed_url
-from ..fetch.responses import StreamResponse
 from ..fetch.steps import RequestOptions
+from ..fetch.streams import StreamResponse
 from ..fetch.transfers import stream
 from ..pages.media import text_of
 from ..pages.page import much_omitted

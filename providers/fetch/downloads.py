@@ -14,8 +14,8 @@ from ..rules.options import checked
 from ..rules.taint import Taint, external
 from .calls import Runtime
 from .chain import open_chain
-from .responses import AsyncStreamResponse
 from .steps import RequestOptions, first_step
+from .streams import AsyncStreamResponse
 
 Progress = Callable[[int, int | None], object]
 

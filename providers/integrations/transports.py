@@ -10,8 +10,8 @@ from typing import Any, ClassVar, Unpack
 from pinned_http import ConfigError, Error, Timeout, run_inline
 
 from ..fetch.chain import Arrival
-from ..fetch.responses import AsyncStreamResponse, StreamResponse
 from ..fetch.settings import SessionOptions
+from ..fetch.streams import AsyncStreamResponse, StreamResponse
 from ..rules.relayed import Chain
 from ..session.base import known
 from ..session.blocking import ExposedSession

@@ -8,9 +8,10 @@ from pinned_http import URL, run_inline
 from ..drivers import BLOCKING
 from ..fetch import transfers
 from ..fetch.calls import CallOptions, Runtime
-from ..fetch.responses import Response, StreamResponse
+from ..fetch.responses import Response
 from ..fetch.settings import Path, Settings
 from ..fetch.steps import GetOptions, RequestOptions
+from ..fetch.streams import StreamResponse
 from ..rules.options import checked
 from .base import BaseSession, Exposed
 

@@ -15,9 +15,10 @@ from ..drivers import ASYNCIO
 from ..fetch import transfers
 from ..fetch.calls import CallOptions
 from ..fetch.downloads import Download, Progress, download
-from ..fetch.responses import AsyncStreamResponse, Response
+from ..fetch.responses import Response
 from ..fetch.settings import Path
 from ..fetch.steps import GetOptions, RequestOptions
+from ..fetch.streams import AsyncStreamResponse
 from ..operations import table
 from ..operations.results import Result
 from ..pages.page import Page

@@ -3,7 +3,7 @@
 import inspect
 
 from pinned_http import AsyncStreamResponse as CoreStream
-from pinned_providers.fetch.responses import AsyncStreamResponse
+from pinned_providers.fetch.streams import AsyncStreamResponse
 
 
 class Blocking:

@@ -14,7 +14,7 @@ from pinned_http import AsyncStream, Deadline, Error, Refused
 
 from ...fetch.calls import Call
 from ...fetch.chain import Arrival
-from ...fetch.responses import AsyncRawStreamResponse
+from ...fetch.streams import AsyncRawStreamResponse
 from ..bridge.heads import Head
 from ..bridge.hops import HostRequest
 from .errors import raising

@@ -9,7 +9,7 @@ import urllib3
 
 from ...fetch.calls import Call
 from ...fetch.chain import Arrival
-from ...fetch.responses import RawStreamResponse
+from ...fetch.streams import RawStreamResponse
 from ..bridge.failures import RaisingAs
 from ..bridge.heads import Head
 from .errors import in_the_body

@@ -10,7 +10,7 @@ from pinned_http import Error
 
 from ...fetch.calls import Call
 from ...fetch.chain import Arrival
-from ...fetch.responses import RawStreamResponse
+from ...fetch.streams import RawStreamResponse
 from ..bridge.failures import Classes, Failure, RaisingAs
 from ..bridge.heads import Head
 
