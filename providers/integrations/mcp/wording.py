@@ -89,12 +89,18 @@ def of_problem(error: Error, *, after_contact: bool) -> str:
     detail, refused = error.detail, isinstance(error, Refused)
     heading = f"{'refused' if refused else 'failed'} ({error.reason})"
     # The remedy is left out. It is for the operator, and goes to the log.
-    message = error.problem + (f"\n\n{detail['body']}" if "body" in detail else "")
+    message = error.public_message.removesuffix(".") if _is_about_our_network(error) else error.problem
+    message += f"\n\n{detail['body']}" if "body" in detail else ""
     advice = _FOR_THE_MODEL.get(error.reason, _ELSEWHERE if refused else "")
     advice = f"Try again in {detail['retry_after']} s." if detail.get("retry_after") else advice
     return (
         f"{heading}. {advice}\n{untrusted(message)}" if after_contact else f"{heading}: {message}. {advice}"
     ).strip()
+
+
+def _is_about_our_network(error: Error) -> bool:
+    """A page can steer a model, so the model is a stranger too."""
+    return "address" in error.detail or error.reason.startswith(("proxy_", "resolver_"))
 
 
 def _facts(output: Json) -> str:

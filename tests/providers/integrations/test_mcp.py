@@ -139,3 +139,16 @@ def test_the_model_is_told_what_was_left_out(net, tmp_path):
     assert all("\nhidden: 12 " in text and "Unseen" not in text for text in texts)
     assert all(re.search(r"\nomitted: \d{4} .*whole_page=true", text) and "number 39" not in text for text in parts)
     assert "number 39" in whole and "omitted" not in whole
+
+
+def test_the_model_is_not_told_an_internal_address(net):
+    from pinned_providers.integrations.mcp.server import build
+    from pinned_providers.session.on_asyncio import ExposedAsyncSession
+
+    async def ask():
+        net.dns("wiki.example", "10.20.0.7")
+        async with ExposedAsyncSession(network=net) as web, mcp.Client(build(web)) as client:
+            return await client.call_tool("get", {"url": "https://wiki.example/"})
+
+    text = asyncio.run(ask()).content[0].text
+    assert "refused" in text and "10.20" not in text
