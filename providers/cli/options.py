@@ -46,33 +46,45 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, also
 max_bytes = click.option("--max-bytes", type=click.IntRange(0), metavar="N", help="The most bytes of body to take.")
 ignore_robots = click.option("--ignore-robots", "--ignore-robots-txt", is_flag=True, help="Do not honour robots.txt.")
 
+
+def once(flag: str, **options: Any) -> Callable[[F], F]:
+    """An option that takes one value. click would keep the last of several, and drop a restriction in silence."""
+
+    def only(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> str | None:
+        if len(set(values)) > 1:
+            raise click.UsageError(f"{flag} is given more than once, and the last would cancel the others; give one")
+        return values[0] if values else None
+
+    return click.option(flag, multiple=True, callback=only, **options)
+
+
 _AS_THEY_ARE = {"audit": "audit_file"} | {
     name: name
     for name in "proxy proxy_by_name resolver trust ca_file lenient_close timeout ignore_robots browser_server".split()
 }
 _GUARD = (
-    click.option("--config", metavar="FILE", help="A TOML configuration."),
+    once("--config", metavar="FILE", help="A TOML configuration."),
     click.option("--allow-host", multiple=True, metavar="PATTERN", help="Add to the allowlist, as in *.example.com."),
     click.option("--https-only", is_flag=True, help="Refuse http URLs, and redirects to them."),
     click.option(
         "--internal", multiple=True, metavar="PATTERN=NETWORK", help="Let these hosts be in this private network."
     ),
-    click.option("--proxy", metavar="URL", help="Go out through this HTTP proxy."),
+    once("--proxy", metavar="URL", help="Go out through this HTTP proxy."),
     click.option("--proxy-by-name", is_flag=True, help="Let the proxy look names up. Needs --allow-host."),
-    click.option("--resolver", metavar="URL", help="Look names up at this DNS over HTTPS server."),
+    once("--resolver", metavar="URL", help="Look names up at this DNS over HTTPS server."),
     click.option(
         "--trust", multiple=True, metavar="ROOTS", help="Trust only these: certifi, system, a file or a folder."
     ),
     click.option("--lenient-close", is_flag=True, help="Accept a TLS body that ends with no close_notify."),
-    click.option("--ca-file", metavar="FILE", help="Trust these roots in place of certifi's."),
-    click.option("--audit", metavar="FILE", help="Append a JSON line for each hop, refusal and failure."),
+    once("--ca-file", metavar="FILE", help="Trust these roots in place of certifi's."),
+    once("--audit", metavar="FILE", help="Append a JSON line for each hop, refusal and failure."),
 )
 _SESSION = (
     click.option("--timeout", type=float, metavar="SECONDS", help="One deadline for each URL, from start to finish."),
     click.option("--secret", multiple=True, metavar="REF=ENV_NAME", help="Name a secret that is in the environment."),
-    click.option("--browser-server", metavar="URL", help="Render on this Playwright server, and never here."),
-    click.option("--record", metavar="FILE", help="Save the run, less its credentials."),
-    click.option("--replay", metavar="FILE", help="Answer from a recording, with no network."),
+    once("--browser-server", metavar="URL", help="Render on this Playwright server, and never here."),
+    once("--record", metavar="FILE", help="Save the run, less its credentials."),
+    once("--replay", metavar="FILE", help="Answer from a recording, with no network."),
 )
 
 

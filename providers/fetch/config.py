@@ -147,6 +147,20 @@ def load_config(path: str | os.PathLike[str]) -> SessionOptions:
     return cast(SessionOptions, {name: value for name, value in options.items() if value is not None})
 
 
+def overridden(from_file: SessionOptions, keywords: SessionOptions) -> SessionOptions:
+    """A policy has several rules, and giving one of them must not lift the file's others."""
+    options = from_file | keywords
+    first, later = from_file["policy"] or Policy(), keywords.get("policy") or Policy()
+    if isinstance(later, Policy):  # the session says what is wrong with anything else
+        options["policy"] = Policy(
+            first.allow_hosts if later.allow_hosts is None else later.allow_hosts,
+            first.deny_hosts + later.deny_hosts,
+            first.deny_networks + later.deny_networks,
+            https_only=first.https_only or later.https_only,
+        )
+    return options
+
+
 def _refuse_strays(options: Mapping[str, object], path: str | os.PathLike[str]) -> None:
     """In TOML, every line below a heading belongs to its table. A setting typed there would be sent, or be ignored."""
     tables = [(name, table) for name, table in options.items() if isinstance(table, dict)]

@@ -31,9 +31,10 @@ class BaseSession:
 
     @classmethod
     def from_config(cls, path: Path, **overrides: Unpack[SessionOptions]) -> Self:
-        from ..fetch.config import load_config
+        """Make a session from a TOML file. A keyword wins over the file, but a `policy` keeps what it does not set."""
+        from ..fetch.config import load_config, overridden
 
-        return cls(**load_config(path) | known(overrides, f"{cls._name}.from_config"))
+        return cls(**overridden(load_config(path), known(overrides, f"{cls._name}.from_config")))
 
     @property
     def egress(self) -> list[Hop]:

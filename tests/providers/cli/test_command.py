@@ -222,3 +222,10 @@ from pinned_providers.cli import main
 main()"""
     done = subprocess.run([sys.executable, "-c", code, name, "--help"], capture_output=True, text=True, check=True)
     assert done.stdout.endswith("\nTrue\n")
+
+
+@pytest.mark.parametrize("subcommand", [["get", ARTICLE], ["mcp"], ["proxy"], ["sandbox"]], ids=lambda words: words[0])
+@pytest.mark.parametrize("flag", ["--config", "--audit", "--proxy", "--ca-file"])
+def test_a_second_value_does_not_cancel_the_first(tmp_path, subcommand, flag):
+    status, out, err = cli(*subcommand, flag, "one", flag, "two", cwd=tmp_path)
+    assert (status, out) == (2, "") and f"{flag} is given more than once" in err

@@ -157,3 +157,13 @@ def test_odd_values_get_a_plain_answer(session, net):
         web.search("tides", max_age_hours=float("nan"))
     with pytest.raises(TypeError, match="text or bytes"):
         extract(5)
+
+
+@pytest.mark.parametrize("policy", [None, Policy(https_only=True), Policy(deny_hosts=["c.example"])])
+def test_a_policy_beside_the_file_lifts_none_of_its_rules(net, tmp_path, policy):
+    (tmp_path / "c.toml").write_text('[policy]\nallow_hosts = ["*.example"]\ndeny_hosts = ["b.example"]')
+    with Session.from_config(tmp_path / "c.toml", network=net.serve(A, reply()), policy=policy) as web:
+        assert web.get(A).status_code == 200
+        for url, reason in (("https://b.example/", "host_denied"), ("https://other.test/", "host_not_allowed")):
+            with raises(reason):
+                web.get(url)
