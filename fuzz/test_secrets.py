@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from fuzz.internet import ECHOES, Internet, Move, Seen, origin_of
 from fuzz.strategies import LONG
-from pinned_http import Error
+from pinned_http import Error, Policy
 from pinned_providers import AsyncSession, Session
 from pinned_providers.integrations.httpx import PinnedTransport
 from pinned_providers.integrations.requests import protect
@@ -72,6 +72,7 @@ def test_no_secret_is_shown_and_no_origin_is_lost(how, password, own_header, scr
         audit, recording = Path(folder, "audit"), Path(folder, "run.json")
         options = {"credentials": {"api.example": {"X-Host-Key": HOST_SECRET}}, "audit_file": audit, "isolate": False}
         options |= {"headers": {"X-Own": OWN_SECRET, "Origin": API} if own_header else None, "ignore_robots": True}
+        options["policy"] = Policy(["*.example"]) if own_header else None  # or run input could not use the header
         with RecordingNetwork(recording, net) as recorder:
             try:
                 shown = shown_by(how, url, options | {"network": recorder})

@@ -33,7 +33,7 @@ class Reply:
     ) -> None:  # fmt: skip
         self._transaction, self._connection, self._times = transaction, connection, times
         self._pool, self._sleep, self._lenient_close = pool, sleep, lenient_close
-        self.url, self.internal = transaction.request.url, connection.internal
+        self.url, self.internal, self.max_bytes = transaction.request.url, connection.internal, transaction.max_bytes
         self._reused = connection.idle_since > 0
         self._exchange, self._digest, self._count = Exchange(), hashlib.sha256(), 0
         self._first_byte_ms: float | None = None

@@ -8,7 +8,7 @@ from ..errors import Cut, truncated_by
 from ..guard.scope import Scope
 from ..guard.trail import Trail
 from ..guard.vetting import BAD_PORTS
-from ..http1.codings import accept_encoding
+from ..http1.codings import Decoder, accept_encoding, codings_of
 from ..http1.headers import basic_for
 from ..http1.request import Request, Rewinds, bytes_left
 from ..http1.retries import RETRY_STATUSES, retry_after
@@ -31,4 +31,5 @@ __all__ = [  # noqa: RUF022
     "Opening", "OpenStream", "OpenStreams", "HalfCloses", "Interposes", "Cut", "truncated_by",
     # Facts of HTTP that both layers must agree on
     "BAD_PORTS", "RETRY_STATUSES", "retry_after", "accept_encoding", "basic_for", "Rewinds", "bytes_left",
+    "Decoder", "codings_of",
 ]  # fmt: skip

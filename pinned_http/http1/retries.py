@@ -3,7 +3,8 @@
 import time
 from collections.abc import Mapping
 
-RETRY_STATUSES = (408, 429, 502, 503, 504)
+# Any fault of the server's may pass, and CDNs have many codes of their own. Only 501 and 505 say "never".
+RETRY_STATUSES = frozenset({408, 429, *range(500, 600)}) - {501, 505}
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

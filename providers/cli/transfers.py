@@ -11,6 +11,7 @@ from pinned_http import ConfigError, Deadline, Error, Refused, run_inline
 from pinned_http.client.surface import byte_limit
 
 from ..batch.lists import typed_url
+from ..fetch.published import PublishedBody
 from ..fetch.steps import RequestOptions
 from ..fetch.streams import StreamResponse
 from ..fetch.transfers import stream
@@ -96,12 +97,23 @@ def get(
         if output is not None:
             _save(session, method, url, output, sha256, request, as_json)
             return
+        kind: type[_Shown] = _Piped
         if as_json or sys.stdout.isatty():  # the body is held whole, so the limits for that apply
             request |= {"max_bytes": byte_limit(max_bytes), "timeout": Deadline.of(timeout)}
-        call, arrival = run_inline(stream(session.runtime, method, url, request))
-        with StreamResponse(call, arrival) as response:
-            _show(response, call.secrets, head, as_json)
+            kind = _Shown
+        with run_inline(stream(session.runtime, method, url, request, kind)) as response:
+            _show(response, head, as_json)
     response.raise_for_status()
+
+
+class _Shown(StreamResponse):
+    @property
+    def secrets(self) -> Secrets:
+        return self._call.secrets
+
+
+class _Piped(PublishedBody, _Shown):
+    """It may be redirected to a file, so it is the file that was published."""
 
 
 def _data(text: str) -> bytes:
@@ -136,7 +148,8 @@ def _save(
         say(f"saved {saved.path}: {saved.byte_count} bytes, {saved.sha256}")
 
 
-def _show(response: StreamResponse, secrets: Secrets, head: bool, as_json: bool) -> None:
+def _show(response: _Shown, head: bool, as_json: bool) -> None:
+    secrets = response.secrets
     if as_json:
         body = response.read()
         headers = dict(secrets.headers(response.headers))

@@ -3,21 +3,24 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import closing, suppress
 from dataclasses import dataclass
-from typing import TypedDict
+from functools import partial
+from inspect import iscoroutinefunction
+from typing import IO, TypedDict
 
 from pinned_http import URL, ConfigError, Failed, Headers
-from pinned_http.client.surface import byte_limit
 
-from ..files import replacing
+from ..files import saving
 from ..rules.options import checked
 from ..rules.taint import Taint, external
 from .calls import Runtime
-from .chain import open_chain
+from .published import PublishedBody
 from .steps import RequestOptions, first_step
-from .streams import AsyncStreamResponse
+from .transfers import open_stream
 
 Progress = Callable[[int, int | None], object]
+Target = str | os.PathLike[str] | IO[bytes]
 
 
 class _Extras(TypedDict, total=False):
@@ -27,7 +30,9 @@ class _Extras(TypedDict, total=False):
 
 @dataclass(frozen=True, slots=True)
 class Download:
-    path: str
+    """What was saved. `path` is None for a file object, and `sha256` is the digest of the saved bytes."""
+
+    path: str | None
     url: str
     status_code: int
     byte_count: int
@@ -36,35 +41,47 @@ class Download:
 
     @property
     def taint(self) -> Taint:
+        """A tag which says that this came from outside."""
         return external("download")
 
 
 async def download(
-    runtime: Runtime, method: str, url: str | URL, path: str | os.PathLike[str], options: RequestOptions,
-    sha256: str | None, progress: Progress | None,
+    runtime: Runtime, method: str, url: str | URL, target: Target, options: RequestOptions, sha256: str | None,
+    progress: Progress | None,
 ) -> Download:  # fmt: skip
     checked({"sha256": sha256, "progress": progress}, _Extras, "download")
     expected = None if sha256 is None else sha256.strip().lower().removeprefix("sha256:")
     if expected is not None and not re.fullmatch("[0-9a-f]{64}", expected):
         raise ConfigError("sha256 must be 64 hex digits, with or without sha256: before them")
+    path = _path_of(target)
+    body_of = partial(PublishedBody, saved_as=path or str(getattr(target, "name", "")))
     async with runtime.call(options, streaming=True) as call:
-        step, limit = first_step(call, method, url, options), byte_limit(options.get("max_bytes"), streaming=True)
-        with replacing(path) as file:
-            arrival = await open_chain(call, step, limit, follow=options.get("follow_redirects", True))
-            response, count = AsyncStreamResponse(call, arrival), 0
-            try:
-                response.raise_for_status()
-                length = None if "content-encoding" in response.headers else response.headers.get("content-length")
-                async for piece in response.iter_bytes():
-                    count += file.write(piece)
-                    if progress is not None:
-                        progress(count, int(length) if length else None)
-            finally:
-                response.close()
-            found = str(response.sha256)
+        step = first_step(call, method, url, options)
+        with saving(target) as file, closing(await open_stream(call, step, options, body_of)) as body:
+            count = await _copy(body.raise_for_status(), file, progress)
+            found = str(body.sha256)
             if expected is not None and found != f"sha256:{expected}":
                 message = f"the body's digest is {found}, not sha256:{expected}; nothing was saved"
-                raise Failed(message, reason="digest_mismatch", found=found).at(arrival.step.url.origin)
-    return Download(
-        os.fspath(path), call.secrets.url(arrival.step.url), response.status_code, count, found, response.headers
-    )
+                raise Failed(message, reason="digest_mismatch", found=found).at(URL.parse(body.url).origin)
+    return Download(path, call.secrets.url(body.url), body.status_code, count, found, body.headers)
+
+
+def _path_of(target: Target) -> str | None:
+    """Return None for an open file. One that cannot take bytes is refused now, before anything is fetched."""
+    if isinstance(target, str | os.PathLike):
+        return os.fspath(target)
+    with suppress(AttributeError, TypeError, ValueError):  # it is no file, a text file, or closed or read-only
+        if not iscoroutinefunction(target.write):
+            target.write(b"")
+            return None
+    raise ConfigError('download takes a path, or a blocking file that is open to write bytes, as with "wb"')
+
+
+async def _copy(body: PublishedBody, file: IO[bytes], progress: Progress | None) -> int:
+    length = None if "content-encoding" in body.headers else body.headers.get("content-length")
+    count = 0
+    while piece := await body.next_piece():
+        count += file.write(piece)
+        if progress is not None:
+            progress(count, int(length) if length else None)
+    return count

@@ -1,15 +1,23 @@
 """What `get` and `request` return."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self
 
 from pinned_http import Headers, Hop, ResponseFormat
 
-from ..rules.statuses import status_error
+from ..rules.statuses import BODY_BYTES, BODY_CHARACTERS, status_error
 from ..rules.taint import Taint, external
 from .chain import Redirect
+
+ShownReply = tuple[Headers, str]  # the headers and the start of the body, scrubbed
+
+
+def start_of_body(headers: Mapping[str, str], content: bytes) -> str:
+    from ..pages.media import text_of
+
+    return text_of(headers.get("content-type", ""), content[:BODY_BYTES])[:BODY_CHARACTERS]
 
 
 class ResponseHead:
@@ -19,20 +27,23 @@ class ResponseHead:
     headers: Headers
     status_code: int
 
-    def _for_errors(self) -> tuple[str, Headers]:
-        """Return the origin and the headers as they may be shown."""
+    def _for_errors(self) -> tuple[str, ShownReply]:
+        """Return the origin and the reply as they may be shown."""
         raise NotImplementedError
 
     @property
     def taint(self) -> Taint:
+        """A tag which says that this came from outside."""
         return external("response")
 
     def raise_for_status(self) -> Self:
-        """Raises `HttpStatus` for anything outside 2xx."""
-        if (error := status_error(self.status_code, self.headers)) is not None:
-            origin, error.headers = self._for_errors()
-            raise error.at(origin)
-        return self
+        """Raise `HttpStatus` for anything outside 2xx, or else return the response."""
+        if 200 <= self.status_code < 300:
+            return self
+        origin, (headers, body) = self._for_errors()
+        error = status_error(self.status_code, self.headers, body)
+        error.headers = headers  # only now, since Retry-After is read from the real ones
+        raise error.at(origin)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.status_code}>"
@@ -49,23 +60,26 @@ class Response(ResponseHead):
     sha256: str
     history: tuple[Redirect, ...]
     hop: Hop
-    _scrub: Callable[[Headers], Headers] | None = field(default=None, compare=False, kw_only=True)
+    _scrub: Callable[[Headers, str], ShownReply] | None = field(default=None, compare=False, kw_only=True)
 
-    def _for_errors(self) -> tuple[str, Headers]:
-        return self.hop.origin, self._scrub(self.headers) if self._scrub else self.headers
+    def _for_errors(self) -> tuple[str, ShownReply]:
+        raw = self.headers, start_of_body(self.headers, self.content)
+        return self.hop.origin, self._scrub(*raw) if self._scrub else raw
 
     def __reduce__(self) -> tuple[object, ...]:
-        """A copy takes the scrubbed headers with it, and never the secrets."""
+        """A copy takes what its errors may show with it, and never the secrets."""
         shown = partial(Response, _scrub=partial(_already, self._for_errors()[1]))
         return shown, (self.status_code, self.url, self.headers, self.content, self.sha256, self.history, self.hop)
 
     @property
     def text(self) -> str:
+        """The body as text, in the encoding that the reply declares."""
         from ..pages.media import text_of
 
         return text_of(self.headers.get("content-type", ""), self.content)
 
     def json(self) -> Any:
+        """Parse the body as JSON, or raise `ResponseFormat`."""
         import json
 
         from ..pages.media import media_type, text_of
@@ -73,12 +87,11 @@ class Response(ResponseHead):
         try:
             return json.loads(text_of("application/json", self.content))
         except (ValueError, RecursionError) as error:
-            origin, headers = self._for_errors()
+            origin, (headers, _) = self._for_errors()
             served = media_type(headers.get("content-type", "")) or "no type"
-            raise ResponseFormat(f"the body ({served}) is not JSON: {error}", reason="invalid_json").at(
-                origin
-            ) from None
+            message = f"the body ({served}) is not JSON: {error}"
+            raise ResponseFormat(message, reason="invalid_json").at(origin) from None
 
 
-def _already(shown: Headers, _raw: Headers) -> Headers:
+def _already(shown: ShownReply, _headers: Headers, _body: str) -> ShownReply:
     return shown

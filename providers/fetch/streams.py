@@ -2,15 +2,17 @@
 
 import hashlib
 from collections.abc import AsyncIterator, Iterator
-from io import BytesIO
-from typing import Self
+from contextlib import suppress
+from io import BufferedIOBase, BytesIO
 
-from pinned_http import Headers, run_inline
+from pinned_http import Error, run_inline
 from pinned_http.client.surface import OpenStream
 
+from ..rules.lines import LineSplitter
+from ..rules.statuses import BODY_BYTES
 from .calls import Call
 from .chain import Arrival
-from .responses import ResponseHead
+from .responses import ResponseHead, ShownReply, start_of_body
 
 
 class Streaming(ResponseHead, OpenStream):
@@ -20,47 +22,100 @@ class Streaming(ResponseHead, OpenStream):
         # The client digests the bytes as sent, which will do unless they are then decoded.
         self._digest = hashlib.sha256() if arrival.reply.coded else None
         self._whole = False
+        self._held = BytesIO()  # what has come, and the caller has not yet read
+        self._start = b""  # of the body, for an error to quote
 
     @property
     def sha256(self) -> str | None:
-        """The digest of what was delivered; None until all of it has been."""
+        """The digest of the body as it was delivered; None until all of it has come."""
         if not self._whole:
             return None
         return f"sha256:{self._digest.hexdigest()}" if self._digest else self._reply.hop.body_sha256
 
-    def _for_errors(self) -> tuple[str, Headers]:
-        return self._call.secrets.origin(self._reply.url.origin), self._call.secrets.headers(self.headers)
+    async def look_ahead(self) -> None:
+        """Receive the start of the body now, since `raise_for_status` quotes it and cannot wait."""
+        with suppress(Error):  # the next read raises it again
+            while self._held.tell() < BODY_BYTES and (piece := await self._next()):
+                self._held.write(piece)
+        self._start = self._held.getvalue()[:BODY_BYTES]
+        self._held.seek(0)
+
+    def _for_errors(self) -> tuple[str, ShownReply]:
+        secrets, start = self._call.secrets, start_of_body(self.headers, self._start)
+        if not self._whole and secrets:  # it may have broken off in the middle of a secret
+            start = secrets.split_settled(start)[0]
+        return secrets.origin(self._reply.url.origin), secrets.reply(self.headers, start)
+
+    async def _receive(self, decode: bool) -> bytes:
+        return await self._reply.read_chunk(decode=decode)
 
     async def _next(self, decode: bool = True) -> bytes:
         async with self._call:
-            piece = await self._reply.read_chunk(decode=decode)
+            piece = await self._receive(decode)
         if self._digest is not None:
             self._digest.update(piece)
         self._whole = not piece
         return piece
 
-    async def _rest(self) -> bytes:
-        whole = BytesIO()
-        while piece := await self._next():
-            whole.write(piece)
-        return whole.getvalue()
+    async def _some(self, most: int = -1) -> bytes:
+        """Return what is at hand, or else wait for one piece."""
+        if (data := self._held.read(most)) or most == 0:
+            return data
+        self._held = BytesIO(await self._next())
+        return self._held.read(most)
+
+    async def _up_to(self, size: int | None) -> bytes:
+        gathered = BytesIO()
+        if size is None or size < 0:
+            while piece := await self._some():
+                gathered.write(piece)
+        else:
+            while piece := await self._some(size - gathered.tell()):
+                gathered.write(piece)
+        return gathered.getvalue()
+
+    def _line_splitter(self) -> LineSplitter:
+        from w3lib.encoding import http_content_type_encoding
+
+        return LineSplitter(http_content_type_encoding(self.headers.get("content-type")) or "utf-8")
 
 
-class StreamResponse(Streaming):
-    """Read it to the end, or close it."""
+class StreamResponse(Streaming, BufferedIOBase):
+    """A response that is also a binary file. Read it to the end, or close it."""
 
     def iter_bytes(self) -> Iterator[bytes]:
-        while piece := run_inline(self._next()):
-            yield piece
+        """Yield the body in pieces, as they come."""
+        return iter(self.read1, b"")
 
-    def read(self) -> bytes:
-        return run_inline(self._rest())
+    def iter_lines(self) -> Iterator[str]:
+        """Yield each line of text as soon as it has come, without its line end."""
+        splitter = self._line_splitter()
+        for piece in self.iter_bytes():
+            yield from splitter.feed(piece)
+        yield from splitter.feed(b"")
 
-    def __enter__(self) -> Self:
-        return self
+    def read(self, size: int | None = -1, /) -> bytes:
+        """Return the rest of the body, or `size` bytes of it. Fewer mean that it has ended."""
+        return run_inline(self._up_to(size))
 
-    def __exit__(self, *exc: object) -> None:
-        self.close()
+    def read1(self, size: int = -1, /) -> bytes:
+        """Return at most `size` bytes, and wait only if none have come."""
+        return run_inline(self._some(size))
+
+    def peek(self, size: int = 0, /) -> bytes:
+        """Return some of the next bytes, and leave them to be read."""
+        data = self.read1(max(size, 1024))
+        self._held.seek(-len(data), 1)
+        return data
+
+    def readable(self) -> bool:
+        """Always true."""
+        return True
+
+    def close(self) -> None:
+        """Give up what has not been read, and put the hop on record."""
+        Streaming.close(self)
+        BufferedIOBase.close(self)
 
 
 class RawStreamResponse(StreamResponse):
@@ -71,17 +126,30 @@ class RawStreamResponse(StreamResponse):
 
 
 class AsyncStreamResponse(Streaming):
+    """A response whose body is still to be read, on asyncio. Read it to the end, or close it."""
+
     async def aclose(self) -> None:
         """`close`, and then wait for the async callbacks that it sets off."""
         async with self._call:
             self.close()
 
     async def iter_bytes(self) -> AsyncIterator[bytes]:
-        while piece := await self._next():
+        """Yield the body in pieces, as they come."""
+        while piece := await self._some():
             yield piece
 
-    async def read(self) -> bytes:
-        return await self._rest()
+    async def iter_lines(self) -> AsyncIterator[str]:
+        """Yield each line of text as soon as it has come, without its line end."""
+        splitter = self._line_splitter()
+        while piece := await self._some():
+            for line in splitter.feed(piece):
+                yield line
+        for line in splitter.feed(b""):
+            yield line
+
+    async def read(self, size: int | None = -1, /) -> bytes:
+        """Return the rest of the body, or `size` bytes of it. Fewer mean that it has ended."""
+        return await self._up_to(size)
 
 
 class AsyncRawStreamResponse(AsyncStreamResponse):

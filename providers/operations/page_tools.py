@@ -15,10 +15,11 @@ from ..reader.attempts import Attempts, Plan, Render
 from ..reader.reader import Reader
 from ..reader.retrieval import fetch_body, fetch_page
 from ..reader.robots import Robots
+from ..rules.statuses import BODY_CHARACTERS
 from .agent_tools import Text, plain_text
 from .parts import MAX_CHARACTERS, MAX_URL, Part, Slice, UrlInput, kept, slice_of
 
-FIND_CHARACTERS, FETCH_CHARACTERS, _ERROR_CHARACTERS = 8000, 5000, 1000
+FIND_CHARACTERS, FETCH_CHARACTERS = 8000, 5000
 
 Words = Annotated[str, msgspec.Meta(max_length=1000)]
 
@@ -133,7 +134,7 @@ async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
             )
             fetched.require_2xx()
         except HttpStatus as error:
-            error.detail["body"] = got.text[:_ERROR_CHARACTERS]
+            error.detail["body"] = got.text[:BODY_CHARACTERS]
             raise
         if converted := page.method not in (Method.VERBATIM, Method.DESCRIPTION):
             fetched.require_content()

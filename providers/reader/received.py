@@ -8,6 +8,7 @@ import msgspec
 
 from pinned_http import URL, Failed, Refused, Truncated
 
+from ..fetch.responses import start_of_body
 from ..pages.page import Extracted, Page, VerdictKind
 from ..rules.bounds import as_listed
 from ..rules.statuses import status_error
@@ -27,8 +28,9 @@ class Received:
     cut: bool = False  # it is truncated by the server or the network, and not by our limit
 
     def require_2xx(self) -> None:
-        if error := status_error(self.status, self.headers):
-            raise error.at(self.url.origin)
+        if not 200 <= self.status < 300:
+            body = start_of_body(self.headers, self.content)
+            raise status_error(self.status, self.headers, body).at(self.url.origin)
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -51,11 +53,12 @@ class Fetched:
         return canonical_of(self.real or self.page)
 
     def require_2xx(self) -> None:
-        verdict = self.page.verdict
+        status, verdict = self.page.status_code or 200, self.page.verdict
+        if 200 <= status < 300:
+            return
         note = f": {verdict.explain()}" if verdict.product else ""
         detail = {"verdict": msgspec.to_builtins(verdict)} if verdict.turned_away else {}
-        if error := status_error(self.page.status_code or 200, self.headers, note=note, **detail):
-            raise error.at(self.url.origin)
+        raise status_error(status, self.headers, self.page.markdown, note=note, **detail).at(self.url.origin)
 
     def require_content(self) -> None:
         if (verdict := self.page.verdict).turned_away:

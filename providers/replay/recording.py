@@ -13,7 +13,7 @@ import pinned_http
 from pinned_http import ConfigError, Error, Failed
 from pinned_http.client.surface import Cut
 
-from ..files import replacing
+from ..files import saving
 
 FORMAT = 1
 PLACEHOLDER = r"__secret_[0-9]+__"
@@ -128,5 +128,5 @@ def parse(data: bytes, name: str) -> Recording:
 
 
 def save(recording: Recording, path: str | os.PathLike[str]) -> None:
-    with replacing(path) as file:
+    with saving(path) as file:
         file.write(msgspec.json.format(msgspec.json.encode(recording), indent=1) + b"\n")

@@ -23,6 +23,7 @@ from .concealed import Concealed
 from .credentials import is_secret
 from .echoes import Echoes, Span, shortest_echo
 from .edits import Edit, edited
+from .statuses import BODY_CHARACTERS
 
 T = TypeVar("T")
 StandIn = Callable[[str], str]
@@ -96,6 +97,12 @@ class Secrets:
         pairs = headers.pairs if isinstance(headers, Headers) else headers.items()
         return Headers((self.text(name), self.text(value)) for name, value in pairs)
 
+    def reply(self, headers: Mapping[str, str], body_start: str) -> tuple[Headers, str]:
+        """Return what an error may show of a reply."""
+        if self and len(body_start) >= BODY_CHARACTERS:  # the cut may have gone through a secret
+            body_start = self.split_settled(body_start)[0]
+        return self.headers(headers), self.text(body_start)
+
     def json(self, value: T, deadline: Deadline | None = None, keys: bool = False) -> T:
         """Scrub every string in lists and dictionaries; their `keys` too, where a server chose those."""
 
@@ -116,7 +123,7 @@ class Secrets:
         """Scrub an error in place, and those of ours that led to it, which a traceback can show."""
         while self and isinstance(error, Error):
             if isinstance(error, HttpStatus):
-                error.headers = self.headers(error.headers)
+                error.headers, error.body = self.reply(error.headers, error.body)
             error.args, error.problem = (self.origin(error.message),), self.origin(error.problem)
             error.detail = {**_walk(error.detail, self.origin), "reason": error.reason}
             error = error.__context__

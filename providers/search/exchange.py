@@ -11,7 +11,7 @@ from ..fetch.chain import ask_service
 from ..rules.credentials import overlay, secrets_in
 from ..rules.forms import body_of, with_params
 from ..rules.redirects import Step
-from ..rules.statuses import add_headers
+from ..rules.statuses import BODY_BYTES, add_reply
 from .types import BackendReply, BackendRequest
 
 T = TypeVar("T")
@@ -23,11 +23,11 @@ class Answer(NamedTuple):
     source: str
 
     def parsed(self, parse: Callable[[BackendReply], T]) -> T:
-        """An error for the reply's status gets the reply's headers, whichever backend raised it."""
+        """An error for the reply's status gets the reply's headers and body, whichever backend raised it."""
         try:
             return parse(self.reply)
         except HttpStatus as error:
-            add_headers(error, self.reply.headers)
+            add_reply(error, self.reply.headers, self.reply.body[:BODY_BYTES].decode(errors="replace"))
             raise
 
 

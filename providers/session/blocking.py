@@ -9,7 +9,7 @@ from ..drivers import BLOCKING
 from ..fetch import transfers
 from ..fetch.calls import CallOptions, Runtime
 from ..fetch.responses import Response
-from ..fetch.settings import Path, Settings
+from ..fetch.settings import Settings
 from ..fetch.steps import GetOptions, RequestOptions
 from ..fetch.streams import StreamResponse
 from ..rules.options import checked
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ..batch.crawl import CrawlOptions
     from ..batch.item import BatchItem
     from ..batch.scheduler import BatchOptions
-    from ..fetch.downloads import Download, Progress
+    from ..fetch.downloads import Download, Progress, Target
     from ..operations.results import Result
     from ..operations.table import RunOptions
     from ..pages.page import Page
@@ -58,10 +58,10 @@ class Session(BaseSession):
 
     def stream(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> StreamResponse:
         options = checked(options, RequestOptions, "Session.stream")
-        return StreamResponse(*run_inline(transfers.stream(self._runtime, method, url, options)))
+        return run_inline(transfers.stream(self._runtime, method, url, options, StreamResponse))
 
     def download(
-        self, url: str | URL, path: Path, *, sha256: str | None = None, progress: "Progress | None" = None,
+        self, url: str | URL, path: "Target", *, sha256: str | None = None, progress: "Progress | None" = None,
         method: str = "GET", **options: Unpack[RequestOptions],
     ) -> "Download":  # fmt: skip
         """Save a 2xx body. `path` is replaced only once all of it has come, and has the digest if one is given."""

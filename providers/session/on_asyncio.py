@@ -14,9 +14,8 @@ from ..batch.scheduler import BatchOptions
 from ..drivers import ASYNCIO
 from ..fetch import transfers
 from ..fetch.calls import CallOptions
-from ..fetch.downloads import Download, Progress, download
+from ..fetch.downloads import Download, Progress, Target, download
 from ..fetch.responses import Response
-from ..fetch.settings import Path
 from ..fetch.steps import GetOptions, RequestOptions
 from ..fetch.streams import AsyncStreamResponse
 from ..operations import table
@@ -63,14 +62,10 @@ class AsyncSession(BaseSession):
     def stream(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> Opening[AsyncStreamResponse]:
         """Use it in `async with`; or await it, and close the response yourself."""
         options = checked(options, RequestOptions, "AsyncSession.stream")
-
-        async def start() -> AsyncStreamResponse:
-            return AsyncStreamResponse(*await transfers.stream(self._runtime, method, url, options))
-
-        return Opening(start)
+        return Opening(lambda: transfers.stream(self._runtime, method, url, options, AsyncStreamResponse))
 
     async def download(
-        self, url: str | URL, path: Path, *, sha256: str | None = None, progress: Progress | None = None,
+        self, url: str | URL, path: Target, *, sha256: str | None = None, progress: Progress | None = None,
         method: str = "GET", **options: Unpack[RequestOptions],
     ) -> Download:  # fmt: skip
         options = checked(options, RequestOptions, "AsyncSession.download")
