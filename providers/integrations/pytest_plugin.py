@@ -25,6 +25,12 @@ def replay_options() -> dict[str, Any]:
 
 
 @pytest.fixture
+def record_options() -> dict[str, Any]:
+    """The keywords that `recorded_network` gives to `RecordingNetwork`. Override it to name fields to keep in clear."""
+    return {}
+
+
+@pytest.fixture
 def recorded_network(request: pytest.FixtureRequest) -> Iterator[Any]:
     """Replays recordings/<module>/<test>.json. If there is none, a passing run records it, but never in CI.
 
@@ -61,7 +67,9 @@ def _network_for(request: pytest.FixtureRequest) -> Iterator[Any]:
             f"{path} is missing, and nothing is recorded in CI; run the test locally and commit it", pytrace=False
         )
     path.parent.mkdir(parents=True, exist_ok=True)
-    recorder = RecordingNetwork(path, request.getfixturevalue("network_to_record"))
+    recorder = RecordingNetwork(
+        path, request.getfixturevalue("network_to_record"), **request.getfixturevalue("record_options")
+    )
     yield recorder
     if request.node.stash.get(_PASSED, False):
         recorder.save()

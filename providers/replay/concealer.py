@@ -1,4 +1,4 @@
-"""Taking credentials and cookie values out of what was captured, before any of it is written."""
+"""Taking credentials, cookies and the values of requests out of what was captured, before any of it is written."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -10,8 +10,9 @@ from pinned_http import Client, DecodingError, Error
 from ..rules.credentials import is_credential
 from ..rules.echoes import WHOLE_WORD
 from ..rules.secrets import Secrets
+from .fields import DIGEST, Field, fields_of_body, fields_of_url, with_values
 from .player import Player
-from .recording import FORMAT, Blob, Exchange, Recording, Request, from_blob, to_blob
+from .recording import FORMAT, PLACEHOLDER, Exchange, Recording, Request, blob_of, text_of
 
 MAX_CHECKED = 64 * 1024 * 1024
 
@@ -23,49 +24,109 @@ _PROTOCOL_WORDS = re.compile(
     r"|(?:content|transfer)-encoding: *(?:gzip|deflate|br|zstd|chunked)"
     r"|content-type: *(?:text|application)/(?:html|plain|csv|markdown|json|xml|pdf)(?:; *charset=utf-8)?)\r?$)"
 )
+# What a login answers with (RFC 6749, 5.1). It is a credential although no request has carried it yet.
+_GRANTED = re.compile(r'"((?:access|refresh|id)_?[tT]oken|token|client_secret)"\s*+:\s*+"([^"]{8,}+)"')
+_STAND_INS = re.compile(f"({PLACEHOLDER}|{DIGEST})")
 
 
 class Concealer:
-    """Placeholders are numbered in order of first use, so the same run gives the same file."""
+    """It takes the exchanges in the order in which they happened, and the names of the fields to keep in clear.
 
-    def __init__(self, exchanges: list[Exchange], told: Iterable[str], harmless_headers: Collection[str]) -> None:
-        self._harmless = harmless_headers
+    Placeholders are numbered in order of first use, so the same run gives the same file.
+    """
+
+    def __init__(
+        self, exchanges: list[Exchange], told: Iterable[str], harmless_headers: Collection[str], kept: Collection[str]
+    ) -> None:
+        self._harmless, self._kept = harmless_headers, kept
         self._numbers: dict[str, int] = {}
-        sent = [(name, value) for each in exchanges for name, value in map(_field, each.request.headers)]
-        # A short cookie value is hidden where it is set and sent. In a page it is just a word.
-        cookies = (value.strip('" \t') for each in exchanges for _, value in _SET_COOKIE.findall(_text(each.head)))
-        self._secrets = Secrets(told, (value for value in cookies if len(value) >= WHOLE_WORD)).plus_relayed(
-            sent, harmless_headers
-        )
-
-    def text(self, text: str) -> str:
-        return self._secrets.text(text, self._placeholder)
+        sent = [(name, value) for each in exchanges for name, value in map(_header, each.request.headers)]
+        found = [secret for each in exchanges for secret in self._secrets_in(each)]
+        self._secrets = Secrets(told, found).plus_relayed(sent, harmless_headers)
+        self._echoes = self._keys_of_the_caller(exchanges)
 
     def host(self, text: str) -> str:
         return self._secrets.origin(text, self._placeholder)
 
     def exchange(self, exchange: Exchange) -> Exchange:
         request = self._request(exchange.request)
-        head = _SET_COOKIE.sub(lambda found: found[1] + self._placeholder(found[2]), _text(exchange.head))
-        head = "".join(part if at % 2 else self.text(part) for at, part in enumerate(_PROTOCOL_WORDS.split(head)))
-        concealed = replace(exchange, request=request, head=_blob(head))
-        if not self._secrets:
+        head = _SET_COOKIE.sub(lambda found: found[1] + self._placeholder(found[2]), text_of(exchange.head))
+        parts = _PROTOCOL_WORDS.split(head)
+        head = "".join(part if at % 2 else self._of_a_reply(part) for at, part in enumerate(parts))
+        concealed = replace(exchange, request=request, head=blob_of(head))
+        if not (self._secrets or self._echoes):
             return concealed
         decoded, whole, unchecked = _decoded(exchange)
-        if not (unchecked or self._secrets.finds(decoded) or self._secrets.finds(_text(exchange.body))):
+        body = self._of_a_reply(decoded)
+        if body == decoded and not (self._secrets and unchecked) and not self._secrets.finds(text_of(exchange.body)):
             return concealed
-        body = self.text(decoded)
         length = f"Content-Length: {len(body) + (not whole)}\r\n"  # a reply that was cut stays cut
         head = f"{_FRAMING.sub('', head).rstrip(chr(13) + chr(10))}\r\n{length}\r\n"
-        return replace(concealed, head=_blob(head), body=_blob(body), scrubbed=True)
+        return replace(concealed, head=blob_of(head), body=blob_of(body), scrubbed=True)
+
+    def _fields(self, request: Request) -> list[Field]:
+        fields = fields_of_url(request.url) + fields_of_body(text_of(request.body), request.content_type)
+        return [field for field in fields if field.name not in self._kept]
+
+    def _secrets_in(self, exchange: Exchange) -> list[str]:
+        head = text_of(exchange.head)
+        cookies = (value.strip('" \t') for _, value in _SET_COOKIE.findall(head))
+        # A short cookie value is hidden where it is set and sent. In a page it is just a word.
+        secrets = [value for value in cookies if len(value) >= WHOLE_WORD]
+        secrets += [each for field in self._fields(exchange.request) if field.is_secret for each in field.spellings]
+        if re.search(r"(?im)^content-type:.*json", head):
+            secrets += [value for name, value in _GRANTED.findall(_decoded(exchange)[0]) if name not in self._kept]
+        return secrets
+
+    def _keys_of_the_caller(self, exchanges: list[Exchange]) -> dict[str, str]:
+        """Return the digests of the random values that no server had given before they were sent."""
+        unsent: dict[str, tuple[int, str]] = {}
+        for place, exchange in enumerate(exchanges):
+            for field in self._fields(exchange.request):
+                if field.is_random and not field.is_harmless:
+                    for spelling in field.spellings:
+                        unsent.setdefault(spelling, (place, field.digest(spelling)))
+        keys = {}
+        for place, exchange in enumerate(exchanges):
+            keys.update({value: digest for value, (first, digest) in unsent.items() if first == place})
+            unsent = {value: use for value, use in unsent.items() if value not in keys}
+            if unsent:
+                reply = text_of(exchange.head) + _decoded(exchange)[0]
+                unsent = {value: use for value, use in unsent.items() if value not in reply}
+        return keys
 
     def _request(self, request: Request) -> Request:
         headers = [
-            f"{name}: {self._placeholder(value) if is_credential(name, self._harmless) else self.text(value)}"
-            for name, value in map(_field, request.headers)
+            f"{name}: {self._placeholder(value) if is_credential(name, self._harmless) else self._scrubbed(value)}"
+            for name, value in map(_header, request.headers)
         ]
-        url = self._secrets.url(request.url, self._placeholder)
-        return replace(request, url=url, headers=headers, body=_blob(self.text(_text(request.body))))
+        url, body = self._secrets.url(request.url, self._placeholder), self._scrubbed(text_of(request.body))
+        url = with_values(url, fields_of_url(url), self._stored_form)
+        body = with_values(body, fields_of_body(body, request.content_type), self._stored_form)
+        return replace(request, url=url, headers=headers, body=blob_of(body))
+
+    def _stored_form(self, field: Field) -> str:
+        if field.name in self._kept or re.fullmatch(PLACEHOLDER, field.value):
+            return field.value
+        if field.is_secret:
+            return self._placeholder(field.value)
+        if field.is_harmless:
+            return field.value
+        # What holds a secret differs whenever the secret does, so its digest would never match.
+        if re.search(PLACEHOLDER, f"{field.name} {field.value}"):
+            return self._placeholder(field.value)
+        return field.as_digest()
+
+    def _of_a_reply(self, text: str) -> str:
+        text = self._scrubbed(text)
+        for value, digest in self._echoes.items():
+            text = text.replace(value, digest)
+        return text
+
+    def _scrubbed(self, text: str) -> str:
+        """A stand-in is passed over, since a password may be the word "secret"."""
+        parts = _STAND_INS.split(text)
+        return "".join(part if at % 2 else self._secrets.text(part, self._placeholder) for at, part in enumerate(parts))
 
     def _placeholder(self, value: str) -> str:
         return f"__secret_{self._numbers.setdefault(value, len(self._numbers) + 1)}__" if value else ""
@@ -87,14 +148,6 @@ def _decoded(exchange: Exchange) -> tuple[str, bool, bool]:
     return body.decode("latin-1"), True, False
 
 
-def _field(line: str) -> tuple[str, str]:
+def _header(line: str) -> tuple[str, str]:
     name, _, value = line.partition(": ")
     return name, value
-
-
-def _text(blob: Blob) -> str:
-    return from_blob(blob).decode("latin-1")
-
-
-def _blob(text: str) -> Blob:
-    return to_blob(text.encode("latin-1"))

@@ -6,18 +6,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 from urllib.parse import unquote_plus
 
-from .recording import PLACEHOLDER, Request, from_blob
+from .fields import boundaries_in, boundary_of, name_of_part
+from .recording import PLACEHOLDER, Request, text_of
 
 Parts = dict[str, str]  # by the names that a miss shows
 _Shape = tuple[tuple[str, int | None, int], ...]
 
 _ANYTHING = "__secret_0__"
 _ORDER = "the order, spelling or number of its keys"
-_BOUNDARY = re.compile(r'(?i)multipart/[^\r\n]{1,200}?;\s*boundary=("?)([^";\s]+)\1')
-_FIELD = re.compile(r'(?i)content-disposition: form-data; name="([^"]*)"')
 _CHUNK = re.compile(r"([0-9a-f]{1,8})\r\n")
 # Release 0.1.0 did not send these two fields, and its recordings must still match.
 _TAVILY = "https://api.tavily.com/search"
@@ -39,11 +39,11 @@ def parts_of(request: Request, ignored: Ignored) -> Parts:
     for name, _, value in (line.partition(": ") for line in request.headers):
         key = f"header {name}"
         parts[key] = f"{parts[key]}\n{value}" if key in parts else value
-    body, kind = _unchunked(from_blob(request.body).decode("latin-1")), parts.get("header content-type", "")
-    if boundary := _BOUNDARY.match(kind):
-        parts["header content-type"] = kind.replace(boundary[2], "")
-        body = "--".join(it for it in body.split(f"--{boundary[2]}") if _field_in(it) not in ignored.query)
-        for _, inner in _BOUNDARY.findall(body):
+    body, kind = unchunked(text_of(request.body)), parts.get("header content-type", "")
+    if boundary := boundary_of(kind):
+        parts["header content-type"] = kind.replace(boundary, "")
+        body = "--".join(it for it in body.split(f"--{boundary}") if name_of_part(it) not in ignored.query)
+        for inner in boundaries_in(body):
             body = body.replace(f"--{inner}", "--").replace(f"boundary={inner}", "").replace(f'boundary="{inner}"', "")
     elif "x-www-form-urlencoded" in kind:
         body = _without_keys(body, ignored.query)
@@ -61,16 +61,26 @@ def spellings(sent: Parts) -> Iterator[Parts]:
 
 
 def matches(recorded: str, sent: str) -> bool:
-    """A placeholder stands for any text."""
-    first, *rest = re.split(PLACEHOLDER, recorded)
-    if not rest:
+    """A placeholder stands for any text. If it is a field's whole value, it stands for no further field."""
+    pieces = re.split(PLACEHOLDER, recorded)
+    if len(pieces) == 1:
         return recorded == sent
-    at = len(first)
-    for part in rest[:-1]:
-        if (at := sent.find(part, at)) < 0:
+    if not sent.startswith(pieces[0]):
+        return False
+    at = len(pieces[0])
+    for place, (before, after) in enumerate(pairwise(pieces), 2):
+        is_last = place == len(pieces)
+        end = len(sent) - len(after) if is_last else sent.find(after, at)
+        if end < at or not sent.startswith(after, end) or _spans_fields(before, sent[at:end], after):
             return False
-        at += len(part)
-    return sent.startswith(first) and sent[at:].endswith(rest[-1])
+        at = end + len(after)
+    return True
+
+
+def _spans_fields(before: str, value: str, after: str) -> bool:
+    if before.endswith("=") and after[:1] in ("&", ""):
+        return "&" in value
+    return before.endswith('"') and after.startswith('"') and '"' in re.sub(r"\\.", "", value)
 
 
 def differences(recorded: Parts, sent: Parts) -> list[str]:
@@ -120,15 +130,11 @@ def _key(shape: _Shape, parts: Parts) -> object:
     return tuple((value[:start], value[len(value) - end :]) for value, start, end in values)
 
 
-def _unchunked(body: str) -> str:
+def unchunked(body: str) -> str:
     pieces, at = [], 0
     while body.endswith("0\r\n\r\n") and (size := _CHUNK.match(body, at)):
         pieces.append(body[size.end() : (at := size.end() + int(size[1], 16) + 2) - 2])
     return "".join(pieces) if pieces and at == len(body) else body
-
-
-def _field_in(part: str) -> str | None:
-    return found[1] if (found := _FIELD.search(part.partition("\r\n\r\n")[0])) else None
 
 
 def _without_keys(query: str, names: frozenset[str]) -> str:

@@ -12,6 +12,7 @@ from typing import TypeVar
 from pinned_http import AsyncNetwork, Deadline, Facts, Failed, ResolveError, Tls
 
 from ..drivers import BLOCKING
+from .digests import Digests
 from .matching import Ignored, Index, Parts, described, differences, matches, parts_of, spellings
 from .recording import Exchange, Fault, Recording, Request, from_blob, load
 from .wire import destination, request_of, require_http
@@ -33,6 +34,7 @@ class Player:
         self._recording, self._ignored = recording, ignored
         self._turns: dict[object, Iterator[int]] = defaultdict(count)
         self._index = Index(parts_of(exchange.request, ignored) for exchange in recording.exchanges)
+        self._digests = Digests(exchange.request for exchange in recording.exchanges)
 
     def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
         if (answers := _under(host, self._recording.resolver)) is None:
@@ -63,11 +65,14 @@ class Player:
         return BLOCKING.adopt(self)  # it never waits, so it blocks no event loop
 
     def _answer(self, request: Request) -> Exchange:
-        sent, places = parts_of(request, self._ignored), self._index.places
-        alike = (each for it in spellings(sent) for each in self._index.near(it) if not self._differences(each, it))
+        sent, places = parts_of(self._digests.as_recorded(request), self._ignored), self._index.places
+        alike = [each for it in spellings(sent) for each in self._index.near(it) if not self._differences(each, it)]
+        # If it sends a placeholder that a reply gave it, it means that very one.
+        alike = [each for each in alike if each == sent] or alike
         if found := [places[tuple(each.items())] for each in alike]:
             in_order = found[0] if len(found) == 1 else sorted(chain(*found))
-            return self._recording.exchanges[self._next(tuple(each[0] for each in found), in_order)]
+            place = self._next(tuple(each[0] for each in found), in_order)
+            return self._digests.restored(self._recording.exchanges[place])
         if not places:
             raise ReplayMiss("the recording has no requests")
         likeness = cache(lambda url: _likeness(url, sent["URL"]))

@@ -11,7 +11,9 @@ from typing import Any, Literal, Self, TypeVar
 from pinned_http import AsyncNetwork, AsyncStream, ConfigError, Deadline, Error, Facts, Network, SystemNetwork, Tls
 
 from ..drivers import ASYNCIO
+from ..rules.options import texts
 from .concealer import Concealer
+from .fields import fields_of_url, with_values
 from .layer import Layer
 from .recording import FORMAT, Exchange, Fault, Recording, save, to_blob
 from .wire import destination, request_of, require_http
@@ -29,9 +31,15 @@ class _Notes:
 
 
 class RecordingNetwork(Layer):
-    """Use it in `with`, or call `save`. `network` is what it records; by default the system's."""
+    """Use it in `with`, or call `save`. `network` is what it records; by default the system's.
 
-    def __init__(self, path: str | os.PathLike[str], network: Network | AsyncNetwork | None = None) -> None:
+    The values of a query or a body are not stored in clear, but for a few harmless names and those in `keep_fields`.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], network: Network | AsyncNetwork | None = None, *,
+        keep_fields: Iterable[str] = (),
+    ) -> None:  # fmt: skip
         if os.path.isdir(path) or not os.path.isdir(os.path.dirname(os.path.abspath(path))):
             raise ConfigError(f"cannot record to {path}: it is a folder, or its folder does not exist")
         super().__init__(network)
@@ -39,6 +47,7 @@ class RecordingNetwork(Layer):
         self._clock: list[datetime] = []
         self._secrets: set[str] = set()
         self._harmless: set[str] = set()
+        self._kept = frozenset(texts(keep_fields))
 
     def conceal(self, values: Iterable[str], *, harmless_headers: Iterable[str] = ()) -> None:
         """Keep these values out of the file. A session calls this with every credential that it knows."""
@@ -46,14 +55,16 @@ class RecordingNetwork(Layer):
         self._harmless.update(harmless_headers)
 
     def now(self) -> datetime:
+        """Return the time for a search, and note it, so that the replay has the same."""
         self._clock.append(now := datetime.now(UTC).replace(microsecond=0))
         return now
 
     def save(self) -> None:
+        """Write the file. The end of a `with` block does this too."""
         answers, attempts = sorted(self._notes.answers.items()), sorted(self._notes.attempts.items())
         captured = [capture.exchange() for capture in list(self._notes.captures) if capture.sent]
-        captured.sort(key=lambda exchange: (exchange.request.url, exchange.request.method))
-        concealer = Concealer(captured, self._secrets, self._harmless)
+        concealer = Concealer(captured, self._secrets, self._harmless, self._kept)
+        captured.sort(key=_place_in_the_file)
         recording = Recording(
             format=FORMAT,
             exchanges=[concealer.exchange(exchange) for exchange in captured],
@@ -77,6 +88,13 @@ class RecordingNetwork(Layer):
 
     def __reduce__(self) -> str:
         raise ConfigError("a run cannot be recorded across processes; leave out the executor")
+
+
+def _place_in_the_file(exchange: Exchange) -> tuple[str, str]:
+    """Requests that differ only in a secret are told apart by their order, so a secret has no say in it."""
+    url = exchange.request.url
+    secrets = [field for field in fields_of_url(url) if field.is_secret]
+    return with_values(url, secrets, lambda _: ""), exchange.request.method
 
 
 def _settled(outcomes: list[T]) -> list[T]:

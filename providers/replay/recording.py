@@ -70,6 +70,10 @@ class Request(_Part):
     body: Blob = []
     cut_short: bool = False  # the server answered before it had the whole body
 
+    @property
+    def content_type(self) -> str:
+        return next((line.partition(": ")[2] for line in self.headers if line.startswith("content-type: ")), "")
+
 
 class Exchange(_Part):
     request: Request
@@ -101,6 +105,15 @@ def to_blob(data: bytes) -> Blob:
 
 def from_blob(blob: Blob) -> bytes:
     return b64decode(blob.base64) if isinstance(blob, Base64) else "".join(blob).encode(errors="replace")
+
+
+def text_of(blob: Blob) -> str:
+    """Return one character for each byte."""
+    return from_blob(blob).decode("latin-1")
+
+
+def blob_of(text: str) -> Blob:
+    return to_blob(text.encode("latin-1"))
 
 
 def load(path: str | os.PathLike[str]) -> Recording:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pinned_http import ConfigError, Tls
 
 from ..rules.uploads import BOUNDARY_START
-from .recording import Request, to_blob
+from .matching import unchunked
+from .recording import Request, blob_of, to_blob
 
 _REQUEST_LINE = re.compile(rb"[!-~]+ /[!-~]* HTTP/1\.1\r\n")
 _BOUNDARY = re.compile(BOUNDARY_START + b"[0-9a-f]{32}")  # it is random, and differs in every run
@@ -28,7 +29,7 @@ def request_of(sent: bytes, tls: Tls | None) -> Request:
         method=method,
         url=f"{'https' if tls else 'http'}://{dict(pairs).get('host')}{target}",
         headers=sorted(f"{name}: {value}" for name, value in pairs if name not in _IGNORED),
-        body=to_blob(body),
+        body=blob_of(unchunked(body.decode("latin-1"))) if "transfer-encoding" in dict(pairs) else to_blob(body),
     )
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import pytest
 
-from pinned_http import __version__
+from pinned_http import Policy, __version__
 from pinned_providers import extract
 from pinned_providers.cli.group import command
 from pinned_providers.pages import engine, selection
@@ -199,9 +199,19 @@ def test_run_with_a_secret_then_verify(session, net, tmp_path):
     fields = {"url": "https://a.example/", "credential_ref": "k"}
     net.serve("https://a.example/", reply("<h1>Private</h1>"))
     with RecordingNetwork(tmp_path / "run.json", net) as recorder:
-        session(network=recorder, secrets={"k": SECRET}).run("web.fetch", fields)
+        session(network=recorder, secrets={"k": SECRET}, policy=Policy(["a.example"])).run("web.fetch", fields)
     for more in ([], ["--capture"]):
-        args = ["run", "web.fetch", "--secret", "k=KEY", "--replay", tmp_path / "run.json", *more]
+        args = [
+            "run",
+            "web.fetch",
+            "--secret",
+            "k=KEY",
+            "--allow-host",
+            "a.example",
+            "--replay",
+            tmp_path / "run.json",
+            *more,
+        ]
         status, out, _ = cli(*args, stdin=json.dumps(fields).encode(), env={"KEY": SECRET})
         assert status == 0 and cli("verify", "-", stdin=out.encode())[:2] == (0, "consistent\n")
     changed = json.dumps({**json.loads(out), "byte_length": 1}).encode()
