@@ -16,17 +16,19 @@ from .transaction import RequestOptions, terms_for, transaction_for
 
 
 class Client:
-    """Threads may share one."""
+    """A client that makes one hop at a time. Threads may share one."""
 
     def __init__(self, *, network: Network | None = None, **options: Unpack[ClientOptions]) -> None:
         self._engine = Engine(BlockingDriver(), ClientSettings.of({**options, "network": network}, "Client"))
         self._streams = OpenStreams()
 
     def request(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
+        """Send one request to a vetted address, and return the whole reply. No redirect is followed."""
         asked, decode = transaction_for(method, self._engine.parse(url), options, "Client.request", streaming=False)
         return run_inline(whole(self._engine.open(asked), decode))
 
     def stream(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> StreamResponse:
+        """As `request`, but the body is still to be read. Use it in `with`."""
         asked, decode = transaction_for(method, self._engine.parse(url), options, "Client.stream", streaming=True)
         return StreamResponse(run_inline(self._engine.open(asked)), self._streams, decode)
 
@@ -39,6 +41,7 @@ class Client:
         ).addresses
 
     def close(self) -> None:
+        """Close every connection."""
         self._engine.close()
         self._streams.close()
 

@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 
 class Hop(NamedTuple):
+    """The record of one request that was sent, and of its reply."""
+
     method: str
     origin: str
     address: str
@@ -25,6 +27,7 @@ class Hop(NamedTuple):
     resolved_by_proxy: bool = False  # and so `address` is empty
 
     def to_dict(self) -> dict[str, Any]:
+        """Return it as JSON data, with the times under `timings`."""
         fields = self._asdict()
         timings = {name: fields.pop(name) for name in self._fields if name.endswith("_ms")}
         return fields | {"timings": {name: ms and round(ms, 3) for name, ms in timings.items()}}

@@ -23,6 +23,7 @@ class AsyncClient:
         self._streams = OpenStreams()
 
     async def request(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
+        """Send one request to a vetted address, and return the whole reply. No redirect is followed."""
         asked, decode = transaction_for(
             method, self._engine.parse(url), options, "AsyncClient.request", streaming=False
         )
@@ -40,6 +41,7 @@ class AsyncClient:
     async def check(
         self, url: str | URL, *, timeout: float | Deadline | None = None, policy: Policy | None = None
     ) -> tuple[str, ...]:
+        """Return the vetted addresses, or raise `Refused`. It does not connect to them."""
         return (
             await self._engine.vet(self._engine.parse(url), *terms_for(timeout, policy, "AsyncClient.check"))
         ).addresses
@@ -52,6 +54,7 @@ class AsyncClient:
         return (await self._engine.tunnel(url, *terms_for(timeout, None, "AsyncClient.tunnel")))[0]
 
     async def aclose(self) -> None:
+        """Close every connection."""
         self._engine.close()
         self._streams.close()
         await AsyncioDriver().sleep(0)  # transports close their sockets on the loop's next turn

@@ -14,6 +14,8 @@ from .streams import OpenStream, OpenStreams
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Response:
+    """The whole reply to one hop, with that hop's record."""
+
     status_code: int
     url: URL
     headers: Headers
@@ -49,9 +51,11 @@ class StreamResponse(_Streaming):
         return run_inline(self._reply.read_chunk(decode=self._decode))
 
     def iter_bytes(self) -> Iterator[bytes]:
+        """Yield the body in pieces, as they come."""
         return iter(self.read_chunk, b"")
 
     def read(self) -> bytes:
+        """Return the rest of the body."""
         return run_inline(self._reply.read(decode=self._decode))
 
     def read_part(self) -> tuple[bytes, bool]:
@@ -69,14 +73,18 @@ class AsyncStreamResponse(_Streaming):
     """This is `StreamResponse` on asyncio."""
 
     async def read_chunk(self) -> bytes:
+        """Return the next piece, or nothing at the end."""
         return await self._reply.read_chunk(decode=self._decode)
 
     async def iter_bytes(self) -> AsyncIterator[bytes]:
+        """Yield the body in pieces, as they come."""
         while piece := await self.read_chunk():
             yield piece
 
     async def read(self) -> bytes:
+        """Return the rest of the body."""
         return await self._reply.read(decode=self._decode)
 
     async def read_part(self) -> tuple[bytes, bool]:
+        """Return as much as came within `max_bytes`, and whether that is less than the whole."""
         return await self._reply.read_part(decode=self._decode)

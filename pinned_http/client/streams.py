@@ -17,9 +17,11 @@ class OpenStream:
         held_by.add(self)
 
     def close(self) -> None:
+        """Give up what has not been read, and report the hop."""
         self._reply.close()
 
     async def aclose(self) -> None:
+        """`close`, for asyncio."""
         self.close()
 
     def __del__(self) -> None:

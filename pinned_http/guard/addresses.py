@@ -13,6 +13,8 @@ Address = IPv4Address | IPv6Address
 
 
 class AddressClass(StrEnum):
+    """Why an address is not a public one."""
+
     LOOPBACK = "loopback"
     PRIVATE = "private"
     LINK_LOCAL = "link_local"

@@ -13,7 +13,7 @@ from .url import URL
 
 @dataclass(frozen=True, slots=True, init=False)
 class Policy:
-    """`allow_hosts=None` is any public host; an empty list is none. Deny rules win."""
+    """Rules that make the guard stricter. `allow_hosts=None` is any public host, and `[]` is none. Deny rules win."""
 
     allow_hosts: tuple[str, ...] | None
     deny_hosts: tuple[str, ...]
@@ -48,6 +48,7 @@ class Policy:
         return self.allow_hosts is not None and all(rule.name for rule in self._allowed)
 
     def allows_host(self, url: URL) -> bool:
+        """Say whether `allow_hosts` covers the URL's host and port."""
         return self.allow_hosts is None or any(rule.covers(url) for rule in self._allowed)
 
     def denies_host(self, url: URL) -> bool:
@@ -55,6 +56,7 @@ class Policy:
         return any(rule.covers_host(url.name) for rule in self._denied)
 
     def denies_address(self, ip: Address) -> bool:
+        """Say whether a deny rule covers the address, or an IPv4 address inside it."""
         return any(form in network for form in (ip, *embedded(ip)) for network in self._networks)
 
 

@@ -38,6 +38,7 @@ class URL:
 
     @staticmethod
     def parse(text: "str | URL", base: "str | URL | None" = None) -> "URL":
+        """Read an http or https URL as a browser does, relative to `base` if there is one, or raise `Refused`."""
         if isinstance(text, URL):
             return text
         if not isinstance(text, str):
@@ -57,26 +58,32 @@ class URL:
 
     @property
     def authority(self) -> str:
+        """The host, and the port unless it is the scheme's usual one."""
         host = f"[{self.host}]" if ":" in self.host else self.host
         return host if self.port == _DEFAULT_PORT[self.scheme] else f"{host}:{self.port}"
 
     @property
     def origin(self) -> str:
+        """The scheme and the authority, such as `https://example.com:8443`."""
         return f"{self.scheme}://{self.authority}"
 
     @property
     def target(self) -> str:
+        """The path and the query, as a request line has them."""
         return self.path if self.query is None else f"{self.path}?{self.query}"
 
     @property
     def href(self) -> str:
+        """The whole URL, with its userinfo."""
         userinfo = f"{self.username}:{self.password}" if self.password else self.username
         return str(self).replace("//", f"//{userinfo}@", 1) if userinfo else str(self)
 
     def same_origin(self, other: "URL") -> bool:
+        """Say whether both have the same scheme, host and port."""
         return (self.scheme, self.name, self.port) == (other.scheme, other.name, other.port)
 
     def without_userinfo(self) -> "URL":
+        """Return it with no user name or password."""
         return replace(self, username="", password="") if self.username or self.password else self
 
     def __str__(self) -> str:

@@ -45,6 +45,7 @@ class Headers(Mapping[str, str]):
 
     @property
     def pairs(self) -> Pairs:
+        """Each field's name and value, in order and as they were spelled."""
         if isinstance(fields := self._fields, bytes):
             fields = self._fields = _split(fields)
         return fields
@@ -62,6 +63,7 @@ class Headers(Mapping[str, str]):
         return super().get(name, default)
 
     def get_all(self, name: str) -> list[str]:
+        """Return each value that the name has, in order."""
         return list(self._by_name.get(name.lower(), ()))
 
     def __contains__(self, name: object) -> bool:

@@ -21,6 +21,7 @@ class SystemNetwork:
     """This network uses the system's resolver and sockets."""
 
     def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
+        """Return every address of a name, or raise `ResolveError`."""
         answered = _thread.allocate_lock()
         answered.acquire()
         waiter = Waiter(host, answered.release)
@@ -33,6 +34,7 @@ class SystemNetwork:
         return waiter.addresses()
 
     def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> Stream:
+        """Open a stream to one of these addresses, and to no other."""
         channel = Channel(tls)
         sock, address = _race(addresses, port, deadline)
         try:

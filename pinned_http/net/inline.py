@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 
 def run_inline(coroutine: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine that never waits for an event loop, and return its result."""
     try:
         coroutine.send(None)
     except StopIteration as stop:

@@ -19,6 +19,7 @@ class AsyncSystemNetwork:
     """This network uses the system's resolver and sockets."""
 
     async def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
+        """Return every address of a name, or raise `ResolveError`."""
         loop = asyncio.get_running_loop()
         signal = _Signal(loop)
 
@@ -35,6 +36,7 @@ class AsyncSystemNetwork:
         return waiter.addresses()
 
     async def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> AsyncStream:
+        """Open a stream to one of these addresses, and to no other."""
         loop = asyncio.get_running_loop()
         stream = _TransportStream(loop, Channel(tls))
         sock, address = await _race(addresses, port, deadline)

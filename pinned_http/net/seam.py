@@ -30,15 +30,19 @@ class Facts:
 
 class _Open(Protocol):
     @property
-    def facts(self) -> Facts: ...
+    def facts(self) -> Facts:
+        """Where it leads, and under what TLS."""
 
     def usable(self) -> bool:
         """Say, without waiting, whether it is still open and has nothing unread."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Close it, without waiting."""
 
 
 class Stream(_Open, Protocol):
+    """An open connection, as a `Network` gives it."""
+
     def read(self, deadline: Deadline) -> bytes:
         """Return some bytes, or nothing at a clean end. Raise `Truncated` if the stream was cut."""
 
@@ -50,12 +54,18 @@ class Stream(_Open, Protocol):
 
 
 class AsyncStream(_Open, Protocol):
-    async def read(self, deadline: Deadline) -> bytes: ...
+    """A `Stream` for the asyncio classes."""
 
-    async def write(self, data: bytes, deadline: Deadline) -> bool: ...
+    async def read(self, deadline: Deadline) -> bytes:
+        """As `Stream.read`."""
+
+    async def write(self, data: bytes, deadline: Deadline) -> bool:
+        """As `Stream.write`."""
 
 
 class Network(Protocol):
+    """What looks names up and opens connections. The guard runs between the two."""
+
     def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
         """Return every address of a name, or raise `ResolveError`."""
 
@@ -64,11 +74,13 @@ class Network(Protocol):
 
 
 class AsyncNetwork(Protocol):
-    async def resolve(self, host: str, deadline: Deadline) -> Sequence[str]: ...
+    """A `Network` for the asyncio classes."""
 
-    async def connect(
-        self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline
-    ) -> AsyncStream: ...
+    async def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
+        """Return every address of a name, or raise `ResolveError`."""
+
+    async def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> AsyncStream:
+        """Open a stream to one of these addresses, and to no other."""
 
 
 @runtime_checkable

@@ -35,9 +35,11 @@ class BatchItem:
 
     @property
     def status(self) -> Literal["ok", "refused", "error"]:
+        """`ok` if it has a page, `refused` if a rule said no, and otherwise `error`."""
         return "ok" if self.error is None else "refused" if isinstance(self.error, Refused) else "error"
 
     def to_dict(self) -> dict[str, Any]:
+        """Return it as JSON data, as a line of a batch file has it."""
         problem = self.error and self.error.to_dict()
         return {
             "format": 1, "url": self.url, "status": self.status, "page": self.page and self.page.to_dict(),

@@ -19,6 +19,8 @@ BeforeHop = Callable[[Call, Step], Awaitable[Step | None]]
 
 
 class Redirect(NamedTuple):
+    """One redirect of a response's `history`. `url` is where it came from."""
+
     status_code: int
     url: str
     headers: Headers

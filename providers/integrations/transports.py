@@ -100,6 +100,7 @@ class BlockingTransport:
         self._max_bytes = limit_of(max_bytes)
 
     def handle_request(self, request: Any) -> Any:
+        """Make one hop, under the guard."""
         library = self._library
         require_no_mock(self.session.runtime, library.name, str(request.url))
         with library.raising(request):
@@ -125,6 +126,7 @@ class AsyncTransport:
         self._max_bytes = limit_of(max_bytes)
 
     async def handle_async_request(self, request: Any) -> Any:
+        """Make one hop, under the guard."""
         if not _on_asyncio():
             raise ConfigError("this transport runs on asyncio, not Trio; use PinnedTransport in a thread")
         library = self._library
@@ -136,6 +138,7 @@ class AsyncTransport:
         return library.response(request, arrival, body)
 
     async def aclose(self) -> None:
+        """As with httpx's own, another client may use it afterwards."""
         if _on_asyncio():
             await self.session.runtime.release()
 

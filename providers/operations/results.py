@@ -32,20 +32,25 @@ class Result:
 
     @property
     def status(self) -> Literal["ok", "refused", "error"]:
+        """`ok`, `refused` or `error`, by which of `output`, `refusal` and `error` is set."""
         return "refused" if self.refusal else "error" if self.error else "ok"
 
     @property
     def taint(self) -> Taint:
+        """A tag which says that this came from outside."""
         return external(self.operation)
 
     def to_dict(self) -> Json:
+        """Return it as JSON data."""
         names = ("operation", "status", "output", "refusal", "error", "trace", "taint")
         return {"format": FORMAT, **{name: getattr(self, name) for name in names}}
 
     def to_json(self) -> str:
+        """Return it as JSON text."""
         return json.dumps(self.to_dict())
 
     def capture(self) -> Json:
+        """Return the output of `web.fetch` or `search.web` in an envelope, which `verify` can check later."""
         if self.output is None or self.source_identity is None:
             raise ConfigError(
                 "only an ok result of web.fetch or search.web can be captured", reason="nothing_to_capture"

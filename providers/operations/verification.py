@@ -32,6 +32,7 @@ class Verification:
 
     @property
     def ok(self) -> bool:
+        """Whether nothing differs."""
         return not self.differences
 
 

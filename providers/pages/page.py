@@ -33,13 +33,16 @@ class Verdict(msgspec.Struct, frozen=True):
 
     @property
     def ok(self) -> bool:
+        """Whether this is the real page, with content."""
         return self.kind is VerdictKind.OK
 
     @property
     def turned_away(self) -> bool:
+        """Whether the site sent a challenge, a block or a rate limit in place of the page."""
         return self.kind in (VerdictKind.CHALLENGE, VerdictKind.BLOCKED, VerdictKind.RATE_LIMITED)
 
     def explain(self) -> str:
+        """Return the kind and the evidence, as one phrase."""
         by = f" by {self.product}" if self.product else ""
         return f"{self.kind}{by} ({'; '.join(self.evidence)})" if self.evidence else self.kind.value
 
@@ -62,11 +65,15 @@ HTML_METHODS = (Method.MAIN_CONTENT, Method.WHOLE_PAGE, Method.SELECTED)
 
 
 class Link(msgspec.Struct, frozen=True):
+    """A link's absolute URL, and its text."""
+
     url: str
     text: str
 
 
 class Metadata(msgspec.Struct, frozen=True):
+    """What a page says of itself, as for a link preview. What it does not say is None."""
+
     title: str | None = None
     author: str | None = None
     published: str | None = None
@@ -100,6 +107,8 @@ CHUNK_LENGTH = 2000
 
 
 class Page(msgspec.Struct, frozen=True, kw_only=True):
+    """A page or a document as Markdown, with what is known of it. Check `verdict` and `truncated` before you use it."""
+
     url: str
     markdown: str
     method: Method
@@ -135,6 +144,7 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
         return chunks_of(self.url, self.markdown, self.outline, self.page_starts, max_length)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return it as JSON data. A screenshot is in base64."""
         return msgspec.json.decode(msgspec.json.encode(self))  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:

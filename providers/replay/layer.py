@@ -16,12 +16,15 @@ class Layer(ABC):
     def _over(self, inner: AsyncNetwork) -> AsyncNetwork: ...
 
     def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
+        """Return every address of a name, or raise `ResolveError`."""
         return run_inline(self._over(BLOCKING.adopt(self._inner)).resolve(host, deadline))
 
     def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> Stream:
+        """Open a stream to one of these addresses, and to no other."""
         return _Blocking(run_inline(self._over(BLOCKING.adopt(self._inner)).connect(addresses, port, tls, deadline)))
 
     def as_async(self) -> AsyncNetwork:
+        """Return the same network, for the asyncio classes."""
         return self._over(ASYNCIO.adopt(self._inner))
 
 

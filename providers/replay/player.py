@@ -22,6 +22,8 @@ _NOTHING = Ignored()
 
 
 class ReplayMiss(Failed):
+    """The request was not recorded. The message names the nearest one, and the part that differs."""
+
     reason = "not_recorded"
 
 
@@ -37,6 +39,7 @@ class Player:
         self._digests = Digests(exchange.request for exchange in recording.exchanges)
 
     def resolve(self, host: str, deadline: Deadline) -> Sequence[str]:
+        """Return the name's next recorded answer."""
         if (answers := _under(host, self._recording.resolver)) is None:
             nearest = max(self._recording.resolver, key=lambda name: _likeness(name, host), default="no other")
             raise ResolveError(
@@ -48,6 +51,7 @@ class Player:
         return answer
 
     def connect(self, addresses: Sequence[str], port: int, tls: Tls | None, deadline: Deadline) -> "_Playback":
+        """Return a stream that answers from the recording."""
         key = destination(addresses, port, tls)
         if fault := self._next(key, _under(key, self._recording.connections) or [None]):
             raise fault.error()
@@ -58,6 +62,7 @@ class Player:
         return self._next("the clock", self._recording.clock or [datetime.now(UTC)])
 
     def as_async(self) -> AsyncNetwork:
+        """Return the same network, for the asyncio classes."""
         return _AsyncPlayer(self)
 
     def routed(self, route: object) -> AsyncNetwork:

@@ -81,6 +81,7 @@ class RecordingNetwork(Layer):
         self.save()
 
     def routed(self, route: Callable[[Network | AsyncNetwork | None], AsyncNetwork]) -> AsyncNetwork:
+        """The client calls this to put its proxy and its resolver beneath the recorder."""
         return self._over(route(self._inner or _System()))
 
     def _over(self, inner: AsyncNetwork) -> AsyncNetwork:

@@ -11,6 +11,8 @@ from ..rules.taint import Taint, external
 
 @dataclass(frozen=True, slots=True)
 class Query:
+    """What to search for. `page` counts from 1."""
+
     text: str
     limit: int
     language: str
@@ -31,6 +33,8 @@ class BackendRequest:
 
 @dataclass(frozen=True, slots=True, repr=False)
 class BackendReply:
+    """What the service answered."""
+
     status_code: int
     headers: Mapping[str, str]
     body: bytes
@@ -49,6 +53,8 @@ class Hit:
 
 @dataclass(frozen=True, slots=True)
 class HitPage:
+    """One page of a service's hits. `more` says that it has another."""
+
     hits: Sequence[Hit]
     more: bool = False
     warnings: Sequence[str] = ()
@@ -74,6 +80,8 @@ class SearchBackend(Protocol):
 
 
 class SearchResult(msgspec.Struct, frozen=True):
+    """One result. `rank` counts from 1, and the text is plain."""
+
     rank: int
     url: str
     title: str
@@ -96,6 +104,7 @@ class SearchResults(msgspec.Struct, frozen=True):
 
     @property
     def taint(self) -> Taint:
+        """A tag which says that this came from outside."""
         return external("search.web")
 
     def __iter__(self) -> Iterator[SearchResult]:

@@ -34,29 +34,40 @@ class Session(BaseSession):
     _driver, _name = BLOCKING, "Session"
 
     def request(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
+        """Send a request, follow its redirects, and return the whole response, whatever its status.
+
+        It raises `Refused` if a rule says no, and `Failed` if an attempt goes wrong.
+        """
         options = checked(options, RequestOptions, "Session.request")
         return run_inline(transfers.request(self._runtime, method, url, options))
 
     def get(self, url: str | URL, **options: Unpack[GetOptions]) -> Response:
+        """GET a URL, following redirects. Call `raise_for_status` on the response to insist on a 2xx."""
         options = checked(options, RequestOptions, "Session.get")
         return run_inline(transfers.request(self._runtime, "GET", url, cast(RequestOptions, options)))
 
     def head(self, url: str | URL, **options: Unpack[GetOptions]) -> Response:
+        """Send HEAD, following redirects."""
         return self.request("HEAD", url, **checked(options, RequestOptions, "Session.head"))
 
     def post(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
+        """Send POST. The body is `data`, `json` or `files`. The rest is as for `request`."""
         return self.request("POST", url, **checked(options, RequestOptions, "Session.post"))
 
     def put(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
+        """Send PUT. The body is `data`, `json` or `files`. The rest is as for `request`."""
         return self.request("PUT", url, **checked(options, RequestOptions, "Session.put"))
 
     def patch(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
+        """Send PATCH. The body is `data`, `json` or `files`. The rest is as for `request`."""
         return self.request("PATCH", url, **checked(options, RequestOptions, "Session.patch"))
 
     def delete(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
+        """Send DELETE. The rest is as for `request`."""
         return self.request("DELETE", url, **checked(options, RequestOptions, "Session.delete"))
 
     def stream(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> StreamResponse:
+        """As `request`, but the body is still to be read. Use it in `with`."""
         options = checked(options, RequestOptions, "Session.stream")
         return run_inline(transfers.stream(self._runtime, method, url, options, StreamResponse))
 
@@ -64,18 +75,21 @@ class Session(BaseSession):
         self, url: str | URL, path: "Target", *, sha256: str | None = None, progress: "Progress | None" = None,
         method: str = "GET", **options: Unpack[RequestOptions],
     ) -> "Download":  # fmt: skip
-        """Save a 2xx body. `path` is replaced only once all of it has come, and has the digest if one is given."""
+        """Save a 2xx body to a path, or to a binary file that is open.
+
+        Nothing is written there until all of it has come, and has the digest if one is given.
+        """
         from ..fetch.downloads import download
 
         options = checked(options, RequestOptions, "Session.download")
         return run_inline(download(self._runtime, method, url, path, options, sha256, progress))
 
     def check(self, url: str | URL, **options: Unpack[CallOptions]) -> tuple[str, ...]:
-        """The vetted addresses, or `Refused`. It does not connect to them."""
+        """Return the vetted addresses, or raise `Refused`. It does not connect to them."""
         return run_inline(self._check(url, options))
 
     def read(self, url: str | URL, **options: "Unpack[ReadOptions]") -> "Page":
-        """The page as Markdown. Anything but a 2xx raises; look at `verdict` for the rest."""
+        """Return a page or a document as Markdown. Anything but a 2xx raises; look at `verdict` for the rest."""
         return self._read(url, options, text_only=False)
 
     def _read(self, url: str | URL, options: "ReadOptions", *, text_only: bool) -> "Page":
@@ -85,7 +99,7 @@ class Session(BaseSession):
         return run_inline(read(self._runtime, self._reader, url, options, text_only=text_only))
 
     def read_many(self, urls: Iterable[str], **options: "Unpack[BatchOptions]") -> Generator["BatchItem", None, None]:
-        """One item for each URL, as each finishes. A bad URL is an item too."""
+        """Read many URLs, and yield an item for each as it finishes. A bad URL is an item too."""
         from ..batch.batch import ListBatch
         from ..batch.blocking import items_of
         from ..batch.scheduler import BatchOptions
@@ -95,7 +109,7 @@ class Session(BaseSession):
         )
 
     def crawl(self, url: str | URL, **options: "Unpack[CrawlOptions]") -> Generator["BatchItem", None, None]:
-        """One item for each page under the URL's folder. If a limit ends it early, a warning is logged."""
+        """Yield an item for each page under the URL's folder. If a limit ends it early, a warning is logged."""
         from ..batch.blocking import items_of
         from ..batch.crawl import Crawl, CrawlOptions
 
@@ -111,13 +125,14 @@ class Session(BaseSession):
         self, query: str, *, limit: int = 10, max_age_hours: float | None = None, language: str = "en",
         **options: Unpack[CallOptions],
     ) -> "SearchResults":  # fmt: skip
+        """Search the web, through the session's search backend."""
         from ..operations.table import search
 
         options = checked(options, CallOptions, "Session.search")
         return run_inline(search(self._runtime, query, limit, max_age_hours, language, options))
 
     def run(self, operation: str, input: Mapping[str, Any] | None = None, **options: "Unpack[RunOptions]") -> "Result":
-        """Never raises for a refusal or a failure."""
+        """Run an operation on JSON input from a model or a workflow. A refusal or a failure is a `Result` too."""
         from ..operations.table import RunOptions, run
 
         return run_inline(
@@ -125,6 +140,7 @@ class Session(BaseSession):
         )
 
     def close(self) -> None:
+        """Close the connections, the workers and the browser."""
         run_inline(self._close())
 
     def __enter__(self) -> Self:
@@ -139,11 +155,13 @@ class ExposedSession(Exposed, Session):
 
 
 def get(url: str | URL, **options: Unpack[GetOptions]) -> Response:
+    """GET one URL behind the guard, with no session to keep. It takes the options of `Session.get`."""
     with Session() as session:
         return session.get(url, **checked(options, RequestOptions, "get"))
 
 
 def read(url: str | URL, **options: "Unpack[ReadOptions]") -> "Page":
+    """Read one page as Markdown, with no session to keep. It takes the options of `Session.read`."""
     from ..reader.attempts import ReadOptions, read
     from ..reader.reader import Reader
     from ..reader.workers import shared_workers

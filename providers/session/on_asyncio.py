@@ -36,27 +36,37 @@ class AsyncSession(BaseSession):
     _driver, _name = ASYNCIO, "AsyncSession"
 
     async def request(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
+        """Send a request, follow its redirects, and return the whole response, whatever its status.
+
+        It raises `Refused` if a rule says no, and `Failed` if an attempt goes wrong.
+        """
         return await transfers.request(
             self._runtime, method, url, checked(options, RequestOptions, "AsyncSession.request")
         )
 
     async def get(self, url: str | URL, **options: Unpack[GetOptions]) -> Response:
+        """GET a URL, following redirects. Call `raise_for_status` on the response to insist on a 2xx."""
         options = checked(options, RequestOptions, "AsyncSession.get")
         return await transfers.request(self._runtime, "GET", url, cast(RequestOptions, options))
 
     async def head(self, url: str | URL, **options: Unpack[GetOptions]) -> Response:
+        """Send HEAD, following redirects."""
         return await self.request("HEAD", url, **checked(options, RequestOptions, "AsyncSession.head"))
 
     async def post(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
+        """Send POST. The body is `data`, `json` or `files`. The rest is as for `request`."""
         return await self.request("POST", url, **checked(options, RequestOptions, "AsyncSession.post"))
 
     async def put(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
+        """Send PUT. The body is `data`, `json` or `files`. The rest is as for `request`."""
         return await self.request("PUT", url, **checked(options, RequestOptions, "AsyncSession.put"))
 
     async def patch(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
+        """Send PATCH. The body is `data`, `json` or `files`. The rest is as for `request`."""
         return await self.request("PATCH", url, **checked(options, RequestOptions, "AsyncSession.patch"))
 
     async def delete(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
+        """Send DELETE. The rest is as for `request`."""
         return await self.request("DELETE", url, **checked(options, RequestOptions, "AsyncSession.delete"))
 
     def stream(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> Opening[AsyncStreamResponse]:
@@ -68,20 +78,28 @@ class AsyncSession(BaseSession):
         self, url: str | URL, path: Target, *, sha256: str | None = None, progress: Progress | None = None,
         method: str = "GET", **options: Unpack[RequestOptions],
     ) -> Download:  # fmt: skip
+        """Save a 2xx body to a path, or to a binary file that is open.
+
+        Nothing is written there until all of it has come, and has the digest if one is given.
+        """
         options = checked(options, RequestOptions, "AsyncSession.download")
         return await download(self._runtime, method, url, path, options, sha256, progress)
 
     async def check(self, url: str | URL, **options: Unpack[CallOptions]) -> tuple[str, ...]:
+        """Return the vetted addresses, or raise `Refused`. It does not connect to them."""
         return await self._check(url, options)
 
     async def read(self, url: str | URL, **options: Unpack[ReadOptions]) -> Page:
+        """Return a page or a document as Markdown. Anything but a 2xx raises; look at `verdict` for the rest."""
         return await read(self._runtime, self._reader, url, checked(options, ReadOptions, "AsyncSession.read"))
 
     def read_many(self, urls: Iterable[str], **options: Unpack[BatchOptions]) -> AsyncIterator[BatchItem]:
+        """Read many URLs, and yield an item for each as it finishes. A bad URL is an item too."""
         options = checked(options, BatchOptions, "AsyncSession.read_many")
         return items_of(ListBatch(self._runtime, self._reader, urls, options))
 
     def crawl(self, url: str | URL, **options: Unpack[CrawlOptions]) -> AsyncIterator[BatchItem]:
+        """Yield an item for each page under the URL's folder. If a limit ends it early, a warning is logged."""
         return items_of(Crawl(self._runtime, self._reader, url, checked(options, CrawlOptions, "AsyncSession.crawl")))
 
     def browser(self, **options: Any) -> "AsyncBrowser":
@@ -94,16 +112,19 @@ class AsyncSession(BaseSession):
         self, query: str, *, limit: int = 10, max_age_hours: float | None = None, language: str = "en",
         **options: Unpack[CallOptions],
     ) -> SearchResults:  # fmt: skip
+        """Search the web, through the session's search backend."""
         options = checked(options, CallOptions, "AsyncSession.search")
         return await table.search(self._runtime, query, limit, max_age_hours, language, options)
 
     async def run(
         self, operation: str, input: Mapping[str, Any] | None = None, **options: Unpack[table.RunOptions]
     ) -> Result:
+        """Run an operation on JSON input from a model or a workflow. A refusal or a failure is a `Result` too."""
         options = checked(options, table.RunOptions, "AsyncSession.run")
         return await table.run(self._runtime, self._reader, operation, input, options)
 
     async def aclose(self) -> None:
+        """Close the connections, the workers and the browser."""
         await self._close()
 
     async def __aenter__(self) -> Self:
