@@ -12,7 +12,7 @@ from ..fetch.settings import Settings
 from ..proxy.environment import settings_for
 from ..proxy.options import ProxyOptions
 from ..proxy.server import running
-from ..sandbox import doors
+from ..sandbox import doors, kernel
 from ..sandbox.launcher import Launcher, cannot_contain, obstacle
 from .child import start
 from .output import emit, say
@@ -48,12 +48,12 @@ def serve_contained(
 
     def before_start(pidfd: int) -> None:
         relay.take_over()
-        relay.aim(lambda number: signal.pidfd_send_signal(pidfd, number))
+        relay.aim(lambda number: kernel.pidfd_send_signal(pidfd, number))
 
     async def run() -> int:
         loop, ended = asyncio.get_running_loop(), asyncio.Event()
         async with running(settings, options) as proxy, AsyncExitStack() as stack:
-            stack.callback(os.close, of_child := os.pidfd_open(child.pid))
+            stack.callback(os.close, of_child := kernel.pidfd_open(child.pid))
             loop.add_reader(of_child, ended.set)
             stack.callback(loop.remove_reader, of_child)
             opening = loop.create_task(stack.enter_async_context(doors.opened(launcher, proxy, before_start)))

@@ -27,7 +27,7 @@ def main(folder: str, *command: str) -> None:
     except (OSError, KeyError) as error:
         parent.sendall(f"it could not be set up here ({error})".encode(errors="replace"))
         sys.exit(1)
-    _hand(parent, [os.pidfd_open(os.getpid()), *(sock.fileno() for sock in opened)])
+    _hand(parent, [kernel.pidfd_open(os.getpid()), *(sock.fileno() for sock in opened)])
     if not parent.recv(1):
         sys.exit(1)
     # The command gets what it would have got without Python in between.

@@ -1,4 +1,7 @@
-"""Landlock and seccomp, through the C library. They need no privilege, bind all children, and cannot be undone."""
+"""Landlock and seccomp, through the C library. They need no privilege, bind all children, and cannot be undone.
+
+The calls for pidfds are here too, because a Python that was built for older systems, as conda-forge's is, lacks them.
+"""
 
 import ctypes
 import os
@@ -11,6 +14,7 @@ SCOPE_ABSTRACT_SOCKETS, SCOPE_SIGNALS = 1, 2
 ARCHITECTURES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
 
 _LANDLOCK_CREATE, _LANDLOCK_ADD, _LANDLOCK_RESTRICT = 444, 445, 446
+_PIDFD_SEND_SIGNAL, _PIDFD_OPEN = 424, 434
 _FILE_RIGHTS = {1: 13, 2: 14, 3: 15, 5: 16, 9: 17}  # how many there are, from each ABI on
 _FIRST_WITH_TCP, _FIRST_WITH_SCOPES = 4, 6
 
@@ -22,6 +26,14 @@ def call(name: str, *arguments: object) -> int:
     if (result := int(function(*(ctypes.c_long(each) if isinstance(each, int) else each for each in arguments)))) < 0:
         raise OSError(ctypes.get_errno(), f"{name}: {os.strerror(ctypes.get_errno())}")
     return result
+
+
+def pidfd_open(pid: int) -> int:
+    return call("syscall", _PIDFD_OPEN, pid, 0)
+
+
+def pidfd_send_signal(pidfd: int, number: int) -> None:
+    call("syscall", _PIDFD_SEND_SIGNAL, pidfd, number, None, 0)
 
 
 def forbid_new_privileges() -> None:
