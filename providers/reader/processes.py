@@ -8,12 +8,21 @@ import os
 import re
 import subprocess
 import sys
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 
-_START = (
-    "import gc, sys; gc.disable(); sys.path = sys.argv[4:]; "
-    f"from {__package__}.worker import serve; serve(*sys.argv[1:4])"
-)
+from ..sandbox.interpreter import LOADER_VARIABLES, startup_variables
+
+# Its arguments are the modules of some finders, a count, and an import path of that length. It leaves the rest.
+_FIND_PACKAGES = """
+import sys
+finders, end = sys.argv[1].split(), 3 + int(sys.argv[2])
+sys.path = sys.argv[3:end]
+del sys.argv[1:end]
+for finder in finders:
+    __import__(finder).install()
+"""
+_START = f"import gc; gc.disable(); from {__package__}.worker import serve; serve(*sys.argv[1:])"
 _ahead: dict[str, "Process"] = {}
 
 
@@ -24,6 +33,44 @@ def lack_of_python() -> str | None:
     if not (re.search(r"(?i)(python|pypy)[^/]*$", sys.executable or "") and os.path.exists(sys.executable)):
         return "there is no Python to start"
     return None
+
+
+def _absolute(paths: Iterable[str]) -> list[str]:
+    """A worker starts in the root folder, where a relative path would mean something else."""
+    found = []
+    for path in paths:
+        with suppress(FileNotFoundError):  # the working folder has been deleted
+            found.append(os.path.abspath(path))
+    return found
+
+
+def _environment() -> dict[str, str]:
+    variables = startup_variables()
+    for name in variables.keys() & {*LOADER_VARIABLES, "PYTHONHOME"}:
+        paths = []
+        for path in variables[name].split(os.pathsep):
+            if path.startswith(("$", "@")):  # the loader fills these in, as with $ORIGIN
+                paths.append(path)
+            elif path:
+                paths += _absolute([path])
+        variables[name] = os.pathsep.join(paths)
+    if "t" in getattr(sys, "abiflags", ""):
+        # The allocator of a free-threaded Python would reserve 1 GiB as it starts, which is all that a worker may have.
+        variables["MIMALLOC_ARENA_RESERVE"] = "0"
+    return variables
+
+
+# It is taken now, since a program may later change its folder, or set these variables for other children.
+_ENVIRONMENT = _environment()
+
+
+def python_running(code: str) -> list[str]:
+    """Return a command for a new Python that finds packages where this one does. Arguments may be added to it."""
+    # If this library is installed for editing, a new Python loads its finder only from its own site-packages.
+    modules = [getattr(finder, "__module__", "") for finder in sys.meta_path]
+    finders = [name for name in modules if name.startswith("__editable___pinned_http_")]
+    path = _absolute(sys.path)
+    return [sys.executable, "-P", "-c", _FIND_PACKAGES + code, " ".join(finders), str(len(path)), *path]
 
 
 def _pipe() -> list[int]:
@@ -54,9 +101,9 @@ class Process:
             arguments = str(theirs[2]), kit, "text" * text_only
             # In a session of its own, so that Ctrl-C reaches only the parent.
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _START, *arguments, *map(os.path.abspath, sys.path)],
+                [*python_running(_START), *arguments],
                 stdin=theirs[0], stdout=theirs[1], stderr=subprocess.DEVNULL, pass_fds=theirs[2:],
-                env={}, cwd="/", start_new_session=True,
+                env=_ENVIRONMENT, cwd="/", start_new_session=True,
             )  # fmt: skip
         except BaseException:
             self._close()

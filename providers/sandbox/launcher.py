@@ -19,6 +19,7 @@ from typing import Self
 from pinned_http import URL, ConfigError
 
 from .description import ADDRESS, PORT, Sandbox, is_within, route_to
+from .interpreter import is_placed_by_variables, startup_variables
 from .orders import DOOR, FILE, Orders
 
 TEMPORARY_FOLDERS = ("/tmp", "/var/tmp")
@@ -93,14 +94,21 @@ class Launcher:
             (self.folder / "store").mkdir()
             (self.folder / FILE).write_bytes(marshal.dumps(tuple(self._orders())))
             self._held = stack.pop_all()
-        first = [sys.executable, "-ISBc", _START, str(Path(__file__).resolve().parents[1]), str(self.folder)]
-        self.prefix = [bwrap, *_NAMESPACES, *self._tree(), "--", *first]
+        self.prefix = [bwrap, *_NAMESPACES, *self._tree(), *self._first_program()]
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exc: object) -> None:
         self._held.close()
+
+    def _first_program(self) -> list[str]:
+        """It is this Python, and has to start even if the command is given next to no environment."""
+        arguments = [word for name, value in startup_variables().items() for word in ("--setenv", name, value)]
+        # -I would ignore PYTHONHOME too. Without it, the first program heeds only what this process has heeded.
+        flags = "-PSBc" if is_placed_by_variables() else "-ISBc"
+        package = os.path.realpath(Path(__file__).parents[1])
+        return [*arguments, "--", sys.executable, flags, _START, package, str(self.folder)]
 
     def _listeners(self) -> dict[tuple[str, int], URL | int | str]:
         """What each leads to: a destination, a port of this machine, or the proxy in one of its parts."""

@@ -13,6 +13,7 @@ from pinned_http.client.surface import CERTIFI, SYSTEM
 
 from ..fetch.settings import Settings
 from .description import Sandbox, is_within
+from .interpreter import startup_variables
 from .launcher import bubblewrap
 
 _OF_A_PREFIX = ("bin", "lib", "lib64", "pyvenv.cfg")
@@ -46,9 +47,10 @@ def guarded(sandbox: Sandbox, settings: Settings, config: str | None) -> tuple[S
             with suppress(OSError):
                 os.makedirs(path)
     read_only = (*sandbox.read_only, *kept, *trusted)
-    return replace(
-        sandbox, read_only=read_only, hidden=(*sandbox.hidden, *hidden), shown=(*sandbox.shown, *read_only)
-    ), exposed
+    # The first program inside is this Python, whose libraries may be in a temporary folder.
+    libraries = [path for value in startup_variables().values() for path in value.split(os.pathsep)]
+    shown = (*sandbox.shown, *read_only, *filter(os.path.isabs, libraries))
+    return replace(sandbox, read_only=read_only, hidden=(*sandbox.hidden, *hidden), shown=shown), exposed
 
 
 def _paths(given: Iterable[str | os.PathLike[str] | None]) -> list[str]:
@@ -63,9 +65,10 @@ def _import_path() -> list[str]:
 
 
 def _code() -> list[str]:
-    """A package that is installed for editing is not on the path."""
-    ours = (module for name, module in list(sys.modules.items()) if name.startswith("pinned_") and name.count(".") < 2)
+    """A package that is installed for editing is not on the path, nor are the files of one made of links."""
+    ours = [module for name, module in list(sys.modules.items()) if name.startswith("pinned_") and name.count(".") < 2]
     folders = {os.path.realpath(folder) for module in ours for folder in getattr(module, "__path__", ())}
+    folders |= {os.path.dirname(os.path.realpath(module.__file__)) for module in ours if module.__file__}
     script = sys.argv[0] if os.path.isfile(sys.argv[0]) else None
     return [*_import_path(), *folders, *_paths([sys.executable, script, bubblewrap()])]
 

@@ -6,7 +6,6 @@ leaves the limit on memory, and a check that stops Python code but not a native 
 
 import os
 import sys
-import sysconfig
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -63,12 +62,15 @@ def confine() -> Confinement:
 def _by_the_kernel() -> Confinement:
     from . import kernel
     from .kernel import ALLOW, DENY, argument, give, when
+    from .python_files import PythonFiles
 
     abi, has_seccomp = kernel.landlock_abi(), kernel.has_seccomp()
     if abi or has_seccomp:
         kernel.forbid_new_privileges()
     if abi:
-        granted = {path: kernel.READ_FILE | kernel.READ_FOLDER * os.path.isdir(path) for path in _pythons_own()}
+        own = PythonFiles()
+        sys.meta_path.append(own)
+        granted = {path: kernel.READ_FILE | kernel.READ_FOLDER * os.path.isdir(path) for path in own.paths}
         scopes = kernel.SCOPE_ABSTRACT_SOCKETS | kernel.SCOPE_SIGNALS
         kernel.landlock(abi, kernel.all_file_rights(abi), granted, no_tcp=True, scopes=scopes)
     if has_seccomp:
@@ -90,14 +92,3 @@ def _by_the_kernel() -> Confinement:
             *give(DENY),
         ])  # fmt: skip
     return Confinement(has_seccomp, bool(abi))
-
-
-def _pythons_own() -> set[str]:
-    """The standard library, and what is installed. Of a folder that is merely on the path, only the packages in use."""
-    paths = {sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib")}
-    paths |= {each for each in sys.path if os.path.basename(each) in ("site-packages", "dist-packages", "lib-dynload")}
-    for name, module in list(sys.modules.items()):
-        if "." not in name and (spec := getattr(module, "__spec__", None)):
-            paths.update(spec.submodule_search_locations or ())
-            paths.add(getattr(spec.loader, "archive", ""))  # a zip file
-    return set(filter(os.path.exists, paths))
