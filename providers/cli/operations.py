@@ -113,19 +113,27 @@ def verify(file: BinaryIO, as_json: bool) -> None:
 @click.command()
 @options.as_json
 def selftest(as_json: bool) -> None:
-    """Replay the shipped recordings through the real client. Needs no network."""
-    from ..pages.formats import DOCX, PDF
-    from .selftest import run_cases, worker_confinement
+    """Check this installation. Needs no network.
 
-    cases, (held, words) = dict(run_cases()), worker_confinement()
-    failures = {name: why for name, why in cases.items() if why}
+    It replays the shipped recordings through the real client. Then it does each job that is installed: it reads a page,
+    a PDF and an office document, renders a page, and runs a command in the sandbox.
+    """
+    from .selftest import run_cases
+    from .selftest_jobs import Status, run_jobs, worker_confinement
+
+    cases, jobs = dict(run_cases()), dict(run_jobs())
+    held, words = worker_confinement()
+    tried = cases | {name: job.why for name, job in jobs.items() if job.status is not Status.NOT_INSTALLED}
+    failures = {name: why for name, why in tried.items() if why}
     if as_json:
-        emit_json({"ok": not failures, "cases": len(cases), "failures": failures, "worker": held._asdict()})
+        summary = {"ok": not failures, "cases": len(cases), "failures": failures, "worker": held._asdict()}
+        emit_json({**summary, "jobs": {name: job._asdict() for name, job in jobs.items()}})
     else:
-        for name, why in cases.items():
+        for name, why in tried.items():
             emit(f"FAILED {name}: {why}" if why else f"ok {name}")
+        for name, job in jobs.items():
+            if job.status is Status.NOT_INSTALLED:
+                emit(f"not installed: {name} ({job.why})")
         emit(f"worker: {words}")
-        for extra in (PDF, DOCX):
-            emit(f"the {extra.kit} extra: {'not installed' if extra.missing_extra else 'installed'}")
-        emit(f"{len(cases) - len(failures)} of {len(cases)} passed")
+        emit(f"{len(tried) - len(failures)} of {len(tried)} passed")
     raise click.exceptions.Exit(FAILED if failures else DONE)
