@@ -16,7 +16,7 @@ from ..drivers import BLOCKING, Driver
 from ..pages.formats import Kit
 from ..sandbox.worker_limits import MAX_MEMORY, Confinement
 from . import processes
-from .load import Load
+from .load import Load, TaskKind, Ticket
 from .processes import lack_of_python
 from .worker import LENGTH, Problem, Task, framed
 
@@ -64,7 +64,7 @@ class Workers:
         self._lock = threading.Lock()
         self._idle: list[_Worker] = []
         self._busy: set[_Worker] = set()
-        self._queue: list[object] = []
+        self._queue: list[Ticket] = []
         self._load = Load()
         self._closed = self.have_worked = False
         self.confinement: Confinement | None = None  # of the last one that started
@@ -73,8 +73,9 @@ class Workers:
 
     async def run(self, task: Task[A, R], given: A, driver: Driver, deadline: Deadline, kit: Kit = Kit.HTML) -> R:
         request, chosen, clean = framed(task.name, given), None, True
+        kind = TaskKind.of(kit, len(request))
         try:
-            chosen = await self._acquire(kit, driver, deadline)
+            chosen = await self._acquire(kind, driver, deadline)
             if not chosen.ready:  # if the call ends first, the worker goes on starting, for the next call
                 self.confinement = msgspec.msgpack.decode(await chosen.receive(driver, deadline), type=Confinement)
                 chosen.ready = self.have_worked = True
@@ -86,7 +87,7 @@ class Workers:
                 if not isinstance(ending, OSError | EOFError | KeyboardInterrupt) and self._let_finish(chosen):
                     chosen = None
                 raise
-            self._load.note(monotonic() - chosen.busy_since)
+            self._load.note(kind, monotonic() - chosen.busy_since, CORES / max(len(self._busy), CORES))
             value, problem = msgspec.msgpack.decode(reply, type=tuple[msgspec.Raw, Problem | None])
             clean = problem is None or problem.kind in _KINDS
             if problem is not None:
@@ -112,7 +113,7 @@ class Workers:
         """Call this before a page is fetched. The first worker starts meanwhile; under overload, nothing is fetched."""
         left = deadline.remaining()
         try:
-            self._load.admit(len(self._queue), CORES, left, monotonic())
+            self._load.admit(self._queue.copy(), CORES, left, monotonic())
         except Error:
             await driver.sleep(self._load.pause_before_refusal(left, monotonic()))
             raise
@@ -138,17 +139,20 @@ class Workers:
         self._busy.clear()
         self._queue.clear()
 
-    async def _acquire(self, kit: Kit, driver: Driver, deadline: Deadline) -> _Worker:
+    async def _acquire(self, kind: TaskKind, driver: Driver, deadline: Deadline) -> _Worker:
         """First come, first served. Waiters poll, which serves threads, greenlets and event loops alike."""
         if not self._queue:
             self._load.nobody_waits()
-        self._queue.append(ticket := object())
+        ticket = Ticket(kind, monotonic())
+        self._queue.append(ticket)
         try:
-            had = deadline.remaining()
-            while (place := self._queue.index(ticket)) or not (chosen := self._take(kit)):
-                self._load.require_time(place, CORES, deadline.remaining(), had)
+            while True:
+                queue = self._queue.copy()  # other threads change it
+                place = queue.index(ticket)
+                if place == 0 and (chosen := self._take(kind.kit)):
+                    return chosen
+                self._load.require_time(queue[: place + 1], CORES, deadline.remaining(), monotonic())
                 await driver.sleep(min(0.002 * (place + 1), deadline.remaining()))
-            return chosen
         finally:
             self._queue.remove(ticket)
 

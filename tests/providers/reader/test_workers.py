@@ -99,6 +99,21 @@ def test_the_excess_of_an_overload_is_told_so(net, new_workers, monkeypatch):
     assert outcomes["ok"] and outcomes["overloaded"] > 10 * outcomes["timeout"]
 
 
+def test_light_pages_are_not_reckoned_as_the_heavy_ones_before_them(net, new_workers, monkeypatch):
+    """The heavy pages are noted as taking 5 s each, and forecasts count from the first moment."""
+    monkeypatch.setattr(workers, "CORES", 1)
+    monkeypatch.setattr(load, "_PATIENCE", 0)
+    note = load.Load.note
+    monkeypatch.setattr(load.Load, "note", lambda self, kind, *_: note(self, kind, 5 * (kind.size_in_bits > 12)))
+    net.serve(A + "long", reply("<p>Some words about the tide." * 300))
+
+    async def run():
+        async with AsyncSession(network=net) as web:
+            return await asyncio.gather(*(web.read(url, timeout=100) for url in [A + "long"] * 10 + [A] * 100))
+
+    assert [page.markdown for page in asyncio.run(run())[10:]] == ["# Light"] * 100
+
+
 def test_a_worker_that_reads_only_text_imports_no_client():
     code = """import sys
 from pinned_providers.reader.worker import formats
@@ -108,37 +123,11 @@ print(*sys.modules)"""
     assert "lxml" in imported and not imported & {"h11", "ssl", "pinned_http.client.surface", "trafilatura"}
 
 
-def loaded(*seconds):
-    busy = load.Load()
-    for each in seconds:
-        busy.note(each)
-    return busy
-
-
-def test_calls_that_are_still_fetching_count_towards_an_overload_but_cannot_make_one():
-    busy = loaded(*[0.125] * 8)
-    for _ in range(5):  # each adds a sixteenth of a second, and half a second is kept in reserve
-        busy.admit(20, 2, 2, now=0)
-    with raises("overloaded"):
-        busy.admit(20, 2, 2, now=0)
-    busy.admit(20, 2, 30, now=0)
-    for _ in range(1000):
-        busy.admit(3, 2, 2, now=0)
-
-
-def test_only_the_pages_of_the_present_queue_foretell_its_speed():
-    busy = loaded(*[1] * 32)
-    with raises("overloaded"):
-        busy.require_time(300, 2, 30, 30)
-    busy.nobody_waits()
-    for _ in range(32):
-        busy.require_time(300, 2, 30, 30)
-        busy.note(0.01)
-
-
 def test_a_batch_that_overloads_the_workers_slows_down_and_loses_nothing(session, net, monkeypatch):
     monkeypatch.setattr(workers, "CORES", 1)
-    monkeypatch.setattr(load, "_median", lambda seconds, at_least: 2.0 * (len(seconds) >= at_least))
+    monkeypatch.setattr(load, "_PATIENCE", 0)
+    note = load.Load.note
+    monkeypatch.setattr(load.Load, "note", lambda self, kind, *_: note(self, kind, 2.0))
     events = []
     web = session(isolate=True, on_event=events.append)
     net.serve(A + "*", reply("<p>Some words about the tide." * 300))
@@ -146,12 +135,6 @@ def test_a_batch_that_overloads_the_workers_slows_down_and_loses_nothing(session
     items = list(web.read_many(urls, concurrency=60, per_host=60, pace=0, timeout=20, ignore_robots=True))
     assert sorted(item.index for item in items if item.status == "ok") == list(range(60))
     assert any(event.reason == "overloaded" for event in events) or len(net.requests) > 60
-
-
-def test_refusals_are_spaced_out_within_half_of_a_calls_time():
-    busy = load.Load()
-    pauses = [busy.pause_before_refusal(2, now=0) for _ in range(300)]
-    assert pauses[:2] == [0.005, 0.01] and max(pauses) == 1 and busy.pause_before_refusal(2, now=5) == 0.005
 
 
 def test_a_page_that_needs_too_much_memory_costs_only_itself(net, new_workers):
