@@ -1,6 +1,5 @@
 import json
 import os
-import signal
 
 import pytest
 from click.testing import CliRunner
@@ -50,15 +49,12 @@ def test_missing_recordings_are_a_failure(monkeypatch):
     assert dict(selftest.run_cases()) == {"the shipped recordings": "they are missing; install pinned-http again"}
 
 
-@pytest.mark.parametrize(
-    ("first", "status"),
-    [("del os.pidfd_open, signal.pidfd_send_signal", "ok"), ("sys.exit('it broke')", "failed")],
-)
+AS_ON_CONDA = "import os, signal; vars(os).pop('pidfd_open', 0); vars(signal).pop('pidfd_send_signal', 0)"
+
+
+@pytest.mark.parametrize(("first", "status"), [(AS_ON_CONDA, "ok"), ("sys.exit('it broke')", "failed")])
 def test_the_sandbox_is_really_run(monkeypatch, first, status):
     if why := obstacle():
         pytest.skip(why)
-    if not hasattr(signal, "pidfd_send_signal"):
-        first = first.replace("del os.pidfd_open, signal.pidfd_send_signal", "pass")
-    running = processes.python_running
-    monkeypatch.setattr(selftest_jobs, "python_running", lambda code: running(f"import os, signal; {first}; {code}"))
+    monkeypatch.setattr(selftest_jobs, "python_running", lambda code: processes.python_running(f"{first}; {code}"))
     assert selftest_jobs._run_in_sandbox().status == status

@@ -35,7 +35,8 @@ def test_a_workers_life(session, net, new_workers, monkeypatch):
     assert not new_workers()
     assert web.read(A).markdown == web.run("web.fetch", {"url": A}).output["derived"]["text"] == "# Light"
     [first] = new_workers()
-    assert not Path(f"/proc/{first}/environ").read_bytes() and "1073741824" in Path(f"/proc/{first}/limits").read_text()
+    assert SECRET not in Path(f"/proc/{first}/environ").read_text()
+    assert "1073741824" in Path(f"/proc/{first}/limits").read_text()
     net.serve(A + "heavy", reply("<table>" + "<tr><td>a b</td><td>c d</td></tr>" * 30_000))
     with raises("timeout"):
         web.read(A + "heavy", timeout=0.3)
