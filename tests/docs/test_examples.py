@@ -13,9 +13,9 @@ import pytest
 
 from conftest import SEALED
 from pinned_providers import Session
-from tests.support.helpers import ROOT
+from tests.support.helpers import ROOT, example_of
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(language):
@@ -46,6 +46,13 @@ def test_in_the_browser_too(text, tmp_path):
 def test_python_prints_what_its_comments_say(text, tmp_path):
     (tmp_path / "example.py").write_text(text, "utf-8")
     assert run([sys.executable, "example.py"], tmp_path) == re.findall(r"(?m)^ *print\(.*?\)  # (.*)$", text)
+
+
+@pytest.mark.parametrize("text", blocks("python hooks"))
+def test_beside_the_webhook_recipe(text, tmp_path):
+    """The guide's service runs in tests/sealed."""
+    (tmp_path / "hooks.py").write_text(example_of("webhooks", "python"), "utf-8")
+    test_python_prints_what_its_comments_say(text, tmp_path)
 
 
 @pytest.mark.parametrize("text", blocks("sh"))

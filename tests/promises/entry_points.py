@@ -43,6 +43,7 @@ class EntryPoint(NamedTuple):
     fetch: Callable  # of the world, the URL, the session's options and the call's
     follows: bool = True  # redirects
     scheme: str = "https"
+    takes_run_input: bool = False
 
 
 def failed(error):
@@ -354,3 +355,5 @@ ENTRY_POINTS = {
     "browser-remote": EntryPoint("browser", in_the_remote_browser),
     "browser-session": on_a_session("tab", in_a_tab),
 }
+for _name in [name for name in ENTRY_POINTS if "run-" in name or name == "mcp"]:
+    ENTRY_POINTS[_name] = ENTRY_POINTS[_name]._replace(takes_run_input=True)

@@ -49,6 +49,9 @@ class Cell:
         self.pages["a.example/start/"] = redirect(f"{self.s}://{place}")
         return self.fetch
 
+    def hosts_that_got(self, secret):
+        return {asked.host for asked in self.world.asked if secret in repr(asked.headers.pairs)}
+
     def refused(self, outcome, reason):
         return not outcome.ok and reason in {outcome.reason, *self.world.reasons()}
 
@@ -150,16 +153,33 @@ def only_http(cell):
     assert not any("x-added" in asked.headers for asked in cell.world.asked)
 
 
-@promise("Credentials stay", proxy=("The proxy adds no credential of the session's", "proxy", "tunnel"))
+@promise("Credentials stay")
 def credentials_stay(cell):
     cell.pages["b.example/"] = PAGE
-    for options in ({"headers": {"X-Key": KEY}}, {"credentials": {"a.example": {"X-Key": KEY}}}):
+    listed = Policy(["a.example", "b.example"])
+    for options in ({"headers": {"X-Key": KEY}, "policy": listed}, {"credentials": {"a.example": {"X-Key": KEY}}}):
         cell.redirect_to("b.example/")(**options)
-        carried = {asked.host for asked in cell.world.asked if KEY in repr(asked.headers.pairs)}
-        given_none = cell.entry.kind in ("search", "browser", "tab") or (
+        given_none = cell.entry.kind in ("search", "browser", "tab", "proxy", "tunnel") or (
             cell.entry.kind == "Client" and "headers" not in options
         )
-        assert carried == (set() if given_none else {"a.example"})
+        assert cell.hosts_that_got(KEY) == (set() if given_none else {"a.example"})
+
+
+@promise("Credentials stay, at their port")
+def credentials_stay_at_their_port(cell):
+    cell.pages["a.example:8443/"] = PAGE
+    cell.fetch("a.example:8443/", credentials={"a.example": {"X-Key": KEY}})
+    assert cell.world.asked and not cell.hosts_that_got(KEY)
+
+
+@promise("Credentials stay, and go to no host that only a stranger named")
+def no_secret_goes_to_a_strangers_host(cell):
+    cell.pages["a.example/"] = PAGE
+    outcome = cell.fetch(headers={"X-Key": KEY})
+    if cell.entry.takes_run_input:
+        assert cell.refused(outcome, "unbound_secret") and not cell.world.dialled
+    else:
+        assert outcome.ok or (cell.entry.kind == "browser" and cell.refused(outcome, "credentialed_hand_off"))
 
 
 @promise("No secret is shown", raw=("`Client` scrubs nothing", "Client"))

@@ -49,7 +49,7 @@ class World:
 
     def _way(self, addresses, port, tls):
         self.dialled += addresses
-        return ["127.0.0.1"], self._ports[tls is not None or port == 443]
+        return ["127.0.0.1"], self._ports[tls is not None or port in (443, 8443)]
 
     def _as(self, address, stream):
         stream.facts = replace(stream.facts, address=address)

@@ -51,6 +51,11 @@ def corpus(name):
     return Path(folder) / name
 
 
+def example_of(page, language):
+    """The first block of this kind on a page of the docs."""
+    return re.search(rf"(?ms)^```{language}\n(.*?)^```$", (ROOT / "docs" / f"{page}.md").read_text("utf-8"))[1]
+
+
 def cli(*args, stdin=b"", env=None, cwd=None):
     """Run the installed command. Give it only fixtures, recordings, loopback, or names refused before a look-up."""
     done = subprocess.run(
