@@ -71,7 +71,7 @@ class Simulation(RuleBasedStateMachine):
     def open_sessions(self, allow, ttl):
         self.allow, self.ttl = allow, ttl
         shared = {"network": self.net, "resolve_ttl": ttl, "max_redirects": 3, "secrets": {"key": CALL_SECRET}}
-        shared["isolate"] = False
+        shared |= {"isolate": False, "reuse_for": 0}  # test_reach.py has the histories in which connections are reused
         shared["credentials"] = {"api.example": {"X-Host-Key": HOST_SECRET}}
         kinds = {"public": {"policy": Policy(allow, deny_networks=[DENIED])}, "bound": {"endpoint": ENDPOINT}}
         for name, own in kinds.items():
@@ -122,8 +122,9 @@ class Simulation(RuleBasedStateMachine):
         if error is not None and not isinstance(error, Refused):  # nothing fails without a cause
             assert seen.faults or DEAD in seen.dialled[-1][0]
         if isinstance(error, Refused) and not sent and name == "public" and url.startswith(tuple(ORIGINS[:8])):
-            # Nothing is refused without one: the allowlist, or this call's own answer, whatever came before it.
-            assert not ALLOWLISTS[self.allow](*origin_of(url)[1:]) or not is_admitted(seen.answers[-1][1])
+            # Nothing is refused without one: a secret with no binding, the allowlist, or this call's own answer.
+            is_unbound = how == "web.fetch" and credential and self.allow in (None, ("*:*",))
+            assert is_unbound or not ALLOWLISTS[self.allow](*origin_of(url)[1:]) or not is_admitted(seen.answers[-1][1])
 
     def vetted(self, name, host, answers_given):
         """The sets of addresses that a hop may use, for this host or for any."""
@@ -148,7 +149,7 @@ class Simulation(RuleBasedStateMachine):
         scheme, host, _ = origin = origin_of(request.url)
         text = repr([request.url, request.headers.pairs])
         at_home = origin == first or (first, origin) == (("http", host, 80), ("https", host, 443))
-        assert (HOST_SECRET in text) == ((scheme, host) == ("https", "api.example"))
+        assert (HOST_SECRET in text) == (origin == ("https", "api.example", 443))
         assert at_home or not (CALL_SECRET in text or BASIC in text)
         assert at_home or not request.body or self.allow not in (None, ("*:*",))
         for pair in request.headers.get("cookie", "").split("; "):

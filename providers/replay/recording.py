@@ -13,7 +13,7 @@ import pinned_http
 from pinned_http import ConfigError, Error, Failed
 from pinned_http.client.surface import Cut
 
-from ..files import replacing
+from ..files import saving
 
 FORMAT = 1
 PLACEHOLDER = r"__secret_[0-9]+__"
@@ -70,6 +70,10 @@ class Request(_Part):
     body: Blob = []
     cut_short: bool = False  # the server answered before it had the whole body
 
+    @property
+    def content_type(self) -> str:
+        return next((line.partition(": ")[2] for line in self.headers if line.startswith("content-type: ")), "")
+
 
 class Exchange(_Part):
     request: Request
@@ -103,6 +107,15 @@ def from_blob(blob: Blob) -> bytes:
     return b64decode(blob.base64) if isinstance(blob, Base64) else "".join(blob).encode(errors="replace")
 
 
+def text_of(blob: Blob) -> str:
+    """Return one character for each byte."""
+    return from_blob(blob).decode("latin-1")
+
+
+def blob_of(text: str) -> Blob:
+    return to_blob(text.encode("latin-1"))
+
+
 def load(path: str | os.PathLike[str]) -> Recording:
     try:
         return parse(Path(path).read_bytes(), os.fspath(path))
@@ -128,5 +141,5 @@ def parse(data: bytes, name: str) -> Recording:
 
 
 def save(recording: Recording, path: str | os.PathLike[str]) -> None:
-    with replacing(path) as file:
+    with saving(path) as file:
         file.write(msgspec.json.format(msgspec.json.encode(recording), indent=1) + b"\n")
