@@ -192,7 +192,7 @@ def test_a_login_answers_only_its_own_origin(web, sites, given):
         home = HOME.replace("//", f"//me:{KEY}@") if given == "url" else HOME
         tab = browser.context.new_page()
         tab.goto(f"{home}/?challenge=Basic")
-        assert sites.requests[-1].headers["authorization"] == BASIC
+        assert sites.last(f"{HOME}/?challenge=Basic").headers["authorization"] == BASIC
         assert browser.read(tab).markdown == "# Got [redacted]" and KEY not in str(browser.read(tab).to_dict())
         for target in (f"{origin}/?challenge={scheme}" for origin in ELSEWHERE for scheme in ("Basic", "Digest")):
             with suppress(playwright.Error):

@@ -186,10 +186,11 @@ class Credentials:
 
     def _check_body(self, given_for: URL, url: URL) -> None:
         """Only a 307 or a 308 can have brought it elsewhere, and the session's rule for those decides."""
+        if redirects.keeps_credentials(given_for, url):
+            return
         policies = (self._call.settings.policy, self._call.scope.policy)
         has_allowlist = any(policy and policy.has_allowlist for policy in policies)
-        step = redirects.Step("POST", given_for, body=b"a body")
-        redirects.follow(step, 307, url, followed=0, limit=1, has_allowlist=has_allowlist, forwarded=self._forwarded)
+        redirects.require_body_may_cross(given_for, url, has_allowlist=has_allowlist)
 
     def _read_label(self, text: str) -> _Label:
         if not text.startswith(self._label_key):
