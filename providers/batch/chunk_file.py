@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import asdict
 
 import msgspec
 
@@ -36,7 +37,7 @@ def chunk_lines(items: Iterable[Line], max_length: int) -> Iterator[bytes]:
             ):
                 if given.run("INSERT OR IGNORE INTO ids VALUES (?)", [chunk.id]):
                     about = {"title": page["title"], "truncated": page["truncated"]}
-                    yield json.dumps({"format": 1, **msgspec.structs.asdict(chunk), **about}).encode() + b"\n"
+                    yield json.dumps({"format": 1, **asdict(chunk), **about}).encode() + b"\n"
 
 
 def require_replaceable(path: str, *others: str) -> None:

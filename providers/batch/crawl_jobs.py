@@ -1,10 +1,8 @@
 """What a crawl fetches: a page with all of its links, or a list of pages."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
-
-from msgspec.structs import replace
 
 from pinned_http import URL, Error, Failed, HttpStatus, Refused
 

@@ -4,12 +4,13 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pinned_http import URL, Error, Refused
 from pinned_http.client.surface import RETRY_STATUSES
 
 from ..pages.page import Page
+from ..rules.as_json import AsJson
 from ..rules.digests import digest
 from ..rules.secrets import Secrets
 
@@ -30,7 +31,7 @@ class BatchItem:
     index: int
     url: str
     page: Page | None = None
-    error: Error | None = None
+    error: Annotated[Error | None, AsJson()] = None
     _url_sha256: str | None = field(default=None, kw_only=True, repr=False)
 
     @property

@@ -1,9 +1,7 @@
 """Reading one URL of a batch, here or on an executor's worker. Nothing that goes wrong with it stops the others."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
-
-from msgspec.structs import replace
 
 from pinned_http import URL, Error, Failed, HttpStatus
 

@@ -1,10 +1,10 @@
 """Whether a saved page is what this run would make of the same bytes. Only then may the server say "not modified"."""
 
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 
 import msgspec
-from msgspec.structs import replace
 
 from pinned_http import __version__
 

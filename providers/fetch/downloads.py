@@ -7,11 +7,12 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from inspect import iscoroutinefunction
-from typing import IO, TypedDict
+from typing import IO, Annotated, TypedDict
 
 from pinned_http import URL, ConfigError, Failed, Headers
 
 from ..files import saving
+from ..rules.as_json import AsJson
 from ..rules.options import checked
 from ..rules.taint import Taint, external
 from .calls import Runtime
@@ -37,7 +38,7 @@ class Download:
     status_code: int
     byte_count: int
     sha256: str
-    headers: Headers
+    headers: Annotated[Headers, AsJson()]
 
     @property
     def taint(self) -> Taint:

@@ -4,10 +4,11 @@ import json
 from base64 import b64encode
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pinned_http import ConfigError
 
+from ..rules.as_json import AsJson
 from ..rules.digests import canonical_json, digest
 from ..rules.taint import Taint, external
 from ..rules.trace import Trace
@@ -23,7 +24,7 @@ class Result:
     """One of `output`, `refusal` and `error` is set. Each is plain JSON data."""
 
     operation: str
-    trace: Trace
+    trace: Annotated[Trace, AsJson()]
     output: Json | None = None
     refusal: Json | None = None
     error: Json | None = None

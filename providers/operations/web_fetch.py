@@ -4,10 +4,10 @@ import csv
 import io
 import json
 import re
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import msgspec
-from msgspec.structs import replace
 
 from pinned_http import URL, Deadline, Refused, ResponseFormat, decode_body
 

@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypedDict, Unpack
-
-from msgspec.structs import replace
 
 from pinned_http import URL, ConfigError, __version__
 

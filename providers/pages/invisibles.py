@@ -2,10 +2,9 @@
 
 import re
 import unicodedata
+from dataclasses import astuple, replace
 from itertools import pairwise
 from typing import Any
-
-from msgspec.structs import astuple, replace
 
 from ..rules.edits import Edit
 from .page import Extracted, Link, Metadata

@@ -6,10 +6,10 @@ The reader of a page is not told a URL that holds a secret. It then writes a num
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from urllib.parse import quote
 
 import msgspec
-from msgspec.structs import replace
 
 from pinned_http import URL, Deadline, Refused
 

@@ -1,12 +1,13 @@
 """What `read` and `extract` return."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec.structs import replace
 
+from ..rules.as_json import AsJson
 from ..rules.edits import Edit, edited, mover
 from ..rules.taint import Taint, external
 from ..rules.trace import Trace
@@ -23,7 +24,8 @@ class VerdictKind(StrEnum):
     HTTP_ERROR = "http_error"
 
 
-class Verdict(msgspec.Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Verdict:
     """`evidence` is in our words, never the page's. `products` are the protection products, likeliest first."""
 
     kind: VerdictKind = VerdictKind.OK
@@ -64,14 +66,16 @@ class Method(StrEnum):
 HTML_METHODS = (Method.MAIN_CONTENT, Method.WHOLE_PAGE, Method.SELECTED)
 
 
-class Link(msgspec.Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Link:
     """A link's absolute URL, and its text."""
 
     url: str
     text: str
 
 
-class Metadata(msgspec.Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Metadata:
     """What a page says of itself, as for a link preview. What it does not say is None."""
 
     title: str | None = None
@@ -85,7 +89,8 @@ class Metadata(msgspec.Struct, frozen=True):
     canonical: str | None = None
 
 
-class Heading(msgspec.Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Heading:
     """`anchor` is the fragment that leads to it, if it has one. `offset` is where its line starts in `markdown`."""
 
     level: int
@@ -94,7 +99,8 @@ class Heading(msgspec.Struct, frozen=True):
     offset: int
 
 
-class Chunk(msgspec.Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Chunk:
     """`id` stays the same for as long as the rest does. `headings` is the path down to it, and `url` opens at it."""
 
     id: str
@@ -106,7 +112,8 @@ class Chunk(msgspec.Struct, frozen=True):
 CHUNK_LENGTH = 2000
 
 
-class Page(msgspec.Struct, frozen=True, kw_only=True):
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Page:
     """A page or a document as Markdown, with what is known of it. Check `verdict` and `truncated` before you use it."""
 
     url: str
@@ -133,9 +140,9 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
     last_modified: str | None = None
     source: str | None = None
     renderer: str | None = None
-    screenshot: bytes | None = None
-    trace: Trace | None = None
-    taint: Taint = msgspec.field(default_factory=lambda: external("read"))
+    screenshot: Annotated[bytes | None, AsJson()] = None
+    trace: Annotated[Trace | None, AsJson()] = None
+    taint: Annotated[Taint, AsJson()] = field(default_factory=lambda: external("read"))
 
     def chunks(self, max_length: int = CHUNK_LENGTH) -> list[Chunk]:
         """Split the text at its headings, and then between blocks, so that no part has more characters than this."""
@@ -156,7 +163,8 @@ def much_omitted(page: Page) -> int:
     return page.omitted if page.omitted >= max(1000, len(page.markdown) // 4) else 0
 
 
-class ReadingOptions(msgspec.Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class ReadingOptions:
     """What a caller asks of whichever backend reads the page."""
 
     max_bytes: int | None = None
@@ -172,11 +180,12 @@ class ReadingOptions(msgspec.Struct, frozen=True):
     text_only: bool = False  # nobody will look at its title, metadata or engine
 
 
-class Extracted(msgspec.Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Extracted:
     """A page, and what its reader found besides. References are as the page wrote them, for the caller to resolve."""
 
     page: Page
-    anchors: dict[str, int] = {}  # where in the Markdown each fragment leads
+    anchors: dict[str, int] = field(default_factory=dict)  # where in the Markdown each fragment leads
     base_href: str | None = None
     references: tuple[str, ...] = ()  # those that stand as marks in the page, because its URL was withheld
     all_hrefs: tuple[str, ...] = ()

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice, pairwise
 from math import log
 from urllib.parse import unquote
@@ -67,7 +68,7 @@ def short_outline(outline: tuple[Heading, ...]) -> tuple[Heading, ...]:
     room = _OUTLINE_CHARACTERS
     for level in range(1, 7):
         these = [
-            msgspec.structs.replace(each, text=each.text[:80], anchor=(each.anchor or "")[:80] or None)
+            replace(each, text=each.text[:80], anchor=(each.anchor or "")[:80] or None)
             for each in outline
             if each.level == level
         ]

@@ -1,9 +1,8 @@
 """`read`: one attempt, or several if the caller opts in. Each is vetted like any other request, and traced."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Literal, NamedTuple
-
-from msgspec.structs import replace
 
 from pinned_http import URL, Error, Failed
 

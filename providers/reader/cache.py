@@ -8,10 +8,9 @@ import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable
+from dataclasses import fields, is_dataclass
 from time import monotonic
 from typing import Any, NamedTuple, TypeVar
-
-import msgspec
 
 from ..fetch.calls import Call
 
@@ -69,8 +68,8 @@ class Cache:
 
 
 def _size(value: object) -> int:
-    if isinstance(value, msgspec.Struct):
-        return sys.getsizeof(value) + sum(map(_size, msgspec.structs.astuple(value)))
+    if is_dataclass(value):
+        return sys.getsizeof(value) + sum(_size(getattr(value, each.name)) for each in fields(value))
     if isinstance(value, dict):
         return sys.getsizeof(value) + sum(map(_size, value)) + sum(map(_size, value.values()))
     return sys.getsizeof(value) + (sum(map(_size, value)) if isinstance(value, list | tuple) else 0)

@@ -2,10 +2,9 @@
 
 import threading
 import warnings
+from dataclasses import replace
 from functools import cache
 from typing import TypeVar
-
-from msgspec.structs import replace
 
 from pinned_http import Error, Refused
 

@@ -1,10 +1,9 @@
 """From a request to a `Page` with its receipt. All is decided first, and the page is scrubbed last."""
 
-import dataclasses
 from collections.abc import Mapping
+from dataclasses import replace
 
 import msgspec
-from msgspec.structs import replace
 
 from pinned_http import URL, Truncated
 from pinned_http.client.surface import byte_limit
@@ -50,7 +49,7 @@ async def fetch_page(
         found.page, source=arrival.reply.hop.source, content_type=headers.get("content-type"), byte_count=len(content),
         body_sha256=digest(content), etag=headers.get("etag"), last_modified=headers.get("last-modified"),
     )  # fmt: skip
-    return dataclasses.replace(await finished(call, received.url, headers, replace(found, page=page)), cut=received.cut)
+    return replace(await finished(call, received.url, headers, replace(found, page=page)), cut=received.cut)
 
 
 async def read_received(reader: Reader, call: Call, received: Received, reading: ReadingOptions) -> Extracted:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Annotated, Protocol
 
-import msgspec
-
+from ..rules.as_json import AsJson
 from ..rules.taint import Taint, external
 
 
@@ -79,7 +78,8 @@ class SearchBackend(Protocol):
         """Raises `Failed` for a reply that is an error."""
 
 
-class SearchResult(msgspec.Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class SearchResult:
     """One result. `rank` counts from 1, and the text is plain."""
 
     rank: int
@@ -88,10 +88,11 @@ class SearchResult(msgspec.Struct, frozen=True):
     snippet: str
     engine: str
     published: str | None
-    taint: Taint = msgspec.field(default_factory=lambda: external("search.web"))
+    taint: Annotated[Taint, AsJson()] = field(default_factory=lambda: external("search.web"))
 
 
-class SearchResults(msgspec.Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class SearchResults:
     """Also a sequence of its `results`."""
 
     results: tuple[SearchResult, ...]

@@ -1,10 +1,8 @@
 """The page backends that run JavaScript: a local Chromium, or a Playwright server's. Neither gets a credential."""
 
-import dataclasses
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
-
-from msgspec.structs import replace
 
 from pinned_http import Headers, Refused
 from pinned_http.client.surface import byte_limit
@@ -65,4 +63,4 @@ async def read_sight(reader: Reader, call: Call, seen: "Sight", reading: Reading
     found = await read_received(reader, call, received, reading)
     page = replace(found.page, renderer=seen.renderer, screenshot=seen.screenshot)
     fetched = await finished(call, seen.url, Headers(seen.headers), replace(found, page=page))
-    return dataclasses.replace(fetched, cut=seen.is_cut)
+    return replace(fetched, cut=seen.is_cut)
