@@ -48,7 +48,7 @@ def run_proxy(
     if program and not program[0]:
         raise ConfigError("the command's name is empty")
     for problem in _cannot_work(given, settings, sandbox):
-        _refuse_or_warn(problem, sandbox)
+        raise ConfigError(problem)
     secrets = settings.all_secrets().plus([_backend_key(settings), *(binding.secret for binding in bindings)])
     environment = without_secrets(environment, bindings, secrets)
     with ExitStack() as stack:
@@ -108,13 +108,6 @@ def _cannot_work(given: SessionOptions, settings: Settings, sandbox: Sandbox | N
     ]
 
 
-def _refuse_or_warn(problem: str, sandbox: Sandbox | None) -> None:
-    """`proxy` has always run with these, so it still does."""
-    if sandbox is not None and sandbox.writable is not None:
-        raise ConfigError(problem)
-    say(f"pinned-http: warning: {problem}")
-
-
 def _guarded(sandbox: Sandbox, settings: Settings, config: str | None) -> Sandbox:
     from ..sandbox.own_files import guarded
     from ..sandbox.projects import is_tracked
@@ -122,8 +115,7 @@ def _guarded(sandbox: Sandbox, settings: Settings, config: str | None) -> Sandbo
     before, (sandbox, exposed) = sandbox.read_only, guarded(sandbox, settings, config)
     for folder in dict.fromkeys(map(os.path.normpath, exposed)):
         why = f"pinned-http imports code from {folder}, where the command can write, so it could turn the next run"
-        _refuse_or_warn(f"{why}; install pinned-http elsewhere, or start it without PYTHONPATH", sandbox)
-    sys.path[:] = [each for each in sys.path if os.path.join(os.getcwd(), each or ".") not in exposed]
+        raise ConfigError(f"{why}; install pinned-http elsewhere, or start it without PYTHONPATH")
     here = os.getcwd()
     near = {real for each in sandbox.read_only[len(before) :] if is_within(real := os.path.realpath(each), here)}
     for folder in sorted(each for each in near if os.path.isdir(each) and os.path.dirname(each) not in near):

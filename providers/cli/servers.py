@@ -63,7 +63,7 @@ class ProxyingFlags(options.Flags, total=False):
 
 proxying = options.all_of(
     click.option(
-        "--placeholder", multiple=True, metavar="ENV_NAME=HOST[,HOST]",
+        "--placeholder", multiple=True, metavar="ENV_NAME=HOST[:PORT][,...]",
         help="Hide this variable behind a token, which becomes the secret only on the way to these hosts.",
     ),
     click.option(

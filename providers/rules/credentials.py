@@ -56,17 +56,6 @@ def overlay(under: Pairs, over: Pairs) -> Pairs:
     return (*(pair for pair in under if pair[0].lower() not in names), *over)
 
 
-def bare_host(text: str) -> str:
-    """The name that a credential is bound to. Anything that suggests more or less than one host is an error."""
-    try:
-        if re.fullmatch(r"\[[^\]]+\]|[^\s:/\\*@?#,]+", text):
-            return URL.parse(f"https://{text}").name
-    except Refused:
-        pass
-    shown = text.rpartition("@")[2]
-    raise ConfigError(f"credentials for {shown!r}: name one host, such as api.example.com, with no scheme, port or *")
-
-
 def bound_origin(text: str) -> tuple[str, int]:
     """Return the host and the https port that a credential is bound to. Other ports of a host may run anything."""
     try:

@@ -116,7 +116,10 @@ class Session(BaseSession):
         return items_of(Crawl(self._runtime, self._reader, url, checked(options, CrawlOptions, "Session.crawl")))
 
     def browser(self, **options: Any) -> "Browser":
-        """Use it in `with`. It takes `policy`, `tags` and `requires`, and the options of Playwright's `new_context`."""
+        """Open a guarded browser. Use it in `with`.
+
+        It takes `policy`, `tags`, `requires`, `credential_origins`, and the options of Playwright's `new_context`.
+        """
         from ..reader.browser.sessions import Browser
 
         return Browser(self._runtime, self._reader, options)

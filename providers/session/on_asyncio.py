@@ -103,7 +103,10 @@ class AsyncSession(BaseSession):
         return items_of(Crawl(self._runtime, self._reader, url, checked(options, CrawlOptions, "AsyncSession.crawl")))
 
     def browser(self, **options: Any) -> "AsyncBrowser":
-        """Use it in `async with`."""
+        """Open a guarded browser. Use it in `async with`.
+
+        It takes `policy`, `tags`, `requires`, `credential_origins`, and the options of Playwright's `new_context`.
+        """
         from ..reader.browser.sessions import AsyncBrowser
 
         return AsyncBrowser(self._runtime, self._reader, options)
