@@ -19,9 +19,10 @@ from ..fetch.settings import SessionOptions, Settings
 from ..proxy.environment import settings_for, without_secrets
 from ..proxy.options import ProxyOptions, proxy_url
 from ..proxy.placeholders import Binding
-from ..sandbox.description import ADDRESS, PORT, Sandbox, is_this_machine, is_within
+from ..sandbox.outside.child import end_sandbox, signals_held, start
+from ..sandbox.policy.plan import ADDRESS, PORT, Plan, is_within
+from ..sandbox.policy.ports import is_this_machine
 from .auditor import Auditor
-from .child import end_sandbox, signals_held, start
 from .output import say
 
 
@@ -38,7 +39,7 @@ class ProxyFlags(NamedTuple):
 
 
 def run_proxy(
-    given: SessionOptions, program: Sequence[str], flags: ProxyFlags, sandbox: Sandbox | None = None,
+    given: SessionOptions, program: Sequence[str], flags: ProxyFlags, sandbox: Plan | None = None,
     environment: Mapping[str, str] = os.environ,
 ) -> int:  # fmt: skip
     settings, bindings = Settings.of(given, "proxy"), _bindings(flags.placeholders, flags.typed)
@@ -81,7 +82,7 @@ def run_proxy(
             from .serving import serve_plain
 
             return serve_plain(settings, options, program, environment, roots)
-        from ..sandbox.launcher import Launcher
+        from ..sandbox.outside.launcher import Launcher
 
         # Only the sandbox can reach its listeners, so they ask for no token, which some programs cannot give.
         options = replace(options, token=None, tcp=sandbox.tcp)
@@ -93,7 +94,7 @@ def run_proxy(
         return serve_contained(settings, options, launcher, child)
 
 
-def _cannot_work(given: SessionOptions, settings: Settings, sandbox: Sandbox | None) -> list[str]:
+def _cannot_work(given: SessionOptions, settings: Settings, sandbox: Plan | None) -> list[str]:
     named = {f"{url.name}:{url.port}" for url in sandbox.tcp} if sandbox else set()
     problems = [
         f"--allow-host {pattern} cannot work, since that port is not for HTTP; use pinned-http sandbox --allow-tcp"
@@ -108,9 +109,9 @@ def _cannot_work(given: SessionOptions, settings: Settings, sandbox: Sandbox | N
     ]
 
 
-def _guarded(sandbox: Sandbox, settings: Settings, config: str | None) -> Sandbox:
-    from ..sandbox.own_files import guarded
-    from ..sandbox.projects import is_tracked
+def _guarded(sandbox: Plan, settings: Settings, config: str | None) -> Plan:
+    from ..sandbox.outside.own_files import guarded
+    from ..sandbox.outside.projects import is_tracked
 
     before, (sandbox, exposed) = sandbox.read_only, guarded(sandbox, settings, config)
     for folder in dict.fromkeys(map(os.path.normpath, exposed)):

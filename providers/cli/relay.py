@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from .child import heeded, passed_on
+from ..sandbox.outside.child import heeded, passed_on
 from .stopping import INTERRUPTED, Stopped, require_no_stop
 
 

@@ -35,25 +35,30 @@ def sandbox(
     Your credentials are hidden from it, and what would run later outside, such as git's hooks, is read-only.
     It needs Linux and bubblewrap.
     """
-    from ..sandbox.launcher import cannot_contain, obstacle
+    from ..sandbox.outside.launcher import cannot_contain, obstacle
 
     if not program:
         raise ConfigError("give a command after --, as in: pinned-http sandbox -- bash")
     if sys.platform != "linux":
         raise cannot_contain(str(obstacle()))
-    from ..sandbox import projects, variables
-    from ..sandbox.workplace import Wishes, workplace, writable_places
+    from ..sandbox.outside import projects
+    from ..sandbox.outside.workplace import workplace, writable_places
+    from ..sandbox.policy import environment as variables
+    from ..sandbox.policy.options import SandboxOptions
     from .proxy import run_proxy
 
-    wishes = Wishes(
+    wishes = SandboxOptions(
         writable=writable, hide=hide, env=env, allow_tcp=allow_tcp, forward=forward, publish=publish, skills=skills
     )
     if (config := flags.get("config")) is not None:
         from ..fetch.config import load_sandbox
 
-        table, listed = load_sandbox(config), (each.name for each in fields(Wishes) if each.name != "placeholders")
+        table, listed = (
+            load_sandbox(config),
+            (each.name for each in fields(SandboxOptions) if each.name != "placeholders"),
+        )
         both = {name: [*getattr(table, name), *getattr(wishes, name)] for name in listed}
-        wishes = Wishes(**both, placeholders=table.placeholders)
+        wishes = SandboxOptions(**both, placeholders=table.placeholders)
     for name in (each for each in wishes.env if "=" in each):
         raise ConfigError(f"--env takes a variable's name alone; set {name.partition('=')[0]} before you start")
     how = proxy_flags(flags, [f"{name}={','.join(hosts)}" for name, hosts in wishes.placeholders.items()])

@@ -19,7 +19,7 @@ from ..reader.browser.backend import missing
 from ..reader.processes import lack_of_python, python_running
 from ..reader.worker import SITEMAP
 from ..reader.workers import Workers
-from ..sandbox.launcher import obstacle
+from ..sandbox.outside.launcher import obstacle
 from ..sandbox.worker_limits import Confinement
 from ..session.blocking import Session
 from ..testing import FakeNetwork, reply

@@ -107,7 +107,7 @@ def proxy(program: tuple[str, ...], contain: bool, listen: str | None, **flags: 
     """
     if sys.platform == "win32":
         raise ConfigError("the proxy does not run on Windows; run it under WSL or in a Linux container")
-    from ..sandbox.description import Sandbox
+    from ..sandbox.policy.plan import Plan
     from .proxy import run_proxy
 
     if contain and (listen or not program):
@@ -118,7 +118,5 @@ def proxy(program: tuple[str, ...], contain: bool, listen: str | None, **flags: 
         if (table := load_sandbox(config)) != type(table)():
             say("pinned-http: warning: the [sandbox] table applies only to pinned-http sandbox, and is ignored here")
     with options.options_from(flags) as settings:
-        status = run_proxy(
-            settings, program, proxy_flags(flags)._replace(listen=listen), Sandbox() if contain else None
-        )
+        status = run_proxy(settings, program, proxy_flags(flags)._replace(listen=listen), Plan() if contain else None)
     raise click.exceptions.Exit(status)

@@ -12,9 +12,10 @@ from ..fetch.settings import Settings
 from ..proxy.environment import settings_for
 from ..proxy.options import ProxyOptions
 from ..proxy.server import running
-from ..sandbox import doors, kernel
-from ..sandbox.launcher import Launcher, cannot_contain, obstacle
-from .child import start
+from ..sandbox import kernel
+from ..sandbox.outside import doors
+from ..sandbox.outside.child import start
+from ..sandbox.outside.launcher import Launcher, cannot_contain, obstacle
 from .output import emit, say
 from .relay import Relay
 

@@ -12,7 +12,7 @@ from pinned_http import ConfigError
 
 from ..proxy.placeholders import Binding
 from ..rules.credentials import bound_origin
-from ..sandbox.skills import needs_in
+from ..sandbox.outside.skills import needs_in
 from .output import say
 
 

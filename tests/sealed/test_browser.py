@@ -8,7 +8,7 @@ import pytest
 
 from pinned_http import Policy, Refused, TlsError
 from pinned_providers import AsyncSession, Session
-from pinned_providers.sandbox import launcher as sandbox
+from pinned_providers.sandbox.outside import launcher as sandbox
 from pinned_providers.testing import reply
 from tests.support.helpers import children, cli, gone, raises, redirect, typed
 from tests.support.servers import answering

@@ -21,9 +21,9 @@ from ...proxy.authority import Authority
 from ...proxy.options import USER, ProxyOptions
 from ...proxy.server import Proxy, running
 from ...proxy.switchboard import Switchboard
-from ...sandbox import doors
-from ...sandbox.description import Sandbox
-from ...sandbox.launcher import Launcher, obstacle
+from ...sandbox.outside import doors
+from ...sandbox.outside.launcher import Launcher, obstacle
+from ...sandbox.policy.plan import Plan
 from . import webrtc
 from .flavours import done
 from .places import chromium
@@ -135,7 +135,7 @@ async def _contained(executable: str, nobody: Proxy, port: int) -> AsyncIterator
         async with doors.opened(launcher, nobody):
             await asyncio.Future()
 
-    with Launcher(Sandbox(forwarded=(port,), strict=False)) as launcher:  # Chromium needs Unix sockets of its own
+    with Launcher(Plan(forwarded=(port,), strict=False)) as launcher:  # Chromium needs Unix sockets of its own
         (script := launcher.folder / "browser").write_text(
             f'#!/bin/sh\nexec {shlex.join([*launcher.prefix, executable])} "$@"\n'
         )

@@ -4,7 +4,7 @@ import pytest
 
 from pinned_http import ConfigError
 
-needs_in = pytest.importorskip("pinned_providers.sandbox.skills").needs_in
+needs_in = pytest.importorskip("pinned_providers.sandbox.outside.skills").needs_in
 
 USUAL = "---\nname: linear\nrequires: {env: [LINEAR_API_KEY]}\n---\n# Linear\n"
 

@@ -9,7 +9,7 @@ import os
 import stat
 from contextlib import suppress
 
-from .kernel import call
+from ..kernel import call
 
 _READ_ONLY, _NO_SUID, _NO_DEV, _NO_EXEC, _REMOUNT, _BIND, _RECURSIVE = 1, 2, 4, 8, 32, 4096, 16384
 

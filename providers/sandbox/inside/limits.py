@@ -4,8 +4,8 @@ import _socket as socket
 import os
 import struct
 
-from . import kernel
-from .kernel import ABSENT, ALLOW, DENY, argument, give, when
+from .. import kernel
+from ..kernel import ABSENT, ALLOW, DENY, argument, give, when
 
 FIRST_ABI_WITH_UNIX = 9
 _FIRST_ABI_WITH_SIGNALS = 6

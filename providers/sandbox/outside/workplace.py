@@ -3,34 +3,20 @@
 import os
 import shutil
 import stat
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 
 from pinned_http import ConfigError
 
-from . import kernel
-from .command_limits import FIRST_ABI_WITH_UNIX
-from .description import MAX_PORTS, Sandbox, destinations, is_within, ports
+from .. import kernel
+from ..inside.limits import FIRST_ABI_WITH_UNIX
+from ..policy.options import SandboxOptions
+from ..policy.plan import Plan, is_within
+from ..policy.ports import MAX_PORTS, destinations, ports
 from .homes import credential_places, for_ssh, homes
 from .projects import is_run_later, run_later
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Wishes:
-    """What the operator has asked for, by flags and in the file together."""
-
-    writable: Sequence[str] = ()
-    hide: Sequence[str] = ()
-    env: Sequence[str] = ()
-    allow_tcp: Sequence[str] = ()
-    forward: Sequence[int | str] = ()
-    publish: Sequence[int | str] = ()
-    skills: Sequence[str] = ()
-    placeholders: Mapping[str, Sequence[str]] = field(default_factory=dict)
-
-
-def writable_places(wishes: Wishes) -> list[str]:
-    here, named = os.getcwd(), [_existing("--writable", each) for each in wishes.writable]
+def writable_places(options: SandboxOptions) -> list[str]:
+    here, named = os.getcwd(), [_existing("--writable", each) for each in options.writable]
     if "/" in map(os.path.realpath, named):
         raise ConfigError("--writable / would confine no file; for that, use pinned-http proxy --contain")
     is_named = any(is_within(here, os.path.realpath(each)) for each in named)
@@ -45,27 +31,27 @@ def _only_opens(path: str) -> bool:
     return is_run_later(os.path.relpath(path)) and is_within(os.path.abspath(path), os.getcwd())
 
 
-def workplace(wishes: Wishes, writable: list[str], program: str) -> Sandbox:
+def workplace(options: SandboxOptions, writable: list[str], program: str) -> Plan:
     real = list(map(os.path.realpath, writable))
 
     def holds_work(path: str) -> bool:
         return any(is_within(place, os.path.realpath(path)) for place in real)
 
-    hidden = [_existing("--hide", each) for each in wishes.hide]
+    hidden = [_existing("--hide", each) for each in options.hide]
     for path in filter(holds_work, hidden):
         raise ConfigError(f"--hide {path} would hide a folder that the command is to write in")
     forwarded: tuple[int | str, ...] = (
-        *ports("--forward", (each for each in wishes.forward if str(each).isdigit())),
-        *dict.fromkeys(_socket(str(each)) for each in wishes.forward if not str(each).isdigit()),
+        *ports("--forward", (each for each in options.forward if str(each).isdigit())),
+        *dict.fromkeys(_socket(str(each)) for each in options.forward if not str(each).isdigit()),
     )
-    tcp, published = destinations(wishes.allow_tcp), ports("--publish", wishes.publish)
+    tcp, published = destinations(options.allow_tcp), ports("--publish", options.publish)
     for port in set(published).intersection(forwarded):
         raise ConfigError(f"port {port} cannot be both brought in by --forward and shown by --publish")
     if len(tcp) + len(forwarded) > MAX_PORTS:
         raise ConfigError(f"--allow-tcp and --forward take at most {MAX_PORTS} together")
     # A place that is named as writable is not protected for being one of the usual ones.
     usual = [each for each in credential_places(os.environ) if not holds_work(each)]
-    opened = [os.path.abspath(each) for each in map(os.path.expanduser, wishes.writable) if _only_opens(each)]
+    opened = [os.path.abspath(each) for each in map(os.path.expanduser, options.writable) if _only_opens(each)]
     kept = [each for place in real if os.path.isdir(place) for each in run_later(place) if not holds_work(each)]
     kept = [each for each in kept if not any(is_within(path, each) for path in opened)]
     files = {
@@ -77,8 +63,8 @@ def workplace(wishes: Wishes, writable: list[str], program: str) -> Sandbox:
         if name in ("HOME", "PATH") or "CA" in name.upper() or "CERT" in name
     )
     shown = [*(each for value in variables for each in value.split(os.pathsep)), shutil.which(program) or ""]
-    return Sandbox(
-        writable=tuple(writable), read_only=tuple(kept), hidden=(*usual, *hidden), files=files, tcp=tcp,
+    return Plan(
+        writable=tuple(real), read_only=tuple(kept), hidden=(*usual, *hidden), files=files, tcp=tcp,
         shown=tuple(filter(os.path.isabs, shown)), forwarded=forwarded, published=published,
     )  # fmt: skip
 

@@ -11,15 +11,15 @@ from dataclasses import replace
 from pinned_http import ConfigError
 from pinned_http.client.surface import CERTIFI, SYSTEM
 
-from ..fetch.settings import Settings
-from .description import Sandbox, is_within
-from .interpreter import startup_variables
+from ...fetch.settings import Settings
+from ..interpreter import startup_variables
+from ..policy.plan import Plan, is_within
 from .launcher import bubblewrap
 
 _OF_A_PREFIX = ("bin", "lib", "lib64", "pyvenv.cfg")
 
 
-def guarded(sandbox: Sandbox, settings: Settings, config: str | None) -> tuple[Sandbox, list[str]]:
+def guarded(sandbox: Plan, settings: Settings, config: str | None) -> tuple[Plan, list[str]]:
     """Return the sandbox with those files out of its reach, and the folders of code that it cannot keep so.
 
     A folder of code cannot be kept if it holds the place where the command is to work.

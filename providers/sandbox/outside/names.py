@@ -4,7 +4,7 @@ import asyncio
 import socket
 from collections.abc import Mapping
 
-from .description import ADDRESS
+from ..policy.plan import ADDRESS
 
 
 class NameServer(asyncio.DatagramProtocol):

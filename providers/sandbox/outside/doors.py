@@ -11,12 +11,12 @@ from pathlib import Path
 
 from pinned_http import URL, ConfigError, ConnectError, Deadline, Facts, Refused
 
-from ..drivers import ASYNCIO
-from ..proxy.decisions import Traffic
-from ..proxy.peer import Peer
-from ..proxy.server import Proxy
-from ..proxy.tunnel import splice
-from .description import ADDRESS
+from ...drivers import ASYNCIO
+from ...proxy.decisions import Traffic
+from ...proxy.peer import Peer
+from ...proxy.server import Proxy
+from ...proxy.tunnel import splice
+from ..policy.plan import ADDRESS
 from .launcher import Launcher, cannot_contain
 from .names import NameServer
 
@@ -32,7 +32,7 @@ async def opened(
 
     `before_start` is given a pidfd to signal the command by.
     """
-    loop, sandbox = asyncio.get_running_loop(), launcher.sandbox
+    loop, sandbox = asyncio.get_running_loop(), launcher.plan
     with ExitStack() as stack:
         with launcher.door:
             inside = stack.enter_context((await loop.sock_accept(launcher.door))[0])
@@ -163,7 +163,7 @@ def _explain(refusals: socket.socket, launcher: Launcher, names: NameServer, pro
             if (host := hosts.get(address)) is not None:
                 place = f"{host if re.fullmatch(r'[a-z0-9._-]{1,253}', host) else 'HOST'}:{port}"
                 flag = f"--allow-tcp {place}"
-            elif address == "127.0.0.1" and port not in (*told, *launcher.sandbox.published) and _is_served(port):
+            elif address == "127.0.0.1" and port not in (*told, *launcher.plan.published) and _is_served(port):
                 place, flag = f"localhost:{port}", f"--forward {port}"
                 told.add(port)
             else:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from .description import is_within
+from ..policy.plan import is_within
 
 RUN_LATER = """
     .envrc .mise.toml mise.toml .vscode .idea .zed .devcontainer .cursor .dir-locals.el .exrc .nvim.lua .mcp.json

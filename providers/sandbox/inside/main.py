@@ -10,7 +10,8 @@ import os
 import struct
 import sys
 
-from . import command_limits, kernel, listeners
+from .. import kernel
+from . import limits, listeners
 from .mounts import Mounts
 from .orders import DOOR, FILE, Orders
 
@@ -65,7 +66,7 @@ def _set_up(orders: Orders) -> list[socket.socket]:
     mounts.finish(orders.pinned)
     os.chdir(orders.directory)
     line = _start_keeper(mounts, opened)
-    command_limits.confine(kernel.landlock_abi(), strict=orders.strict, sockets=orders.sockets)
+    limits.confine(kernel.landlock_abi(), strict=orders.strict, sockets=orders.sockets)
     return [line, *opened]
 
 

@@ -18,9 +18,10 @@ from typing import Self
 
 from pinned_http import URL, ConfigError
 
-from .description import ADDRESS, PORT, Sandbox, is_within, route_to
-from .interpreter import is_placed_by_variables, startup_variables
-from .orders import DOOR, FILE, Orders
+from ..inside.orders import DOOR, FILE, Orders
+from ..interpreter import is_placed_by_variables, startup_variables
+from ..policy.plan import ADDRESS, PORT, Plan, is_within
+from .paths import route_to
 
 TEMPORARY_FOLDERS = ("/tmp", "/var/tmp")
 
@@ -32,7 +33,7 @@ _NAMESPACES = (
 _ALL_FILES = "--dev-bind / / --proc /proc".split()
 _DEVICES = "null zero full random urandom tty".split()
 _DEVICE_LINKS = {"fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2", "ptmx": "pts/ptmx"}
-_START = "import sys; sys.path.append(sys.argv[1]); from sandbox.inside import main; main(*sys.argv[2:])"
+_START = "import sys; sys.path.append(sys.argv[1]); from sandbox.inside.main import main; main(*sys.argv[2:])"
 
 
 def bubblewrap() -> str | None:
@@ -76,10 +77,10 @@ def cannot_contain(why: str) -> ConfigError:
 class Launcher:
     """A command that is started behind `prefix` waits in its sandbox until `doors.opened` lets it begin."""
 
-    def __init__(self, sandbox: Sandbox) -> None:
+    def __init__(self, sandbox: Plan) -> None:
         if sys.platform != "linux" or (bwrap := bubblewrap()) is None:
             raise cannot_contain(str(obstacle()))
-        self.sandbox = sandbox
+        self.plan = sandbox
         # Each host that is reached by another protocol has an address of its own, since two may use the same port.
         names = dict.fromkeys(url.name for url in sandbox.tcp)
         self.addresses = {name: name if _is_address(name) else f"127.80.81.{at}" for at, name in enumerate(names, 1)}
@@ -107,7 +108,7 @@ class Launcher:
         arguments = [word for name, value in startup_variables().items() for word in ("--setenv", name, value)]
         # -I would ignore PYTHONHOME too. Without it, the first program heeds only what this process has heeded.
         flags = "-PSBc" if is_placed_by_variables() else "-ISBc"
-        package = os.path.realpath(Path(__file__).parents[1])
+        package = os.path.realpath(Path(__file__).parents[2])
         return [*arguments, "--", sys.executable, flags, _START, package, str(self.folder)]
 
     def _listeners(self) -> dict[tuple[str, int], URL | int | str]:
@@ -115,12 +116,12 @@ class Launcher:
         found: dict[tuple[str, int], URL | int | str] = {(ADDRESS, PORT): "proxy"}
         for address in (ADDRESS, *self.addresses.values()):
             found |= {(address, 80): "http", (address, 443): "https"}
-        found |= {(self.addresses[url.name], url.port): url for url in self.sandbox.tcp}
+        found |= {(self.addresses[url.name], url.port): url for url in self.plan.tcp}
         own = ("127.0.0.1", "::1") if os.path.exists("/proc/net/if_inet6") else ("127.0.0.1",)
-        return found | {(each, port): port for port in self.sandbox.forwarded if isinstance(port, int) for each in own}
+        return found | {(each, port): port for port in self.plan.forwarded if isinstance(port, int) for each in own}
 
     def _orders(self) -> Orders:
-        sandbox, real = self.sandbox, os.path.realpath
+        sandbox, real = self.plan, os.path.realpath
         sockets = [each for each in sandbox.forwarded if isinstance(each, str)]
         read_only = [str(self.folder), *sandbox.read_only]
         named = [*read_only, *sandbox.hidden, *sockets, *(sandbox.writable or ())]
@@ -138,7 +139,7 @@ class Launcher:
         )  # fmt: skip
 
     def _tree(self) -> list[str]:
-        if (writable := self.sandbox.writable) is None:
+        if (writable := self.plan.writable) is None:
             return _ALL_FILES
         arguments = "--ro-bind / / --proc /proc --tmpfs /dev --dir /dev/pts --dir /dev/shm".split()
         devices = {f"/dev/{name}": f"/dev/{name}" for name in _DEVICES}
@@ -149,7 +150,7 @@ class Launcher:
         fresh = [each for each in dict.fromkeys(map(os.path.realpath, TEMPORARY_FOLDERS)) if os.path.isdir(each)]
         arguments += [word for each in fresh for word in ("--perms", "1777", "--tmpfs", each)]
         done = list[str]()
-        for path in sorted({str(self.folder), *map(os.path.realpath, self.sandbox.shown)} - {*fresh}):
+        for path in sorted({str(self.folder), *map(os.path.realpath, self.plan.shown)} - {*fresh}):
             covered = any(is_within(path, each) for each in (*fresh, "/dev/shm"))
             if covered and os.path.exists(path) and not any(is_within(path, each) for each in done):
                 arguments += ["--ro-bind-try", path, path]
