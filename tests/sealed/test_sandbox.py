@@ -7,8 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from pinned_providers.sandbox.inside.limits import FIRST_ABI_WITH_UNIX
-from pinned_providers.sandbox.kernel import landlock_abi
+from pinned_providers.sandbox.kernel import FIRST_ABI_WITH_UNIX, landlock_abi
 from pinned_providers.testing import reply
 from tests.sealed.conftest import ADDRESS
 from tests.sealed.users import SYSTEM_PYTHON, finished

@@ -1,27 +1,36 @@
 """The sockets that are opened inside a sandbox's network, and served from outside it."""
 
 import _socket as socket
-import ctypes
 import fcntl
 import struct
 
-_SET_ADDRESS, _SET_NETMASK, _ATTACH_FILTER = 0x8916, 0x891C, 26
-# Only a reset that answers a first packet: the flags are RST and ACK, and the sequence number is 0.
-_REFUSALS = [(0x30, 0, 0, 33), (0x15, 0, 3, 0x14), (0x20, 0, 0, 24), (0x15, 0, 1, 0), (0x06, 0, 0, 40), (0x06, 0, 0, 0)]
+from ..kernel import JUMP_IF_EQUAL, LOAD_BYTE, LOAD_WORD, assembled, give
+
+_SIOCSIFADDR, _SIOCSIFNETMASK, _SO_ATTACH_FILTER, _IP_FREEBIND = 0x8916, 0x891C, 26, 15
+_LOOPBACK_INDEX, _WHOLE_IPV6_ADDRESS, _DNS_PORT = 1, 128, 53
+_SEQUENCE_AT, _FLAGS_AT, _HEADS_SIZE = 24, 33, 40  # in an IPv4 packet that holds TCP
+_RST_AND_ACK = 0x14
+# Only a reset that answers a first packet has these flags and the sequence number 0.
+_REFUSALS = [
+    (LOAD_BYTE, 0, 0, _FLAGS_AT), (JUMP_IF_EQUAL, 0, 3, _RST_AND_ACK),
+    (LOAD_WORD, 0, 0, _SEQUENCE_AT), (JUMP_IF_EQUAL, 0, 1, 0),
+    *give(_HEADS_SIZE), *give(0),
+]  # fmt: skip
 
 
 def add_address(address: str, number: int) -> None:
     sock = socket.socket(family := _family_of(address), socket.SOCK_DGRAM)
     if family == socket.AF_INET6:
-        fcntl.ioctl(sock, _SET_ADDRESS, struct.pack("16sIi", socket.inet_pton(family, address), 128, 1))
+        packed = socket.inet_pton(family, address)
+        fcntl.ioctl(sock, _SIOCSIFADDR, struct.pack("16sIi", packed, _WHOLE_IPV6_ADDRESS, _LOOPBACK_INDEX))
         return
-    for request, value in ((_SET_ADDRESS, address), (_SET_NETMASK, "255.255.255.255")):
+    for request, value in ((_SIOCSIFADDR, address), (_SIOCSIFNETMASK, "255.255.255.255")):
         fcntl.ioctl(sock, request, struct.pack("16sH2x4s16x", b"lo:%d" % number, family, socket.inet_aton(value)))
 
 
 def listener(address: str, port: int) -> socket.socket:
     sock = socket.socket(_family_of(address), socket.SOCK_STREAM)
-    sock.setsockopt(socket.IPPROTO_IP, 15, 1)  # IP_FREEBIND, since a new IPv6 address is not ready at once
+    sock.setsockopt(socket.IPPROTO_IP, _IP_FREEBIND, 1)  # a new IPv6 address is not ready at once
     sock.bind((address, port))
     sock.listen(1024)
     return sock
@@ -36,15 +45,15 @@ def unix_listener(path: str) -> socket.socket:
 
 def name_server() -> socket.socket:
     sock = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-    sock.bind(("127.0.0.1", 53))
+    sock.bind(("127.0.0.1", _DNS_PORT))
     return sock
 
 
 def refusals() -> socket.socket:
     """It is given the head of each packet by which the kernel refuses a connection."""
     sock = socket.socket(socket.AF_INET, socket.SOCK_RAW, socket.IPPROTO_TCP)
-    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in _REFUSALS))
-    sock.setsockopt(socket.SOL_SOCKET, _ATTACH_FILTER, struct.pack("HP", len(_REFUSALS), ctypes.addressof(code)))
+    program, _memory = assembled(_REFUSALS)
+    sock.setsockopt(socket.SOL_SOCKET, _SO_ATTACH_FILTER, program)
     return sock
 
 

@@ -78,7 +78,7 @@ def _start_keeper(mounts: Mounts, opened: list[socket.socket]) -> socket.socket:
         theirs.close()
         return ours
     try:
-        kernel.call("prctl", 4, 0, 0, 0, 0)  # it cannot be traced, or looked into through /proc
+        kernel.forbid_tracing()
         os.setsid()
         if not os.fork():
             for sock in (ours, *opened):

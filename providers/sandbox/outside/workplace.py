@@ -7,7 +7,7 @@ import stat
 from pinned_http import ConfigError
 
 from .. import kernel
-from ..inside.limits import FIRST_ABI_WITH_UNIX
+from ..kernel import FIRST_ABI_WITH_UNIX
 from ..policy.options import SandboxOptions
 from ..policy.plan import Plan, is_within
 from ..policy.ports import MAX_PORTS, destinations, ports
