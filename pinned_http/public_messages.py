@@ -10,7 +10,7 @@ _REASONS = {
     OUR_FAULT: "proxy_authentication proxy_refused proxy_unreachable resolver_failed resolver_busy unbound_secret "
     "unresolved_secret_ref worker_unavailable backend_unavailable browser_server_unavailable overloaded write_failed",
     "The URL is not valid.": "invalid_url",
-    "The URL must start with http:// or https://.": "unsupported_scheme",
+    "The URL is not a web address.": "unsupported_scheme",
     "The URL must use https.": "https_required",
     "The URL's host or port is not allowed.": "host_not_allowed host_denied outside_endpoint bad_port",
     "The server redirects too many times.": "redirect_limit",

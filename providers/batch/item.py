@@ -32,12 +32,12 @@ class BatchItem:
     url: str
     page: Page | None = None
     error: Annotated[Error | None, AsJson()] = None
-    _url_sha256: str | None = field(default=None, kw_only=True, repr=False)
+    url_sha256: str | None = field(default=None, kw_only=True, repr=False)  # of the real URL, if `url` is scrubbed
+    status: Literal["ok", "refused", "error"] = field(default="ok", kw_only=True, repr=False)  # set from `error`
 
-    @property
-    def status(self) -> Literal["ok", "refused", "error"]:
-        """`ok` if it has a page, `refused` if a rule said no, and otherwise `error`."""
-        return "ok" if self.error is None else "refused" if isinstance(self.error, Refused) else "error"
+    def __post_init__(self) -> None:
+        status = "ok" if self.error is None else "refused" if isinstance(self.error, Refused) else "error"
+        object.__setattr__(self, "status", status)
 
     def to_dict(self) -> dict[str, Any]:
         """Return it as JSON data, as a line of a batch file has it."""
@@ -46,13 +46,13 @@ class BatchItem:
             "format": 1, "url": self.url, "status": self.status, "page": self.page and self.page.to_dict(),
             "refusal": problem if self.status == "refused" else None,
             "error": problem if self.status == "error" else None,
-            **({"url_sha256": self._url_sha256} if self._url_sha256 else {}),
+            **({"url_sha256": self.url_sha256} if self.url_sha256 else {}),
         }  # fmt: skip
 
 
 def item_for(index: int, given: str, secrets: Secrets, page: Page | None, error: Error | None) -> BatchItem:
     url = shown(secrets, given)
-    return BatchItem(index, url, page, error, _url_sha256=None if url == _without_userinfo(given) else key_for(given))
+    return BatchItem(index, url, page, error, url_sha256=None if url == _without_userinfo(given) else key_for(given))
 
 
 def shown(secrets: Secrets, given: str) -> str:

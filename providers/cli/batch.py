@@ -15,7 +15,7 @@ from .reading import ReadingFlags, pacing, reading_from, reading_options
 
 @click.command()
 @click.argument("file", type=click.File("rb"))
-@click.option("-o", "--output", metavar="FILE", help="Write here, and skip the URLs that it already has.")
+@options.once("-o", "--output", metavar="FILE", help="Write here, and skip the URLs that it already has.")
 @pacing
 @chunk_options
 @options.ignore_robots

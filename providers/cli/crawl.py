@@ -26,7 +26,7 @@ _SKIPPED = {
 
 @click.command()
 @click.argument("url")
-@click.option("-o", "--output", metavar="FOLDER", required=True, help="Where the files and their index go.")
+@options.once("-o", "--output", metavar="FOLDER", required=True, help="Where the files and their index go.")
 @click.option("--include", multiple=True, metavar="PATTERN", help="Take these paths or URLs, in place of the folder.")
 @click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave out these paths or URLs, such as '*/print/*'.")
 @click.option("--max-pages", type=click.IntRange(1), default=MAX_PAGES, show_default=True)

@@ -47,15 +47,17 @@ max_bytes = click.option("--max-bytes", type=click.IntRange(0), metavar="N", hel
 ignore_robots = click.option("--ignore-robots", "--ignore-robots-txt", is_flag=True, help="Do not honour robots.txt.")
 
 
-def once(flag: str, **options: Any) -> Callable[[F], F]:
+def once(*flags: str, **options: Any) -> Callable[[F], F]:
     """An option that takes one value. click would keep the last of several, and drop a restriction in silence."""
 
     def only(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> str | None:
         if len(set(values)) > 1:
-            raise click.UsageError(f"{flag} is given more than once, and the last would cancel the others; give one")
+            raise click.UsageError(
+                f"{flags[-1]} is given more than once, and the last would cancel the others; give one"
+            )
         return values[0] if values else None
 
-    return click.option(flag, multiple=True, callback=only, **options)
+    return click.option(*flags, multiple=True, callback=only, **options)
 
 
 _AS_THEY_ARE = {"audit": "audit_file"} | {

@@ -67,7 +67,7 @@ def read(url: str, as_json: bool, **flags: Unpack[ReadingFlags]) -> None:
 @click.option("-X", "--request", "method", metavar="METHOD", help="The method; GET, or POST with -d.")
 @click.option("-H", "--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="Add a header.")
 @click.option("-d", "--data", multiple=True, help="The body: text, @FILE, or @- for stdin. Several are joined by &.")
-@click.option("-o", "--output", metavar="FILE", help="Save the body. The file is replaced only by a whole 2xx one.")
+@options.once("-o", "--output", metavar="FILE", help="Save the body. The file is replaced only by a whole 2xx one.")
 @click.option("-I", "--head", is_flag=True, help="Send HEAD, and print the headers.")
 @click.option("--sha256", metavar="HEX", help="With -o, save nothing unless the body has this digest.")
 @options.max_bytes

@@ -1,9 +1,10 @@
 """What `stream` returns: a response whose body is still to be read."""
 
 import hashlib
+import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
-from io import BufferedIOBase, BytesIO
+from io import SEEK_CUR, BufferedIOBase, BytesIO
 
 from pinned_http import Error, run_inline
 from pinned_http.client.surface import OpenStream
@@ -13,6 +14,8 @@ from ..rules.statuses import BODY_BYTES
 from .calls import Call
 from .chain import Arrival
 from .responses import ResponseHead, ShownReply, start_of_body
+
+_LINE_END, _LINE_PIECE = re.compile(rb"\r\n|\r|\n"), 1024
 
 
 class Streaming(ResponseHead, OpenStream):
@@ -24,6 +27,7 @@ class Streaming(ResponseHead, OpenStream):
         self._whole = False
         self._held = BytesIO()  # what has come, and the caller has not yet read
         self._start = b""  # of the body, for an error to quote
+        self._lines: LineSplitter | None = None
 
     @property
     def sha256(self) -> str | None:
@@ -74,10 +78,21 @@ class Streaming(ResponseHead, OpenStream):
                 gathered.write(piece)
         return gathered.getvalue()
 
-    def _line_splitter(self) -> LineSplitter:
-        from w3lib.encoding import http_content_type_encoding
+    async def _next_line(self) -> str | None:
+        """It takes no byte beyond the line's end, so that whatever is read next starts there."""
+        if self._lines is None:
+            from w3lib.encoding import http_content_type_encoding
 
-        return LineSplitter(http_content_type_encoding(self.headers.get("content-type")) or "utf-8")
+            self._lines = LineSplitter(http_content_type_encoding(self.headers.get("content-type")) or "utf-8")
+        while not self._lines.finished:
+            piece = await self._some(_LINE_PIECE)
+            if end := _LINE_END.search(piece):
+                self._held.seek(end.end() - len(piece), SEEK_CUR)
+                piece = piece[: end.end()]
+            self._lines.feed(piece)
+            if not piece:
+                break
+        return self._lines.finished.popleft() if self._lines.finished else None
 
 
 class StreamResponse(Streaming, BufferedIOBase):
@@ -89,10 +104,8 @@ class StreamResponse(Streaming, BufferedIOBase):
 
     def iter_lines(self) -> Iterator[str]:
         """Yield each line of text as soon as it has come, without its line end."""
-        splitter = self._line_splitter()
-        for piece in self.iter_bytes():
-            yield from splitter.feed(piece)
-        yield from splitter.feed(b"")
+        while (line := run_inline(self._next_line())) is not None:
+            yield line
 
     def read(self, size: int | None = -1, /) -> bytes:
         """Return the rest of the body, or `size` bytes of it. Fewer mean that it has ended."""
@@ -105,7 +118,7 @@ class StreamResponse(Streaming, BufferedIOBase):
     def peek(self, size: int = 0, /) -> bytes:
         """Return some of the next bytes, and leave them to be read."""
         data = self.read1(max(size, 1024))
-        self._held.seek(-len(data), 1)
+        self._held.seek(-len(data), SEEK_CUR)
         return data
 
     def readable(self) -> bool:
@@ -140,11 +153,7 @@ class AsyncStreamResponse(Streaming):
 
     async def iter_lines(self) -> AsyncIterator[str]:
         """Yield each line of text as soon as it has come, without its line end."""
-        splitter = self._line_splitter()
-        while piece := await self._some():
-            for line in splitter.feed(piece):
-                yield line
-        for line in splitter.feed(b""):
+        while (line := await self._next_line()) is not None:
             yield line
 
     async def read(self, size: int | None = -1, /) -> bytes:

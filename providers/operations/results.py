@@ -30,16 +30,13 @@ class Result:
     error: Json | None = None
     source_identity: str | None = None  # None for an operation whose output is no capture
     observed_at: str = field(default_factory=lambda: _spelled(datetime.now(UTC)))
+    # These are set from the rest. They are plain fields, because frameworks leave any other kind out of their JSON.
+    status: Literal["ok", "refused", "error"] = "ok"
+    taint: Annotated[Taint, AsJson()] = field(default_factory=lambda: external(""))
 
-    @property
-    def status(self) -> Literal["ok", "refused", "error"]:
-        """`ok`, `refused` or `error`, by which of `output`, `refusal` and `error` is set."""
-        return "refused" if self.refusal else "error" if self.error else "ok"
-
-    @property
-    def taint(self) -> Taint:
-        """A tag which says that this came from outside."""
-        return external(self.operation)
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "status", "refused" if self.refusal else "error" if self.error else "ok")
+        object.__setattr__(self, "taint", external(self.operation))
 
     def to_dict(self) -> Json:
         """Return it as JSON data."""

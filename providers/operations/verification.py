@@ -3,7 +3,7 @@
 import json
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -29,11 +29,10 @@ class Verification:
 
     differences: tuple[str, ...]
     engine_changed: tuple[str, str] | None = None
+    ok: bool = field(default=True, kw_only=True)  # it is set from the differences
 
-    @property
-    def ok(self) -> bool:
-        """Whether nothing differs."""
-        return not self.differences
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "ok", not self.differences)
 
 
 def verify(stored: Result | Mapping[str, Any] | str | bytes) -> Verification:

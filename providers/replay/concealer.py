@@ -10,7 +10,7 @@ from pinned_http import Client, DecodingError, Error
 from ..rules.credentials import is_credential
 from ..rules.echoes import WHOLE_WORD
 from ..rules.secrets import Secrets
-from .fields import DIGEST, Field, fields_of_body, fields_of_url, with_values
+from .fields import DIGEST, Field, fields_of_body, fields_of_head, fields_of_url, with_values
 from .player import Player
 from .recording import FORMAT, PLACEHOLDER, Exchange, Recording, Request, blob_of, text_of
 
@@ -24,8 +24,9 @@ _PROTOCOL_WORDS = re.compile(
     r"|(?:content|transfer)-encoding: *(?:gzip|deflate|br|zstd|chunked)"
     r"|content-type: *(?:text|application)/(?:html|plain|csv|markdown|json|xml|pdf)(?:; *charset=utf-8)?)\r?$)"
 )
-# What a login answers with (RFC 6749, 5.1). It is a credential although no request has carried it yet.
-_GRANTED = re.compile(r'"((?:access|refresh|id)_?[tT]oken|token|client_secret)"\s*+:\s*+"([^"]{8,}+)"')
+# These say which operation is meant, so two requests that differ in one must not get each other's answers.
+_SELECTS = re.compile(r"prefer|x-amz-target|soapaction|x-http-method-override|(?!x-stainless-).*-version")
+_A_MERE_WORD = re.compile(r"[a-z]{0,10}")  # as "admin" is, wherever else it stands
 _STAND_INS = re.compile(f"({PLACEHOLDER}|{DIGEST})")
 
 
@@ -73,10 +74,14 @@ class Concealer:
         cookies = (value.strip('" \t') for _, value in _SET_COOKIE.findall(head))
         # A short cookie value is hidden where it is set and sent. In a page it is just a word.
         secrets = [value for value in cookies if len(value) >= WHOLE_WORD]
-        secrets += [each for field in self._fields(exchange.request) if field.is_secret for each in field.spellings]
-        if re.search(r"(?im)^content-type:.*json", head):
-            secrets += [value for name, value in _GRANTED.findall(_decoded(exchange)[0]) if name not in self._kept]
-        return secrets
+        fields = [field for field in self._fields(exchange.request) if field.is_secret]
+        given = fields_of_head(head)
+        if found := re.search(r"(?im)^content-type:.*(json|x-www-form-urlencoded)", head):
+            given += fields_of_body(_decoded(exchange)[0], found[0])
+        # It is a credential although no request may ever carry it.
+        fields += [field for field in given if field.is_granted(by_a_login=exchange.request.method == "POST")]
+        spellings = (each for field in fields if field.name not in self._kept for each in field.spellings)
+        return secrets + [each for each in spellings if not _A_MERE_WORD.fullmatch(each)]
 
     def _keys_of_the_caller(self, exchanges: list[Exchange]) -> dict[str, str]:
         """Return the digests of the random values that no server had given before they were sent."""
@@ -96,14 +101,16 @@ class Concealer:
         return keys
 
     def _request(self, request: Request) -> Request:
-        headers = [
-            f"{name}: {self._placeholder(value) if is_credential(name, self._harmless) else self._scrubbed(value)}"
-            for name, value in map(_header, request.headers)
-        ]
+        headers = [f"{name}: {self._stored_header(name, value)}" for name, value in map(_header, request.headers)]
         url, body = self._secrets.url(request.url, self._placeholder), self._scrubbed(text_of(request.body))
         url = with_values(url, fields_of_url(url), self._stored_form)
         body = with_values(body, fields_of_body(body, request.content_type), self._stored_form)
         return replace(request, url=url, headers=headers, body=blob_of(body))
+
+    def _stored_header(self, name: str, value: str) -> str:
+        if is_credential(name, self._harmless) and not _SELECTS.fullmatch(name):
+            return self._placeholder(value)
+        return self._scrubbed(value)
 
     def _stored_form(self, field: Field) -> str:
         if field.name in self._kept or re.fullmatch(PLACEHOLDER, field.value):

@@ -25,7 +25,11 @@ _SECRET_NAME = re.compile(
 )
 # These also name harmless things, such as a row's key or a country's code.
 _OFTEN_SECRET_NAME = re.compile(r"(token|key|sig|signature|auth|code|jwt)$")
-_NO_SECRET_NAME = re.compile(r"page|next|continuation|cursor|idempotency")
+_NO_SECRET_NAME = re.compile(r"page|next|continuation|cursor|idempotency|(name|type|policy|ur[il]|endpoint)$")
+# What a login may call the thing that it grants, besides those
+_GRANT_NAME = re.compile(r"access|refresh|session(id)?|sid|ticket|bearer")
+# A search's words, and not a document in a language of its own, as a GraphQL query is
+_PLAIN_TEXT = re.compile(r"[^\"=:;{}]*")
 _RANDOM = re.compile(r"(?i)(?<![a-z0-9])(?=[a-z]*+[0-9])(?=[0-9]*+[a-z])[a-z0-9]{12}|(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # A digest would hide nothing of these.
 _TRIVIAL = re.compile(r"(?is).{0,3}|true|false|null")
@@ -46,15 +50,32 @@ class Field(NamedTuple):
 
     @property
     def is_harmless(self) -> bool:
-        return self.name.lower() in _HARMLESS_NAMES or bool(_TRIVIAL.fullmatch(self.value))
+        if self.name.lower() in _HARMLESS_NAMES and _PLAIN_TEXT.fullmatch(unquote_plus(self.value)):
+            return True
+        return bool(_TRIVIAL.fullmatch(self.value))
 
     @property
     def is_secret(self) -> bool:
         """Whether its name says so. A replay may then send any value in its place."""
-        name = re.sub(r"[\W_]", "", self.name.lower())
+        name = self._bare_name
         if _NO_SECRET_NAME.search(name) or self.value in ("", "true", "false", "null"):
             return False
         return bool(_SECRET_NAME.search(name) or (_OFTEN_SECRET_NAME.search(name) and len(self.value) >= 16))
+
+    def is_granted(self, *, by_a_login: bool) -> bool:
+        """Whether a value in a reply is a credential. A login's reply is searched under more names than any other."""
+        name = self._bare_name
+        if self.is_bare_json or len(self.value) < 8 or " " in self.value:
+            return False
+        if by_a_login and _GRANT_NAME.fullmatch(name):
+            return len(self.value) >= 16
+        return self.is_secret and (
+            by_a_login or (self.is_random and not name.endswith(("key", "code"))) or "apikey" in name
+        )
+
+    @property
+    def _bare_name(self) -> str:
+        return re.sub(r"[\W_]", "", self.name.lower())
 
     @property
     def is_random(self) -> bool:
@@ -65,10 +86,10 @@ class Field(NamedTuple):
     def spellings(self) -> list[str]:
         """As it was sent, and as a server that has parsed it may give it back."""
         parsed = self.value.replace("\\/", "/") if "%" not in self.value else unquote_plus(self.value, "latin-1")
-        return list(dict.fromkeys([self.value, parsed]))
+        return list(dict.fromkeys([self.value, parsed, parsed.replace("/", "\\/")]))
 
     def digest(self, spelling: str | None = None) -> str:
-        data = f"{self.name}={spelling or self.value}".encode(errors="replace")
+        data = f"{self.name}{':' if self.is_bare_json else '='}{spelling or self.value}".encode(errors="replace")
         return f"__value_{hashlib.sha256(data).hexdigest()[:16]}__"
 
     def as_digest(self) -> str:
@@ -92,6 +113,16 @@ def fields_of_body(body: str, content_type: str) -> list[Field]:
     if "x-www-form-urlencoded" in content_type or _FORM.fullmatch(body):
         return list(_of_form(body, 0))
     return [Field("", body, 0)]
+
+
+def fields_of_head(head: str) -> list[Field]:
+    """A reply's headers, and what the URL that it redirects to has in its query or its fragment."""
+    headers = re.findall(r"(?m)^([\w-]+):[ \t]*(?:Bearer )?(.*?)\r?$", head)
+    fields = [Field("auth" if name.lower() == "authorization" else name, value, 0) for name, value in headers]
+    for name, value in headers:
+        if name.lower() == "location":
+            fields += _of_form("&".join(re.split("[?#]", value)[1:]), 0)
+    return fields
 
 
 def with_values(text: str, fields: list[Field], value_for: Callable[[Field], str]) -> str:
@@ -126,6 +157,8 @@ def _of_json(text: str) -> Iterator[Field]:
         string, colon, bare, closing = token.groups()
         if colon:
             name = string
+            if (key := Field("", string, token.start(1))).is_random:  # a key may be a table's key too
+                yield key
         elif closing:
             name = ""
         elif bare:

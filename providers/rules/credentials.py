@@ -17,7 +17,7 @@ _NO_SECRET = (
     r"connection|keep-alive|te|trailer|expect|pragma|priority|prefer|date|via|from|max-forwards|origin|referer|dnt|"
     r"upgrade-insecure-requests|sec-(fetch-.*|ch-.*|gpc)|access-control-request-.*|forwarded|x-forwarded-(for|host|proto)|"
     r"x-requested-with|x-http-method-override|(repr-)?digest|.*-version|idempotency-key|(x-)?(request|correlation)-id|"
-    r"traceparent|tracestate|b3|x-b3-.*|x-amzn-trace-id|sentry-trace|x-stainless-.*"
+    r"traceparent|tracestate|b3|x-b3-.*|x-amzn-trace-id|sentry-trace|x-stainless-.*|x-amz-target|soapaction"
 )
 
 
@@ -61,6 +61,8 @@ def bound_origin(text: str) -> tuple[str, int]:
     try:
         if re.fullmatch(_ONE_HOST, text):
             url = URL.parse(f"https://{text}")
+            if url.port == 80:
+                raise ConfigError(f"credentials for {url.name}: they go only over https, and port 80 is plain http's")
             return url.name, url.port
     except Refused:
         pass

@@ -167,8 +167,9 @@ def credentials_stay(cell):
 
 @promise("Credentials stay, at their port")
 def credentials_stay_at_their_port(cell):
-    cell.pages["a.example:8443/"] = PAGE
-    cell.fetch("a.example:8443/", credentials={"a.example": {"X-Key": KEY}})
+    place = "a.example:8443/" if cell.s == "https" else "a.example:8080/"
+    cell.pages[place] = PAGE
+    cell.fetch(place, credentials={"a.example": {"X-Key": KEY}})
     assert cell.world.asked and not cell.hosts_that_got(KEY)
 
 

@@ -240,6 +240,16 @@ def test_each_tab_and_each_context_has_its_own_origin_and_a_page_names_none(web,
         assert sites.origins_with("x-key") == {API}
 
 
+@pytest.mark.parametrize("on_the_tab", [False, True])
+def test_a_key_that_is_set_again_does_not_move_to_the_next_site(web, sites, on_the_tab):
+    with web.browser(extra_http_headers=HEADERS) as browser:
+        tab = browser.context.new_page()
+        tab.goto(HOME)
+        (tab if on_the_tab else browser.context).set_extra_http_headers({**HEADERS, "Accept-Language": "de"})
+        tab.goto(OTHER)
+    assert sites.origins_with("x-key") == {HOME}
+
+
 def test_a_pages_own_headers_and_cookies_go_where_the_page_sends_them(web, sites):
     with web.browser(extra_http_headers={"X-Extra": KEY}) as browser:
         tab = browser.context.new_page()

@@ -76,6 +76,7 @@ class _Handler(theirs.AbstractHTTPHandler):
 
 class Opener(theirs.OpenerDirector):
     handlers: list[theirs.BaseHandler]
+    open = theirs.OpenerDirector.open  # as it is before `install_guard` replaces it
 
     def __init__(self, session: ExposedSession, runtimes: TlsVariants, max_bytes: int) -> None:
         super().__init__()

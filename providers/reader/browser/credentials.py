@@ -64,10 +64,14 @@ def listed_origins(given: object) -> list[URL]:
 
 @dataclass(slots=True)
 class Audiences:
-    """Chooses them for one context. With no `fixed` origins, each waits for the next origin that the caller names."""
+    """Chooses them for one context. With no `fixed` origins, each waits for the next origin that the caller names.
+
+    If it was given between two different origins, nobody can say which it is for, and it goes to neither.
+    """
 
     fixed: Sequence[URL]
     _waiting: dict[object, Audience] = field(default_factory=dict)
+    _last_named: dict[object, URL] = field(default_factory=dict)
 
     def of(self, tab: object = None) -> Audience:
         """For a credential that is given now, to one tab or else to the whole context."""
@@ -77,9 +81,11 @@ class Audiences:
 
     def name(self, url: URL, tab: object = None) -> None:
         """Call this only for a URL that the caller's own code gave."""
-        for owner in (tab, None):
-            if waiting := self._waiting.pop(owner, None):
+        for owner in {tab, None}:
+            waiting, before = self._waiting.pop(owner, None), self._last_named.get(owner, url)
+            if waiting and redirects.keeps_credentials(before, url):
                 waiting.origins = [url]
+            self._last_named[owner] = url
 
 
 class Credentials:
@@ -188,9 +194,7 @@ class Credentials:
         """Only a 307 or a 308 can have brought it elsewhere, and the session's rule for those decides."""
         if redirects.keeps_credentials(given_for, url):
             return
-        policies = (self._call.settings.policy, self._call.scope.policy)
-        has_allowlist = any(policy and policy.has_allowlist for policy in policies)
-        redirects.require_body_may_cross(given_for, url, has_allowlist=has_allowlist)
+        redirects.require_body_may_cross(given_for, url, has_allowlist=self._call.has_allowlist)
 
     def _read_label(self, text: str) -> _Label:
         if not text.startswith(self._label_key):

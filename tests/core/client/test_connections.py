@@ -140,7 +140,7 @@ def test_one_retry_when_a_reused_connection_dies(client, net, method, sent, end)
         ("GET", CLOSE, 1, 200),
         ("GET", reply(status=503, headers={"Retry-After": "3600"}), 1, 503),
         ("GET", reply(status=503), 0, 503),
-        ("GET", reply(status=500), 1, 500),
+        ("GET", reply(status=501), 1, 501),
         ("POST", reply(status=503, headers={"Retry-After": "0"}), 1, 503),
     ],
     ids=range(8),

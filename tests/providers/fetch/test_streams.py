@@ -33,8 +33,11 @@ def test_an_event_is_given_before_the_next_one_comes(session, net, end):
 def test_lines_are_those_of_a_text_file_wherever_the_body_is_cut(text, marked, cuts):
     data, splitter = text.encode("utf-8-sig" if marked else "utf-8"), LineSplitter("utf-8")
     pieces = [data[start:end] for start, end in zip([0, *sorted(cuts)], [*sorted(cuts), None], strict=True)]
-    lines = [line for piece in [*filter(None, pieces), b""] for line in splitter.feed(piece)]
-    assert lines == [line.removesuffix("\n") for line in io.TextIOWrapper(io.BytesIO(data), "utf-8-sig")]
+    for piece in [*filter(None, pieces), b""]:
+        splitter.feed(piece)
+    assert list(splitter.finished) == [
+        line.removesuffix("\n") for line in io.TextIOWrapper(io.BytesIO(data), "utf-8-sig")
+    ]
 
 
 @pytest.mark.parametrize("charset", ["iso-8859-1", "utf-16"])
@@ -42,6 +45,16 @@ def test_lines_are_in_the_declared_encoding(session, net, charset):
     net.serve(A, typed(f"text/csv; charset={charset}", "café\nthé".encode(charset)))
     with session().stream("GET", A) as response:
         assert list(response.iter_lines()) == ["café", "thé"]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_reading_goes_on_where_the_lines_stopped(session, net, end):
+    rows = [str(number) * (number % 700) for number in range(1500)]
+    net.serve(A, reply(end.join(["head", "second", *rows]).encode()))
+    for rest, expected in ((lambda it: list(it.iter_lines()), rows), (lambda it: it.read().decode(), end.join(rows))):
+        with session().stream("GET", A) as response:
+            assert [next(response.iter_lines()) for _ in range(2)] == ["head", "second"]
+            assert rest(response) == expected
 
 
 def test_half_a_line_of_a_cut_body_is_not_given(session, net):

@@ -109,19 +109,22 @@ def test_a_cut_download_is_too_short(net, monkeypatch, tmp_path):
 @pytest.fixture
 def install(monkeypatch):
     """`install_guard`, undone after the test."""
-    for name in ("_opener", "OpenerDirector"):
-        monkeypatch.setattr(theirs, name, getattr(theirs, name))
+    monkeypatch.setattr(theirs, "_opener", None)
+    for kind in filter(None, (theirs.OpenerDirector, getattr(theirs, "URLopener", None))):
+        monkeypatch.setattr(kind, "open", kind.open)
     opened = []
     yield lambda **options: opened.append(install_guard(**options)) or opened[0]
     opened[0].close()
 
 
+EARLIER = theirs.build_opener(theirs.ProxyHandler({}))
 WAYS_TO_OPEN = {
     "urlopen": theirs.urlopen,
     "a context": lambda url: theirs.urlopen(url, context=ssl.create_default_context()),
     "an unverified context": lambda url: theirs.urlopen(url, context=ssl._create_unverified_context()),
     "a library's own opener": lambda url: imported_earlier(theirs.HTTPCookieProcessor).open(url),
-    "one that a library installs": lambda url: theirs.install_opener(theirs.build_opener()) or theirs.urlopen(url),
+    "one that was built earlier": lambda url: EARLIER.open(url),
+    "one that a library installs": lambda url: theirs.install_opener(EARLIER) or theirs.urlopen(url),
 }
 
 
@@ -145,7 +148,10 @@ def test_under_install_guard_no_handler_goes_round_it(install):
     install()
     for handler in (Own, theirs.ProxyHandler({"https": "http://127.0.0.1:2"})):
         with pytest.raises(ConfigError, match="round the guard"):
-            theirs.build_opener(handler)
+            theirs.build_opener(handler).open(A)
+    if hasattr(theirs, "FancyURLopener"):
+        with pytest.warns(DeprecationWarning), pytest.raises(ConfigError, match="round the guard"):
+            theirs.FancyURLopener().open(A)
 
 
 def test_a_contexts_roots_are_trusted_and_it_cannot_turn_verification_off(install, tls_site, ca_file):

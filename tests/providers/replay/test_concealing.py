@@ -51,6 +51,8 @@ NAMED_OTHERWISE = {
     "?appid": lambda key: {"params": {"appid": key}},
     "a form in German": lambda key: {"data": {"kennwort": key}},
     "a list in JSON": lambda key: {"json": {"q": "tides", "args": [{"page": 1}, key]}},
+    "GraphQL": lambda key: {"json": {"query": f'mutation {{ login(password: "{key}") }}'.replace('"', "'")}},
+    "a table's key": lambda key: {"json": {key: True}},
     "a file": lambda key: {"files": {"f": key.encode()}},
     "XML": lambda key: {"data": f"<login>{key}</login>", "headers": XML},
 }
@@ -124,11 +126,51 @@ def test_an_id_that_a_server_gave_stays_in_its_replies(record, net):
     assert work(replay) == first and first[0] == OTHER
 
 
-def test_the_tokens_that_a_login_grants_are_not_stored(record, net, path):
-    net.serve(A, reply(json={"access_token": KEY, "refresh_token": OTHER, "token_type": "Bearer"}))
-    _, replay = record(lambda web: web.post(A))
-    assert "Zk93" not in path.read_text() and OTHER not in path.read_text()
-    assert replay.post(A).json()["token_type"] == "Bearer"
+GRANTS = {
+    **{name: reply(json={name: OTHER, "user": "annabel"})
+       for name in ("access_token", "refresh", "jwt", "sessionId", "api_key", "key", "client_token")},
+    "a form": typed("application/x-www-form-urlencoded", f"refresh_token={OTHER}&user=annabel"),
+    "Authorization": reply("annabel", headers={"Authorization": f"Bearer {OTHER}"}),
+    "X-Subject-Token": reply("annabel", headers={"X-Subject-Token": OTHER}),
+    "a fragment": reply("annabel", status=302, headers={"Location": f"/back#access_token={OTHER}&state=1"}),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("grant", GRANTS)
+def test_what_a_login_grants_is_not_stored(record, net, path, grant):
+    net.serve(A, GRANTS[grant])
+    _, replay = record(lambda web: web.post(A, follow_redirects=False))
+    assert OTHER not in path.read_text() and "annabel" in replay.post(A, follow_redirects=False).text
+
+
+def test_data_that_only_looks_like_a_secret_replays_as_it_was(record, net):
+    rows = {"role": "admin", "key": f"photos/{OTHER}.png", "password_policy": "twelve-or-more", "next_token": OTHER}
+    net.serve(A, reply(json=rows))
+    _, replay = record(lambda web: web.get(A, params={"password": "admin"}))
+    assert replay.get(A, params={"password": "admin"}).json() == rows
+
+
+def test_an_echo_with_its_slashes_escaped_is_not_stored(record, net, path):
+    net.serve(A, typed("text/plain", KEY.replace("/", "\\/")))
+    first, replay = record(lambda web: web.get(A, params={"appid": KEY}).text)
+    assert "Zk93" not in path.read_text() and replay.get(A, params={"appid": KEY}).text == first
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        *(lambda value, name=name: {"headers": {name: value}}
+          for name in ("X-Amz-Target", "SOAPAction", "Prefer", "X-GitHub-Api-Version")),
+        lambda value: {"params": {"secret_name": value}},
+        lambda value: {"json": {"id": {"ListTables": 12345, "GetItem": "12345"}.get(value, 54321)}},
+    ],
+)  # fmt: skip
+def test_what_selects_an_operation_tells_requests_apart(record, net, call):
+    net.serve(A, lambda _: reply(str(len(net.requests))))
+    _, replay = record(lambda web: [web.post(A, **call(value)) for value in ("ListTables", "GetItem")])
+    assert [replay.post(A, **call(value)).text for value in ("GetItem", "ListTables")] == ["2", "1"]
+    with pytest.raises(ReplayMiss):
+        replay.post(A, **call("DeleteTable"))
 
 
 def test_harmless_names_and_those_that_the_caller_keeps_are_readable(record, net, path):

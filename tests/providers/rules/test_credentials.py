@@ -60,6 +60,7 @@ def test_a_key_names_one_host(key):
         {"a.example": {"X": f"{SECRET}\n1"}},
         {"a.example": SECRET},
         {"a.example": {"Host": "b"}},
+        {"a.example:80": {"X": SECRET}},
         {"a.example": {}, "A.example": {}},
     ],
 )

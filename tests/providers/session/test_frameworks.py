@@ -19,10 +19,10 @@ VALUES = {
     "chunk": (lambda web: web.read(ARTICLE).chunks()[0], "headings", ["How to read a tide pool"]),
     "search results": (lambda web: web.search("tide pools"), "dropped_by_recency", 0),
     "search result": (lambda web: web.search("tide pools")[0], "rank", 1),
-    "result": (lambda web: web.run("get", {"url": ARTICLE}), "operation", "get"),
-    "verification": (lambda web: verify(web.run("web.fetch", {"url": ARTICLE})), "differences", []),
+    "result": (lambda web: web.run("get", {"url": ARTICLE}), "status", "ok"),
+    "verification": (lambda web: verify(web.run("web.fetch", {"url": ARTICLE})), "ok", True),
     "item": (lambda web: next(web.read_many([ARTICLE], ignore_robots=True)), "url", ARTICLE),
-    "failed item": (lambda web: next(web.read_many(["http://10.0.0.1/"])), "page", None),
+    "failed item": (lambda web: next(web.read_many(["http://10.0.0.1/"])), "status", "refused"),
     "download": (lambda web: web.download(ARTICLE, io.BytesIO()), "status_code", 200),
 }
 
