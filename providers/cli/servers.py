@@ -13,7 +13,7 @@ from . import options
 from .output import require_open, say
 
 if TYPE_CHECKING:
-    from .proxy import ProxyFlags
+    from ..sandbox.outside.proxy_setup import ProxyFlags
 
 
 def require_extra(extra: str, module: str) -> None:
@@ -81,7 +81,7 @@ proxying = options.all_of(
 
 
 def proxy_flags(flags: ProxyingFlags, more_placeholders: Sequence[str] = ()) -> "ProxyFlags":
-    from .proxy import ProxyFlags
+    from ..sandbox.outside.proxy_setup import ProxyFlags
 
     if placeholders := (*more_placeholders, *flags["placeholder"]):
         require_extra("proxy", "cryptography")

@@ -1,16 +1,18 @@
 """What the proxy tells of each request."""
 
 import shlex
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 
 from pinned_http import ConfigError, Error, Refused
 
-from ..fetch.audit import AuditFile, line_of
-from ..fetch.events import Event
-from ..fetch.settings import Settings
-from ..proxy.decisions import Action, ProxyEvent, audit_fields
-from .output import CLOSED, say
+from ...fetch.audit import AuditFile, line_of
+from ...fetch.events import Event
+from ...fetch.settings import Settings
+from ...proxy.decisions import Action, ProxyEvent, audit_fields
+
+Say = Callable[[str], bool]  # it tells the user one thing, and returns whether it could
 
 _USUALLY_OURS = ("private", "loopback", "carrier_grade_nat", "local_name")
 _MAX_COUNTED, _MAX_LISTED = 1000, 12
@@ -19,10 +21,11 @@ _MAX_COUNTED, _MAX_LISTED = 1000, 12
 class Auditor:
     """To the audit file, or else stderr. Around a command, whose stderr that is too, it gets only plain words."""
 
-    def __init__(self, settings: Settings, *, quiet: bool, contained: bool) -> None:
+    def __init__(self, settings: Settings, say: Say, *, quiet: bool, contained: bool, can_say: bool = True) -> None:
+        self._say = say
         self._file = AuditFile(settings.audit_file, audit_fields, held=contained) if settings.audit_file else None
         self._quiet, self._say_once = quiet, lru_cache(maxsize=1000)(say)  # a program that retries would repeat it
-        self._stderr_works = "stderr" not in CLOSED
+        self._stderr_works = can_say
         self._hosts: dict[str, dict[str, None]] = {"reached": {}, "refused": {}}
         self.require_writable()
 
@@ -34,7 +37,7 @@ class Auditor:
         if self._file is not None:
             self._file(event)
         elif not self._quiet:
-            self._stderr_works = say(line_of(event, audit_fields))
+            self._stderr_works = self._say(line_of(event, audit_fields))
             self.require_writable()
 
     def require_writable(self) -> None:
@@ -47,7 +50,7 @@ class Auditor:
 
     def close(self) -> None:
         if parts := [f"{what} {_listed(list(hosts))}" for what, hosts in self._hosts.items() if hosts]:
-            say(f"pinned-http: {'; '.join(parts)}")
+            self._say(f"pinned-http: {'; '.join(parts)}")
         if self._file is not None:
             self._file.close()
 
