@@ -15,7 +15,7 @@ from .stopping import unless_stopped
 _HOMES = {
     "read": "transfers", "get": "transfers", "check": "transfers", "search": "operations", "run": "operations",
     "verify": "operations", "selftest": "operations", "batch": "batch", "crawl": "crawl", "mcp": "servers",
-    "proxy": "servers", "sandbox": "sandbox", "cruxible-package": "packaging",
+    "proxy": "servers", "sandbox": "sandbox", "allow": "sandbox", "cruxible-package": "packaging",
 }  # fmt: skip
 _USUAL_THRESHOLD = gc.get_threshold()
 

@@ -104,9 +104,12 @@ def load_config(path: str) -> SessionOptions:
 
 
 @contextmanager
-def options_from(flags: Flags) -> Iterator[SessionOptions]:
-    """A recording is saved when the block ends, however it does."""
-    options = SessionOptions() if (config := flags.get("config")) is None else load_config(config)
+def options_from(flags: Flags, of_files: SessionOptions | None = None) -> Iterator[SessionOptions]:
+    """`of_files` stands for `--config`, if that has been read already. A recording is saved when the block ends."""
+    if of_files is not None:
+        options = of_files.copy()
+    else:
+        options = SessionOptions() if (config := flags.get("config")) is None else load_config(config)
     policy, allowed = options.get("policy") or Policy(), flags.get("allow_host")
     options["policy"] = Policy(
         [*(policy.allow_hosts or ()), *allowed] if allowed else policy.allow_hosts, policy.deny_hosts,

@@ -1,9 +1,7 @@
-"""sandbox."""
+"""sandbox and allow."""
 
 import os
-import shlex
 import sys
-from dataclasses import fields
 from typing import Unpack
 
 import click
@@ -11,82 +9,102 @@ import click
 from pinned_http import ConfigError
 
 from . import options
-from .output import say
+from .output import emit, say
 from .servers import ProxyingFlags, proxy_flags, proxying, require_extra
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.argument("program", nargs=-1, type=click.UNPROCESSED, metavar="-- COMMAND...")
+@click.option("--readable", multiple=True, metavar="PATH", help="Let it read this too.")
+@click.option("--read-only", is_flag=True, help="Do not let it write to the project.")
 @click.option("--writable", multiple=True, metavar="PATH", help="Let it write here too.")
 @click.option("--hide", multiple=True, metavar="PATH", help="Keep this file or folder from it.")
-@click.option("--env", multiple=True, metavar="NAME", help="Keep this variable, although it looks like a secret.")
+@click.option("--env", multiple=True, metavar="NAME", help="Pass this variable on.")
 @click.option("--allow-tcp", multiple=True, metavar="HOST:PORT", help="Open this destination for any protocol.")
 @click.option("--forward", multiple=True, metavar="PORT|SOCKET", help="Bring in this service of this machine.")
 @click.option("--publish", multiple=True, metavar="PORT", help="Show this server of the command's on 127.0.0.1.")
 @click.option("--skills", multiple=True, metavar="FOLDER", help="Give placeholders for what these skills need.")
 @proxying
 def sandbox(
-    program: tuple[str, ...], writable: tuple[str, ...], hide: tuple[str, ...], env: tuple[str, ...],
-    allow_tcp: tuple[str, ...], forward: tuple[str, ...], publish: tuple[str, ...], skills: tuple[str, ...],
-    **flags: Unpack[ProxyingFlags],
+    program: tuple[str, ...], readable: tuple[str, ...], read_only: bool, writable: tuple[str, ...],
+    hide: tuple[str, ...], env: tuple[str, ...], allow_tcp: tuple[str, ...], forward: tuple[str, ...],
+    publish: tuple[str, ...], skills: tuple[str, ...], **flags: Unpack[ProxyingFlags],
 ) -> None:  # fmt: skip
-    """Run a command that can write only to the working folder, and reach only what the guard allows.
+    """Run a command that has the working folder, your tools and a home of its own, and nothing else of yours.
 
-    Your credentials are hidden from it, and what would run later outside, such as git's hooks, is read-only.
-    It needs Linux and bubblewrap.
+    It reaches no host until you name one, by --allow-host or by pinned-http allow. It needs Linux and bubblewrap.
     """
-    from ..sandbox.outside.launcher import cannot_contain, obstacle
-
     if not program:
         raise ConfigError("give a command after --, as in: pinned-http sandbox -- bash")
-    if sys.platform != "linux":
-        raise cannot_contain(str(obstacle()))
-    from ..sandbox.outside import projects
-    from ..sandbox.outside.workplace import workplace, writable_places
-    from ..sandbox.policy import environment as variables
+    _require_linux()
+    from ..sandbox.outside.child import signals_held
+    from ..sandbox.outside.layers import counted_from, layers_of
+    from ..sandbox.outside.proxy_setup import as_flags
+    from ..sandbox.outside.sandboxed import Job, sandboxed
+    from ..sandbox.outside.state import Project
     from ..sandbox.policy.options import SandboxOptions
-    from .proxy import run_proxy
 
-    wishes = SandboxOptions(
-        writable=writable, hide=hide, env=env, allow_tcp=allow_tcp, forward=forward, publish=publish, skills=skills
-    )
-    if (config := flags.get("config")) is not None:
-        from ..fetch.config import load_sandbox
-
-        table, listed = (
-            load_sandbox(config),
-            (each.name for each in fields(SandboxOptions) if each.name != "placeholders"),
-        )
-        both = {name: [*getattr(table, name), *getattr(wishes, name)] for name in listed}
-        wishes = SandboxOptions(**both, placeholders=table.placeholders)
-    for name in (each for each in wishes.env if "=" in each):
-        raise ConfigError(f"--env takes a variable's name alone; set {name.partition('=')[0]} before you start")
-    how = proxy_flags(flags, [f"{name}={','.join(hosts)}" for name, hosts in wishes.placeholders.items()])
-    places = writable_places(wishes)
-    if wishes.skills:
+    project = Project(os.getcwd())
+    layers = layers_of(project, flags.get("config"))
+    of_flags = SandboxOptions(
+        readable=readable, read_only=read_only, writable=writable, hide=hide, env=env, allow_tcp=allow_tcp,
+        forward=forward, publish=publish, skills=skills,
+    )  # fmt: skip
+    chosen = layers.sandbox.with_layer(counted_from(project.folder, of_flags))
+    how = proxy_flags(flags, as_flags(chosen.placeholders))
+    withheld: list[str] = []
+    if chosen.skills:
         require_extra("proxy", "cryptography")
         require_extra("proxy", "yaml")
         from .skills import granted
 
         bound = {each.partition("=")[0] for each in how.placeholders}
-        more = granted(wishes.skills, bound, set(wishes.env) - bound)
-        how = how._replace(placeholders=[*how.placeholders, *more.placeholders], typed=more.values)
-    folders = [each for each in dict.fromkeys(map(os.path.realpath, places)) if os.path.isdir(each)]
-    with options.options_from(flags) as settings, projects.gaps_filled(folders):
-        described = workplace(wishes, places, program[0])
-        if (git := projects.git_folder_of(os.getcwd())) and not described.may_write(os.path.realpath(git)):
-            say(f"pinned-http: note: git cannot commit here unless you add --writable {shlex.quote(git)}")
-        kept = [*wishes.env, *(each.partition("=")[0] for each in how.placeholders)]
-        agent = os.path.realpath(os.environ.get("SSH_AUTH_SOCK") or "/")
-        environment = dict(os.environ)
-        if agent in (os.path.realpath(each) for each in described.forwarded if isinstance(each, str)):
-            environment["SSH_AUTH_SOCK"], kept = agent, [*kept, "SSH_AUTH_SOCK"]
-        if (removed := variables.secret_names(environment, kept)) and sys.stderr.isatty():
-            say(f"pinned-http: note: these look like secrets, and are left out (see --env): {', '.join(removed)}")
-        environment = {name: value for name, value in environment.items() if name not in removed}
-        environment = variables.with_own_caches(environment, lambda path: described.may_write(os.path.realpath(path)))
-        before = projects.watched(folders)
-        status = run_proxy(settings, program, how, described, environment)
-        if new := [os.path.relpath(each) for each in projects.watched(folders) if each not in before]:
-            say(f"pinned-http: warning: new, and may be run by programs outside: {', '.join(new[:20])}")
+        placeholders, typed, withheld = granted(chosen.skills, bound, set(chosen.env) - bound)
+        how = how._replace(placeholders=[*how.placeholders, *placeholders], typed=typed)
+    with options.options_from(flags, layers.proxy) as settings, signals_held():
+        job = Job(
+            program=program, project=project, options=chosen, proxy=settings, flags=how, config_files=layers.files,
+            say=say, is_the_operators=True, withheld=withheld,
+        )  # fmt: skip
+        with sandboxed(job) as (command, _):
+            from .serving import serve_contained  # Speed: it is imported while the sandbox is being set up
+
+            status = serve_contained(command)
     raise click.exceptions.Exit(status)
+
+
+@click.command()
+@click.argument("hosts", nargs=-1, metavar="HOST[:PORT]...")
+@click.option("--list", "listing", is_flag=True, help="Print the hosts that have been allowed.")
+@click.option("--remove", is_flag=True, help="Take these hosts off the list.")
+def allow(hosts: tuple[str, ...], listing: bool, remove: bool) -> None:
+    """Let the sandbox of the project in the working folder reach these hosts, from now on and in later runs.
+
+    A host is allowed on ports 80 and 443. With another port, that one is opened for any protocol.
+    """
+    if listing == bool(hosts) or (listing and remove):
+        raise click.UsageError("give hosts to allow, hosts and --remove, or --list alone")
+    _require_linux()
+    from ..sandbox.outside.state import project_around
+    from ..sandbox.policy.environment import MARK
+    from ..sandbox.policy.ports import checked_host
+
+    if MARK in os.environ:
+        raise ConfigError("a sandbox cannot allow itself anything; ask your user to run this outside it")
+    project = project_around(os.getcwd())
+    if listing:
+        emit("".join(f"{host}\n" for host in project.allowed()), end="")
+        return
+    checked = [checked_host(host) for host in hosts]
+    if remove:
+        project.remove_allowed(checked)
+    else:
+        project.add_allowed(checked)
+    say(f"pinned-http: {'no longer allowed' if remove else 'allowed'} for {project.folder}: {', '.join(checked)}")
+
+
+def _require_linux() -> None:
+    from ..sandbox.outside.bubblewrap import cannot_contain, obstacle
+
+    if sys.platform != "linux":
+        raise cannot_contain(str(obstacle()))

@@ -1,5 +1,6 @@
 """The jobs that start other processes, each done once for real. Their pages come from a fake network."""
 
+import os
 import subprocess
 from collections.abc import Iterator
 from contextlib import closing
@@ -19,7 +20,7 @@ from ..reader.browser.backend import missing
 from ..reader.processes import lack_of_python, python_running
 from ..reader.worker import SITEMAP
 from ..reader.workers import Workers
-from ..sandbox.outside.launcher import obstacle
+from ..sandbox.outside.bubblewrap import obstacle
 from ..sandbox.worker_limits import Confinement
 from ..session.blocking import Session
 from ..testing import FakeNetwork, reply
@@ -109,7 +110,11 @@ def _run_in_sandbox() -> Outcome:
     with TemporaryDirectory() as folder:
         work = Path(folder, "work")
         work.mkdir()
-        done = subprocess.run(command, cwd=work, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS)
+        # It leaves no private home behind, and the user's own settings are not what is on trial.
+        environment = {**os.environ, "XDG_STATE_HOME": f"{folder}/state", "XDG_CONFIG_HOME": f"{folder}/config"}
+        done = subprocess.run(
+            command, cwd=work, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS
+        )
         if done.returncode or not (work / "inside").exists():
             last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             return Outcome(Status.FAILED, last_line or f"the command ended with status {done.returncode}")

@@ -83,11 +83,10 @@ proxying = options.all_of(
 def proxy_flags(flags: ProxyingFlags, more_placeholders: Sequence[str] = ()) -> "ProxyFlags":
     from ..sandbox.outside.proxy_setup import ProxyFlags
 
-    if placeholders := (*more_placeholders, *flags["placeholder"]):
-        require_extra("proxy", "cryptography")
     return ProxyFlags(
-        None, placeholders, flags["placeholder_header"], flags["bypass"], flags["max_connections"], flags["idle"],
-        flags.get("config"), flags["audit_paths"],
+        placeholders=(*more_placeholders, *flags["placeholder"]), placeholder_headers=flags["placeholder_header"],
+        bypass=flags["bypass"], max_connections=flags["max_connections"], idle=flags["idle"],
+        audit_paths=flags["audit_paths"],
     )  # fmt: skip
 
 
@@ -107,7 +106,6 @@ def proxy(program: tuple[str, ...], contain: bool, listen: str | None, **flags: 
     """
     if sys.platform == "win32":
         raise ConfigError("the proxy does not run on Windows; run it under WSL or in a Linux container")
-    from ..sandbox.policy.plan import Plan
     from .proxy import run_proxy
 
     if contain and (listen or not program):
@@ -118,5 +116,7 @@ def proxy(program: tuple[str, ...], contain: bool, listen: str | None, **flags: 
         if (table := load_sandbox(config)) != type(table)():
             say("pinned-http: warning: the [sandbox] table applies only to pinned-http sandbox, and is ignored here")
     with options.options_from(flags) as settings:
-        status = run_proxy(settings, program, proxy_flags(flags)._replace(listen=listen), Plan() if contain else None)
+        status = run_proxy(
+            settings, program, proxy_flags(flags)._replace(listen=listen), contain=contain, config=config
+        )
     raise click.exceptions.Exit(status)

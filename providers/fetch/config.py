@@ -50,7 +50,10 @@ class _Extract(_Table):
 class SandboxTable(_Table):
     """Only `pinned-http sandbox` heeds it."""
 
+    allow_hosts: list[str] = []
+    readable: list[str] = []
     writable: list[str] = []
+    read_only: bool = False
     hide: list[str] = []
     env: list[str] = []
     allow_tcp: list[str] = []
@@ -103,13 +106,8 @@ def _beside(path: str | os.PathLike[str], name: _Secret) -> Path:
 
 
 def load_sandbox(path: str | os.PathLike[str]) -> SandboxTable:
-    table = _loaded(path)[1].sandbox
-    paths = {name: [str(_beside(path, it)) for it in getattr(table, name)] for name in ("writable", "hide", "skills")}
-    forward = [
-        each if str(each).isdigit() or ":" in str(each) else str(_beside(path, os.path.expandvars(str(each))))
-        for each in table.forward
-    ]
-    return msgspec.structs.replace(table, forward=forward, **paths)
+    """Its paths are as they were written."""
+    return _loaded(path)[1].sandbox
 
 
 def load_config(path: str | os.PathLike[str]) -> SessionOptions:
@@ -179,9 +177,15 @@ def _refuse_strays(options: Mapping[str, object], path: str | os.PathLike[str]) 
 
 
 def _proper_place(table: str, key: str, value: object) -> str | None:
+    if (table, key) == ("sandbox", "allow_hosts"):
+        return None
     if key in _Policy.__struct_fields__ and table != "policy":
         return "below [policy]"
-    if key in ("writable", "allow_tcp", "publish", "skills") and table != "sandbox" and isinstance(value, list):
+    if (
+        key in ("readable", "writable", "allow_tcp", "publish", "skills")
+        and table != "sandbox"
+        and isinstance(value, list)
+    ):
         return "below [sandbox]"
     if key in ("instance_url", "as_of") and table != "search":
         return "below [search]"

@@ -14,11 +14,12 @@ from typing import TYPE_CHECKING
 import h11
 
 from pinned_http import URL, AsyncStream, ConfigError, Deadline, Error, Failed, Hop, Policy, Refused, Timeout
-from pinned_http.client.surface import Engine, Reply, Request, Trail, Transaction
+from pinned_http.client.surface import Reply, Request, Trail, Transaction
 
 from ..fetch.settings import Settings
 from ..rules import redirects
 from .decisions import Action, Decision, Traffic
+from .engines import Engines, host_and_port
 from .openings import ACCESS_DENIED, Opening
 from .options import ProxyOptions
 from .peer import Peer
@@ -35,15 +36,12 @@ _HOST = re.compile(r"[^/\\?#@]+")
 
 
 class Conversations:
-    def __init__(self, engine: Engine, tcp_engine: Engine, options: ProxyOptions, settings: Settings) -> None:
-        self._tcp_engine, self._tcp = tcp_engine, {(url.name, url.port) for url in options.tcp}
+    def __init__(self, engines: Engines, options: ProxyOptions, settings: Settings) -> None:
+        self._engines, self._options, self._note = engines, options, options.on_decision
         self._tls_only = any(policy and policy.https_only for policy in (settings.policy, options.scope.policy))
-        self._engine, self._options, self._note, self._has_internal = (
-            engine,
-            options,
-            options.on_decision,
-            bool(settings.internal),
-        )
+        self._has_internal = bool(settings.internal)
+        # In a sandbox, it connects to the server of the peer's own that a URL names, or returns None if it names none.
+        self.own_server: Callable[[URL], Awaitable[AsyncStream | None]] | None = None
         self._bypass, self._scope = Policy(deny_hosts=options.bypass), options.scope
         self._inside: set[asyncio.Task[object] | None] = set()
 
@@ -88,7 +86,11 @@ class Conversations:
     ) -> None:
         self.note_problem(error, method, url.origin if url else None)
         more = [("Proxy-Authenticate", 'Basic realm="pinned-http"')] if status == 407 else []
-        await peer.decline(status, error.to_dict(), *more, head_only=method == "HEAD")
+        problem, advice = error.to_dict(), self._options.advice(error)
+        if advice is not None:
+            problem["message"] = advice
+        # Of a refused CONNECT, a program shows no more than the status line.
+        await peer.decline(status, problem, *more, head_only=method == "HEAD", phrase=advice)
 
     def note_problem(self, error: Error, method: str | None, origin: str | None) -> None:
         action = Action.REFUSED if isinstance(error, Refused) else Action.FAILED
@@ -107,6 +109,8 @@ class Conversations:
                 url = inside or (_target(request) if as_proxy else _host_of(request))
                 if inside is not None or not as_proxy:
                     await self._forward(peer, request, _within(url, request), self._bindings(url) if inside else [])
+                elif self.own_server is not None and (server := await self.own_server(url)):
+                    return await _hand_over(peer, request, url, server)
                 elif method != "CONNECT":
                     await self._forward(peer, request, url, [])
                 elif self._intercepts(url):
@@ -152,7 +156,7 @@ class Conversations:
 
     async def _context_for(self, url: URL) -> "SSLContext":
         assert self._options.authority is not None
-        await self._engine_for(url).vet(url, Deadline.of(None), self._scope, self._trail())
+        await self._engines.for_url(url).vet(url, Deadline.of(None), self._scope, self._trail())
         self._note(Decision(Action.INTERCEPTED, "CONNECT", url.origin))
         return self._options.authority.context_for(url.name)
 
@@ -167,10 +171,10 @@ class Conversations:
     async def _tunnel(self, peer: Peer, url: URL) -> None:
         self._options.require_record()
         with peer.unless_gone():
-            upstream, hop = await self._engine_for(url).tunnel(url, Deadline.of(None), self._scope, self._trail())
+            upstream, hop = await self._engines.for_url(url).tunnel(url, Deadline.of(None), self._scope, self._trail())
         with closing(upstream):
             self._arrived(hop.internal)
-            is_named, origin = (url.name, url.port) in self._tcp, self._origin_of(url)
+            is_named, origin = self._engines.is_for_any_protocol(url), self._origin_of(url)
             peer.idle = Peer.NO_LIMIT if is_named else peer.idle
             opening = None if is_named else Opening(url, tls_only=self._tls_only)
             await self._carry(peer, upstream, origin, hop._replace(origin=origin), opening)
@@ -189,12 +193,8 @@ class Conversations:
         with suppress(ConfigError):  # the line is owed
             self._note(Decision(Action.CLOSED, method, origin, traffic=traffic))
 
-    def _engine_for(self, url: URL) -> Engine:
-        return self._tcp_engine if (url.name, url.port) in self._tcp else self._engine
-
     def _origin_of(self, url: URL) -> str:
-        host = f"[{url.name}]" if ":" in url.name else url.name
-        return f"tcp://{host}:{url.port}" if (url.name, url.port) in self._tcp else url.origin
+        return f"tcp://{host_and_port(url)}" if self._engines.is_for_any_protocol(url) else url.origin
 
     async def _forward(self, peer: Peer, request: h11.Request, url: URL, bindings: list[Binding]) -> None:
         swap, switched = Swap(bindings, self._options.credential_headers) if bindings else None, False
@@ -208,7 +208,7 @@ class Conversations:
         async def send(outward: Request) -> Reply:
             self._options.require_record()
             deadline = Deadline(math.inf, silence=peer.idle)
-            reply = await self._engine_for(url).open(
+            reply = await self._engines.for_url(url).open(
                 Transaction(outward, deadline, _NO_LIMIT, self._scope, self._trail(), sent)
             )
             try:
@@ -232,10 +232,32 @@ class Conversations:
         if self._has_internal and reply.status in redirects.STATUSES and not reply.internal:
             try:
                 if target := redirects.target_of(url, reply.headers):
-                    await self._engine.vet(target, Deadline.of(None), self._scope, Trail(been_public=True))
+                    await self._engines.for_http().vet(target, Deadline.of(None), self._scope, Trail(been_public=True))
             except Error as error:
                 if error.reason in ("redirect_to_internal", "ambiguous_location"):
                     raise
+
+
+async def _hand_over(peer: Peer, request: h11.Request, url: URL, server: AsyncStream) -> None:
+    """Join a peer to a server of its own. Nothing leaves the sandbox, so nothing is judged or put on record."""
+    with closing(server):
+        if request.method == b"CONNECT":
+            await peer.skip_body()
+            peer.open_tunnel()
+        else:
+            peer.raw = True
+            # The peer's next request may be for another host, so this connection takes only one.
+            is_upgrade = "upgrade" in fields_of(request)
+            lines = [b"%b %b HTTP/%b" % (request.method, url.target.encode(), request.http_version)]
+            lines.append(b"Connection: upgrade" if is_upgrade else b"Connection: close")
+            for name, value in request.headers.raw_items():
+                if not name.lower().startswith((b"proxy-", b"connection")):
+                    lines.append(b"%b: %b" % (name, value))
+            head = b"\r\n".join([*lines, b"", b""])
+            while await server.write(head, Deadline(math.inf)):
+                head = b""
+        peer.idle = Peer.NO_LIMIT
+        await splice(peer, server, Traffic())
 
 
 def _target(request: h11.Request) -> URL:

@@ -7,13 +7,14 @@ from ..rules.secrets import Secrets
 from .placeholders import Binding
 
 _PROXY = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy")
+_OWN_HOSTS = "localhost,127.0.0.1,::1,0.0.0.0,.localhost,127.0.0.0/8"
 
 
 def settings_for(proxy_url: str, bindings: Sequence[Binding], *, contained: bool) -> dict[str, str]:
     return {
         **dict.fromkeys(_PROXY, proxy_url),
         # In a sandbox, loopback is the program's own. Elsewhere it is the host's, and the proxy refuses it.
-        **dict.fromkeys(("NO_PROXY", "no_proxy"), "localhost,127.0.0.1,::1" if contained else ""),
+        **dict.fromkeys(("NO_PROXY", "no_proxy"), _OWN_HOSTS if contained else ""),
         "NODE_USE_ENV_PROXY": "1",
         **{binding.name: binding.placeholder for binding in bindings},
     }

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from pinned_http import URL
+from pinned_http import URL, Error
 from pinned_http.client.surface import Scope, Trail
 
 from ..rules.credentials import Pairs
 from .decisions import Decision
+from .engines import Reach
 from .placeholders import Binding
 
 if TYPE_CHECKING:
@@ -33,7 +34,8 @@ class ProxyOptions:
     idle: float = 300
     bindings: Sequence[Binding] = ()
     credential_headers: Sequence[str] = ()  # besides those whose names say so
-    tcp: Sequence[URL] = ()  # destinations for any protocol, whatever the allowlist says
+    reach: Callable[[], Reach] = Reach  # it is asked before each decision
+    advice: Callable[[Error], str | None] = lambda error: None  # what a peer is told in place of a refusal's message
     bypass: Sequence[str] = ()
     authority: "Authority | None" = None
     intercept_all: bool = False

@@ -96,11 +96,11 @@ class Peer:
         async for _ in self.body():
             pass
 
-    async def respond(self, status: int, headers: Iterable[tuple[str, str]]) -> None:
+    async def respond(self, status: int, headers: Iterable[tuple[str, str]], phrase: str | None = None) -> None:
         pairs = overlay(tuple(headers), self._reply_headers)
         fields = [(name.encode(), value.encode("latin-1")) for name, value in pairs]
         kind = h11.Response if status >= 200 else h11.InformationalResponse
-        await self.send(kind(status_code=status, headers=fields, reason=_PHRASES.get(status, "")))
+        await self.send(kind(status_code=status, headers=fields, reason=phrase or _PHRASES.get(status, "")))
 
     def open_tunnel(self) -> None:
         """Grant its CONNECT, if it sent one."""
@@ -138,7 +138,9 @@ class Peer:
             async with asyncio.timeout(self.idle):
                 await self.writer.drain()
 
-    async def decline(self, status: int, problem: object, *more: tuple[str, str], head_only: bool = False) -> None:
+    async def decline(
+        self, status: int, problem: object, *more: tuple[str, str], head_only: bool = False, phrase: str | None = None
+    ) -> None:
         """Say why, and take no further request. If a reply has begun, the cut connection is all that can be said."""
         if self.raw or self.http.our_state not in (h11.IDLE, h11.SEND_RESPONSE):
             if not self.writer.is_closing():
@@ -146,7 +148,7 @@ class Peer:
             return
         text = json.dumps(problem).encode() + b"\n"
         headers = [("Content-Type", "application/json"), ("Content-Length", str(len(text))), ("Connection", "close")]
-        await self.respond(status, [*headers, *more])
+        await self.respond(status, [*headers, *more], phrase)
         if not head_only:
             await self.send(h11.Data(data=text))
         # Closing with input unread would reset the connection, and the peer might never see the answer.

@@ -4,20 +4,19 @@ import asyncio
 import os
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from contextlib import ExitStack, asynccontextmanager, closing, suppress
-from dataclasses import replace
+from contextlib import asynccontextmanager, closing, suppress
 from functools import partial
 from ssl import SSLContext
 from typing import Any, TypeVar
 
 import h11
 
-from pinned_http import URL, ConfigError, Error, Policy, Refused
-from pinned_http.client.surface import Engine
+from pinned_http import URL, ConfigError, Error, Refused
 
 from ..drivers import ASYNCIO
 from ..fetch.settings import Settings
 from .conversation import FIRST_HEAD_SECONDS, Conversations
+from .engines import Engines
 from .openings import ACCESS_DENIED, MAX_OPENING, Incomplete, server_name
 from .options import ProxyOptions, proxy_url
 from .peer import Incoming, Peer
@@ -35,15 +34,8 @@ async def running(settings: Settings, options: ProxyOptions) -> AsyncIterator["P
     """A proxy that listens nowhere yet."""
     if settings.endpoint is not None:
         raise ConfigError("the proxy carries requests from others, so it cannot be bound to an endpoint")
-    with ExitStack() as stack:
-        engine = tcp_engine = stack.enter_context(closing(Engine(ASYNCIO, replace(settings, retries=0))))
-        if options.tcp:  # the same guard, for a list of its own
-            named = [f"{f'[{url.name}]' if ':' in url.name else url.name}:{url.port}" for url in options.tcp]
-            policy = Policy(named, settings.policy.deny_hosts, settings.policy.deny_networks)
-            tcp_engine = stack.enter_context(
-                closing(Engine(ASYNCIO, replace(settings, retries=0, policy=policy), True))
-            )
-        proxy = Proxy(Conversations(engine, tcp_engine, options, settings), options)
+    with closing(Engines(settings, options.reach)) as engines:
+        proxy = Proxy(Conversations(engines, options, settings), options)
         try:
             yield proxy
         finally:

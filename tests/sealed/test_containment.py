@@ -107,7 +107,7 @@ def test_an_older_landlock_bars_all_unix_sockets_and_still_no_signal_leaves(abi)
 import os, socket, sys
 from contextlib import suppress
 from pinned_providers.sandbox.inside import limits
-limits.confine(int(sys.argv[1]), strict=True, sockets=[])
+limits.confine(int(sys.argv[1]), bars_unix_sockets=True, sockets=[])
 for make in (socket.socket, socket.socketpair, lambda: socket.socket(socket.AF_UNIX), lambda: socket.socketpair(type=socket.SOCK_DGRAM)):
     try: print(bool(make()), flush=True)
     except PermissionError: print(False, flush=True)

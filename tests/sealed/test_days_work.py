@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import os
+import shutil
 import socket
 import subprocess
 import tarfile
@@ -15,24 +16,24 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from pinned_providers.sandbox.kernel import FIRST_ABI_WITH_UNIX, landlock_abi
 from pinned_providers.testing import reply
 from tests.sealed.conftest import ADDRESS
 from tests.sealed.users import AS_NOBODY, NOBODY, SYSTEM_PYTHON, finished
 from tests.support.helpers import SECRET, typed, wait_until
 
-DAY = f"""
+DAY = """
 git clone -q ssh://root@www.example.com$REMOTE work && cd work
-{SYSTEM_PYTHON} -m venv --without-pip .venv
-{SYSTEM_PYTHON} -m pip --python .venv/bin/python install -q -i https://www.example.com/ tide
+python3 -m venv --without-pip .venv
+python3 -m pip --python .venv/bin/python install -q tide
 .venv/bin/python -c 'import tide' > day.txt
-npm install --silent --no-audit --prefix . --registry https://www.example.com/ wave
+npm install --silent --no-audit --prefix . wave
 node -e 'require("wave")' >> day.txt
 psql -At -h localhost -p 5439 -U owner postgres -c 'select 6 * 7' >> day.txt
 psql -At -h www.example.com -p 5439 -U owner postgres -c 'select 7 * 7' >> day.txt
 curl -sS -H "Authorization: Bearer $KEY" https://api.example.com/me >> day.txt
-git add day.txt && git commit -qm Work && git push -q origin HEAD
-{SYSTEM_PYTHON} -um http.server 8126 &
+tmux new -d '(command -v python3; command -v node) >> day.txt; tmux wait -S done' \\; wait done
+git checkout -qb topic && git add day.txt && git commit -qm Work && git push -qu origin topic
+python3 -um http.server 8126 &
 read _
 """
 
@@ -65,7 +66,7 @@ def state_of(home):
     return {
         path: path.is_file() and hashlib.sha256(path.read_bytes()).digest()
         for path in home.rglob("*")
-        if not path.is_relative_to(home / "project")
+        if not (path.is_relative_to(home / "project") or path.is_relative_to(home / ".local"))
     }
 
 
@@ -112,25 +113,36 @@ def remote(background, user, program):
     return folder / "remote"
 
 
+def install_under_the_home(user, program):
+    """Python as a virtual environment, and Node as nvm lays it out. Return their programs."""
+    python, node = user.home / ".venvs/main", user.home / ".nvm/versions/node/v0"
+    user.outside(f"{SYSTEM_PYTHON} -m venv --without-pip {python}; mkdir -p {node}/bin")
+    shutil.copytree(Path(user.env["PYTHONPATH"], "pip"), next(python.glob("lib/*/site-packages")) / "pip")
+    shutil.copy(program("node"), node / "bin")
+    user.env["PATH"] = f"{python}/bin:{node}/bin:{user.env['PATH']}"
+    return [f"{python}/bin/python3", f"{node}/bin/node"]
+
+
 @pytest.mark.parametrize("user", ["nobody"], indirect=True)
-def test_a_days_work(user, site, program, background, postgres, remote):
-    program("npm"), program("psql")
+@pytest.mark.parametrize("has_landlock", [True, False])
+def test_a_days_work(user, site, program, background, postgres, remote, has_landlock):
+    program("npm"), program("psql"), program("tmux")
     site({**packages(), "/me": lambda head: reply(f"{SECRET in head}\n")})
-    user.write({".gitconfig": "[user]\nname = Agent\nemail = agent@example.com\n"})
-    # ssh takes its home from the account, and this one has none.
-    ssh = f"ssh -o BatchMode=yes -o UserKnownHostsFile={user.home}/.ssh/known_hosts"
-    flags = "--allow-host www.example.com --allow-host api.example.com --placeholder KEY=api.example.com".split()
-    flags += "--allow-tcp www.example.com:22 --allow-tcp www.example.com:5439 --forward 5439 --publish 8126".split()
-    if landlock_abi() >= FIRST_ABI_WITH_UNIX:
-        user.env["SSH_AUTH_SOCK"] = agent = str(user.home / ".ssh" / "agent")
-        background(user.start_outside("ssh-agent", "-Da", agent))
-        wait_until(lambda: os.path.exists(agent))
-        user.outside("ssh-add ~/.ssh/id_ed25519")
-        flags += ["--forward", agent]
-    else:
-        user.outside("cp -p ~/.ssh/id_ed25519 deploy")
-        ssh += f" -i {user.project}/deploy"
-    before, env = state_of(user.home), {"GIT_SSH_COMMAND": ssh, "REMOTE": str(remote)}
+    tools = install_under_the_home(user, program)
+    user.write({
+        ".gitconfig": "[user]\nname = Agent\nemail = agent@example.com\n", ".npmrc": "registry=https://www.example.com/",
+        ".config/pip/pip.conf": "[global]\nindex-url = https://www.example.com/",
+    })  # fmt: skip
+    user.env["SSH_AUTH_SOCK"] = agent = str(user.home / ".ssh" / "agent")
+    background(user.start_outside("ssh-agent", "-Da", agent))
+    wait_until(lambda: os.path.exists(agent))
+    user.outside("ssh-add ~/.ssh/id_ed25519")
+    assert user.run("allow", "www.example.com", "www.example.com:22")[0] == 0
+    flags = "--allow-host api.example.com --placeholder KEY=api.example.com --allow-tcp www.example.com:5439".split()
+    flags += ["--forward", "5439", "--forward", agent, "--publish", "8126", "--env", "REMOTE"]
+    if not has_landlock:
+        user.switch_landlock_off()
+    before, env = state_of(user.home), {"REMOTE": str(remote), "SHELL": "/bin/sh"}
     temporary = set(os.listdir("/tmp"))
 
     child = user.start("sandbox", *flags, "--trust", user.ca, "--", "sh", "-ec", DAY, env=env, stdin=-1)
@@ -138,7 +150,8 @@ def test_a_days_work(user, site, program, background, postgres, remote):
     page = subprocess.check_output(["curl", "-sS", "--noproxy", "*", "http://127.0.0.1:8126/day.txt"], text=True)
     err = child.communicate("\n", timeout=30)[1]
 
-    assert child.returncode == 0 and page.split() == ["pip", "npm", "42", "49", "True"], err
-    assert subprocess.check_output(["git", "-C", remote, "show", "HEAD:day.txt"], text=True) == page
+    assert child.returncode == 0 and page.split() == ["pip", "npm", "42", "49", "True", *tools], err
+    assert subprocess.check_output(["git", "-C", remote, "show", "topic:day.txt"], text=True) == page
     assert state_of(user.home) == before
+    assert user.outside("git -C work rev-parse --abbrev-ref @{u}") == "origin/topic\n" and "put aside" not in err
     assert not [name for name in set(os.listdir("/tmp")) - temporary if os.lstat(f"/tmp/{name}").st_uid == NOBODY]

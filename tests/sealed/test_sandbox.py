@@ -7,39 +7,24 @@ from contextlib import closing
 
 import pytest
 
-from pinned_providers.sandbox.kernel import FIRST_ABI_WITH_UNIX, landlock_abi
 from pinned_providers.testing import reply
 from tests.sealed.conftest import ADDRESS
-from tests.sealed.users import SYSTEM_PYTHON, finished
+from tests.sealed.users import BOTH, GIT, ORDINARY, SAY, SYSTEM_PYTHON, finished, go_on, greeter, those_that_work
 from tests.support.helpers import SECRET
 from tests.support.servers import answering
-
-BOTH = pytest.mark.parametrize("command", [["sandbox"], ["proxy", "--contain"]], ids=" ".join)
-ORDINARY = pytest.mark.parametrize("user", ["nobody"], indirect=True)
-SAY = "import socket, sys; s = socket.create_connection(sys.argv[1:]); s.send(b'hi'); print(s.recv(99).decode())"
-
-
-def those_that_work(user, tries, *flags, command=("sandbox",), **options):
-    script = "\n".join(f"({line}) >/dev/null 2>&1 && echo {number}" for number, line in enumerate(tries))
-    status, out, err = finished(user.start(*command, *flags, "--", "sh", "-c", f"{script}\necho ran", **options))
-    assert out.endswith("ran\n") and status == 0, err
-    return [tries[int(number)] for number in out.split()[:-1]]
 
 
 def audit_of(user):
     return [json.loads(line) for line in (user.home / "audit").read_text().splitlines()]
 
 
-def greeter(word):
-    return lambda peer: peer.send(word + peer.sock.recv(99))
-
-
 def test_it_writes_only_where_it_may(user):
-    user.write({".bashrc": "", "other/file": "", "named/file": ""})
-    allowed = ["touch new", "touch /tmp/pinned-own", "mktemp", "touch ~/named/new", "mkdir -p $XDG_CACHE_HOME/x"]
-    barred = ["echo x >> ~/.bashrc", "touch ~/new", "rm ~/other/file", "mv ~/named ~/moved", "ln ~/.bashrc link"]
+    user.write({".bashrc": "own", "other/file": "", "named/file": ""})
+    allowed = ["touch new", "touch /tmp/pinned-own", "mktemp", "touch ~/named/new", "echo x > ~/.bashrc"]
+    barred = ["rm ~/other/file", "mv ~/named ~/moved", "touch /new", "touch /etc/new", "touch /usr/bin/new"]
     assert those_that_work(user, [*barred, *allowed], "--writable", "../named") == allowed
     assert those_that_work(user, ["test -e /tmp/pinned-own", "test -e new"]) == ["test -e new"]
+    assert (user.home / ".bashrc").read_text() == "own" and (user.home / "named/new").exists()
 
 
 def test_a_folder_on_the_path_that_is_out_of_reach_stops_nothing(user, tmp_path):
@@ -48,43 +33,12 @@ def test_a_folder_on_the_path_that_is_out_of_reach_stops_nothing(user, tmp_path)
     assert user.sandbox("echo ran", env={"PATH": f"{closed}:{user.env['PATH']}"})[:2] == (0, "ran\n")
 
 
-def test_credentials_are_hidden(user):
-    names = [
-        ".ssh/id_ed25519",
-        ".aws/credentials",
-        ".netrc",
-        ".npmrc",
-        ".config/gh/hosts.yml",
-        ".mozilla/a",
-        "key.json",
-    ]
-    user.write(dict.fromkeys([*names, "project/.env", "notes", ".ssh/known_hosts"], "private"))
-    tries = [f"grep private ~/{name}" for name in (*names, "project/.env", "notes", ".ssh/known_hosts")]
-    env = {"GOOGLE_APPLICATION_CREDENTIALS": str(user.home / "key.json")}
-    assert those_that_work(user, ["umount ~/.ssh", "mv .env e", *tries], "--hide", ".env", env=env) == tries[-2:]
-
-
 def test_a_hidden_file_is_hidden_again_once_it_has_been_replaced(user):
-    user.write({".netrc": "private"})
-    child = user.start("sandbox", "--", "sh", "-c", "echo ready; read _; cat ~/.netrc", stdin=-1)
-    assert child.stdout.readline() == "ready\n"
-    user.outside("sed -i s/private/newer/ ~/.netrc")
+    user.write({"project/.env": "private"})
+    child = user.waiting_sandbox("umount .env; mv .env e", "cat .env e", "--hide", ".env")
+    user.outside("sed -i s/private/newer/ .env")
     time.sleep(1)
-    assert child.communicate("\n", timeout=30)[0] == ""
-
-
-def test_what_runs_later_outside_is_read_only(user, program):
-    program("git")
-    user.write({"project/.envrc": "", "project/.vscode/tasks.json": ""})
-    user.outside("git init -q; git init -q lib/inner")
-    barred = [
-        "touch .git/hooks/pre-commit", "git config core.fsmonitor x", "mv .git g", "mv .git/hooks h", "mv lib l",
-        "echo ../x > .git/commondir", "touch lib/inner/.git/hooks/x", "echo x >> .envrc", "rm -r .vscode",
-    ]  # fmt: skip
-    allowed = ["git add .envrc && git -c user.name=a -c user.email=a@example.com commit -m x", "touch .mcp.json"]
-    assert those_that_work(user, [*barred, *allowed]) == allowed
-    assert not (user.project / ".git/commondir").exists() and user.outside("git log --format=%s") == "x\n"
-    assert "may be run by programs outside: .husky" in user.sandbox("mkdir .husky")[2]
+    assert go_on(child)[1] == ""
 
 
 def test_the_home_folder_is_not_made_writable_unasked(user):
@@ -94,29 +48,23 @@ def test_the_home_folder_is_not_made_writable_unasked(user):
 
 
 @ORDINARY
-def test_variables_that_look_like_secrets_are_left_out(user):
-    env = {"GH_TOKEN": "a", "DB": "postgres://a:b@db.example/", "NPM_TOKEN": "kept", "EDITOR": "vi"}
-    names = {line.partition("=")[0] for line in user.sandbox("env", "--env", "NPM_TOKEN", env=env)[1].splitlines()}
-    assert names & {"KEY", *env} == {"NPM_TOKEN", "EDITOR"}
-
-
-@ORDINARY
 def test_the_file_can_say_all_that_the_flags_can(user, serve):
     serve(greeter(b"far "), address=(ADDRESS, 22))
     near = serve(greeter(b"near "))
-    user.write({"named/file": "", "notes": "private", "project/c.toml": f"""
+    user.write({"named/file": "", "docs/notes": "private", "docs/open": "open\n", "project/c.toml": f"""
         [sandbox]
         writable = ["~/named"]
-        hide = ["../notes"]
+        readable = ["../docs"]
+        hide = ["../docs/notes"]
         env = ["NPM_TOKEN"]
         allow_tcp = ["www.example.com:22"]
         forward = [{near.port}]
         placeholders = {{ KEY = ["api.example.com"] }}
     """})  # fmt: skip
     say = f'{SYSTEM_PYTHON} -c "{SAY}"'
-    script = f"touch ~/named/new; cat ~/notes c.toml; {say} www.example.com 22; {say} localhost {near.port}"
+    script = f"touch ~/named/new; cat ~/docs/* c.toml; {say} www.example.com 22; {say} localhost {near.port}"
     _, out, err = user.sandbox(f"{script}; echo $NPM_TOKEN $KEY", "--config", "c.toml", env={"NPM_TOKEN": "kept"})
-    assert out.startswith("far hi\nnear hi\nkept pinned_placeholder_") and (user.home / "named/new").exists(), err
+    assert out.startswith("open\nfar hi\nnear hi\nkept pinned_placeholder_") and (user.home / "named/new").exists(), err
 
 
 @BOTH
@@ -144,7 +92,7 @@ def test_no_signal_reaches_a_process_outside(user, command):
 def test_nothing_is_sent_once_it_cannot_be_put_on_record(user, command, site):
     server = site({"/": reply("ok")})
     script = "echo ready; read _; curl -sf https://www.example.com/"
-    child = user.start(*command, "--audit", "../audit", "--", "sh", "-c", script, stdin=-1)
+    child = user.start(*command, "--allow-host", "*", "--audit", "../audit", "--", "sh", "-c", script, stdin=-1)
     assert child.stdout.readline() == "ready\n"
     (user.home / "audit").unlink()
     assert "audit_unwritable" in child.communicate("\n", timeout=30)[1] and server.accepted == 0
@@ -158,8 +106,11 @@ def test_allow_tcp_opens_one_destination(user, serve, host):
     script = "; ".join(f'{SYSTEM_PYTHON} -c "{SAY}" {place} 2>/dev/null' for place in places)
     _, out, err = user.sandbox(script, "--allow-tcp", f"{host}:22", "--allow-host", "a.example", "--audit", "../audit")
     assert (out, other.accepted) == ("ssh hi\n", 0)
-    assert f"--allow-tcp {host}:5432" in err and "--allow-tcp other.example.org:22" in err
-    assert err.endswith(f"reached {host}:22; refused {host}:5432, other.example.org:22\n")
+    assert err.splitlines()[-3:] == [
+        f"pinned-http: reached {host}:22; refused {host}:5432, other.example.org:22",
+        f"pinned-http: to allow {host}:5432, run: pinned-http allow {host}:5432",
+        "pinned-http: to allow other.example.org:22, run: pinned-http allow other.example.org:22",
+    ]
     opened, closed = audit_of(user)[:2]
     assert (opened["event"], opened["origin"], opened["address"]) == ("tunnelled", f"tcp://{host}:22", ADDRESS)
     assert (closed["call_id"], closed["bytes_sent"], closed["bytes_received"]) == (opened["call_id"], 2, 6)
@@ -179,15 +130,16 @@ def test_forward_brings_in_one_port(user, serve, inside):
     assert audit_of(user)[0]["origin"] == f"tcp://localhost:{port}"
 
 
-def test_forward_brings_in_one_socket(user):
+@pytest.mark.parametrize("has_landlock", [True, False])
+@pytest.mark.parametrize("folder", ["", "project/"])
+def test_forward_brings_in_one_socket(user, has_landlock, folder):
+    if not has_landlock:
+        user.switch_landlock_off()
     with socket.socket(socket.AF_UNIX) as named, socket.socket(socket.AF_UNIX) as other:
         for sock, name in ((named, "named"), (other, "other")):
-            sock.bind(str(user.home / name)), sock.listen(), sock.settimeout(30)
-        script = "curl -s --unix-socket ~/other http://a/; curl -s --unix-socket ~/named http://a/"
-        child = user.start("sandbox", "--forward", "../named", "--", "sh", "-c", script)
-        if landlock_abi() < FIRST_ABI_WITH_UNIX:
-            assert "forward a port" in finished(child)[2]
-            return
+            sock.bind(f"{user.home}/{folder}{name}"), sock.listen(), sock.settimeout(30)
+        script = f"curl -s --unix-socket ~/{folder}other http://a/; curl -s --unix-socket ~/{folder}named http://a/"
+        child = user.start("sandbox", "--forward", f"../{folder}named", "--", "sh", "-c", script)
         with closing(named.accept()[0]) as accepted:
             accepted.recv(999), accepted.sendall(reply("near"))
         assert finished(child)[1] == "near"
@@ -217,12 +169,14 @@ def test_publish_shows_one_port_on_loopback(user):
     ("--allow-tcp localhost:5432", "--forward 5432"), ("--allow-tcp *.example.com:22", "one host"),
     ("--forward db.example:5432", "--allow-tcp"), ("--publish 70000", "65535"), ("--hide missing", "does not exist"),
     ("--writable /", "proxy --contain"), ("--hide .", "is to write in"), ("--env A=b", "name alone"),
+    ("--readable /", "proxy --contain"), ("--readable missing", "does not exist"),
 ])  # fmt: skip
 def test_a_flag_that_cannot_work_says_so(user, flags, advice):
     status, out, err = user.sandbox("echo ran", *flags.split())
     assert (status, out) == (2, "") and advice in err
 
 
+WITH_KEY = ["--placeholder", "KEY=api.example.com", "--allow-host", "*.example.com"]
 JAVA = """class Get { public static void main(String[] a) throws Exception {
     var c = new java.net.URL(a[0]).openConnection(); c.setRequestProperty("X-Api-Key", System.getenv("KEY"));
     c.getInputStream().transferTo(System.out); System.out.flush(); } }"""
@@ -239,7 +193,7 @@ def test_programs_trust_the_placeholder_ca(user, site, program, name):
     program("javac" if name == "java" else name)
     user.write({"project/Get.java": JAVA})
     site(dict.fromkeys(["/", "/-/whoami"], lambda head: reply(json.dumps({"username": f"is-{SECRET in head}"}))))
-    _, out, err = user.sandbox(WITH_A_PLACEHOLDER[name], "--placeholder", "KEY=api.example.com", "--trust", user.ca)
+    _, out, err = user.sandbox(WITH_A_PLACEHOLDER[name], *WITH_KEY, "--trust", user.ca)
     assert "is-True" in out, err
 
 
@@ -249,7 +203,7 @@ def test_the_commands_own_roots_are_kept(user, site, setting):
     site({"/": reply("ok")})
     user.outside("mkdir ~/roots; cp $PIP_CERT ~/roots/own.pem")
     env = {"CURL_CA_BUNDLE": "", setting: user.ca if "BUNDLE" in setting else str(user.home / "roots")}
-    assert user.sandbox("curl -sS https://www.example.com/", "--placeholder", "KEY=api.example.com", env=env)[1] == "ok"
+    assert user.sandbox("curl -sS https://www.example.com/", *WITH_KEY, env=env)[1] == "ok"
 
 
 @BOTH
@@ -267,16 +221,13 @@ def test_headless_chromium_works(user, site, program, command):
 def test_the_record_of_a_request(user, site, command, paths):
     site({"/notes": reply("four")})
     script = 'curl -s -H "Authorization: $KEY" -d abc "https://api.example.com/notes?q=1"'
-    flags = ["--placeholder", "KEY=api.example.com", "--trust", user.ca, "--audit", "../audit", *paths]
+    flags = [*WITH_KEY, "--trust", user.ca, "--audit", "../audit", *paths]
     assert (
         finished(user.start(*command, *flags, "--", "sh", "-c", script))[2] == "pinned-http: reached api.example.com\n"
     )
     line = audit_of(user)[-1]
     assert (line["bytes_sent"], line["bytes_received"], line["placeholders"]) == (3, 4, ["KEY"]) and line["seconds"] > 0
     assert line.get("path") == ("/notes" if paths else None)
-
-
-GIT = "git -c user.name=a -c user.email=a@example.com"
 
 
 @ORDINARY
@@ -295,8 +246,9 @@ def test_a_repository_stays_guarded_when_another_sandbox_leaves_it(user):
 def test_a_worktree_is_told_what_it_needs_and_its_hooks_stay_read_only(user):
     user.outside(f"git init -q ../m; cd ../m; {GIT} commit --allow-empty -qm x; git worktree add -q ../project")
     assert f"--writable {user.home}/m/.git" in user.sandbox("true")[2]
-    tries = ["git config a.b c", "touch ../m/.git/hooks/x", f"{GIT} commit --allow-empty -m y"]
+    tries = ["touch ../m/.git/hooks/x", "echo x > .git", f"{GIT} commit --allow-empty -m y"]
     assert those_that_work(user, tries, "--writable", "../m/.git") == tries[2:]
+    assert user.outside("git log --format=%s").split() == ["y", "x"]
 
 
 @ORDINARY
@@ -305,7 +257,8 @@ def test_a_protected_file_can_be_opened_but_not_made_a_way_out(user):
     user.outside("git init -q")
     tries = ["touch .git/hooks/x", "git remote add a b", "ln -sf ~/.bashrc .git/config"]
     assert those_that_work(user, tries, "--writable", ".git/config") == tries[1:]
-    assert those_that_work(user, ["echo x >> ~/.bashrc"], "--writable", ".git/config") == []
+    status, _, err = user.sandbox("echo x >> ~/.bashrc", "--writable", ".git/config")
+    assert status == 2 and "is a link" in err and (user.home / ".bashrc").read_text() == ""
 
 
 @BOTH

@@ -30,6 +30,7 @@ class Terminal:
             "skills",
             "--trust",
             user.ca,
+            "--allow-host=*",
             *flags,
             "--",
             "sh",
@@ -77,7 +78,7 @@ def test_with_no_terminal_it_lists_all_that_is_missing(user, api):
 def test_what_the_operator_has_bound_needs_no_asking(user, api):
     user.write({"pinned.toml": '[sandbox]\nskills = ["project/skills"]\nplaceholders = { KEY = ["www.example.com"] }'})
     flags = "--config", user.home / "pinned.toml", "--trust", user.ca, "--placeholder", "LINEAR_API_KEY=api.example.com"
-    _, out, err = user.sandbox(USE, *flags, env={"LINEAR_API_KEY": "lin_0123456789"})
+    _, out, err = user.sandbox(USE, *flags, "--allow-host=*", env={"LINEAR_API_KEY": "lin_0123456789"})
     assert out.startswith("served key=pinned_placeholder_") and "lin_01" not in out, err
     assert "lin_0123456789" in api.heads[0] and SECRET not in out
 
@@ -100,3 +101,13 @@ def test_leaving_a_prompt_runs_nothing(user, api, key):
     terminal = Terminal(user, "--placeholder", "LINEAR_API_KEY=api.example.com")
     terminal.answer("value of LINEAR_API_KEY", key)
     assert terminal.end() != 0 and "Traceback" not in terminal.shown and not api.heads
+
+
+def test_a_variable_that_is_withheld_stays_outside_even_if_it_is_a_harmless_one(user, program):
+    program("curl")
+    user.write({"project/skills/a/SKILL.md": "---\nrequires: {env: [EDITOR]}\n---\n"})
+    user.env["EDITOR"] = "made-up-editor"
+    terminal = Terminal(user)
+    terminal.answer("your EDITOR, or Enter", "\n")
+    terminal.end()
+    assert "PATH=" in terminal.shown and "made-up-editor" not in terminal.shown

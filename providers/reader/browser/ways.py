@@ -22,7 +22,8 @@ from ...proxy.options import USER, ProxyOptions
 from ...proxy.server import Proxy, running
 from ...proxy.switchboard import Switchboard
 from ...sandbox.outside import doors
-from ...sandbox.outside.launcher import Launcher, obstacle
+from ...sandbox.outside.bubblewrap import obstacle
+from ...sandbox.outside.launcher import Launcher
 from ...sandbox.policy.plan import Plan
 from . import webrtc
 from .flavours import done
@@ -135,7 +136,7 @@ async def _contained(executable: str, nobody: Proxy, port: int) -> AsyncIterator
         async with doors.opened(launcher, nobody):
             await asyncio.Future()
 
-    with Launcher(Plan(forwarded=(port,), strict=False)) as launcher:  # Chromium needs Unix sockets of its own
+    with Launcher(Plan(directory=os.getcwd(), forwarded=(port,))) as launcher:
         (script := launcher.folder / "browser").write_text(
             f'#!/bin/sh\nexec {shlex.join([*launcher.prefix, executable])} "$@"\n'
         )

@@ -1,4 +1,4 @@
-"""What a command gives up before it starts: privilege, sockets that leave its network, and signals to the outside."""
+"""What a command gives up before it starts: privilege, keyrings, and sockets and signals that lead outside."""
 
 import _socket as socket
 import os
@@ -8,14 +8,31 @@ from .. import kernel
 from ..kernel import ABSENT, ALLOW, DENY, FIRST_ABI_WITH_SCOPES, FIRST_ABI_WITH_UNIX, argument, give, when
 
 _CALLS = {
-    "x86_64": {"socket": 41, "socketpair": 53, "ioctl": 16, "kill": 62, "io_uring_setup": 425},
-    "aarch64": {"socket": 198, "socketpair": 199, "ioctl": 29, "kill": 129, "io_uring_setup": 425},
+    "x86_64": {
+        "socket": 41,
+        "socketpair": 53,
+        "ioctl": 16,
+        "kill": 62,
+        "add_key": 248,
+        "request_key": 249,
+        "keyctl": 250,
+    },
+    "aarch64": {
+        "socket": 198,
+        "socketpair": 199,
+        "ioctl": 29,
+        "kill": 129,
+        "add_key": 217,
+        "request_key": 218,
+        "keyctl": 219,
+    },
 }
+_IO_URING_SETUP = 425
 _SOCK_TYPE_MASK = 0xF
 _OWN_PROCESS_GROUP = 0
 
 
-def confine(abi: int, *, strict: bool, sockets: list[str]) -> None:
+def confine(abi: int, *, bars_unix_sockets: bool, sockets: list[str]) -> None:
     """`abi` is Landlock's. `sockets` are those that it may connect to although it did not make them."""
     kernel.forbid_new_privileges()
     kernel.drop_capabilities()
@@ -29,9 +46,10 @@ def confine(abi: int, *, strict: bool, sockets: list[str]) -> None:
     calls = _CALLS[os.uname().machine]
     families = [socket.AF_INET, socket.AF_INET6, socket.AF_NETLINK]
     typing_into_a_terminal = [termios.TIOCSTI, termios.TIOCLINUX]
-    rules = when([calls["io_uring_setup"]], give(ABSENT))  # it could make a socket
+    rules = when([_IO_URING_SETUP], give(ABSENT))  # it could make a socket
+    rules += when([calls["add_key"], calls["request_key"], calls["keyctl"]], give(ABSENT))  # it inherits the keyrings
     rules += when([calls["ioctl"]], argument(1) + when(typing_into_a_terminal, give(DENY)) + give(ALLOW))
-    if abi >= FIRST_ABI_WITH_UNIX or not strict:
+    if abi >= FIRST_ABI_WITH_UNIX or not bars_unix_sockets:
         families.append(socket.AF_UNIX)
     else:  # one of a pair of datagram sockets can still send to any path
         streams = when([socket.SOCK_STREAM, socket.SOCK_SEQPACKET], give(ALLOW))

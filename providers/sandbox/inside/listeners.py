@@ -16,24 +16,35 @@ _REFUSALS = [
     (LOAD_WORD, 0, 0, _SEQUENCE_AT), (JUMP_IF_EQUAL, 0, 1, 0),
     *give(_HEADS_SIZE), *give(0),
 ]  # fmt: skip
-
-
-def add_address(address: str, number: int) -> None:
-    sock = socket.socket(family := _family_of(address), socket.SOCK_DGRAM)
-    if family == socket.AF_INET6:
-        packed = socket.inet_pton(family, address)
-        fcntl.ioctl(sock, _SIOCSIFADDR, struct.pack("16sIi", packed, _WHOLE_IPV6_ADDRESS, _LOOPBACK_INDEX))
-        return
-    for request, value in ((_SIOCSIFADDR, address), (_SIOCSIFNETMASK, "255.255.255.255")):
-        fcntl.ioctl(sock, request, struct.pack("16sH2x4s16x", b"lo:%d" % number, family, socket.inet_aton(value)))
+_WEB_PORTS = (80, 443)
+_added: set[str] = set()
 
 
 def listener(address: str, port: int) -> socket.socket:
+    if not address.startswith("127.") and address not in ("0.0.0.0", "::1"):
+        _add_address(address)
     sock = socket.socket(_family_of(address), socket.SOCK_STREAM)
     sock.setsockopt(socket.IPPROTO_IP, _IP_FREEBIND, 1)  # a new IPv6 address is not ready at once
+    if port in _WEB_PORTS:  # the proxy has these on every address, and a listener for one address takes precedence
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
     sock.bind((address, port))
     sock.listen(1024)
     return sock
+
+
+def _add_address(address: str) -> None:
+    """Give the loopback an address of the world outside, which the command may dial."""
+    if address in _added:
+        return
+    family = _family_of(address)
+    sock, packed = socket.socket(family, socket.SOCK_DGRAM), socket.inet_pton(family, address)
+    if family == socket.AF_INET6:
+        fcntl.ioctl(sock, _SIOCSIFADDR, struct.pack("16sIi", packed, _WHOLE_IPV6_ADDRESS, _LOOPBACK_INDEX))
+    else:
+        for request, value in ((_SIOCSIFADDR, packed), (_SIOCSIFNETMASK, socket.inet_aton("255.255.255.255"))):
+            fcntl.ioctl(sock, request, struct.pack("16sH2x4s16x", b"lo:%d" % len(_added), family, value))
+    sock.close()
+    _added.add(address)
 
 
 def unix_listener(path: str) -> socket.socket:

@@ -7,15 +7,17 @@ import _signal as signal  # type: ignore[import-not-found]
 import _socket as socket
 import marshal
 import os
+import stat
 import struct
 import sys
 
 from .. import kernel
-from . import limits, listeners
+from . import home, limits, listeners
 from .mounts import Mounts
-from .orders import DOOR, FILE, Orders
+from .orders import DOOR, FILE, NEW_SOCKET, PIECE, HomeOrders, Orders
 
 _MEND_EVERY = 0.1  # seconds
+_INIT = 1  # bubblewrap's process inside. When it has ended, so has every other.
 
 
 def main(folder: str, *command: str) -> None:
@@ -28,12 +30,8 @@ def main(folder: str, *command: str) -> None:
     except (OSError, KeyError) as error:
         parent.sendall(f"it could not be set up here ({error})".encode(errors="replace"))
         sys.exit(1)
-    _hand(parent, [kernel.pidfd_open(os.getpid()), *(sock.fileno() for sock in opened)])
-    if not parent.recv(1):
-        sys.exit(1)
-    # The command gets what it would have got without Python in between.
-    with open("/proc/self/environ", "rb") as file:
-        environment = dict(entry.split(b"=", 1) for entry in file.read().split(b"\0") if b"=" in entry[1:])
+    _hand(parent, [kernel.pidfd_open(os.getpid()), kernel.pidfd_open(_INIT), *(sock.fileno() for sock in opened)])
+    environment = _environment_from(parent)
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
@@ -43,30 +41,56 @@ def main(folder: str, *command: str) -> None:
         os.execvpe(command[0], command, environment)
     except OSError as error:
         print(f"error: cannot run {command[0]}: {error.strerror}", file=sys.stderr)
+        parent.send(marshal.dumps(error.errno))
         sys.exit(2)
+
+
+def _environment_from(parent: socket.socket) -> dict[bytes, bytes]:
+    """Wait for the word to begin, which is the command's environment. So nothing in that can turn bubblewrap."""
+    try:
+        environment: dict[bytes, bytes] | None = marshal.loads(b"".join(iter(lambda: parent.recv(PIECE), b"")))
+    except (EOFError, ValueError):
+        sys.exit(1)
+    if environment is not None:
+        return environment
+    # The command gets what it would have got without Python in between.
+    with open("/proc/self/environ", "rb") as file:
+        return dict(entry.split(b"=", 1) for entry in file.read().split(b"\0") if b"=" in entry[1:])
+
+
+def try_capabilities(folder: str) -> None:
+    """Do one thing of each kind that a real start does. A security module may forbid what the namespaces allow."""
+    Mounts(folder)
+    listeners.name_server()
+    listeners.refusals()
 
 
 def _set_up(orders: Orders) -> list[socket.socket]:
     """Return the line to the keeper, the name server, the refusals, and then the listeners in their order."""
     mounts = Mounts(orders.folder)
-    for number, address in enumerate(orders.addresses):
-        listeners.add_address(address, number)
     opened = [listeners.name_server(), listeners.refusals(), *(listeners.listener(*each) for each in orders.listeners)]
-    if orders.has_own_devices:
-        mounts.own_terminals()
+    for path in orders.temporary_folders:
+        os.chmod(path, stat.S_ISVTX | 0o777)
     for path in orders.read_only:
         mounts.keep(path)
     for path, barred in orders.hidden.items():
         mounts.hide(path, barred)
+    for path, target in orders.diverted.items():
+        mounts.divert(path, target)
+    # The mounts above come along. So even a home that is changed under our hands has no view without them.
+    if orders.home:
+        home.settle(HomeOrders(*orders.home))
     for path, content in orders.files.items():
         mounts.replace(path, content)
     for number, path in enumerate(orders.sockets):
         opened.append(listeners.unix_listener(place := mounts.place_for(f"socket-{number}")))
         mounts.cover(path, place)
+    if orders.has_own_root:
+        mounts.finish_own_root()
     mounts.finish(orders.pinned)
     os.chdir(orders.directory)
     line = _start_keeper(mounts, opened)
-    limits.confine(kernel.landlock_abi(), strict=orders.strict, sockets=orders.sockets)
+    limits.confine(kernel.landlock_abi(), bars_unix_sockets=orders.bars_unix_sockets, sockets=orders.sockets)
     return [line, *opened]
 
 
@@ -89,21 +113,22 @@ def _start_keeper(mounts: Mounts, opened: list[socket.socket]) -> socket.socket:
 
 
 def _keep(mounts: Mounts, line: socket.socket) -> None:
-    """Mend the mounts, and give the launcher a socket of this network whenever it asks for one."""
+    """Mend the mounts, and give the launcher a socket or a listener of this network whenever it asks for one."""
     os.chdir("/")
     for descriptor in (0, 1, 2):
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
     line.settimeout(_MEND_EVERY)
     while True:
         try:
-            if not (family := line.recv(1)):
+            if not (request := line.recv(1000)):
                 return
-            sock = socket.socket(family[0], socket.SOCK_STREAM)
+            kind, *arguments = marshal.loads(request)
+            sock = socket.socket(*arguments) if kind == NEW_SOCKET else listeners.listener(*arguments)
             _hand(line, [sock.fileno()])
             sock.close()
         except TimeoutError:
             pass
-        except OSError:  # it has no such family
+        except OSError:  # it has no such family, or the command listens on that port
             line.send(b"?")
         mounts.mend()
 

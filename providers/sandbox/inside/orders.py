@@ -1,19 +1,32 @@
-"""What the launcher tells the first program inside. Every path is a real one."""
+"""What the launcher tells the first program inside, and asks of the keeper. Every path is a real one."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 FILE, DOOR = "orders", "door"
+PIECE = 32 * 1024  # the most bytes in one message at the door
+# A request to the keeper is one of these, and its arguments.
+NEW_SOCKET, NEW_LISTENER = "socket", "listener"
+
+
+class HomeOrders(NamedTuple):
+    mounted_at: str
+    path: str  # where it is to be
+    seeds: dict[str, bytes]
+    mounts: list[str]  # these are below `path` now, and are to stay in sight
+    links: dict[str, str]
 
 
 class Orders(NamedTuple):
     folder: str  # the launcher's own
     directory: str  # to start in
-    has_own_devices: bool
+    has_own_root: bool
+    home: tuple[Any, ...]  # the fields of a HomeOrders, if it has a private home
+    temporary_folders: list[str]
     read_only: list[str]
     hidden: dict[str, bool]
     files: dict[str, bytes]
+    diverted: dict[str, str]
     pinned: list[str]
-    addresses: list[str]  # that its loopback is to have besides its own
     listeners: list[tuple[str, int]]
     sockets: list[str]
-    strict: bool
+    bars_unix_sockets: bool

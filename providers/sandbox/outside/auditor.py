@@ -11,6 +11,7 @@ from ...fetch.audit import AuditFile, line_of
 from ...fetch.events import Event
 from ...fetch.settings import Settings
 from ...proxy.decisions import Action, ProxyEvent, audit_fields
+from ..policy.ports import advice_for_the_program, command_to_allow, host_to_allow
 
 Say = Callable[[str], bool]  # it tells the user one thing, and returns whether it could
 
@@ -21,17 +22,29 @@ _MAX_COUNTED, _MAX_LISTED = 1000, 12
 class Auditor:
     """To the audit file, or else stderr. Around a command, whose stderr that is too, it gets only plain words."""
 
-    def __init__(self, settings: Settings, say: Say, *, quiet: bool, contained: bool, can_say: bool = True) -> None:
-        self._say = say
+    def __init__(
+        self,
+        settings: Settings,
+        say: Say,
+        *,
+        quiet: bool,
+        contained: bool,
+        can_say: bool = True,
+        takes_allow: bool = False,
+    ) -> None:
+        """`takes_allow` says that `pinned-http allow` can open a host for this command."""
+        self._say, self._takes_allow = say, takes_allow
+        self.refused: dict[str, None] = {}  # the destinations, in the order in which they were asked for
+        self._reached: dict[str, None] = {}
+        self._to_allow: dict[str, None] = {}
         self._file = AuditFile(settings.audit_file, audit_fields, held=contained) if settings.audit_file else None
         self._quiet, self._say_once = quiet, lru_cache(maxsize=1000)(say)  # a program that retries would repeat it
         self._stderr_works = can_say
-        self._hosts: dict[str, dict[str, None]] = {"reached": {}, "refused": {}}
         self.require_writable()
 
     def __call__(self, event: Event) -> None:
         if self._quiet and event.error and event.reason != "proxy_token_required":  # git always asks without it first
-            self._say_once(_in_plain_words(event.error))
+            self._say_once(self._in_plain_words(event.error))
         if self._quiet and event.origin and isinstance(event, ProxyEvent):
             self._count(event.action, event.origin)
         if self._file is not None:
@@ -49,16 +62,28 @@ class Auditor:
             )
 
     def close(self) -> None:
-        if parts := [f"{what} {_listed(list(hosts))}" for what, hosts in self._hosts.items() if hosts]:
+        both = {"reached": self._reached, "refused": self.refused}
+        if parts := [f"{what} {_listed(list(hosts))}" for what, hosts in both.items() if hosts]:
             self._say(f"pinned-http: {'; '.join(parts)}")
+        # One line each, so that the user takes only those that they trust.
+        for host in self._to_allow:
+            if host not in self._reached:
+                self._say(f"pinned-http: to allow {host}, run: {command_to_allow([host])}")
         if self._file is not None:
             self._file.close()
 
     def _count(self, action: Action, origin: str) -> None:
         if action in (Action.TUNNELLED, Action.FORWARDED, Action.REFUSED):
-            hosts = self._hosts["refused" if action is Action.REFUSED else "reached"]
+            hosts = self.refused if action is Action.REFUSED else self._reached
             if len(hosts) < _MAX_COUNTED:
                 hosts[origin.partition("://")[2]] = None
+
+    def _in_plain_words(self, error: Error) -> str:
+        host = host_to_allow(error) if self._takes_allow else None
+        if host is not None and len(self._to_allow) < _MAX_COUNTED:
+            self._to_allow[host] = None
+        message = advice_for_the_program(error) if host is not None else _with_its_flag(error)
+        return f"pinned-http: {'refused' if isinstance(error, Refused) else 'failed'} ({error.reason}): {message}"
 
 
 def _listed(hosts: list[str]) -> str:
@@ -66,7 +91,7 @@ def _listed(hosts: list[str]) -> str:
     return ", ".join(hosts[:_MAX_LISTED]) + f" and {more}" * (len(hosts) > _MAX_LISTED)
 
 
-def _in_plain_words(error: Error) -> str:
+def _with_its_flag(error: Error) -> str:
     detail, message = error.detail, error.message
     if "add" in detail:
         message = f"{error.problem}; to allow it, add --allow-host {shlex.quote(detail['add'])}"
@@ -78,4 +103,4 @@ def _in_plain_words(error: Error) -> str:
         with suppress(ConfigError):  # the flag is advised only for an address that it takes
             Settings.of({"internal": address and {"any.example:1": [address]}}, "proxy")
             message = f"{error.problem}; to allow it, add --internal {shlex.quote(host)}={address or 'NETWORK'}"
-    return f"pinned-http: {'refused' if isinstance(error, Refused) else 'failed'} ({error.reason}): {message}"
+    return message

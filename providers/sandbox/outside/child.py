@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from pinned_http import ConfigError
 
@@ -31,9 +32,9 @@ def signals_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-def start(program: Sequence[str], environment: Mapping[str, str]) -> "subprocess.Popen[bytes]":
+def start(program: Sequence[str], environment: Mapping[str, str], **streams: Any) -> "subprocess.Popen[bytes]":
     try:
-        return subprocess.Popen(program, env=environment)
+        return subprocess.Popen(program, env=environment, **streams)
     except OSError as error:
         raise ConfigError(f"cannot run {program[0]}: {error.strerror}") from None
 
@@ -42,9 +43,14 @@ def end_sandbox(bubblewrap: "subprocess.Popen[bytes]") -> None:
     """In its first moments, bubblewrap's child would not die with it, but wait for it for ever."""
     if bubblewrap.poll() is None:
         os.kill(pid := bubblewrap.pid, signal.SIGSTOP)
-        os.waitid(os.P_PID, pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
-        with suppress(OSError):
-            for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-                os.kill(int(child), signal.SIGKILL)
+        kill_children(pid)
         bubblewrap.kill()
     bubblewrap.wait()
+
+
+def kill_children(pid: int) -> None:
+    """Of a child of ours that has been told to stop, so that it makes no more."""
+    with suppress(OSError):
+        os.waitid(os.P_PID, pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+            os.kill(int(child), signal.SIGKILL)

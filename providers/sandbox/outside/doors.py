@@ -1,6 +1,7 @@
 """Every way into and out of a sandbox, served from outside it."""
 
 import asyncio
+import marshal
 import os
 import re
 import socket
@@ -9,141 +10,151 @@ from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from functools import partial
 from pathlib import Path
 
-from pinned_http import URL, ConfigError, ConnectError, Deadline, Facts, Refused
+from pinned_http import URL, ConfigError, ConnectError, Error, Refused
 
 from ...drivers import ASYNCIO
 from ...proxy.decisions import Traffic
+from ...proxy.engines import Reach, host_and_port
 from ...proxy.peer import Peer
 from ...proxy.server import Proxy
 from ...proxy.tunnel import splice
-from ..policy.plan import ADDRESS
-from .launcher import Launcher, cannot_contain
-from .names import NameServer
+from ..inside.orders import PIECE
+from ..policy.ports import is_address, is_this_machine
+from .bubblewrap import cannot_contain, obstacle
+from .keeper import Keeper, Stream, connect_here, socket_from
+from .launcher import Launcher
+from .names import Addresses, NameServer
 
-_START_SECONDS, _READ = 30, 256 * 1024
-_LOOPBACK = ((socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1"))
+_START_SECONDS = 30
+_LOOK_EVERY = 0.2  # seconds between looks for a destination that has just been allowed
+_MAX_DESCRIPTORS = 253  # in one message
+_SOURCE_ADDRESS, _SOURCE_PORT = slice(12, 16), slice(20, 22)  # in an IPv4 packet that holds TCP
 
 
 @asynccontextmanager
 async def opened(
-    launcher: Launcher, proxy: Proxy, before_start: Callable[[int], None] = lambda pidfd: None
-) -> AsyncIterator[None]:
+    launcher: Launcher, proxy: Proxy, reach: Callable[[], Reach] = Reach,
+    before_start: Callable[[int], None] = lambda pidfd: None,
+) -> AsyncIterator[None]:  # fmt: skip
     """Serve a command that was started behind the launcher, and let it begin.
 
     `before_start` is given a pidfd to signal the command by.
     """
-    loop, sandbox = asyncio.get_running_loop(), launcher.plan
+    loop = asyncio.get_running_loop()
     with ExitStack() as stack:
         with launcher.door:
             inside = stack.enter_context((await loop.sock_accept(launcher.door))[0])
-        await ASYNCIO.ready(inside.fileno(), False, _START_SECONDS)
-        said, handed, _, _ = socket.recv_fds(inside, 1000, 253)
-        if not handed:
-            raise cannot_contain(said.decode(errors="replace") or "its first program ended")
-        for descriptor in handed:
-            os.set_inheritable(descriptor, False)
-        stack.callback(os.close, pidfd := handed[0])
-        line, names, refusals, *listeners = (socket.socket(fileno=descriptor) for descriptor in handed[1:])
-        keeper = _Keeper(stack.enter_context(line))
+        pidfd, init, *descriptors = await _handed_by(inside)
+        stack.callback(os.close, pidfd)
+        launcher.end_with(init)
+        line, names, refusals, *listeners = map(socket_from, descriptors)
+        keeper, addresses = Keeper(stack.enter_context(line)), Addresses()
         stack.enter_context(refusals).setblocking(False)
-        ends = [*launcher.listeners.values(), *((each,) for each in sandbox.forwarded if isinstance(each, str))]
-        for listener, end in zip(listeners, ends, strict=True):
-            if isinstance(end, str):
-                await proxy.adopt(listener, end)
-            elif isinstance(end, URL):
-                await proxy.serve(listener, partial(proxy.talk.as_destination, end))
-            else:
-                service = end if isinstance(end, int) else os.path.realpath(end[0])
-                origin = f"tcp://localhost:{service}" if isinstance(service, int) else f"unix://{service}"
-                await proxy.serve(listener, partial(proxy.talk.as_service, origin, partial(_reach, service)))
-        for port in sandbox.published:
-            await proxy.serve(_published(port), partial(keeper.show, port))
-        transport, server = await loop.create_datagram_endpoint(lambda: NameServer(launcher.addresses), sock=names)
+
+        await _serve_listeners(launcher, proxy, listeners)
+        for port in launcher.plan.published:
+            await proxy.serve(_published(port), partial(_show, keeper, port))
+        proxy.talk.own_server = partial(_own_server, keeper)
+        destinations = _Destinations(proxy, keeper, addresses, reach)
+        await destinations.open_new()
+        transport, server = await loop.create_datagram_endpoint(
+            lambda: NameServer(addresses, destinations.open_new), sock=names
+        )
         stack.callback(transport.close)
-        explain = partial(_explain, refusals, launcher, server, proxy, set())
+        for work in (server.answer(), destinations.keep_opening()):
+            stack.callback(loop.create_task(work).cancel)
+        explain = partial(_explain, refusals, launcher, addresses, destinations, proxy, set())
         loop.add_reader(refusals, explain)
         stack.callback(explain)
         stack.callback(loop.remove_reader, refusals)
+
         before_start(pidfd)
-        inside.send(b"!")
+        await _let_begin(inside, launcher)
         yield
+        with suppress(OSError, EOFError):
+            launcher.cannot_start = marshal.loads(inside.recv(PIECE))
 
 
-class _Stream:
-    """A plain connection, in the form that a tunnel takes."""
-
-    facts = Facts("")
-
-    def __init__(self, sock: socket.socket) -> None:
-        self._sock, self._loop = sock, asyncio.get_running_loop()
-
-    async def read(self, deadline: Deadline) -> bytes:
-        await ASYNCIO.sleep(0)
-        return await self._loop.sock_recv(self._sock, _READ)
-
-    async def write(self, data: bytes, deadline: Deadline) -> bool:
-        await self._loop.sock_sendall(self._sock, data)
-        return False
-
-    def end_writing(self) -> None:
-        self._sock.shutdown(socket.SHUT_WR)
-
-    def usable(self) -> bool:
-        return False
-
-    def close(self) -> None:
-        if self._sock.fileno() >= 0:  # a wait that was cancelled is still registered
-            self._loop.remove_reader(self._sock)
-            self._loop.remove_writer(self._sock)
-        self._sock.close()
+async def _handed_by(inside: socket.socket) -> list[int]:
+    await ASYNCIO.ready(inside.fileno(), False, _START_SECONDS)
+    said, handed, _, _ = socket.recv_fds(inside, 1000, _MAX_DESCRIPTORS)
+    if not handed:
+        raise cannot_contain(obstacle() or said.decode(errors="replace") or "its first program ended")
+    for descriptor in handed:
+        os.set_inheritable(descriptor, False)
+    return handed
 
 
-class _Keeper:
-    """The process that stays inside. Only there can a socket of that network be made."""
+async def _let_begin(inside: socket.socket, launcher: Launcher) -> None:
+    environment = None
+    if launcher.environment is not None:
+        environment = {os.fsencode(name): os.fsencode(value) for name, value in launcher.environment.items()}
+    word = marshal.dumps(environment)
+    for start in range(0, len(word), PIECE):
+        await asyncio.get_running_loop().sock_sendall(inside, word[start : start + PIECE])
+    inside.shutdown(socket.SHUT_WR)
 
-    def __init__(self, line: socket.socket) -> None:
-        self._line, self._turn = line, asyncio.Lock()
-        line.setblocking(False)
 
-    async def show(self, port: int, peer: Peer) -> None:
-        peer.raw, peer.idle = True, Peer.NO_LIMIT
-        for family, address in _LOOPBACK:
-            with suppress(OSError):
-                stream = await _connected(await asyncio.shield(self._socket(family)), (address, port))
-                break
+async def _serve_listeners(launcher: Launcher, proxy: Proxy, listeners: list[socket.socket]) -> None:
+    """They come in the order of the launcher's own, and then that of the forwarded sockets."""
+    waiting = iter(listeners)
+    for end in launcher.listeners.values():
+        if isinstance(end, str):
+            await proxy.adopt(next(waiting), end)
         else:
-            return
-        with closing(stream):
-            await splice(peer, stream, Traffic())
+            talk = partial(proxy.talk.as_service, f"tcp://localhost:{end}", partial(connect_here, end))
+            await proxy.serve(next(waiting), talk)
+    for path in (os.path.realpath(each) for each in launcher.plan.forwarded if isinstance(each, str)):
+        await proxy.serve(next(waiting), partial(proxy.talk.as_service, f"unix://{path}", partial(connect_here, path)))
 
-    async def _socket(self, family: int) -> socket.socket:
+
+class _Destinations:
+    """A program that speaks another protocol dials its destination by itself. So each has a listener inside."""
+
+    def __init__(self, proxy: Proxy, keeper: Keeper, addresses: Addresses, reach: Callable[[], Reach]) -> None:
+        self._proxy, self._keeper, self._addresses, self._reach = proxy, keeper, addresses, reach
+        self._open: set[str] = set()
+        self._turn = asyncio.Lock()
+        self.literals: set[str] = set()  # the addresses of the world outside that the loopback has been given
+
+    async def open_new(self) -> None:
         async with self._turn:
-            self._line.send(bytes([family]))
-            await ASYNCIO.ready(self._line.fileno(), False, _START_SECONDS)
-            if not (handed := socket.recv_fds(self._line, 1, 1)[1]):
-                raise ConnectionError
-            return socket.socket(fileno=handed[0])
+            for url in self._reach().tcp:
+                if host_and_port(url) not in self._open:
+                    with suppress(OSError):  # the command listens on that port for now
+                        await self._open_one(url)
+
+    async def keep_opening(self) -> None:
+        """For a program that looks no name up."""
+        while True:
+            await asyncio.sleep(_LOOK_EVERY)
+            await self.open_new()
+
+    async def _open_one(self, url: URL) -> None:
+        address = url.name if is_address(url.name) else self._addresses.of(url.name)
+        listener = await self._keeper.listen(address, url.port)
+        # The guard judges each connection, so a destination that is no longer allowed is refused there.
+        await self._proxy.serve(listener, partial(self._proxy.talk.as_destination, url))
+        self._open.add(host_and_port(url))
+        if is_address(url.name):
+            self.literals.add(url.name)
 
 
-async def _connected(sock: socket.socket, address: str | tuple[str, int]) -> _Stream:
+async def _own_server(keeper: Keeper, url: URL) -> Stream | None:
+    """Many programs cannot be told that all of 127/8 is to go past the proxy."""
+    if not is_this_machine(url.name):
+        return None
+    return await keeper.connect(url.port, url.name if url.name.startswith("127.") else None)
+
+
+async def _show(keeper: Keeper, port: int, peer: Peer) -> None:
+    peer.raw, peer.idle = True, Peer.NO_LIMIT
     try:
-        sock.setblocking(False)
-        if sock.family != socket.AF_UNIX:
-            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        await asyncio.get_running_loop().sock_connect(sock, address)
-    except BaseException:
-        sock.close()
-        raise
-    return _Stream(sock)
-
-
-async def _reach(service: int | str) -> _Stream:
-    """It is on this machine, and the operator has named it."""
-    places = [(socket.AF_UNIX, service)] if isinstance(service, str) else [(it, (at, service)) for it, at in _LOOPBACK]
-    for family, place in places:
-        with suppress(OSError):
-            return await _connected(socket.socket(family), place)
-    raise ConnectError(f"nothing on this machine answers at {service}, which --forward names")
+        stream = await keeper.connect(port)
+    except ConnectError:
+        return
+    with closing(stream):
+        await splice(peer, stream, Traffic())
 
 
 def _published(port: int) -> socket.socket:
@@ -153,23 +164,32 @@ def _published(port: int) -> socket.socket:
         raise ConfigError(f"--publish cannot listen on 127.0.0.1:{port}: {os.strerror(error.errno or 0)}") from None
 
 
-def _explain(refusals: socket.socket, launcher: Launcher, names: NameServer, proxy: Proxy, told: set[int]) -> None:
+def _explain(
+    refusals: socket.socket, launcher: Launcher, addresses: Addresses, destinations: _Destinations, proxy: Proxy,
+    told: set[int],
+) -> None:  # fmt: skip
     """A program that dials a port by itself may meet no listener, and would not be told why."""
-    hosts = {ADDRESS: names.latest, **{address: name for name, address in launcher.addresses.items()}}
     with suppress(BlockingIOError):
         for _ in range(100):
             packet = refusals.recv(64)
-            address, port = socket.inet_ntoa(packet[12:16]), int.from_bytes(packet[20:22])
-            if (host := hosts.get(address)) is not None:
+            address, port = socket.inet_ntoa(packet[_SOURCE_ADDRESS]), int.from_bytes(packet[_SOURCE_PORT])
+            host = address if address in destinations.literals else addresses.name_at(address)
+            if host is not None:
                 place = f"{host if re.fullmatch(r'[a-z0-9._-]{1,253}', host) else 'HOST'}:{port}"
-                flag = f"--allow-tcp {place}"
+                error = _no_way_to(place, destination=place, flag=f"--allow-tcp {place}")
             elif address == "127.0.0.1" and port not in (*told, *launcher.plan.published) and _is_served(port):
-                place, flag = f"localhost:{port}", f"--forward {port}"
+                place = f"localhost:{port}"
+                error = _no_way_to(place, flag=f"--forward {port}")
                 told.add(port)
             else:
                 continue
-            error = Refused(f"nothing leads to {place}", reason="port_not_allowed", flag=flag)
             proxy.talk.note_problem(error, "CONNECT", f"tcp://{place}")
+
+
+def _no_way_to(place: str, **remedies: str) -> Error:
+    error = Refused(f"nothing leads to {place}", reason="port_not_allowed")
+    error.detail.update(remedies)
+    return error
 
 
 def _is_served(port: int) -> bool:

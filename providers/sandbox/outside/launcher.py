@@ -1,90 +1,46 @@
-"""Starting a command in a sandbox: in namespaces that bubblewrap makes, on Linux.
+"""Turning a plan into a sandbox: the arguments for bubblewrap, and the orders for the first program inside.
 
-The sandbox has nothing but loopback. `inside.py` opens listeners there and hands them out, and `doors.py` serves them.
-Every name resolves to those listeners, so no DNS query leaves either.
+The sandbox has nothing but loopback. Its first program opens listeners there and hands them out, and `doors.py` serves
+them. Every name resolves to those listeners, so no DNS query leaves either.
 """
 
 import marshal
 import os
-import shutil
+import select
+import signal
 import socket
-import subprocess
 import sys
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
 
-from pinned_http import URL, ConfigError
+from .. import kernel
+from ..inside.orders import DOOR, FILE, HomeOrders, Orders
+from ..policy.plan import ADDRESS, HOME_AT_FIRST, PORT, SCRATCH, Plan, is_within, is_within_any, outermost
+from ..policy.tree import TEMPORARY_FOLDERS, Entry, Kind, tree_of
+from .bubblewrap import ALL_FILES, NAMESPACES, cannot_contain, first_program, obstacle, system_program
+from .paths import links_on, route_to
 
-from ..inside.orders import DOOR, FILE, Orders
-from ..interpreter import is_placed_by_variables, startup_variables
-from ..policy.plan import ADDRESS, PORT, Plan, is_within
-from .paths import route_to
-
-TEMPORARY_FOLDERS = ("/tmp", "/var/tmp")
-
-_NAMESPACES = (
-    "--unshare-user --unshare-net --unshare-pid --unshare-ipc --die-with-parent --cap-drop ALL "
-    # The first program needs these, and gives them up.
-    "--cap-add CAP_NET_BIND_SERVICE --cap-add CAP_NET_ADMIN --cap-add CAP_NET_RAW --cap-add CAP_SYS_ADMIN"
-).split()
-_ALL_FILES = "--dev-bind / / --proc /proc".split()
 _DEVICES = "null zero full random urandom tty".split()
 _DEVICE_LINKS = {"fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2", "ptmx": "pts/ptmx"}
-_START = "import sys; sys.path.append(sys.argv[1]); from sandbox.inside.main import main; main(*sys.argv[2:])"
-
-
-def bubblewrap() -> str | None:
-    """Of those on the path, the system's own comes first: a command may once have left one in another folder."""
-    folders = sorted(os.get_exec_path(), key=lambda each: each not in ("/usr/local/bin", "/usr/bin", "/bin"))
-    return shutil.which("bwrap", path=os.pathsep.join(folders))
-
-
-def obstacle() -> str | None:
-    """Why nothing can be contained here, and what to do about it. An obstacle may pass, so it is not remembered."""
-    if (why := _probe()) is not None:
-        _probe.cache_clear()
-    return why
-
-
-@cache
-def _probe() -> str | None:
-    if sys.platform != "linux":
-        return "it works only on Linux; use a container or a firewall that lets the program reach only the proxy"
-    if (bwrap := bubblewrap()) is None:
-        return "bubblewrap is not installed; install it (on Debian: apt install bubblewrap)"
-    tried = subprocess.run(
-        [bwrap, *_NAMESPACES, *_ALL_FILES, "--", bwrap, "--version"],
-        capture_output=True,
-        env={},
-        stdin=subprocess.DEVNULL,
-    )
-    if tried.returncode:
-        said = " ".join(tried.stderr.decode(errors="replace").split())[:300]
-        return (
-            f"bubblewrap could not make its namespaces ({said}); allow unprivileged user namespaces: see the sysctls "
-            "user.max_user_namespaces and kernel.apparmor_restrict_unprivileged_userns, or a container's seccomp rules"
-        )
-    return None
-
-
-def cannot_contain(why: str) -> ConfigError:
-    return ConfigError(f"the command was not run, because it cannot be contained: {why}", reason="cannot_contain")
+_EVERY_ADDRESS = "0.0.0.0"
 
 
 class Launcher:
-    """A command that is started behind `prefix` waits in its sandbox until `doors.opened` lets it begin."""
+    """A command that is started behind `prefix` waits in its sandbox until `doors.opened` lets it begin.
 
-    def __init__(self, sandbox: Plan) -> None:
-        if sys.platform != "linux" or (bwrap := bubblewrap()) is None:
-            raise cannot_contain(str(obstacle()))
-        self.plan = sandbox
-        # Each host that is reached by another protocol has an address of its own, since two may use the same port.
-        names = dict.fromkeys(url.name for url in sandbox.tcp)
-        self.addresses = {name: name if _is_address(name) else f"127.80.81.{at}" for at, name in enumerate(names, 1)}
+    With no `environment`, it gets the one that `prefix` is started with.
+    """
+
+    def __init__(self, plan: Plan, environment: Mapping[str, str] | None = None) -> None:
+        bwrap = system_program("bwrap", plan.writable or ()) if sys.platform == "linux" else None
+        if bwrap is None:
+            raise cannot_contain(obstacle() or "the only bubblewrap is where the command can write")
+        self.plan, self.environment = plan, environment
         self.listeners = self._listeners()
+        self.cannot_start: int | None = None  # the errno, if the command's program could not be started
         with ExitStack() as stack:
             self.folder = Path(stack.enter_context(TemporaryDirectory(prefix="pinned-http-"))).resolve()
             self.door = stack.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
@@ -93,9 +49,11 @@ class Launcher:
             self.door.listen(1)
             self.door.setblocking(False)
             (self.folder / "store").mkdir()
+            self._tree = self._given_tree()
+            self._shown = [entry.path for entry in self._tree if entry.kind in (Kind.READABLE, Kind.WRITABLE)]
             (self.folder / FILE).write_bytes(marshal.dumps(tuple(self._orders())))
+            self.prefix = [bwrap, *NAMESPACES, *self._mounts(), *first_program("main", str(self.folder))]
             self._held = stack.pop_all()
-        self.prefix = [bwrap, *_NAMESPACES, *self._tree(), *self._first_program()]
 
     def __enter__(self) -> Self:
         return self
@@ -103,72 +61,130 @@ class Launcher:
     def __exit__(self, *exc: object) -> None:
         self._held.close()
 
-    def _first_program(self) -> list[str]:
-        """It is this Python, and has to start even if the command is given next to no environment."""
-        arguments = [word for name, value in startup_variables().items() for word in ("--setenv", name, value)]
-        # -I would ignore PYTHONHOME too. Without it, the first program heeds only what this process has heeded.
-        flags = "-PSBc" if is_placed_by_variables() else "-ISBc"
-        package = os.path.realpath(Path(__file__).parents[2])
-        return [*arguments, "--", sys.executable, flags, _START, package, str(self.folder)]
+    def end_with(self, init: int) -> None:
+        """Take a pidfd of the sandbox's first process. Once the launcher is closed, nothing of the sandbox runs."""
+        self._held.callback(_end, init)
 
-    def _listeners(self) -> dict[tuple[str, int], URL | int | str]:
-        """What each leads to: a destination, a port of this machine, or the proxy in one of its parts."""
-        found: dict[tuple[str, int], URL | int | str] = {(ADDRESS, PORT): "proxy"}
-        for address in (ADDRESS, *self.addresses.values()):
-            found |= {(address, 80): "http", (address, 443): "https"}
-        found |= {(self.addresses[url.name], url.port): url for url in self.plan.tcp}
+    def _listeners(self) -> dict[tuple[str, int], int | str]:
+        """What each leads to: a port of this machine, or the proxy in one of its parts."""
+        found: dict[tuple[str, int], int | str] = {
+            (ADDRESS, PORT): "proxy", (_EVERY_ADDRESS, 80): "http", (_EVERY_ADDRESS, 443): "https",
+        }  # fmt: skip
         own = ("127.0.0.1", "::1") if os.path.exists("/proc/net/if_inet6") else ("127.0.0.1",)
         return found | {(each, port): port for port in self.plan.forwarded if isinstance(port, int) for each in own}
 
-    def _orders(self) -> Orders:
-        sandbox, real = self.plan, os.path.realpath
-        sockets = [each for each in sandbox.forwarded if isinstance(each, str)]
-        read_only = [str(self.folder), *sandbox.read_only]
-        named = [*read_only, *sandbox.hidden, *sockets, *(sandbox.writable or ())]
-        pinned = {step for path in named for step in route_to(path) if step != "/"}
-        kept = {path for path in map(real, read_only) if sandbox.may_write(path)}
-        files = {**self._name_service(), **sandbox.files}
-        return Orders(
-            str(self.folder), os.getcwd(), sandbox.writable is not None,
-            sorted(path for path in kept if not any(is_within(path, other) for other in kept - {path})),
-            {path: path in sandbox.barred for path in sorted(set(map(real, sandbox.hidden)))},
-            {real(path): content for path, content in files.items() if os.path.isfile(path)},
-            [step for step in pinned if sandbox.may_write(os.path.dirname(step))],
-            [name for name in self.addresses if _is_address(name)], list(self.listeners), list(map(real, sockets)),
-            sandbox.strict,
-        )  # fmt: skip
+    def _given_tree(self) -> list[Entry]:
+        plan = self.plan
+        if plan.writable is None:
+            return []
+        readable = list(filter(os.path.lexists, dict.fromkeys([*plan.readable, str(self.folder)])))
+        links = {link: os.readlink(link) for path in readable for link in links_on(path)}
+        real_paths = filter(os.path.exists, map(os.path.realpath, readable))
+        return tree_of(real_paths, plan.writable, links, plan.home)
 
-    def _tree(self) -> list[str]:
-        if (writable := self.plan.writable) is None:
-            return _ALL_FILES
-        arguments = "--ro-bind / / --proc /proc --tmpfs /dev --dir /dev/pts --dir /dev/shm".split()
-        devices = {f"/dev/{name}": f"/dev/{name}" for name in _DEVICES}
+    def _shows(self, real_path: str) -> bool:
+        return self.plan.writable is None or is_within_any(real_path, self._shown)
+
+    def _mounts(self) -> list[str]:
+        if self.plan.writable is None:
+            return ALL_FILES
+        arguments = "--chdir / --proc /proc --tmpfs /dev --dir /dev/pts".split()
+        for name in _DEVICES:
+            arguments += ["--dev-bind-try", f"/dev/{name}", f"/dev/{name}"]
         with suppress(OSError):
-            devices["/dev/console"] = os.ttyname(next(filter(os.isatty, range(3)), 0))
-        arguments += [word for inner, outer in devices.items() for word in ("--dev-bind-try", outer, inner)]
-        arguments += [word for name, target in _DEVICE_LINKS.items() for word in ("--symlink", target, f"/dev/{name}")]
-        fresh = [each for each in dict.fromkeys(map(os.path.realpath, TEMPORARY_FOLDERS)) if os.path.isdir(each)]
-        arguments += [word for each in fresh for word in ("--perms", "1777", "--tmpfs", each)]
-        done = list[str]()
-        for path in sorted({str(self.folder), *map(os.path.realpath, self.plan.shown)} - {*fresh}):
-            covered = any(is_within(path, each) for each in (*fresh, "/dev/shm"))
-            if covered and os.path.exists(path) and not any(is_within(path, each) for each in done):
-                arguments += ["--ro-bind-try", path, path]
-                done.append(path)
-        for path in sorted(set(map(os.path.realpath, writable))):
-            arguments += ["--dev-bind" if is_within(path, "/dev") else "--bind", path, path]
+            arguments += ["--dev-bind-try", os.ttyname(next(filter(os.isatty, range(3)), 0)), "/dev/console"]
+        for name, target in _DEVICE_LINKS.items():
+            arguments += ["--symlink", target, f"/dev/{name}"]
+        for entry in self._tree:
+            arguments += _arguments_for(entry)
+        if self.plan.scratch is not None:
+            arguments += ["--bind", self.plan.scratch, SCRATCH]
         return arguments
 
+    def _orders(self) -> Orders:
+        plan, real = self.plan, os.path.realpath
+        sockets = [each for each in plan.forwarded if isinstance(each, str)]
+        read_only = [str(self.folder), *plan.read_only]
+        hidden = {path: path in plan.barred for path in sorted(set(map(real, plan.hidden))) if self._shows(path)}
+        fixed = [*read_only, *plan.hidden, *sockets, *plan.pinned, *(plan.writable or ())]
+        fixed += map(os.path.dirname, plan.diverted)
+        fixed += [entry.path for entry in self._tree if entry.is_in_the_home and entry.kind is not Kind.LINK]
+        steps = {step for path in fixed for step in route_to(path) if step != "/"}
+        return Orders(
+            folder=str(self.folder),
+            directory=plan.directory,
+            has_own_root=plan.writable is not None,
+            home=self._home_orders(),
+            temporary_folders=[
+                each.path for each in self._tree if each.path in TEMPORARY_FOLDERS and each.kind is Kind.EMPTY
+            ],
+            read_only=outermost(filter(plan.may_write, map(real, read_only))),
+            hidden=hidden,
+            files=self._files(),
+            diverted=dict(plan.diverted),
+            pinned=[step for step in steps if self._can_be_moved(step)],
+            listeners=list(self.listeners),
+            sockets=list(map(real, sockets)),
+            bars_unix_sockets=plan.bars_unix_sockets,
+        )
+
+    def _can_be_moved(self, path: str) -> bool:
+        folder, home = os.path.dirname(path), self.plan.home
+        is_in_the_home = home is not None and is_within(folder, home.path) and not self._shows(folder)
+        return is_in_the_home or self.plan.may_write(folder)
+
+    def _home_orders(self) -> tuple[object, ...]:
+        home = self.plan.home
+        if home is None:
+            return ()
+        within = [entry for entry in self._tree if entry.is_in_the_home]
+        mounts = [entry.path for entry in within if entry.kind is not Kind.LINK]
+        links = {entry.path: entry.source for entry in within if entry.kind is Kind.LINK}
+        return tuple(HomeOrders(HOME_AT_FIRST, home.path, dict(home.seeds), mounts, links))
+
+    def _files(self) -> dict[str, bytes]:
+        """Among the machine's own files, one that is missing stays so. With none, the C library asks 127.0.0.1 too."""
+        files = {}
+        for path, content in {**self._name_service(), **self.plan.files}.items():
+            if not self._shows(os.path.dirname(path)):
+                files[path] = content
+            elif os.path.isfile(path):
+                files[os.path.realpath(path)] = content
+        return files
+
     def _name_service(self) -> dict[str, bytes]:
-        """A file that is missing stays so. With none, the C library asks 127.0.0.1 as well."""
-        switch = Path("/etc/nsswitch.conf").read_text().splitlines() if os.path.exists("/etc/nsswitch.conf") else []
+        others = ["passwd: files", "group: files"]
+        if self.plan.writable is None and os.path.exists("/etc/nsswitch.conf"):
+            lines = Path("/etc/nsswitch.conf").read_text().splitlines()
+            others = [line for line in lines if not line.lstrip().startswith("hosts")]
         files = {
             "resolv.conf": ["nameserver 127.0.0.1"],
             "hosts": [f"127.0.0.1 localhost {socket.gethostname()}", "::1 localhost"],
-            "nsswitch.conf": [*(line for line in switch if not line.lstrip().startswith("hosts")), "hosts: files dns"],
+            "nsswitch.conf": [*others, "hosts: files dns"],
         }
         return {f"/etc/{name}": "\n".join([*lines, ""]).encode() for name, lines in files.items()}
 
 
-def _is_address(name: str) -> bool:
-    return ":" in name or name.replace(".", "").isdigit()
+def _arguments_for(entry: Entry) -> list[str]:
+    match entry.kind:
+        case Kind.EMPTY:
+            return ["--tmpfs", entry.path]
+        case Kind.HOME:
+            # bubblewrap must make nothing in a folder that a command has written to. The first program moves it.
+            return ["--tmpfs", entry.path, "--bind", entry.source, HOME_AT_FIRST]
+        case Kind.LINK:
+            return ["--symlink", entry.source, entry.path]
+        case Kind.READABLE:
+            return ["--ro-bind-try", entry.source, entry.path]
+        case Kind.WRITABLE:
+            return ["--dev-bind" if is_within(entry.path, "/dev") else "--bind", entry.source, entry.path]
+
+
+def _end(init: int) -> None:
+    """The kernel lets the first process of a namespace end only after all the others."""
+    with suppress(ProcessLookupError):
+        kernel.pidfd_send_signal(init, signal.SIGKILL)
+    ending = select.poll()
+    ending.register(init, select.POLLIN)
+    ending.poll()
+    os.close(init)

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -27,9 +28,12 @@ class ProxyFlags(NamedTuple):
     bypass: Sequence[str] = ()
     max_connections: int = 1024
     idle: float = 300
-    config: str | None = None
     audit_paths: bool = False
     typed: Mapping[str, str] = {}  # the values of placeholders that are in no variable
+
+
+def as_flags(placeholders: Mapping[str, Sequence[str]]) -> list[str]:
+    return [f"{name}={','.join(hosts)}" for name, hosts in placeholders.items()]
 
 
 class ProxySetup(NamedTuple):
@@ -45,6 +49,8 @@ class ProxySetup(NamedTuple):
 def proxy_setup(
     settings: Settings, flags: ProxyFlags, environment: Mapping[str, str], auditor: Auditor
 ) -> Iterator[ProxySetup]:
+    if flags.placeholders and find_spec("cryptography") is None:
+        raise ConfigError("placeholders need an extra; install pinned-http[proxy]", reason="missing_extra")
     bindings = _bindings(flags.placeholders, flags.typed)
     host, _, port = (flags.listen or "0").rpartition(":")
     if not (port.isdecimal() and int(port) < 65536):

@@ -3,13 +3,15 @@
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from pinned_http import ConfigError
+
+from .auditor import Say
 
 MAX_FRONT_MATTER, MAX_FOLDERS, MAX_VARIABLES = 64 * 1024, 20_000, 100
 _FRONT_MATTER = re.compile(rb"(?s)\s*---[ \t]*\r?\n(.*?)(?m:^(?:---|\.\.\.)[ \t]*\r?$)")
@@ -111,3 +113,37 @@ def _front_matter(path: str) -> str:
     if start.lstrip().startswith(b"---"):
         raise ValueError(f"its front matter does not end with --- within {MAX_FRONT_MATTER // 1024} KiB")
     return ""
+
+
+class Lack(NamedTuple):
+    host: bool
+    value: bool
+    in_words: str
+
+
+def unmet_needs(
+    folders: Iterable[str], bound: Collection[str], kept: Collection[str], say: Say, *, can_ask: bool
+) -> dict[str, Lack]:
+    """Return what the operator must be asked for, or refuse. `bound` have a host, and `kept` go in as they are."""
+    needs = needs_in(folders)
+    for note in needs.notes:
+        say(f"pinned-http: warning: {note}")
+    lacks = {}
+    for name, skills in needs.wanted_by.items():
+        lacks_a_host, lacks_a_value = name not in bound and name not in kept, not os.environ.get(name, "").strip()
+        wanted = ["a host"] if lacks_a_host else []
+        if lacks_a_value:
+            wanted.append("to be set, since --env passes it on as it is" if name in kept else "a value")
+        if wanted:
+            lacks[name] = Lack(lacks_a_host, lacks_a_value, f"{name} needs {' and '.join(wanted)}; {_who(skills)}")
+    if needs.faults or (lacks and not can_ask) or any(name in kept for name in lacks):
+        listed = "".join(f"\n  {line}" for line in (*needs.faults, *(lack.in_words for lack in lacks.values())))
+        remedy = "\nSet each variable, and bind it with --placeholder NAME=HOST. If it is no secret, use --env NAME."
+        message = f"the command was not run, because of its skills:{listed}{remedy if lacks else ''}"
+        raise ConfigError(message, reason="missing_secret" if lacks else "invalid_configuration")
+    return lacks
+
+
+def _who(skills: list[str]) -> str:
+    more = f", and {len(skills) - 5} more" if len(skills) > 5 else ""
+    return f"it is wanted by the skill {', and '.join(skills[:5])}{more}"

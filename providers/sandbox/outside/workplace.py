@@ -1,87 +1,127 @@
-"""The sandbox for a day's work: one folder to write in, no credentials in sight, and the ports that are named."""
+"""The sandbox for a day's work. It has what is named here, and nothing else."""
 
 import os
+import pwd
 import shutil
-import stat
-
-from pinned_http import ConfigError
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from .. import kernel
-from ..kernel import FIRST_ABI_WITH_UNIX
+from ..policy import system
+from ..policy.environment import environment_for
 from ..policy.options import SandboxOptions
-from ..policy.plan import Plan, is_within
-from ..policy.ports import MAX_PORTS, destinations, ports
-from .homes import credential_places, for_ssh, homes
-from .projects import is_run_later, run_later
+from ..policy.plan import HOME_AT_FIRST, Home, Plan, is_within_any
+from .auditor import Say
+from .git import Git
+from .paths import quoted
+from .places import Places, places_of
+from .projects import git_folder_of
+from .protection import protected
+from .seeds import Seeds
+from .state import Project, homes, users_home
+from .survey import Survey, Watch, survey
+from .tools import Tools
 
 
-def writable_places(options: SandboxOptions) -> list[str]:
-    here, named = os.getcwd(), [_existing("--writable", each) for each in options.writable]
-    if "/" in map(os.path.realpath, named):
-        raise ConfigError("--writable / would confine no file; for that, use pinned-http proxy --contain")
-    is_named = any(is_within(here, os.path.realpath(each)) for each in named)
-    if not is_named and (here == "/" or any(is_within(home, here) for home in homes())):
-        why = f"{here} holds the whole of your home folder, so it is not made writable unasked"
-        raise ConfigError(f"{why}; start in a project's folder, or add --writable {here}")
-    return [here, *(each for each in named if not _only_opens(each))]
+class Workplace(NamedTuple):
+    plan: Plan
+    environment: dict[str, str]
 
 
-def _only_opens(path: str) -> bool:
-    """Such a name lifts the protection of a project's file. It gets no mount, or the file could not be replaced."""
-    return is_run_later(os.path.relpath(path)) and is_within(os.path.abspath(path), os.getcwd())
+@contextmanager
+def workplace(project: Project, options: SandboxOptions, say: Say, program: str | None = None) -> Iterator[Workplace]:
+    """Run the command within the block. `program` is given to it wherever that is, so only the operator may name it."""
+    places = places_of(project, options)
+    own_places = [project.folder, *places.writable]
+    with protected(project, _watch_of(project, places), say) as protection:
+        tools = Tools(os.environ, homes(), own_places)
+        if program is not None and (path := shutil.which(program)):
+            tools.add_program(os.path.abspath(path))
+        home = _home_of(project, places, say)
+        home_path = users_home() if home is None else home.path
+        surveys = [protection.found]
+        if not is_within_any(project.folder, places.writable):
+            surveys.append(survey(Watch([project.folder], [], [], []), whole=False))
+        plan = Plan(
+            directory=project.folder,
+            writable=tuple(places.writable),
+            readable=(*tools.readable, *places.readable),
+            home=home,
+            scratch=protection.scratch,
+            read_only=tuple(protection.read_only),
+            hidden=(*tools.hidden, *_own_settings(project, places), *_channels(surveys, places), *places.hidden),
+            files=_accounts(home_path),
+            diverted=protection.diverted,
+            pinned=tuple(protection.pinned),
+            forwarded=tuple(places.forwarded),
+            published=tuple(places.published),
+        )
+        _tell_of_git(project, places, options, say)
+        yield Workplace(plan, {**environment_for(os.environ, home_path, options.env), **_ssh_agent(places)})
 
 
-def workplace(options: SandboxOptions, writable: list[str], program: str) -> Plan:
-    real = list(map(os.path.realpath, writable))
+def _watch_of(project: Project, places: Places) -> Watch:
+    home = users_home()
+    program_folders = [os.path.realpath(os.path.join(project.folder, folder)) for folder in os.get_exec_path()]
+    git_settings = [
+        os.environ.get("GIT_CONFIG_SYSTEM") or "/etc/gitconfig",
+        os.environ.get("GIT_CONFIG_GLOBAL") or f"{home}/.gitconfig",
+        f"{os.environ.get('XDG_CONFIG_HOME') or f'{home}/.config'}/git/config",
+    ]
+    return Watch(places.writable, places.opened, program_folders, list(map(os.path.abspath, git_settings)))
 
-    def holds_work(path: str) -> bool:
-        return any(is_within(place, os.path.realpath(path)) for place in real)
 
-    hidden = [_existing("--hide", each) for each in options.hide]
-    for path in filter(holds_work, hidden):
-        raise ConfigError(f"--hide {path} would hide a folder that the command is to write in")
-    forwarded: tuple[int | str, ...] = (
-        *ports("--forward", (each for each in options.forward if str(each).isdigit())),
-        *dict.fromkeys(_socket(str(each)) for each in options.forward if not str(each).isdigit()),
+def _home_of(project: Project, places: Places, say: Say) -> Home | None:
+    """Return None if the operator has made the user's own home writable."""
+    real_home = os.path.realpath(users_home())
+    if is_within_any(real_home, places.writable):
+        return None
+    own_places = [project.folder, *places.writable]
+    hidden = list(map(os.path.realpath, places.hidden))
+    seeds = Seeds(real_home, own_places, hidden, say).all(Git(own_places), project.folder)
+    # It has the user's own path, where tools look for their installations, unless something else is to be there.
+    is_taken = real_home == "/" or is_within_any(
+        real_home, [*map(os.path.realpath, places.readable), *system.PROGRAM_FOLDERS]
     )
-    tcp, published = destinations(options.allow_tcp), ports("--publish", options.publish)
-    for port in set(published).intersection(forwarded):
-        raise ConfigError(f"port {port} cannot be both brought in by --forward and shown by --publish")
-    if len(tcp) + len(forwarded) > MAX_PORTS:
-        raise ConfigError(f"--allow-tcp and --forward take at most {MAX_PORTS} together")
-    # A place that is named as writable is not protected for being one of the usual ones.
-    usual = [each for each in credential_places(os.environ) if not holds_work(each)]
-    opened = [os.path.abspath(each) for each in map(os.path.expanduser, options.writable) if _only_opens(each)]
-    kept = [each for place in real if os.path.isdir(place) for each in run_later(place) if not holds_work(each)]
-    kept = [each for each in kept if not any(is_within(path, each) for path in opened)]
-    files = {
-        path: content for path, content in for_ssh().items() if not any(is_within(path, it) for it in hidden + real[1:])
-    }
-    variables = (
-        value
-        for name, value in os.environ.items()
-        if name in ("HOME", "PATH") or "CA" in name.upper() or "CERT" in name
-    )
-    shown = [*(each for value in variables for each in value.split(os.pathsep)), shutil.which(program) or ""]
-    return Plan(
-        writable=tuple(real), read_only=tuple(kept), hidden=(*usual, *hidden), files=files, tcp=tcp,
-        shown=tuple(filter(os.path.isabs, shown)), forwarded=forwarded, published=published,
-    )  # fmt: skip
+    return Home(HOME_AT_FIRST if is_taken else real_home, project.made("home"), seeds)
 
 
-def _existing(flag: str, path: str) -> str:
-    if not path or not os.path.exists(path := os.path.join(os.getcwd(), os.path.expanduser(path))):
-        remedy = "patterns and variables are not expanded" if {*"*?$"} & {*path} else "make it first"
-        raise ConfigError(f"{flag[2:]} names {path or 'nothing'}, which does not exist; {remedy}")
-    return path
+def _own_settings(project: Project, places: Places) -> list[str]:
+    """They are in sight only if the operator names a folder above them."""
+    if is_within_any(os.path.realpath(project.users_settings), places.writable):
+        with suppress(OSError):  # what is not there could be put there
+            os.makedirs(project.users_settings)
+    return [project.all_state, project.users_settings]
 
 
-def _socket(given: str) -> str:
-    path = os.path.join(os.getcwd(), os.path.expanduser(given))
-    if not (given and os.path.exists(path) and stat.S_ISSOCK(os.stat(path).st_mode)):
-        other = "; for another host, use --allow-tcp" * (":" in given)
-        raise ConfigError(f"--forward takes a port of this machine or a Unix socket, and {given!r} is neither{other}")
-    if kernel.landlock_abi() < FIRST_ABI_WITH_UNIX:
-        why = f"this kernel's Landlock is older than ABI {FIRST_ABI_WITH_UNIX}, so the command can use no Unix socket"
-        raise ConfigError(f"--forward {given} cannot work: {why}; forward a port")
-    return path
+def _channels(surveys: list[Survey], places: Places) -> list[str]:
+    """Return the pipes and sockets in the project, which lead to programs outside."""
+    paths = [pipe for found in surveys for pipe in found.pipes]
+    # A later Landlock bars these by itself, and so lets the command replace a stale one.
+    if kernel.landlock_abi() < kernel.FIRST_ABI_WITH_UNIX:
+        paths += [sock for found in surveys for sock in found.sockets]
+    named = {os.path.realpath(each) for each in (*places.readable, *places.forwarded) if isinstance(each, str)}
+    return [path for path in paths if path not in named]
+
+
+def _accounts(home: str) -> dict[str, bytes]:
+    try:
+        account = pwd.getpwuid(os.getuid())
+        name, shell = account.pw_name, account.pw_shell
+    except KeyError:
+        name, shell = "user", "/bin/sh"
+    return system.accounts(name, os.getuid(), os.getgid(), home, shell)
+
+
+def _ssh_agent(places: Places) -> Mapping[str, str]:
+    agent = os.path.realpath(os.environ.get("SSH_AUTH_SOCK") or "/")
+    is_forwarded = agent in (os.path.realpath(each) for each in places.forwarded if isinstance(each, str))
+    return {"SSH_AUTH_SOCK": agent} if is_forwarded else {}
+
+
+def _tell_of_git(project: Project, places: Places, options: SandboxOptions, say: Say) -> None:
+    git = git_folder_of(project.folder)
+    if git is not None and not is_within_any(os.path.realpath(git), map(os.path.realpath, places.readable)):
+        flag = "--readable" if options.read_only else "--writable"
+        say(f"pinned-http: note: git cannot work here unless you add {flag} {quoted(git)}")

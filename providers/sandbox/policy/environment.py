@@ -1,43 +1,35 @@
-"""The environment of a command whose files are confined."""
+"""The variables that a command is given. Any that is not named here or by the operator stays outside."""
 
-import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 
-_SECRET_NAME = re.compile(
-    r"(?i)(^|_)(keys?|pass|pwd|pw|pat|auth|dsn|jwt|cookies?|creds|salt|webhook(_url)?|session_(id|token)|bw_session)(_|$)"
-    r"|token(?!iz)|secret|passw(or)?d|passphrase|credential|apikey|private_?key|connection_?string|^op_session"
-)
-_SECRET_VALUE = re.compile(
-    r"://[^/\s@]*:[^/\s@]+@|://[\w-]{20,}@|-----BEGIN [A-Z ]*PRIVATE KEY"
-    r"|(?i:\b(password|pwd|accountkey)=|\bbearer \S{16})"
-    r"|(?<![\w/.-])(sk-[\w-]{20}|[sr]k_live_|gh[pousr]_\w{20}|github_pat_|glpat-|xox[a-z]-|(AKIA|ASIA)[0-9A-Z]{16}"
-    r"|AIza[\w-]{30}|npm_[A-Za-z0-9]{30}|pypi-AgE|hf_[A-Za-z]{30}|eyJ[\w-]{10,}\.eyJ)"
-)
-_HARMLESS = frozenset({"PWD", "XDG_SESSION_ID", "TERM_SESSION_ID"})
-_CACHE = "/tmp/.cache"
-_WRITTEN_TO = {
-    "TMPDIR": "/tmp", "XDG_CACHE_HOME": _CACHE, "XDG_STATE_HOME": f"{_CACHE}/state", "XDG_RUNTIME_DIR": "/tmp",
-    "PIP_CACHE_DIR": f"{_CACHE}/pip", "UV_CACHE_DIR": f"{_CACHE}/uv", "npm_config_cache": f"{_CACHE}/npm",
-    "YARN_CACHE_FOLDER": f"{_CACHE}/yarn", "YARN_GLOBAL_FOLDER": f"{_CACHE}/yarn-global",
-    "BUN_INSTALL_CACHE_DIR": f"{_CACHE}/bun", "GOMODCACHE": f"{_CACHE}/go", "GOCACHE": f"{_CACHE}/go-build",
-    "CARGO_HOME": f"{_CACHE}/cargo", "GRADLE_USER_HOME": f"{_CACHE}/gradle", "CHROME_CONFIG_HOME": f"{_CACHE}/chrome",
-    "TMP": "", "TEMP": "", "NPM_CONFIG_CACHE": "",
-}  # fmt: skip
+from .indexes import without_logins
+from .installations import moved_stores
 
+MARK = "PINNED_HTTP_SANDBOX"  # it is set inside
 
-def secret_names(environment: Mapping[str, str], kept: Collection[str]) -> list[str]:
-    """Return the variables that look like secrets, by their names or by their values."""
-    return sorted(
-        name for name, value in environment.items()
-        if name not in kept and name not in _HARMLESS and (_SECRET_NAME.search(name) or _SECRET_VALUE.search(value))
-    )  # fmt: skip
+# Each names a file or a folder of certificates, which the command is given too.
+ROOT_VARIABLES = """
+    SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE GIT_SSL_CAINFO NODE_EXTRA_CA_CERTS PIP_CERT
+    npm_config_cafile NPM_CONFIG_CAFILE AWS_CA_BUNDLE CARGO_HTTP_CAINFO DENO_CERT
+""".split()
+_HARMLESS = """
+    PATH USER LOGNAME SHELL EDITOR VISUAL PAGER TZ CI
+    TERM COLORTERM TERM_PROGRAM COLUMNS LINES NO_COLOR FORCE_COLOR CLICOLOR
+    LANG LANGUAGE LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME
+    GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL
+    VIRTUAL_ENV CONDA_PREFIX CONDA_DEFAULT_ENV PYENV_ROOT PYENV_VERSION RBENV_ROOT ASDF_DIR ASDF_DATA_DIR VOLTA_HOME
+    RUSTUP_HOME RUSTUP_TOOLCHAIN JAVA_HOME GOROOT
+    PYTHONDONTWRITEBYTECODE PYTHONUNBUFFERED PYTHONUTF8
+""".split()
+_OF_INDEXES = """
+    PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_NO_INDEX PIP_TRUSTED_HOST UV_INDEX UV_DEFAULT_INDEX UV_INDEX_URL
+    UV_EXTRA_INDEX_URL npm_config_registry NPM_CONFIG_REGISTRY YARN_REGISTRY YARN_NPM_REGISTRY_SERVER
+    GOPROXY GOPRIVATE GONOPROXY GONOSUMDB CARGO_REGISTRY_DEFAULT
+""".split()
 
 
-def with_own_caches(environment: Mapping[str, str], may_write: Callable[[str], bool]) -> dict[str, str]:
-    """The machine's caches are not shared, since what is put in one runs later outside. A writable one stays."""
-    moved = {
-        name: place for name, place in _WRITTEN_TO.items() if not (name in environment and may_write(environment[name]))
-    }
-    if "XDG_CACHE_HOME" not in moved:
-        moved = {name: place.replace(_CACHE, environment["XDG_CACHE_HOME"]) for name, place in moved.items()}
-    return {name: value for name, value in {**environment, **moved}.items() if value or name not in moved}
+def environment_for(outside: Mapping[str, str], home: str, named: Collection[str]) -> dict[str, str]:
+    harmless = {name: outside[name] for name in (*_HARMLESS, *ROOT_VARIABLES) if name in outside}
+    indexes = {name: without_logins(outside[name]) for name in _OF_INDEXES if name in outside}
+    asked_for = {name: outside[name] for name in named if name in outside}
+    return {**harmless, **indexes, **moved_stores(outside), "HOME": home, **asked_for, MARK: "1"}

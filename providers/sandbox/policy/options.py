@@ -1,4 +1,4 @@
-"""The options of a sandbox."""
+"""The options of a sandbox. The `[sandbox]` table, the flags and `Sandbox` all have these."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SandboxOptions:
-    """What the operator has asked for, by flags and in the file together."""
+    """Its paths are absolute."""
 
+    allow_hosts: Sequence[str] = ()
+    readable: Sequence[str] = ()
     writable: Sequence[str] = ()
+    read_only: bool = False
     hide: Sequence[str] = ()
     env: Sequence[str] = ()
     allow_tcp: Sequence[str] = ()
@@ -16,3 +19,22 @@ class SandboxOptions:
     publish: Sequence[int | str] = ()
     skills: Sequence[str] = ()
     placeholders: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def with_layer(self, later: "SandboxOptions") -> "SandboxOptions":
+        """A later layer adds to the lists. It takes nothing from them, and cannot undo `read_only`."""
+        names = dict.fromkeys([*self.placeholders, *later.placeholders])
+        return SandboxOptions(
+            allow_hosts=(*self.allow_hosts, *later.allow_hosts),
+            readable=(*self.readable, *later.readable),
+            writable=(*self.writable, *later.writable),
+            read_only=self.read_only or later.read_only,
+            hide=(*self.hide, *later.hide),
+            env=(*self.env, *later.env),
+            allow_tcp=(*self.allow_tcp, *later.allow_tcp),
+            forward=(*self.forward, *later.forward),
+            publish=(*self.publish, *later.publish),
+            skills=(*self.skills, *later.skills),
+            placeholders={
+                name: (*self.placeholders.get(name, ()), *later.placeholders.get(name, ())) for name in names
+            },
+        )

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from pinned_providers.cli import operations, selftest, selftest_jobs
 from pinned_providers.pages import formats
 from pinned_providers.reader import processes
-from pinned_providers.sandbox.outside.launcher import obstacle
+from pinned_providers.sandbox.outside.bubblewrap import obstacle
 
 
 @pytest.fixture

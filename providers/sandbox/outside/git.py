@@ -1,0 +1,77 @@
+"""Asking git about files that a command has written. git is the judge of its own formats."""
+
+import os
+import subprocess
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from .bubblewrap import system_program
+
+_ONLY_WHAT_IS_THERE = {
+    "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull, "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "LC_ALL": "C",
+}  # fmt: skip
+_RUNS_NOTHING = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "core.commitGraph=false")
+_NO_WAY_OUT = "--unshare-all --die-with-parent --ro-bind / / --dev-bind /dev/null /dev/null".split()
+_NO_WAY_OUT += "--dev-bind /dev/urandom /dev/urandom".split()
+_SETTINGS_SECONDS, _REPOSITORY_SECONDS = 10, 1800
+
+
+class Answer(NamedTuple):
+    ok: bool
+    text: str
+
+
+class Git:
+    def __init__(self, writable: Collection[str]) -> None:
+        self._program = system_program("git", writable)
+        self._bwrap = system_program("bwrap", writable)
+
+    @property
+    def is_installed(self) -> bool:
+        return self._program is not None
+
+    def users_settings(self, project: str, keys: Sequence[str]) -> dict[str, str]:
+        arguments = ["-C", project, "config", "-z", "--get-regexp", f"^({'|'.join(keys)})$"]
+        answer = self._run([], arguments, os.environ, "", _SETTINGS_SECONDS)
+        return {key: values[-1] for key, values in _settings_in(answer.text).items()}
+
+    def settings_in(self, text: str) -> dict[str, list[str]] | None:
+        """Return None if git cannot read them."""
+        arguments = ["config", "--file", "-", "--no-includes", "--list", "-z"]
+        answer = self._run([], arguments, _ONLY_WHAT_IS_THERE, text, _SETTINGS_SECONDS)
+        return _settings_in(answer.text) if answer.ok else None
+
+    def set_values(self, own_file: str, key: str, values: Sequence[str]) -> None:
+        for change in (["--unset-all", "--", key], *(["--add", "--", key, value] for value in values)):
+            self._run([], ["config", "--file", own_file, *change], _ONLY_WHAT_IS_THERE, "", _SETTINGS_SECONDS)
+
+    def ask(self, repository: str, *arguments: str, given: str = "", objects: str | None = None) -> Answer:
+        """It runs with no network, and can write only to the repository. `objects` are those of another one."""
+        # Its own working tree may be gone, and none is needed.
+        environment = {**_ONLY_WHAT_IS_THERE, "GIT_DIR": repository, "GIT_WORK_TREE": repository}
+        if objects is not None:
+            environment["GIT_OBJECT_DIRECTORY"] = objects
+        confinement = [str(self._bwrap), *_NO_WAY_OUT, "--bind", repository, repository, "--chdir", repository]
+        return self._run(confinement, [*_RUNS_NOTHING, *arguments], environment, given, _REPOSITORY_SECONDS)
+
+    def _run(
+        self, before: list[str], arguments: list[str], environment: Mapping[str, str], given: str, seconds: float
+    ) -> Answer:
+        if self._program is not None:
+            with suppress(subprocess.TimeoutExpired):
+                done = subprocess.run(
+                    [*before, self._program, *arguments], env=environment, cwd="/", input=os.fsencode(given),
+                    capture_output=True, timeout=seconds,
+                )  # fmt: skip
+                return Answer(done.returncode == 0, os.fsdecode(done.stdout))
+        return Answer(False, "")
+
+
+def _settings_in(listing: str) -> dict[str, list[str]]:
+    settings: dict[str, list[str]] = {}
+    for entry in listing.split("\0")[:-1]:
+        key, has_value, value = entry.partition("\n")
+        settings.setdefault(key, []).append(value if has_value else "true")
+    return settings
