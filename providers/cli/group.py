@@ -1,6 +1,5 @@
 """The subcommands, and what each way of ending makes of the exit status."""
 
-import gc
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -9,6 +8,7 @@ import click
 
 from pinned_http import ConfigError, Error, Refused, __version__
 
+from .garbage import collect_garbage_as_usual, collect_garbage_seldom
 from .output import DONE, FAILED, REFUSED, USAGE, hold_closed_streams, say
 from .stopping import unless_stopped
 
@@ -17,7 +17,6 @@ _HOMES = {
     "verify": "operations", "selftest": "operations", "batch": "batch", "crawl": "crawl", "mcp": "servers",
     "proxy": "servers", "sandbox": "sandbox", "allow": "sandbox", "cruxible-package": "packaging",
 }  # fmt: skip
-_USUAL_THRESHOLD = gc.get_threshold()
 
 
 class _Subcommands(click.Group):
@@ -43,14 +42,13 @@ def command(context: click.Context) -> None:
 
     Options follow the subcommand. Exit status: 0 done, 1 failed, 2 usage, 3 refused.
     """
-    if _HOMES[str(context.invoked_subcommand)] != "transfers":  # it may run for hours, and its garbage would pile up
-        gc.set_threshold(*_USUAL_THRESHOLD)
+    # It may run for hours, and its garbage would pile up. A sandbox sees to this itself, once it has started.
+    if _HOMES[str(context.invoked_subcommand)] not in ("transfers", "sandbox"):
+        collect_garbage_as_usual()
 
 
 def run() -> None:
-    gc.freeze()  # Speed: what has been imported is not searched for garbage again, at the exit least of all
-    gc.set_threshold(20_000)
-    gc.enable()
+    collect_garbage_seldom()
     hold_closed_streams()
     sys.exit(unless_stopped(_status))
 

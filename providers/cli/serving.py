@@ -12,6 +12,7 @@ from ..sandbox.outside.child import start
 from ..sandbox.outside.contained import Contained
 from ..sandbox.outside.proxy_setup import ProxySetup
 from ..sandbox.outside.serving import serve
+from .garbage import collect_garbage_as_usual
 from .output import emit, say
 from .relay import Relay
 
@@ -37,6 +38,7 @@ def serve_plain(setup: ProxySetup, program: Sequence[str]) -> int:
 
 
 def serve_contained(command: Contained) -> int:
+    collect_garbage_as_usual()
     relay = Relay()
 
     def before_start(pidfd: int) -> None:

@@ -1,6 +1,6 @@
 """Confining a process. `Sandbox` is the public name, and loads on first use."""
 
-from typing import TYPE_CHECKING
+TYPE_CHECKING = False  # Speed: the first program in each sandbox imports this file, and `typing` would delay it
 
 if TYPE_CHECKING:
     from .box import Sandbox

@@ -26,7 +26,7 @@ def main(folder: str, *command: str) -> None:
     os.close(opened_folder)
     try:
         with open(os.path.join(folder, FILE), "rb") as file:
-            opened = _set_up(Orders(*marshal.load(file)))
+            opened = _set_up(Orders(**marshal.load(file)))
     except (OSError, KeyError) as error:
         parent.sendall(f"it could not be set up here ({error})".encode(errors="replace"))
         sys.exit(1)
@@ -79,7 +79,7 @@ def _set_up(orders: Orders) -> list[socket.socket]:
         mounts.divert(path, target)
     # The mounts above come along. So even a home that is changed under our hands has no view without them.
     if orders.home:
-        home.settle(HomeOrders(*orders.home))
+        home.settle(HomeOrders(**orders.home))
     for path, content in orders.files.items():
         mounts.replace(path, content)
     for number, path in enumerate(orders.sockets):

@@ -1,6 +1,12 @@
 """What the launcher tells the first program inside, and asks of the keeper. Every path is a real one."""
 
-from typing import Any, NamedTuple
+# Speed: importing `typing` would add a tenth to a sandbox's start. Give the fields by name, and send `vars` of them.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+    from typing import NamedTuple as Record
+else:
+    from types import SimpleNamespace as Record
 
 FILE, DOOR = "orders", "door"
 PIECE = 32 * 1024  # the most bytes in one message at the door
@@ -8,7 +14,7 @@ PIECE = 32 * 1024  # the most bytes in one message at the door
 NEW_SOCKET, NEW_LISTENER = "socket", "listener"
 
 
-class HomeOrders(NamedTuple):
+class HomeOrders(Record):
     mounted_at: str
     path: str  # where it is to be
     seeds: dict[str, bytes]
@@ -16,11 +22,11 @@ class HomeOrders(NamedTuple):
     links: dict[str, str]
 
 
-class Orders(NamedTuple):
+class Orders(Record):
     folder: str  # the launcher's own
     directory: str  # to start in
     has_own_root: bool
-    home: tuple[Any, ...]  # the fields of a HomeOrders, if it has a private home
+    home: "dict[str, Any]"  # the fields of a HomeOrders, if it has a private home
     temporary_folders: list[str]
     read_only: list[str]
     hidden: dict[str, bool]

@@ -44,8 +44,7 @@ class Contained(NamedTuple):
 def contained(program: Sequence[str], plan: Plan, setup: ProxySetup, **streams: Any) -> Iterator[Contained]:
     """`streams` are for `Popen`. When the block ends, no process of the sandbox is left."""
     if setup.roots_folder and setup.keys_folder:
-        plan = replace(
-            plan,
+        plan = plan._replace(
             readable=(*plan.readable, setup.roots_folder),
             read_only=(*plan.read_only, setup.roots_folder),
             hidden=(*plan.hidden, setup.keys_folder),

@@ -7,7 +7,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from typing import NamedTuple
 
 from pinned_http import ConfigError
 
@@ -18,8 +18,7 @@ _FILE, _FORMAT = "journal.json", 1
 _STARTING_SECONDS = 3600  # after which a run that has no journal is taken never to have begun
 
 
-@dataclass(slots=True)
-class SavedHistory:
+class SavedHistory(NamedTuple):
     store: str  # the folder of the copies
     objects: list[str]  # each file, as it counts from `objects`
     large: list[str]  # those of them that have a second name in the run's folder, and no copy
@@ -27,18 +26,17 @@ class SavedHistory:
     has_index: bool
 
 
-@dataclass(slots=True)
-class Journal:
+class Journal(NamedTuple):
     """How the places were before the run. All paths are real ones."""
 
     project: str
     watch: Watch
-    began: int = 0  # in nanoseconds, as files tell their times
-    trusted: list[str] = field(default_factory=list)  # what the command could not change
-    passed_over: list[str] = field(default_factory=list)  # where a thing is trusted if it has not changed since
-    repositories: list[str] = field(default_factory=list)
-    settings: dict[str, str] = field(default_factory=dict)  # git's files of them, which the command has copies of
-    histories: dict[str, SavedHistory] = field(default_factory=dict)
+    began: int  # in nanoseconds, as files tell their times
+    trusted: list[str]  # what the command could not change
+    passed_over: list[str]  # where a thing is trusted if it has not changed since
+    repositories: list[str]
+    settings: dict[str, str]  # git's files of them, which the command has copies of
+    histories: dict[str, SavedHistory]
 
     def overlaps(self, places: list[str]) -> bool:
         return any(is_within_any(place, places) or holds_any(place, places) for place in self.watch.places)
@@ -71,7 +69,7 @@ class Run:
     def write(self, journal: Journal) -> None:
         path = os.path.join(self.folder, _FILE)
         with open(f"{path}.part", "w") as file:
-            file.write(json.dumps({"format": _FORMAT, **asdict(journal)}))
+            file.write(json.dumps({"format": _FORMAT, **journal._asdict()}))
         os.rename(f"{path}.part", path)
 
     def journal(self) -> Journal | None:
@@ -83,7 +81,7 @@ class Run:
             if stored.pop("format") != _FORMAT:
                 raise ValueError("it is of another release")
             stored["watch"] = Watch(*stored["watch"])
-            stored["histories"] = {git: SavedHistory(**saved) for git, saved in stored["histories"].items()}
+            stored["histories"] = {git: SavedHistory(*saved) for git, saved in stored["histories"].items()}
             return Journal(**stored)
         except FileNotFoundError:
             return None

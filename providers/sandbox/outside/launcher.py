@@ -21,7 +21,7 @@ from ..inside.orders import DOOR, FILE, HomeOrders, Orders
 from ..policy.plan import ADDRESS, HOME_AT_FIRST, PORT, SCRATCH, Plan, is_within, is_within_any, outermost
 from ..policy.tree import TEMPORARY_FOLDERS, Entry, Kind, tree_of
 from .bubblewrap import ALL_FILES, NAMESPACES, cannot_contain, first_program, obstacle, system_program
-from .paths import links_on, route_to
+from .paths import resolved, route_to
 
 _DEVICES = "null zero full random urandom tty".split()
 _DEVICE_LINKS = {"fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2", "ptmx": "pts/ptmx"}
@@ -51,7 +51,7 @@ class Launcher:
             (self.folder / "store").mkdir()
             self._tree = self._given_tree()
             self._shown = [entry.path for entry in self._tree if entry.kind in (Kind.READABLE, Kind.WRITABLE)]
-            (self.folder / FILE).write_bytes(marshal.dumps(tuple(self._orders())))
+            (self.folder / FILE).write_bytes(marshal.dumps(vars(self._orders())))
             self.prefix = [bwrap, *NAMESPACES, *self._mounts(), *first_program("main", str(self.folder))]
             self._held = stack.pop_all()
 
@@ -77,9 +77,12 @@ class Launcher:
         plan = self.plan
         if plan.writable is None:
             return []
-        readable = list(filter(os.path.lexists, dict.fromkeys([*plan.readable, str(self.folder)])))
-        links = {link: os.readlink(link) for path in readable for link in links_on(path)}
-        real_paths = filter(os.path.exists, map(os.path.realpath, readable))
+        links: dict[str, str] = {}
+        real_paths = []
+        for path in filter(os.path.exists, dict.fromkeys([*plan.readable, str(self.folder)])):
+            real, passed = resolved(path)
+            real_paths.append(real)
+            links |= passed
         return tree_of(real_paths, plan.writable, links, plan.home)
 
     def _shows(self, real_path: str) -> bool:
@@ -133,14 +136,16 @@ class Launcher:
         is_in_the_home = home is not None and is_within(folder, home.path) and not self._shows(folder)
         return is_in_the_home or self.plan.may_write(folder)
 
-    def _home_orders(self) -> tuple[object, ...]:
+    def _home_orders(self) -> dict[str, object]:
         home = self.plan.home
         if home is None:
-            return ()
+            return {}
         within = [entry for entry in self._tree if entry.is_in_the_home]
         mounts = [entry.path for entry in within if entry.kind is not Kind.LINK]
         links = {entry.path: entry.source for entry in within if entry.kind is Kind.LINK}
-        return tuple(HomeOrders(HOME_AT_FIRST, home.path, dict(home.seeds), mounts, links))
+        return vars(
+            HomeOrders(mounted_at=HOME_AT_FIRST, path=home.path, seeds=dict(home.seeds), mounts=mounts, links=links)
+        )
 
     def _files(self) -> dict[str, bytes]:
         """Among the machine's own files, one that is missing stays so. With none, the C library asks 127.0.0.1 too."""

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
 from pinned_http import ConfigError, Policy
@@ -41,8 +40,8 @@ def counted_from(folder: str, options: SandboxOptions) -> SandboxOptions:
         return [path and os.path.join(folder, os.path.expanduser(path)) for path in paths]
 
     forward = [each if _is_a_port(each) else absolute([str(each)])[0] for each in options.forward]
-    return replace(
-        options, readable=absolute(options.readable), writable=absolute(options.writable), hide=absolute(options.hide),
+    return options._replace(
+        readable=absolute(options.readable), writable=absolute(options.writable), hide=absolute(options.hide),
         skills=absolute(options.skills), forward=forward,
     )  # fmt: skip
 
@@ -96,8 +95,7 @@ def _with_file(layers: Layers, path: str, paths_count_from: str) -> Layers:
 
 
 def _only_what_exists(options: SandboxOptions) -> SandboxOptions:
-    return replace(
-        options,
+    return options._replace(
         readable=list(filter(os.path.exists, options.readable)),
         writable=list(filter(os.path.exists, options.writable)),
         hide=list(filter(os.path.exists, options.hide)),

@@ -7,7 +7,6 @@ import ssl
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from pinned_http import ConfigError
 from pinned_http.client.surface import CERTIFI, SYSTEM
@@ -58,7 +57,7 @@ def guarded(
     for name in (os.path.relpath(path, here) for path in tracked):
         remedy = f"move it out of git, or first run: git update-index --skip-worktree {shlex.quote(name)}"
         say(f"pinned-http: note: {name} is hidden, but git has a copy, and fails on the hidden file; {remedy}")
-    return replace(plan, read_only=(*plan.read_only, *read_only), hidden=tuple(hidden), barred=tuple(tracked))
+    return plan._replace(read_only=(*plan.read_only, *read_only), hidden=tuple(hidden), barred=tuple(tracked))
 
 
 def _code_to_keep(plan: Plan, work: list[str], on_import_folder: Callable[[str], None]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from ..policy.plan import is_within, is_within_any
 
@@ -10,23 +10,40 @@ _MAX_LINKS = 40
 _PLAIN = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./_- "
 
 
-def route_to(path: str) -> Iterator[str]:
-    """Give each folder and link that the kernel passes on its way to a path, by its real name."""
-    here, waiting, links = "/", (path if path.startswith("/") else f"{os.getcwd()}/{path}").split("/")[::-1], 0
+def _followed(path: str) -> tuple[list[str], dict[str, str], str]:
+    """Return each step on the way to a path, the links among them with their targets, and where the way ends."""
+    steps, links, links_passed = [], {}, 0
+    here, waiting = "", (path if path.startswith("/") else f"{os.getcwd()}/{path}").split("/")[::-1]
     while waiting:
-        if (name := waiting.pop()) in ("", "."):
+        name = waiting.pop()
+        if name in ("", "."):
             continue
-        there = os.path.dirname(here) if name == ".." else os.path.join(here, name)
-        yield there
-        if os.path.islink(there) and (links := links + 1) <= _MAX_LINKS:
-            waiting += (target := os.readlink(there)).split("/")[::-1]
-            here = "/" if target.startswith("/") else here
+        there = here.rpartition("/")[0] if name == ".." else f"{here}/{name}"
+        steps.append(there or "/")
+        if links_passed < _MAX_LINKS and os.path.islink(there):
+            links_passed += 1
+            links[there] = target = os.readlink(there)
+            waiting += target.split("/")[::-1]
+            if target.startswith("/"):
+                here = ""
         else:
             here = there
+    return steps, links, here or "/"
+
+
+def route_to(path: str) -> list[str]:
+    """Return each folder and link that the kernel passes on its way to a path, by its real name."""
+    return _followed(path)[0]
 
 
 def links_on(path: str) -> list[str]:
-    return [step for step in route_to(path) if os.path.islink(step)]
+    return list(_followed(path)[1])
+
+
+def resolved(path: str) -> tuple[str, dict[str, str]]:
+    """Return its real name, and the links on the way with their targets."""
+    _, links, real = _followed(path)
+    return real, links
 
 
 def passes_through(path: str, places: Collection[str]) -> bool:

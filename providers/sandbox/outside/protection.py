@@ -37,9 +37,8 @@ def protected(project: Project, watch: Watch, say: Say) -> Iterator[Protection]:
     runs = project.made("..", "..", "runs")
     _finish_killed_runs(runs, project, watch, say)
     with closing(Run.new(runs)) as run, ExitStack() as stack:
-        journal = Journal(project.folder, watch)
         try:
-            protection = _prepare(project, run, journal, stack)
+            protection, journal = _prepare(project, run, watch, stack)
             run.write(journal)
         except BaseException:
             run.remove()
@@ -66,44 +65,55 @@ def _finish_killed_runs(runs: str, project: Project, watch: Watch, say: Say) -> 
             run.remove()
 
 
-def _prepare(project: Project, run: Run, journal: Journal, stack: ExitStack) -> Protection:
-    watch = journal.watch
+def _prepare(project: Project, run: Run, watch: Watch, stack: ExitStack) -> tuple[Protection, Journal]:
     found = survey(watch, whole=False)
     fixed = [*found.autorun, *found.pointers, *reached_from(found, watch)]
-    # What another sandbox has planted here is not the user's, although it was there first.
-    others = _other_journals(os.path.dirname(run.folder), watch)
-    fixed = [path for path in fixed if all(other.vouches_for(path) for other in others) and os.path.lexists(path)]
-    journal.repositories = [git for git in found.repositories if all(other.vouches_for(git) for other in others)]
+    others = _other_runs(os.path.dirname(run.folder), watch)
 
-    of_repositories, diverted, pinned = [], {}, []
-    for git in journal.repositories:
+    def is_the_users(path: str) -> bool:
+        """What another sandbox has planted here is not, although it was there first."""
+        return all(other.vouches_for(path) for other in others) and os.path.lexists(path)
+
+    fixed = list(filter(is_the_users, fixed))
+    repositories = list(filter(is_the_users, found.repositories))
+    of_repositories, pinned, histories = [], [], {}
+    settings: dict[str, str] = {}
+    for git in repositories:
         _fill_gaps(git, stack)
-        of_repositories += [f"{git}/{name}" for name in ("hooks", "commondir", "gitdir")]
-        for path in (f"{git}/config", f"{git}/config.worktree"):
-            text = None if is_within_any(path, watch.opened) else text_of(path)
-            if text is not None:
-                journal.settings[path] = text
-                create(os.path.join(run.scratch, copy_name(path)), text)
-                diverted[path] = os.path.join(SCRATCH, copy_name(path))
-        journal.histories[git] = saved = history.save(git, project.made("history", digest_of(git)), run, stack)
-        of_repositories += [f"{git}/objects/{name}" for name in saved.large]
+        settings |= _copied_settings(git, watch, run)
+        histories[git] = history.save(git, project.made("history", digest_of(git)), run, stack)
+        names = ["hooks", "commondir", "gitdir", *(f"objects/{name}" for name in histories[git].large)]
+        of_repositories += [f"{git}/{name}" for name in names if os.path.lexists(f"{git}/{name}")]
         pinned += [git, f"{git}/objects"]
-    of_repositories = [
-        path for path in of_repositories if os.path.lexists(path) and not is_within_any(path, watch.opened)
-    ]
 
-    read_only = [*of_repositories, *fixed[:_MAX_MOUNTS]]
-    journal.trusted = [
-        *read_only,
-        *(path for path in found.oddities if all(other.vouches_for(path) for other in others)),
-    ]
-    journal.passed_over = [*found.passed_over, *found.too_deep, *fixed[_MAX_MOUNTS:]]
-    # The other's own time counts, where only the time tells.
-    journal.began = min([time.time_ns(), *(other.began for other in others)])
+    unchangeable = [path for path in of_repositories if not is_within_any(path, watch.opened)] + fixed[:_MAX_MOUNTS]
+    journal = Journal(
+        project=project.folder,
+        watch=watch,
+        # Where only the time tells who made a thing, that of the earliest run counts.
+        began=min([time.time_ns(), *(other.began for other in others)]),
+        trusted=[*unchangeable, *filter(is_the_users, found.oddities)],
+        passed_over=[*found.passed_over, *found.too_deep, *fixed[_MAX_MOUNTS:]],
+        repositories=repositories,
+        settings=settings,
+        histories=histories,
+    )
     # A link is pinned. What it leads to is made read-only by its own name, unless that is the project itself.
-    pinned += filter(os.path.islink, read_only)
-    read_only = [path for path in read_only if not os.path.islink(path)]
-    return Protection(read_only, pinned, diverted, run.scratch, found)
+    pinned += filter(os.path.islink, unchangeable)
+    read_only = [path for path in unchangeable if not os.path.islink(path)]
+    diverted = {path: os.path.join(SCRATCH, copy_name(path)) for path in settings}
+    return Protection(read_only, pinned, diverted, run.scratch, found), journal
+
+
+def _copied_settings(git: str, watch: Watch, run: Run) -> dict[str, str]:
+    """The command changes its own copies, so that nothing which it sets is heeded outside before it is judged."""
+    settings = {}
+    for path in (f"{git}/config", f"{git}/config.worktree"):
+        text = text_of(path)
+        if text is not None and not is_within_any(path, watch.opened):
+            settings[path] = text
+            create(os.path.join(run.scratch, copy_name(path)), text)
+    return settings
 
 
 class _OtherRun:
@@ -117,7 +127,7 @@ class _OtherRun:
         return path in self._known or is_at_or_below(path, self._trusted) or not is_at_or_below(path, self._places)
 
 
-def _other_journals(runs: str, watch: Watch) -> list[_OtherRun]:
+def _other_runs(runs: str, watch: Watch) -> list[_OtherRun]:
     journals = (run.journal() for run in runs_in(runs))
     return [_OtherRun(journal) for journal in journals if journal is not None and journal.overlaps(watch.places)]
 

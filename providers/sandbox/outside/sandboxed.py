@@ -3,8 +3,8 @@
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from pinned_http import ConfigError
 
@@ -21,8 +21,7 @@ from .state import Project
 from .workplace import workplace
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Job:
+class Job(NamedTuple):
     program: Sequence[str]
     project: Project
     options: SandboxOptions
@@ -32,7 +31,7 @@ class Job:
     say: Say
     is_the_operators: bool = False  # the operator chose the program, so it may be one that is nowhere on the PATH
     withheld: Collection[str] = ()  # variables
-    variables: Mapping[str, str] = field(default_factory=dict)  # for this run
+    variables: Mapping[str, str] = {}  # for this run
     directory: str | None = None
     allowed: Callable[[], Iterable[str]] = tuple  # hosts, besides the remembered ones. It is asked during the run.
     on_import_folder: Callable[[str], None] = refuse_import_folder
@@ -60,7 +59,7 @@ def sandboxed(job: Job, **streams: Any) -> Iterator[tuple[Contained, Auditor]]:
                 os.path.isdir(job.directory) and is_within_any(job.directory, map(os.path.realpath, plan.readable))
             ):
                 raise ConfigError(f"the command cannot start in {job.directory}, which is not a folder that it sees")
-            plan = replace(plan, directory=job.directory)
+            plan = plan._replace(directory=job.directory)
 
         environment = {name: value for name, value in environment.items() if name not in job.withheld}
         if job.flags.placeholders:  # or wget's settings would be copied from the machine's, which may hold a login

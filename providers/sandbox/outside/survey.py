@@ -4,7 +4,6 @@ import os
 import stat
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..policy import autorun
@@ -32,19 +31,19 @@ class Watch(NamedTuple):
     users_git_settings: list[str]  # the files that hold them
 
 
-@dataclass(slots=True)
 class Survey:
-    autorun: list[str] = field(default_factory=list)  # a folder comes before what is in it
-    links_in_autorun: list[str] = field(default_factory=list)
-    repositories: list[str] = field(default_factory=list)  # git's own folders
-    pointers: list[str] = field(default_factory=list)  # each `.git` that only names such a folder
-    oddities: dict[str, str] = field(default_factory=dict)  # the links and pipes in those, each with its folder
-    links: list[str] = field(default_factory=list)
-    pipes: list[str] = field(default_factory=list)
-    sockets: list[str] = field(default_factory=list)
-    passed_over: list[str] = field(default_factory=list)
-    too_deep: list[str] = field(default_factory=list)
-    unlocked: dict[str, int] = field(default_factory=dict)  # the folders that were made listable, with their modes
+    def __init__(self) -> None:
+        self.autorun: list[str] = []  # a folder comes before what is in it
+        self.links_in_autorun: list[str] = []
+        self.repositories: list[str] = []  # git's own folders
+        self.pointers: list[str] = []  # each `.git` that only names such a folder
+        self.oddities: dict[str, str] = {}  # the links and pipes in those, each with its folder
+        self.links: list[str] = []
+        self.pipes: list[str] = []
+        self.sockets: list[str] = []
+        self.passed_over: list[str] = []
+        self.too_deep: list[str] = []
+        self.unlocked: dict[str, int] = {}  # the folders that were made listable, with their modes
 
 
 class _Folder(NamedTuple):
@@ -98,6 +97,8 @@ def _look_at(
     # Speed: most folders hold nothing of the kind, which the set of names tells at once.
     may_hold_some = folder.is_partly_opened or on_the_path or autorun.may_be_among(own_name, names)
 
+    if not may_hold_some:
+        entries = [entry for entry in entries if not entry.is_file(follow_symlinks=False)]
     for entry in entries:
         is_folder = entry.is_dir(follow_symlinks=False)
         is_odd = not (is_folder or entry.is_file(follow_symlinks=False))

@@ -84,7 +84,8 @@ def may_be_among(folder_name: str, names: set[str]) -> bool:
         return True
     if not (names.isdisjoint(NAMES) and names.isdisjoint(SPECIAL_FOLDERS)):
         return True
-    return any(name.endswith(SUFFIXES) for name in names)
+    listed = "/".join(names)
+    return any(suffix in listed for suffix in SUFFIXES)
 
 
 def loaded_by_envrc(text: str) -> list[str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 Settings = Mapping[str, Sequence[str]]  # each key, as git spells it, with its values
 
 # What `clone`, `remote add`, `push -u`, `branch -m` and `submodule add` write. None can name a program.
-_HARMLESS = re.compile(
+_HARMLESS = (
     r"(?s)core\.(filemode|logallrefupdates|ignorecase|symlinks|autocrlf|eol|precomposeunicode|quotepath|longpaths)"
     r"|core\.sparsecheckout(cone)?|index\.sparse|extensions\.worktreeconfig|user\.(name|email)|init\.defaultbranch"
     r"|pull\.(rebase|ff)|push\.(default|autosetupremote)|fetch\.prune|gc\.auto|lfs\.repositoryformatversion"
@@ -15,7 +15,7 @@ _HARMLESS = re.compile(
     r"|remote\..+\.(url|pushurl|fetch|tagopt|prune|gh-resolved)|submodule\.(active|.+\.(url|active|branch))"
 )
 # In a repository that was there before, these could make git unable to read it, or change what a push does.
-_OF_A_NEW_REPOSITORY = re.compile(
+_OF_A_NEW_REPOSITORY = (
     r"(?s)core\.(repositoryformatversion|bare)|extensions\.(objectformat|refstorage|partialclone|relativeworktrees)"
     r"|remote\..+\.(mirror|promisor|partialclonefilter)"
 )
@@ -50,7 +50,7 @@ def changes_between(
         elif key.endswith(_ADDRESS_KEYS) and any(map(_STARTS_A_HELPER.match, values)):
             is_allowed = False
         else:
-            is_allowed = bool(_HARMLESS.fullmatch(key) or (is_new and _OF_A_NEW_REPOSITORY.fullmatch(key)))
+            is_allowed = bool(re.fullmatch(_HARMLESS, key) or (is_new and re.fullmatch(_OF_A_NEW_REPOSITORY, key)))
         if is_allowed:
             changes.allowed[key] = values
         else:

@@ -1,11 +1,10 @@
 """The options of a sandbox. The `[sandbox]` table, the flags and `Sandbox` all have these."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class SandboxOptions:
+class SandboxOptions(NamedTuple):
     """Its paths are absolute."""
 
     allow_hosts: Sequence[str] = ()
@@ -18,7 +17,7 @@ class SandboxOptions:
     forward: Sequence[int | str] = ()
     publish: Sequence[int | str] = ()
     skills: Sequence[str] = ()
-    placeholders: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    placeholders: Mapping[str, Sequence[str]] = {}
 
     def with_layer(self, later: "SandboxOptions") -> "SandboxOptions":
         """A later layer adds to the lists. It takes nothing from them, and cannot undo `read_only`."""

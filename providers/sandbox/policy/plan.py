@@ -1,7 +1,6 @@
 """What one sandbox is: which files it is given, and which ports lead in and out."""
 
 from collections.abc import Container, Iterable, Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 ADDRESS, PORT = "127.80.80.80", 61080  # the proxy's, inside. They are clear of the program's own servers.
@@ -17,8 +16,7 @@ class Home(NamedTuple):
     seeds: Mapping[str, bytes] = {}  # the files that it starts with, by their names in it
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Plan:
+class Plan(NamedTuple):
     """Its only way out is the proxy. No link or folder on the way to a path that is named here can be replaced."""
 
     directory: str  # to start in
@@ -31,8 +29,8 @@ class Plan:
     read_only: tuple[str, ...] = ()
     hidden: tuple[str, ...] = ()
     barred: tuple[str, ...] = ()  # hidden files that must not pass for empty ones
-    files: Mapping[str, bytes] = field(default_factory=dict)  # what these are to hold, in place of what they do
-    diverted: Mapping[str, str] = field(default_factory=dict)  # each of these files seems to be a link to another
+    files: Mapping[str, bytes] = {}  # what these are to hold, in place of what they do
+    diverted: Mapping[str, str] = {}  # each of these files seems to be a link to another
     pinned: tuple[str, ...] = ()  # folders that it can write in, but not move
 
     forwarded: tuple[int | str, ...] = ()  # ports and Unix sockets of this machine
