@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import os
 import resource
 import subprocess
 import sys
@@ -105,8 +106,9 @@ def main():
         if "contain" in chosen:
             commands = {f"ours, {way}": [COMMAND, *way.split(), "--", "true"] for way in ("sandbox", "proxy --contain")}
             commands["Python with asyncio"] = [sys.executable, "-c", "import asyncio"]
-            with TemporaryDirectory() as project:
-                works = {name: partial(subprocess.run, it, check=True, cwd=project) for name, it in commands.items()}
+            with TemporaryDirectory() as project, TemporaryDirectory() as state:
+                place = {"cwd": project, "env": os.environ | {"XDG_STATE_HOME": state}}
+                works = {name: partial(subprocess.run, it, check=True, **place) for name, it in commands.items()}
                 compare("Running a command that does nothing", works, rounds)
         for each in (size, size * 10) if "memory" in chosen else ():
             peak = clients.peak_of_download(f"{SITE}/{each}", ca, f"{folder}/saved")

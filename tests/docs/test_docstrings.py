@@ -7,7 +7,7 @@ import pytest
 
 ADAPTERS = "httpx httpx2 requests aiohttp urllib langchain otel".split()
 MODULES = ["pinned_http", "pinned_providers"]
-MODULES += [f"pinned_providers.{name}" for name in ("replay", "testing", "search")]
+MODULES += [f"pinned_providers.{name}" for name in ("replay", "testing", "search", "sandbox")]
 MODULES += [f"pinned_providers.integrations.{name}" for name in ADAPTERS]
 # Calls return these, so users meet them without importing them.
 RETURNED = {

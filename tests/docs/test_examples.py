@@ -42,6 +42,14 @@ def test_in_the_browser_too(text, tmp_path):
     test_python_prints_what_its_comments_say(text, tmp_path)
 
 
+@pytest.mark.parametrize("text", blocks("python sandbox"))
+def test_in_a_sandbox_too(text, tmp_path, monkeypatch):
+    if not (SEALED and shutil.which("bwrap") and shutil.which("curl")):
+        pytest.skip("needs bubblewrap, curl, and a sealed network namespace: run it as root under tests/seal")
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    test_python_prints_what_its_comments_say(text, tmp_path)
+
+
 @pytest.mark.parametrize("text", blocks("python"))
 def test_python_prints_what_its_comments_say(text, tmp_path):
     (tmp_path / "example.py").write_text(text, "utf-8")
