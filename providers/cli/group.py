@@ -1,5 +1,6 @@
 """The subcommands, and what each way of ending makes of the exit status."""
 
+import os
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -50,7 +51,11 @@ def command(context: click.Context) -> None:
 def run() -> None:
     collect_garbage_seldom()
     hold_closed_streams()
-    sys.exit(unless_stopped(_status))
+    status = unless_stopped(_status)
+    if sys.argv[1:2] == ["sandbox"]:
+        # Speed: an agent may start one for each step. All is closed and flushed, and freeing the modules takes a while.
+        os._exit(status)
+    sys.exit(status)
 
 
 def _status() -> int:

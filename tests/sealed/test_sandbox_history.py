@@ -109,6 +109,7 @@ def test_what_was_committed_before_the_repository_was_wiped_again_is_kept_too(us
     "make",
     [
         "git clone -q . a/b/c/d/e",
+        "git clone -q . a/b/c/d/e; touch a/CACHEDIR.TAG",
         "git -c protocol.file.allow=always submodule -q add $PWD a/b/c/d/e",
         "git clone -q --depth 1 file://$PWD a/b/c/d/e",
     ],
@@ -127,3 +128,15 @@ def test_a_large_pack_is_not_copied_and_cannot_be_changed(user, commits):
     tries = ["rm .git/objects/pack/*.pack", "chmod u+w .git/objects/pack/*.pack", "rm -rf .git"]
     assert those_that_work(user, tries) == [] and user.outside("git fsck >/dev/null; git log") == before
     assert int(user.outside("du -sk ~/.local/state").split()[0]) < 1024
+
+
+@pytest.mark.parametrize(
+    "make",
+    ["git init -q .", "git init -q ../m; git -C ../m commit -q --allow-empty -m x; git clone -q --shared ../m ."],
+)
+def test_a_repository_with_no_objects_of_its_own_is_put_back_too(user, program, make):
+    program("git")
+    user.write({".gitconfig": "[user]\nname = a\nemail = a@example.com\n"})
+    before = user.outside(f"{make}; git status; git for-each-ref refs/heads")
+    user.sandbox("rm -rf .git")
+    assert user.outside("git status; git for-each-ref refs/heads") == before

@@ -29,7 +29,7 @@ def save(git: str, store: str, run: Run, stack: ExitStack) -> SavedHistory:
     fcntl.flock(held, fcntl.LOCK_SH)
     stored = set(os.listdir(store))
 
-    saved = SavedHistory(store, [], [], files, os.path.isfile(f"{git}/index"))
+    saved = SavedHistory(store, [], [], files, os.path.isfile(f"{git}/index"), is_folder(f"{git}/objects"))
     for name in present:
         try:
             if stored_name(name) not in stored:

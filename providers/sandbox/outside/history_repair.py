@@ -44,13 +44,10 @@ class Mender:
         folders = (self._git, self._objects, f"{self._git}/refs")
         if ref_files(self._git) != self._saved.files or not all(os.access(each, os.W_OK) for each in folders):
             self._give_rights_back()
-        if self._saved.objects:
+        if self._saved.has_objects:
             self._mend_commits(settings)
-        else:  # it is a worktree's own folder, or has no commit yet
+        else:
             self._put_back_if_unreadable("HEAD")
-            if not os.path.lexists(f"{self._git}/gitdir"):
-                self._make_way("refs/")
-                self._make_way("objects/")
         self._mend_index()
         return self._notes
 

@@ -24,6 +24,7 @@ class SavedHistory(NamedTuple):
     large: list[str]  # those of them that have a second name in the run's folder, and no copy
     files: dict[str, str]  # those that hold references, with their contents
     has_index: bool
+    has_objects: bool  # a worktree's own folder has no folder of them
 
 
 class Journal(NamedTuple):

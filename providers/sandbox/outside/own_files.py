@@ -7,6 +7,7 @@ import ssl
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 
 from pinned_http import ConfigError
 from pinned_http.client.surface import CERTIFI, SYSTEM
@@ -90,9 +91,10 @@ def _holds_imported_work(folder: str, work: list[str]) -> bool:
     return any(holds_any(os.path.realpath(path), work) for paths in packages for path in paths)
 
 
+@cache
 def own_packages() -> list[str]:
     """A package that is installed for editing is not on the import path, nor are the files of one made of links."""
-    ours = [module for name, module in list(sys.modules.items()) if name.startswith("pinned_") and name.count(".") < 2]
+    ours = [sys.modules[name] for name in ("pinned_http", __name__.partition(".")[0])]
     folders = {folder for module in ours for folder in getattr(module, "__path__", ())}
     folders |= {os.path.dirname(os.path.realpath(module.__file__)) for module in ours if module.__file__}
     archive = getattr(globals().get("__loader__"), "archive", None)  # if they are in a zip file

@@ -29,6 +29,7 @@ class Watch(NamedTuple):
     opened: list[str]  # the operator has named these as writable, although they run by themselves
     program_folders: list[str]  # those on the PATH
     users_git_settings: list[str]  # the files that hold them
+    unseen: list[str]  # folders in the places that no command sees
 
 
 class Survey:
@@ -89,7 +90,7 @@ def _look_at(
     is_a_repository = own_name == ".git" or ("head" in names and ({"objects", "refs"} <= names or "commondir" in names))
     if is_a_repository:
         found.repositories.append(folder.path)
-    elif not whole and _MARK_OF_A_CACHE in names and "pyvenv.cfg" not in names and folder.path not in watch.places:
+    elif not whole and _is_a_cache(own_name, names) and not (folder.repository or folder.path in watch.places):
         found.passed_over.append(folder.path)
         return
     repository = folder.path if is_a_repository else folder.repository
@@ -119,12 +120,18 @@ def _look_at(
                 found.autorun.append(entry.path)
         if is_odd:
             _note_odd(entry, repository, folder.runs_by_itself or runs, found)
-        elif not is_folder:
+        elif not is_folder or entry.path in watch.unseen:
             continue
         elif not whole and (entry.name in _OF_INSTALLERS or (is_a_repository and entry.name in _OF_A_REPOSITORY)):
             found.passed_over.append(entry.path)
         else:
             yield _Folder(entry.path, repository, folder.runs_by_itself or runs, is_partly_opened)
+
+
+def _is_a_cache(own_name: str, names: set[str]) -> bool:
+    """The mark alone is not enough: a command could leave it, so that the next run would protect nothing there."""
+    has_such_a_name = own_name == "target" or own_name.endswith("cache")
+    return has_such_a_name and _MARK_OF_A_CACHE in names and ".git" not in names
 
 
 def _note_odd(entry: os.DirEntry[str], repository: str | None, runs: bool, found: Survey) -> None:

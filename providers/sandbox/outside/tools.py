@@ -13,7 +13,7 @@ from ..policy import installations, system
 from ..policy.environment import ROOT_VARIABLES
 from ..policy.plan import holds_any, is_within, is_within_any
 from .own_files import loader_paths, own_packages
-from .paths import passes_through, route_to
+from .paths import passes_through, resolved, route_to
 
 _OF_THE_DISTRIBUTION = ("/usr/bin", "/usr/sbin")
 _ALTERNATIVES = "/etc/alternatives/"
@@ -155,7 +155,7 @@ class Tools:
     def _may_be_given(self, path: str) -> bool:
         if not (os.path.isabs(path) and os.path.exists(path)) or passes_through(path, self._own_places):
             return False
-        return not holds_any(os.path.realpath(path), self._private)
+        return not holds_any(resolved(path)[0], self._private)
 
     def _is_new(self, kind: str, path: str) -> bool:
         is_new = (kind, path) not in self._seen

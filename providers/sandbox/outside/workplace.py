@@ -42,7 +42,7 @@ def workplace(project: Project, options: SandboxOptions, say: Say, program: str 
         home_path = users_home() if home is None else home.path
         surveys = [protection.found]
         if not is_within_any(project.folder, places.writable):
-            surveys.append(survey(Watch([project.folder], [], [], []), whole=False))
+            surveys.append(survey(Watch([project.folder], [], [], [], []), whole=False))
         plan = Plan(
             directory=project.folder,
             writable=tuple(places.writable),
@@ -69,7 +69,8 @@ def _watch_of(project: Project, places: Places) -> Watch:
         os.environ.get("GIT_CONFIG_GLOBAL") or f"{home}/.gitconfig",
         f"{os.environ.get('XDG_CONFIG_HOME') or f'{home}/.config'}/git/config",
     ]
-    return Watch(places.writable, places.opened, program_folders, list(map(os.path.abspath, git_settings)))
+    unseen = [os.path.realpath(project.all_state)]
+    return Watch(places.writable, places.opened, program_folders, list(map(os.path.abspath, git_settings)), unseen)
 
 
 def _home_of(project: Project, places: Places, say: Say) -> Home | None:

@@ -42,7 +42,9 @@ def _of_pip(texts: list[str]) -> str:
     lines = []
     for section in parsed.sections():
         settings = {key.replace("_", "-"): " ".join(value.split()) for key, value in parsed.items(section)}
-        kept = [key for key in ("index-url", "extra-index-url", "no-index", "trusted-host") if key in settings]
+        kept = [
+            key for key in ("index-url", "extra-index-url", "no-index", "find-links", "trusted-host") if key in settings
+        ]
         if kept:
             lines += [f"[{section}]", *(f"{key} = {settings[key]}" for key in kept)]
     return "\n".join(lines)
@@ -69,7 +71,7 @@ def _of_uv(texts: list[str]) -> str:
     settings: dict[str, Any] = {}
     for text in texts:
         settings |= tomllib.loads(text)
-    keys = ("index-url", "extra-index-url", "no-index")
+    keys = ("index-url", "extra-index-url", "no-index", "find-links")
     lines = _toml_lines(settings, keys)
     for index in settings.get("index", ()):
         lines += ["[[index]]", *_toml_lines(index, ("name", "url", "default", "explicit"))]

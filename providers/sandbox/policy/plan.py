@@ -47,7 +47,7 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def is_within_any(path: str, folders: Iterable[str]) -> bool:
-    return any(is_within(path, folder) for folder in folders)
+    return f"{path}/".startswith(tuple(f"{folder.rstrip('/')}/" for folder in folders))
 
 
 def outermost(paths: Iterable[str]) -> list[str]:
