@@ -13,8 +13,10 @@ _ONLY_WHAT_IS_THERE = {
     "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "LC_ALL": "C",
 }  # fmt: skip
 _RUNS_NOTHING = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "core.commitGraph=false")
-_NO_WAY_OUT = "--unshare-all --die-with-parent --ro-bind / / --dev-bind /dev/null /dev/null".split()
-_NO_WAY_OUT += "--dev-bind /dev/urandom /dev/urandom".split()
+_NO_WAY_OUT = (
+    "--unshare-all --die-with-parent --ro-bind / / --tmpfs /dev "
+    "--dev-bind /dev/null /dev/null --dev-bind /dev/urandom /dev/urandom"
+).split()
 _SETTINGS_SECONDS, _REPOSITORY_SECONDS = 10, 1800
 
 
