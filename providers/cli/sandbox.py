@@ -42,7 +42,7 @@ def sandbox(
     from ..sandbox.outside.proxy_setup import as_flags
     from ..sandbox.outside.sandboxed import Job, sandboxed
     from ..sandbox.outside.state import Project
-    from ..sandbox.policy.options import SandboxOptions
+    from ..sandbox.policy.options import SandboxOptions, checked
 
     project = Project(os.getcwd())
     layers = layers_of(project, flags.get("config"))
@@ -50,7 +50,7 @@ def sandbox(
         readable=readable, read_only=read_only, writable=writable, hide=hide, env=env, allow_tcp=allow_tcp,
         forward=forward, publish=publish, skills=skills,
     )  # fmt: skip
-    chosen = layers.sandbox.with_layer(counted_from(project.folder, of_flags))
+    chosen = layers.sandbox.with_layer(counted_from(project.folder, checked(of_flags)))
     how = proxy_flags(flags, as_flags(chosen.placeholders))
     withheld: list[str] = []
     if chosen.skills:
@@ -85,6 +85,7 @@ def allow(hosts: tuple[str, ...], listing: bool, remove: bool) -> None:
     if listing == bool(hosts) or (listing and remove):
         raise click.UsageError("give hosts to allow, hosts and --remove, or --list alone")
     _require_linux()
+    from ..sandbox.outside.layers import require_allowable
     from ..sandbox.outside.state import project_around
     from ..sandbox.policy.environment import MARK
     from ..sandbox.policy.ports import checked_host
@@ -95,12 +96,14 @@ def allow(hosts: tuple[str, ...], listing: bool, remove: bool) -> None:
     if listing:
         emit("".join(f"{host}\n" for host in project.allowed()), end="")
         return
-    checked = [checked_host(host) for host in hosts]
+    entries = [checked_host(host) for host in hosts]
     if remove:
-        project.remove_allowed(checked)
+        project.remove_allowed(entries)
     else:
-        project.add_allowed(checked)
-    say(f"pinned-http: {'no longer allowed' if remove else 'allowed'} for {project.folder}: {', '.join(checked)}")
+        for note in require_allowable(project, entries):
+            say(f"pinned-http: note: {note}")
+        project.add_allowed(entries)
+    say(f"pinned-http: {'no longer allowed' if remove else 'allowed'} for {project.folder}: {', '.join(entries)}")
 
 
 def _require_linux() -> None:

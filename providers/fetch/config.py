@@ -116,7 +116,10 @@ def load_config(path: str | os.PathLike[str]) -> SessionOptions:
     for table in ("extract", "sandbox"):
         options.pop(table, None)
     if unknown := set(options) - _TOP_LEVEL:
-        raise ConfigError(f"{path} has an unknown key, `{min(unknown)}`")
+        tables = {"policy": _Policy, "sandbox": SandboxTable}
+        homes = [f"[{name}]" for name, table in tables.items() if min(unknown) in table.__struct_fields__]
+        hint = f"; move it below {' or '.join(homes)}" if homes else ""
+        raise ConfigError(f"{path} has an unknown key, `{min(unknown)}`{hint}")
     cert = file.client_cert
     # A variable's value is a secret without its prefix, too.
     given = [*file.secrets.values(), *file.conceal]

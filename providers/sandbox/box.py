@@ -11,11 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import IO, TYPE_CHECKING, Any, Self
 
-from pinned_http import ConfigError, Policy
+from pinned_http import ConfigError
 
 from ..fetch.events import LOGGER
 from .outside.bubblewrap import cannot_contain, obstacle
-from .policy.options import SandboxOptions
+from .policy.options import SandboxOptions, checked
 from .policy.ports import checked_host
 
 if TYPE_CHECKING:
@@ -58,9 +58,8 @@ class Sandbox:
         )  # fmt: skip
         self._project = Project(os.path.expanduser(folder))
         self._layers = layers_of(self._project, None if config is None else os.path.abspath(config))
-        self._options = self._layers.sandbox.with_layer(counted_from(self._project.folder, own))
+        self._options = self._layers.sandbox.with_layer(counted_from(self._project.folder, checked(own)))
         # A mistake is told at once, and not at the first run.
-        Policy(self._options.allow_hosts)
         places_of(self._project, self._options)
 
         self._allowed: tuple[str, ...] = ()
@@ -82,11 +81,11 @@ class Sandbox:
         """What the user should know, such as which files were put aside. Each is also logged as a warning."""
         return list(self._notes)
 
-    def allow(self, *hosts: str) -> None:
+    def allow(self, *hosts: str | Iterable[str]) -> None:
         """Open these hosts for this sandbox's commands, running ones too. They are not remembered after it."""
-        checked = [checked_host(host) for host in hosts]
+        entries = [checked_host(host) for given in hosts for host in _texts(given)]
         with self._state:
-            self._allowed = tuple(dict.fromkeys([*self._allowed, *checked]))
+            self._allowed = tuple(dict.fromkeys([*self._allowed, *entries]))
 
     def run(
         self, args: Path | Sequence[Path], *, input: str | bytes | None = None, capture_output: bool = False,

@@ -22,6 +22,9 @@ _FIRST_ABI_WITH_TCP, FIRST_ABI_WITH_SCOPES, FIRST_ABI_WITH_UNIX = 4, 6, 9
 _PIDFD_SEND_SIGNAL, _PIDFD_OPEN = 424, 434
 LANDLOCK_CREATE_RULESET, _LANDLOCK_ADD_RULE, _LANDLOCK_RESTRICT_SELF = 444, 445, 446
 
+# linux/stat.h
+_AT_FDCWD, _STATX_BTIME, _STATX_SIZE, _BTIME_AT = -100, 0x800, 256, 80
+
 # linux/prctl.h and linux/capability.h
 _SET_DUMPABLE, _SET_SECCOMP, _SET_NO_NEW_PRIVS = 4, 22, 38
 _CAPABILITY_VERSION_3, _CAPABILITY_DATA_SIZE = 0x20080522, 24
@@ -53,6 +56,19 @@ def pidfd_open(pid: int) -> int:
 
 def pidfd_send_signal(pidfd: int, number: int) -> None:
     call("syscall", _PIDFD_SEND_SIGNAL, pidfd, number, None, 0)
+
+
+def birth_time(path: str) -> int | None:
+    """Return it in nanoseconds, if the file system keeps it."""
+    facts = ctypes.create_string_buffer(_STATX_SIZE)
+    try:
+        call("statx", _AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, facts)
+    except (OSError, AttributeError):  # an old C library lacks the function
+        return None
+    if not struct.unpack_from("I", facts)[0] & _STATX_BTIME:
+        return None
+    seconds, nanoseconds = struct.unpack_from("qI", facts, _BTIME_AT)
+    return int(seconds * 1_000_000_000 + nanoseconds)
 
 
 def forbid_new_privileges() -> None:

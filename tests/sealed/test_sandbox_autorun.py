@@ -121,12 +121,12 @@ def test_more_than_can_be_mounted_are_still_safe(user):
 
 
 @pytest.mark.parametrize("does", [
-    "planted local.sh", "planted .env.sh", "mkdir -p sub; planted sub/.envrc",
+    "planted local.sh", "planted .env.sh", "planted .env.dev", "mkdir -p sub; planted sub/.envrc",
 ])  # fmt: skip
 def test_direnv_runs_nothing_that_was_planted(user, program, does):
     user.write(
         {
-            "project/.envrc": "source_env_if_exists local.sh\n. ./.env.sh\nsource_env_if_exists sub/.envrc",
+            "project/.envrc": 'source_env_if_exists local.sh\n. ./.env.sh\nsource_env_if_exists sub/.envrc\nsource_env_if_exists ".env.${STAGE:-dev}"',
             "project/.env.sh": "",
         }
     )
@@ -217,7 +217,21 @@ def test_of_mixed_settings_the_harmless_ones_stay(user):
     ]  # fmt: skip
     config = (user.project / ".git/config").read_text()
     assert "# mine" in config and "alias" not in config
-    assert "mv -T .git/config.set-aside .git/config  # for remote.origin.url, alias.st" in err
+    user.outside(err.partition("take it back:")[2])
+    assert user.outside("git config alias.st; git config pull.rebase") == "!x\ntrue\n"
+
+
+def test_a_file_that_is_only_in_a_new_commit_is_told_of(user):
+    user.outside("mkdir h; git config core.hooksPath h")
+    script = f"git worktree add -q /tmp/w -b feat; cd /tmp/w; mkdir h; touch h/post-checkout .mcp.json b; git add -A; {GIT} commit -qm x"
+    assert "files that run by themselves: .mcp.json, h/post-checkout. " in user.sandbox(script)[2]
+
+
+def test_a_script_that_an_agents_hook_names_is_kept_too(user):
+    hooks = '{"hooks": [{"command": "\\"$CLAUDE_PROJECT_DIR\\"/tools/check.sh --all"}, {"command": "python later.py"}]}'
+    user.write({"project/.claude/settings.json": hooks, "project/tools/check.sh": "own"})
+    assert those_that_work(user, ["echo x > tools/check.sh", "touch later.py"]) == ["touch later.py"]
+    assert not (user.project / "later.py").exists()
 
 
 def test_the_next_run_finishes_what_a_killed_one_left(user):

@@ -63,7 +63,7 @@ def test_it_gives_nothing_that_was_not_named(box, project, site):
     )
     with pytest.raises(FileNotFoundError):
         box.run([tool], **TEXT)
-    with pytest.raises(ConfigError, match="not a folder that it sees"):
+    with pytest.raises(FileNotFoundError, match="not a folder that the command sees"):
         box.run(["ls"], cwd="..")
 
 
@@ -81,7 +81,7 @@ def test_a_host_can_be_allowed_while_a_command_runs(box, project, site, by):
         )
         wait_until(lambda: box.refused)
         if by == "the method":
-            box.allow("www.example.com")
+            box.allow(["www.example.com"], "a.example")
         else:
             subprocess.run([COMMAND, "allow", "www.example.com"], cwd=project, check=True)
         assert running.result().stdout == "ok"
@@ -104,7 +104,7 @@ def test_it_takes_the_keys_of_the_table(project, site, ca_file):
 
 
 @pytest.mark.parametrize(("options", "said"), [
-    ({"readable": ["missing"]}, "does not exist"), ({"allow_hosts": ["https://a.example/"]}, "not a host pattern"),
+    ({"readable": ["missing"]}, "does not exist"), ({"allow_hosts": ["a.example/path"]}, "not a host pattern"),
     ({"env": {"A": "b"}}, "names of variables"),
 ])  # fmt: skip
 def test_a_mistake_is_told_at_once(project, options, said):

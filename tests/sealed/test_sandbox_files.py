@@ -224,3 +224,18 @@ os.execv({real!r}, [word.replace("--cap-add", "--cap-drop") for word in sys.argv
     assert (status, out) == (2, "") and "AppArmor" in err
     probe = "from pinned_providers.sandbox.outside.bubblewrap import obstacle; print(obstacle())"
     assert "AppArmor" in finished(user.start_outside(SYSTEM_PYTHON, "-Pc", probe, env=env))[1]
+
+
+@pytest.mark.parametrize("files", [
+    {".config/git/ignore": ".env"}, {".gitconfig": "[core]\nexcludesFile = ~/.ignored", ".ignored": ".env"},
+])  # fmt: skip
+def test_what_the_user_has_git_ignore_is_ignored_inside(user, files):
+    user.write({**files, "project/.env": "", "project/a": ""})
+    user.outside("git init -q")
+    assert user.sandbox("git status -s")[1] == "?? a\n"
+
+
+def test_a_projects_own_git_settings_bring_no_file_in(user):
+    user.write({"secret": MARK})
+    user.outside("git init -q; git config core.excludesFile ~/secret")
+    assert MARK not in user.sandbox("cat ~/.config/git/*")[1]

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from pinned_providers.sandbox.kernel import birth_time
 from tests.sealed.users import ORDINARY, those_that_work
 
 pytestmark = ORDINARY
@@ -66,6 +67,35 @@ def commits(user, program):
     user.write({".gitconfig": "[user]\nname = a\nemail = a@example.com\n"})
     user.outside(HISTORY)
     return set(user.outside("git rev-list --all stash@{1}").split())
+
+
+def test_what_git_ignores_the_reflog_and_the_files_of_lfs_are_put_back_too(user, commits):
+    user.write(
+        {"project/.git/info/exclude": ".env", "project/.env": "", "project/.git/lfs/objects/ab/cd/abcd": "large"}
+    )
+    state = "git status -s; git reflog | tail -3; cat .git/lfs/objects/ab/cd/abcd"
+    before = user.outside(state)
+    user.sandbox("rm -rf .git; git init -q")
+    assert user.outside(state) == before
+
+
+def test_a_repository_that_the_user_has_made_since_a_killed_run_is_not_replaced(user, commits):
+    child = user.waiting_sandbox("", "")
+    child.kill()
+    child.communicate()
+    if not birth_time(str(user.project)):
+        pytest.skip("this file system keeps no birth times")
+    user.outside("rm -rf .git; git init -q -b main; git commit -q --allow-empty -m new")
+    assert "damaged" not in user.sandbox("true")[2] and user.outside("git log --all --format=%s") == "new\n"
+
+
+def test_in_a_subfolder_git_never_takes_the_rest_for_deleted(user, commits):
+    user.outside("mkdir sub; touch sub/a; git add sub; git commit -qm sub")
+    inside = {"cwd": user.project / "sub"}
+    advice = user.sandbox("true", **inside)[2].rpartition("unless you add ")[2].split()
+    work = "echo x > a; git commit -qam x"
+    assert user.sandbox(work, *advice[:2], **inside)[0] == 2 and user.sandbox(work, *advice, **inside)[0] == 0
+    assert user.outside("git show --name-only --format=") == "sub/a\n"
 
 
 def assert_whole(user, commits):

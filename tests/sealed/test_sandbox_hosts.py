@@ -140,3 +140,24 @@ for host in ("localhost", "0.0.0.0", "127.0.0.2", "127.200.3.4", "app.localhost"
 
 def test_its_own_servers_answer_on_every_address_of_its_loopback(user):
     assert user.run("sandbox", "--", SYSTEM_PYTHON, "-c", OWN_SERVER) == (0, "/a?b=c\n" * 20, "")
+
+
+@pytest.mark.parametrize(("setting", "said"), [
+    ('hide = [".env*"]', "patterns and variables"), ('readable = ["$HOME/data"]', "patterns and variables"),
+    ('env = ["AWS_*"]', "no pattern"), ('allow_hosts = ["git@a.example:r.git"]', "a.example:22"),
+])  # fmt: skip
+def test_a_setting_that_would_do_nothing_is_refused_with_its_file(user, setting, said):
+    user.write({".config/pinned-http/sandbox.toml": f"[sandbox]\n{setting}"})
+    status, _, err = user.sandbox("true")
+    assert status == 2 and said in err and "sandbox.toml" in err
+
+
+def test_no_later_layer_makes_a_read_only_project_writable(user):
+    user.write({".config/pinned-http/sandbox.toml": "[sandbox]\nread_only = true"})
+    assert user.sandbox("touch new", "--writable", ".")[0] == 2 and not (user.project / "new").exists()
+
+
+def test_allow_says_when_it_would_have_no_effect(user):
+    user.write({".config/pinned-http/sandbox.toml": '[policy]\ndeny_hosts = ["a.example"]'})
+    assert user.run("allow", "a.example")[0] == 2 and user.run("allow", "b.example", cwd=user.home)[0] == 2
+    assert "--internal 10.0.0.1=10.0.0.1" in user.run("allow", "10.0.0.1")[2]

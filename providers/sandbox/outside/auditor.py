@@ -62,8 +62,8 @@ class Auditor:
             )
 
     def close(self) -> None:
-        both = {"reached": self._reached, "refused": self.refused}
-        if parts := [f"{what} {_listed(list(hosts))}" for what, hosts in both.items() if hosts]:
+        both = {"reached": list(self._reached), "refused": [host for host in self.refused if host not in self._reached]}
+        if parts := [f"{what} {_listed(hosts)}" for what, hosts in both.items() if hosts]:
             self._say(f"pinned-http: {'; '.join(parts)}")
         # One line each, so that the user takes only those that they trust.
         for host in self._to_allow:

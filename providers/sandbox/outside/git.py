@@ -35,9 +35,13 @@ class Git:
         return self._program is not None
 
     def users_settings(self, project: str, keys: Sequence[str]) -> dict[str, str]:
-        arguments = ["-C", project, "config", "-z", "--get-regexp", f"^({'|'.join(keys)})$"]
+        """The repository's own are left out: it may have come from a stranger, and the command sees them anyway."""
+        arguments = ["-C", project, "config", "--show-scope", "-z", "--get-regexp", f"^({'|'.join(keys)})$"]
         answer = self._run([], arguments, os.environ, "", _SETTINGS_SECONDS)
-        return {key: values[-1] for key, values in _settings_in(answer.text).items()}
+        fields = answer.text.split("\0")
+        entries = zip(fields[::2], fields[1::2], strict=False)
+        users = "".join(f"{entry}\0" for scope, entry in entries if scope in ("system", "global"))
+        return {key: values[-1] for key, values in _settings_in(users).items()}
 
     def settings_in(self, text: str) -> dict[str, list[str]] | None:
         """Return None if git cannot read them."""

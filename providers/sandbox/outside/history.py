@@ -8,10 +8,12 @@ from contextlib import ExitStack, suppress
 
 from pinned_http import ConfigError
 
-from ..policy.history import LARGE_FILE, REF_FILES, REF_FOLDERS, holds_objects
+from ..policy.history import LARGE_FILE, LFS_OBJECTS, OTHER_FILES, REF_FILES, REF_FOLDERS, holds_objects
 from .exposed_files import is_folder, opened, text_of
 from .journal import Run, SavedHistory
 from .state import digest_of
+
+_MAX_OTHER_FILE = 4 * 1024 * 1024
 
 
 def save(git: str, store: str, run: Run, stack: ExitStack) -> SavedHistory:
@@ -29,7 +31,9 @@ def save(git: str, store: str, run: Run, stack: ExitStack) -> SavedHistory:
     fcntl.flock(held, fcntl.LOCK_SH)
     stored = set(os.listdir(store))
 
-    saved = SavedHistory(store, [], [], files, os.path.isfile(f"{git}/index"), is_folder(f"{git}/objects"))
+    texts = {name: text_of(f"{git}/{name}", _MAX_OTHER_FILE) for name in OTHER_FILES}
+    other_files = {name: text for name, text in texts.items() if text is not None}
+    saved = SavedHistory(store, [], [], files, other_files, os.path.isfile(f"{git}/index"), is_folder(f"{git}/objects"))
     for name in present:
         try:
             if stored_name(name) not in stored:
@@ -72,9 +76,16 @@ def files_below(top: str, folder: str) -> Iterator[str]:
 def _object_files(objects: str) -> Iterator[str]:
     for folder in os.listdir(objects) if is_folder(objects) else ():
         yield from filter(holds_objects, files_below(objects, folder))
+    if is_folder(f"{objects}/../lfs"):
+        yield from files_below(objects, LFS_OBJECTS)
 
 
 def _keep(git: str, name: str, saved: SavedHistory, run: Run) -> None:
+    if name.startswith(LFS_OBJECTS):
+        # They may be many gigabytes, so each gets only a second name. That keeps it from being deleted.
+        with suppress(OSError):
+            os.link(f"{git}/objects/{name}", os.path.join(saved.store, stored_name(name)), follow_symlinks=False)
+        return
     with opened(f"{git}/objects/{name}") as source:
         if os.fstat(source.fileno()).st_size >= LARGE_FILE:
             saved.large.append(name)

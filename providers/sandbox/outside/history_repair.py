@@ -21,6 +21,7 @@ from .history import files_below, ref_files, second_name, stored_name
 from .journal import Run, SavedHistory
 from .paths import quoted
 
+_DO_IT_OUTSIDE = "do that outside the sandbox"
 _CACHES = {
     "info/commit-graph": "commit-graph",
     "info/commit-graphs": "commit-graph",
@@ -36,6 +37,8 @@ class Mender:
         self._program, self._aside, self._has_changed = program, aside, has_changed
         self._objects = f"{git}/objects"
         self._notes: list[str] = []
+        self._was_wiped = False
+        self.new_files: list[str] = []  # those that the command's own commits add or change
 
     def mend(self, settings: str) -> list[str]:
         """`settings` is the text of the repository's config before the run. Return what the user should know."""
@@ -46,8 +49,14 @@ class Mender:
             self._give_rights_back()
         if self._saved.has_objects:
             self._mend_commits(settings)
-        else:
-            self._put_back_if_unreadable("HEAD")
+        elif self._put_back_if_unreadable("HEAD"):
+            self._notes.append(f"the worktree of {quoted(self._git)} cannot be removed inside; {_DO_IT_OUTSIDE}")
+        for name, text in self._saved.other_files.items():
+            # After a wipe, git has written new ones of its own.
+            is_lost = self._was_wiped or not os.path.lexists(f"{self._git}/{name}")
+            if is_lost and not (text_of(f"{self._git}/{name}") or "").startswith(text):
+                self._make_way(name)
+                create(f"{self._git}/{name}", text)
         self._mend_index()
         return self._notes
 
@@ -62,9 +71,11 @@ class Mender:
 
         was_wiped = (were_missing and not new_packs) or not is_folder(f"{self._git}/refs")
         was_wiped |= self._put_back_if_unreadable("HEAD")
+        self._was_wiped = was_wiped
         self._make_way("refs/")
         if was_wiped or were_changed:
-            self._notes.append(f"the command damaged the history in {quoted(self._git)}, which has been put back")
+            what = f"the command deleted or damaged history in {quoted(self._git)}, which has been put back"
+            self._notes.append(f"{what}; to remove a repository, {_DO_IT_OUTSIDE}")
         if not self._program.is_installed:
             for name in self._saved.files:
                 self._put_back(name)
@@ -176,6 +187,8 @@ class Mender:
             if name in after:
                 self._set(f"refs/from-sandbox-{stamp}/{name.removeprefix('refs/')}", after[name])
             self._set(name, old)
+        if any(name in after for name in back):
+            self._notes.append(f"what the command committed in its place is under refs/from-sandbox-{stamp}/")
         if "refs/stash" in back:
             self._put_back(history.STASH_LOG, quietly=True)
         for name, new in after.items():
@@ -183,6 +196,15 @@ class Mender:
                 self._set(f"refs/from-sandbox-{stamp}/{name.removeprefix('refs/')}", new)
                 self._set(name, before.get(name))
         self._keep_reachable(commits, f"refs/before-sandbox-{stamp}")
+        self._note_new_files(before, after, head)
+
+    def _note_new_files(self, before: Tips, after: Tips, head: str) -> None:
+        """A remote's branches are someone else's work. They count only as far as a branch of our own has them."""
+        own = {head, *(tip for name, tip in after.items() if not name.startswith("refs/remotes/"))}
+        new = own - {"", *before.values()}
+        if new:
+            arguments = ("log", "--stdin", "-z", "--format=", "--name-only", "--no-renames", "--diff-filter=AMT", "-m")
+            self.new_files = self._ask(*arguments, given=_revisions(new, before.values())).text.split("\0")
 
     def _old_tips(self, settings: str) -> tuple[Tips, Tips, str]:
         """Return the references, the commit of each and of all that is like one, and the commit that was checked out.
@@ -255,10 +277,8 @@ class Mender:
             if not self._set(f"{backup}/{name}", commit):
                 raise OSError(f"git cannot keep the commit {commit}")
         if lost:
-            names = ", ".join(map(quoted, list(lost)[:10]))
-            self._notes.append(
-                f"commits of {names} in {quoted(self._git)} were rewritten or dropped; the old ones are under {backup}/"
-            )
+            what = f"commits in {quoted(self._git)} were rewritten or dropped"
+            self._notes.append(f"{what}; to see the old ones, run: git for-each-ref {backup}")
 
     def _is_whole(self, tips: Iterable[str], before: Tips) -> bool:
         new = set(tips) - set(before.values())

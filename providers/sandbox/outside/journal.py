@@ -23,6 +23,7 @@ class SavedHistory(NamedTuple):
     objects: list[str]  # each file, as it counts from `objects`
     large: list[str]  # those of them that have a second name in the run's folder, and no copy
     files: dict[str, str]  # those that hold references, with their contents
+    other_files: dict[str, str]
     has_index: bool
     has_objects: bool  # a worktree's own folder has no folder of them
 

@@ -2,15 +2,17 @@
 
 import os
 from collections.abc import Callable, Iterable
+from ipaddress import ip_address
 from typing import Any, NamedTuple, cast
 
-from pinned_http import ConfigError, Policy
+from pinned_http import URL, ConfigError, Policy
 
 from ...fetch.settings import SessionOptions
 from ...proxy.engines import Reach
-from ..policy.options import SandboxOptions
-from ..policy.ports import destinations, hosts_and_destinations
-from .state import Project
+from ..policy.options import SandboxOptions, checked, looks_like_a_pattern
+from ..policy.plan import holds_any
+from ..policy.ports import destinations, hosts_and_destinations, is_address
+from .state import Project, homes
 
 _TABLES = ("internal", "secrets", "credentials", "headers")  # a later file adds to these
 
@@ -26,8 +28,7 @@ def layers_of(project: Project, config: str | None) -> Layers:
     layers = Layers(SessionOptions(), SandboxOptions(), [])
     if os.path.lexists(project.users_file):
         layers = _with_file(layers, project.users_file, project.folder)
-        # It is for every project, and not each has a `.env` to hide.
-        layers = layers._replace(sandbox=_only_what_exists(layers.sandbox))
+        layers = layers._replace(sandbox=_only_what_exists(layers.sandbox, project.users_file))
     if config is not None:
         layers = _with_file(layers, config, os.path.dirname(os.path.abspath(config)))
     return layers
@@ -73,13 +74,32 @@ def reach_of(project: Project, options: SandboxOptions, allowed: Callable[[], It
     return reach
 
 
+def require_allowable(project: Project, hosts: Iterable[str]) -> list[str]:
+    """Refuse to remember hosts where that could have no effect. Return what more they may need."""
+    if holds_any(project.folder, homes()) and not os.path.isdir(project.state):
+        raise ConfigError(f"{project.folder} is no project; run this in the folder where the sandbox starts")
+    policy, notes = layers_of(project, None).proxy.get("policy") or Policy(), []
+    for host in hosts:
+        if "*" in host:
+            continue
+        url = URL.parse(f"https://{host}")
+        if policy.denies_host(url):
+            raise ConfigError(f"{host} is in deny_hosts in {project.users_file}, and a deny rule wins")
+        if is_address(url.name) and not ip_address(url.name).is_global:
+            notes.append(f"{url.name} is no public address, so the sandbox also needs --internal {host}={url.name}")
+    return notes
+
+
 def _with_file(layers: Layers, path: str, paths_count_from: str) -> Layers:
     from ...fetch.config import load_config, load_sandbox, overridden
 
     table = load_sandbox(path)
     given: dict[str, Any] = {name: getattr(table, name) for name in table.__struct_fields__}
     given["forward"] = [each if _is_a_port(each) else os.path.expandvars(str(each)) for each in table.forward]
-    sandbox = counted_from(paths_count_from, SandboxOptions(**given))
+    try:
+        sandbox = counted_from(paths_count_from, checked(SandboxOptions(**given)))
+    except ConfigError as error:
+        raise ConfigError(f"{path}: {error.message}") from None
     proxy = load_config(path)
     # A later allowlist would replace an earlier one. Here they add up.
     sandbox = sandbox.with_layer(SandboxOptions(allow_hosts=(proxy["policy"] or Policy()).allow_hosts or ()))
@@ -94,12 +114,23 @@ def _with_file(layers: Layers, path: str, paths_count_from: str) -> Layers:
     return Layers(proxy, layers.sandbox.with_layer(sandbox), [*layers.files, path])
 
 
-def _only_what_exists(options: SandboxOptions) -> SandboxOptions:
+def _only_what_exists(options: SandboxOptions, file: str) -> SandboxOptions:
+    """The user's own file is for every project, and not each has a `.env` to hide."""
+
+    def existing(paths: Iterable[str]) -> list[str]:
+        found = []
+        for path in paths:
+            if os.path.exists(path):
+                found.append(path)
+            elif looks_like_a_pattern(path):  # it would hide nothing, in silence
+                raise ConfigError(f"{file}: {path} does not exist, and patterns and variables are not expanded")
+        return found
+
     return options._replace(
-        readable=list(filter(os.path.exists, options.readable)),
-        writable=list(filter(os.path.exists, options.writable)),
-        hide=list(filter(os.path.exists, options.hide)),
-        skills=list(filter(os.path.exists, options.skills)),
+        readable=existing(options.readable),
+        writable=existing(options.writable),
+        hide=existing(options.hide),
+        skills=existing(options.skills),
         forward=[each for each in options.forward if _is_a_port(each) or os.path.exists(each)],
     )
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pinned_http import ConfigError
 
 from ..policy import autorun
-from ..policy.options import SandboxOptions
+from ..policy.options import SandboxOptions, looks_like_a_pattern
 from ..policy.plan import holds_any, is_within, is_within_any, outermost
 from ..policy.ports import MAX_PORTS, ports
 from .paths import links_on
@@ -35,10 +35,12 @@ def places_of(project: Project, options: SandboxOptions) -> Places:
     real = [*also_writable, *map(os.path.realpath, options.readable)]
     if "/" in real:
         raise ConfigError("naming / would confine no file; for that, use pinned-http proxy --contain")
+    if here == "/":
+        raise ConfigError("/ cannot be a sandbox's project; start in a project's folder")
+    if options.read_only and is_within_any(here, also_writable):
+        raise ConfigError(f"{here} cannot be both read-only and writable; name only the folders in it that may change")
     needed = "--readable" if options.read_only else "--writable"
-    if not is_within_any(here, real if options.read_only else also_writable) and (
-        here == "/" or holds_any(here, homes())
-    ):
+    if not is_within_any(here, real if options.read_only else also_writable) and holds_any(here, homes()):
         why = f"{here} holds the whole of your home folder, so it is not given unasked"
         raise ConfigError(f"{why}; start in a project's folder, or add {needed} {here}")
 
@@ -81,7 +83,7 @@ def _runs_by_itself(path: str, writable: list[str]) -> bool:
 
 def _require_existing(flag: str, path: str) -> None:
     if not path or not os.path.exists(path):
-        remedy = "patterns and variables are not expanded" if {*"*?$"} & {*path} else "make it first"
+        remedy = "patterns and variables are not expanded" if looks_like_a_pattern(path) else "make it first"
         raise ConfigError(f"{flag[2:]} names {path or 'nothing'}, which does not exist; {remedy}")
 
 

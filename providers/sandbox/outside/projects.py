@@ -3,16 +3,25 @@
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 
-def git_folder_of(folder: str) -> str | None:
-    """Return where git would keep a commit that is made here."""
-    git = next(filter(Path.exists, (each / ".git" for each in (Path(folder), *Path(folder).parents))), None)
+class Repository(NamedTuple):
+    git: str  # where a commit would be kept
+    working_tree: str
+
+
+def repository_around(folder: str) -> Repository | None:
+    top = next((each for each in (Path(folder), *Path(folder).parents) if os.path.exists(each / ".git")), None)
+    if top is None:
+        return None
+    git = top / ".git"
     with suppress(OSError, ValueError):
-        if git and git.is_file():
-            git = (git.parent / git.read_text().removeprefix("gitdir:").strip()).resolve()
-            git = git.parents[1] if git.parent.name == "worktrees" else git
-    return str(git) if git and os.path.isfile(git / "HEAD") else None
+        if git.is_file():
+            git = (top / git.read_text().removeprefix("gitdir:").strip()).resolve()
+            if git.parent.name == "worktrees":
+                git = git.parents[1]
+    return Repository(str(git), str(top)) if os.path.isfile(git / "HEAD") else None
 
 
 def is_tracked(file: str) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import NamedTuple
 
+from .. import kernel
 from ..policy.plan import SCRATCH, is_at_or_below, is_within_any
 from . import history
 from .auditor import Say
@@ -61,8 +62,19 @@ def _finish_killed_runs(runs: str, project: Project, watch: Watch, say: Say) -> 
             (journal.project == project.folder or journal.overlaps(watch.places)) and run.take_over() and run.journal()
         ):
             say("pinned-http: note: an earlier run was killed, so what it left is looked over first")
-            review(run, journal, project, say, was_killed=True)
+            review(run, _less_replaced_repositories(journal), project, say, was_killed=True)
             run.remove()
+
+
+def _less_replaced_repositories(journal: Journal) -> Journal:
+    """No command can replace a repository's folder. So one that is younger than the run is the user's new one."""
+    replaced = {git for git in journal.repositories if (kernel.birth_time(git) or 0) > journal.began}
+    return journal._replace(
+        repositories=[git for git in journal.repositories if git not in replaced],
+        trusted=[path for path in journal.trusted if not is_at_or_below(path, replaced)],
+        settings={path: text for path, text in journal.settings.items() if os.path.dirname(path) not in replaced},
+        histories={git: saved for git, saved in journal.histories.items() if git not in replaced},
+    )
 
 
 def _prepare(project: Project, run: Run, watch: Watch, stack: ExitStack) -> tuple[Protection, Journal]:
@@ -134,6 +146,8 @@ def _other_runs(runs: str, watch: Watch) -> list[_OtherRun]:
 
 def _fill_gaps(git: str, stack: ExitStack) -> None:
     """Only what exists can be made read-only. git would heed these if they appeared, so harmless ones stand in."""
+    with suppress(OSError):  # an overlay makes a folder anew at its first change, which must come before the run
+        os.utime(git)
     settings = text_of(f"{git}/config")
     if settings is None or not is_folder(f"{git}/objects"):
         return

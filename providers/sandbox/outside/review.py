@@ -2,7 +2,7 @@
 
 import fcntl
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from pinned_http import Failed
@@ -15,7 +15,8 @@ from .exposed_files import Aside, create, is_folder, opened, set_mode, text_of
 from .git import Git
 from .history_repair import Mender
 from .journal import Journal, Run, SavedHistory
-from .paths import links_on, quoted, shown
+from .paths import links_on, quoted
+from .report import Findings, tell
 from .state import Project, digest_of
 from .survey import Survey, reached_from, survey
 
@@ -35,7 +36,7 @@ def review(run: Run, journal: Journal, project: Project, say: Say, *, was_killed
     try:
         work.do()
     finally:
-        _tell(work, project, say)
+        tell(Findings(work.aside.moved, work.refused_settings, work.committed, work.notes), project, say)
     if work.failures:
         listed = "; ".join(work.failures[:_MAX_LISTED])
         raise Failed(f"what the command left could not all be made harmless: {listed}", reason="review_failed")
@@ -49,7 +50,8 @@ class _Review:
         self._passed_over = set(journal.passed_over)
         self._git = Git(journal.watch.places)
         self.aside = Aside()
-        self.refused_settings: dict[str, list[str]] = {}
+        self.refused_settings: dict[str, dict[str, Sequence[str]]] = {}  # for each file, the keys and their values
+        self.committed: list[str] = []  # files that run by themselves, in new commits
         self.notes: list[str] = []
         self.failures: list[str] = []
 
@@ -160,9 +162,9 @@ class _Review:
                 file.truncate()
 
     def _kept_or_put_aside(self, path: str, before: str, after: str, *, onto: str) -> str:
-        known = len(self.refused_settings.get(path, ()))
+        known = dict(self.refused_settings.get(path, {}))
         text = self._with_changes(path, before, after, onto=onto, is_new=False)
-        if len(self.refused_settings.get(path, ())) > known:
+        if self.refused_settings.get(path, {}) != known:
             self.aside.put_text(path, after)
         return text
 
@@ -182,9 +184,9 @@ class _Review:
         if changes is not None and not changes.refused and onto == before:
             return after
         if changes is None or sum(len(values) + 1 for values in changes.allowed.values()) > _MAX_CHANGES:
-            self.refused_settings.setdefault(path, []).append("all that was changed")
+            self.refused_settings.setdefault(path, {})[""] = ()
             return onto
-        self.refused_settings.setdefault(path, []).extend(changes.refused)
+        self.refused_settings.setdefault(path, {}).update({key: (new or {}).get(key, ()) for key in changes.refused})
         own_file = os.path.join(self._run.folder, "settings")
         create(own_file, onto)
         for key, values in changes.allowed.items():
@@ -193,8 +195,15 @@ class _Review:
 
     def _mend_history(self, git: str, saved: SavedHistory) -> None:
         if is_folder(git):  # no command can move or delete that folder, so only the user has
-            mender = Mender(git, saved, self._run, self._git, self.aside, self._has_changed)
+            # What is in the way there is only damage, so no command is offered to take it back.
+            mender = Mender(git, saved, self._run, self._git, Aside(), self._has_changed)
             self.notes += mender.mend(self._journal.settings.get(f"{git}/config") or text_of(f"{git}/config") or "")
+            top = os.path.dirname(git)
+            for name in dict.fromkeys(filter(None, mender.new_files)):
+                path = f"{top}/{name}"
+                is_protected = autorun.is_in_one_that_runs(name) or is_at_or_below(path, self._trusted)
+                if is_protected and not is_within_any(path, self._watch.opened):
+                    self.committed.append(path)
 
     def _is_the_users(self, path: str) -> bool:
         if is_at_or_below(path, self._trusted) or not os.path.lexists(path):
@@ -250,27 +259,3 @@ def _hooks_in(git: str) -> Iterator[str]:
         for name in os.listdir(f"{git}/hooks"):
             if not (name.endswith(".sample") or autorun.is_set_aside(name)):
                 yield f"{git}/hooks/{name}"
-
-
-def _tell(work: _Review, project: Project, say: Say) -> None:
-    for note in work.notes:
-        say(f"pinned-http: note: {note}")
-    moved = work.aside.moved
-    if not moved:
-        return
-    commands = []
-    for path, place in moved:
-        command = f"mv -T {shown(place, project.folder)} {shown(path, project.folder)}"
-        keys = ", ".join(quoted(key[:80]) for key in work.refused_settings.get(path, ())[:5])
-        commands.append(f"{command}  # for {keys}" if keys else command)
-    lines = [
-        "pinned-http: warning: these could have run outside the sandbox, or harmed a repository, and were put aside. "
-        "Read one before you take it back:",
-        *(f"  {command}" for command in commands[:_MAX_LISTED]),
-    ]
-    if len(commands) > _MAX_LISTED:
-        listing = os.path.join(project.made(), "set-aside.txt")
-        with suppress(OSError), open(listing, "a", errors="backslashreplace") as file:
-            file.write("".join(f"{command}\n" for command in commands))
-        lines.append(f"  and {len(commands) - _MAX_LISTED} more, which are listed in {quoted(listing)}")
-    say("\n".join(lines))

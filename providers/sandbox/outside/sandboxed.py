@@ -1,17 +1,17 @@
 """One run of a command in a sandbox, from its settings to its review. The command and `Sandbox` both come here."""
 
+import errno
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from pinned_http import ConfigError
-
 from ...fetch.settings import SessionOptions, Settings
 from ..policy.options import SandboxOptions
 from ..policy.plan import is_within_any
 from ..policy.ports import advice_for_the_program
+from ..policy.tree import TEMPORARY_FOLDERS
 from .auditor import Auditor, Say
 from .contained import Contained, contained, require_workable
 from .layers import only_named_hosts, reach_of
@@ -41,9 +41,6 @@ class Job(NamedTuple):
 def sandboxed(job: Job, **streams: Any) -> Iterator[tuple[Contained, Auditor]]:
     """Serve the command within the block. `streams` are for `Popen`."""
     options = job.options
-    for name in options.env:
-        if "=" in name:
-            raise ConfigError(f"--env takes a variable's name alone; set {name.partition('=')[0]} before you start")
     given = only_named_hosts(job.proxy, options)
     settings = Settings.of(given, "sandbox")
     require_workable(job.program, given, settings, is_contained=True, tcp=options.allow_tcp)
@@ -55,10 +52,9 @@ def sandboxed(job: Job, **streams: Any) -> Iterator[tuple[Contained, Auditor]]:
         auditor = stack.enter_context(closing(Auditor(settings, job.say, quiet=True, contained=True, takes_allow=True)))
         plan = guarded(plan, settings, job.config_files, job.say, job.on_import_folder)
         if job.directory is not None:
-            if not (
-                os.path.isdir(job.directory) and is_within_any(job.directory, map(os.path.realpath, plan.readable))
-            ):
-                raise ConfigError(f"the command cannot start in {job.directory}, which is not a folder that it sees")
+            is_given = is_within_any(job.directory, map(os.path.realpath, plan.readable))
+            if not ((is_given and os.path.isdir(job.directory)) or job.directory in TEMPORARY_FOLDERS):
+                raise FileNotFoundError(errno.ENOENT, "This is not a folder that the command sees", job.directory)
             plan = plan._replace(directory=job.directory)
 
         environment = {name: value for name, value in environment.items() if name not in job.withheld}

@@ -11,7 +11,13 @@ from .auditor import Say
 from .git import Git
 from .paths import passes_through
 
-_OF_GIT = ("user.name", "user.email", "init.defaultbranch")
+# Without the first of these a commit would fail, and without the others it would hold the wrong bytes.
+_OF_GIT = (
+    "user.name", "user.email", "init.defaultbranch", "core.autocrlf", "core.eol",
+    "filter.lfs.clean", "filter.lfs.smudge", "filter.lfs.process", "filter.lfs.required",
+)  # fmt: skip
+# Without the list of what to ignore, `git add -A` would commit the user's `.env`.
+_GIT_LISTS = {"core.excludesfile": "git/ignore", "core.attributesfile": "git/attributes"}
 # What was packed or pruned inside would be put back after the run, and so only take more room.
 _NO_HOUSEKEEPING = "[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n"
 _MAX_SIZE = 4 * 1024 * 1024
@@ -31,7 +37,7 @@ class Seeds:
 
     def all(self, git: Git, project: str) -> dict[str, bytes]:
         texts = {file.name: self._addresses_in(file) for file in indexes.INDEX_FILES}
-        texts[".gitconfig"] = self._of_git(git, project)
+        texts |= self._of_git(git, project)
         texts[".ssh/known_hosts"] = self._text_at("{HOME}/.ssh/known_hosts")[1]
         for place in indexes.UNREAD_FILES:
             path, text = self._text_at(place)
@@ -60,16 +66,20 @@ class Seeds:
             )
         return f"{addresses}\n" if addresses else ""
 
-    def _of_git(self, git: Git, project: str) -> str:
+    def _of_git(self, git: Git, project: str) -> dict[str, str]:
         """git is asked, since a user may have another address for each folder."""
-        text = _NO_HOUSEKEEPING
-        if is_within_any(f"{self._home}/.gitconfig", self._hidden):
-            return text
-        for key, value in git.users_settings(project, _OF_GIT).items():
-            section, _, name = key.partition(".")
+        is_hidden = is_within_any(f"{self._home}/.gitconfig", self._hidden)
+        settings = {} if is_hidden else git.users_settings(project, [*_OF_GIT, *_GIT_LISTS])
+        texts = {".gitconfig": _NO_HOUSEKEEPING}
+        for key, name in _GIT_LISTS.items():
+            named = os.path.expanduser(settings.pop(key, "")).replace("{", "{{").replace("}", "}}")
+            texts[f".config/{name}"] = self._text_at(named or f"{{config}}/{name}")[1]
+        for key, value in settings.items():
+            section, _, name = key.rpartition(".")
+            heading = re.sub(r"\.(.*)", r' "\1"', section)
             escaped = re.sub(r'["\\]', r"\\\g<0>", value).replace("\n", " ")
-            text += f'[{section}]\n\t{name} = "{escaped}"\n'
-        return text
+            texts[".gitconfig"] += f'[{heading}]\n\t{name} = "{escaped}"\n'
+        return texts
 
     def _text_at(self, place: str) -> tuple[str, str]:
         with suppress(KeyError, OSError):

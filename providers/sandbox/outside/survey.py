@@ -1,5 +1,6 @@
 """Looking through the places that a command can write to, for all that a program outside would run by itself."""
 
+import glob
 import os
 import stat
 from collections.abc import Collection, Iterable, Iterator
@@ -12,8 +13,8 @@ from ..policy.plan import holds_any, is_at_or_below, is_within_any
 from .exposed_files import set_mode, text_of
 from .paths import links_on
 
-# Speed: before a run, these are passed over. Afterwards, what is found in them is judged by when it last changed.
-_OF_INSTALLERS = frozenset({"node_modules", "site-packages", "__pycache__"})
+# Speed: before a run, these, packages and caches are passed over.
+# Afterwards, what is found in them is judged by when it last changed.
 _OF_A_REPOSITORY = frozenset({"objects", "refs", "logs", "lfs", "annex", "rr-cache"})
 _MARK_OF_A_CACHE = "cachedir.tag"
 
@@ -122,7 +123,9 @@ def _look_at(
             _note_odd(entry, repository, folder.runs_by_itself or runs, found)
         elif not is_folder or entry.path in watch.unseen:
             continue
-        elif not whole and (entry.name in _OF_INSTALLERS or (is_a_repository and entry.name in _OF_A_REPOSITORY)):
+        elif not whole and (
+            entry.name in autorun.FOLDERS_OF_PACKAGES or (is_a_repository and entry.name in _OF_A_REPOSITORY)
+        ):
             found.passed_over.append(entry.path)
         else:
             yield _Folder(entry.path, repository, folder.runs_by_itself or runs, is_partly_opened)
@@ -156,6 +159,10 @@ def reached_from(found: Survey, watch: Watch) -> list[str]:
     for path in found.autorun:
         if os.path.basename(path) == ".envrc":
             named += _loaded_by(path, set())
+        folder, name = os.path.split(path)
+        if autorun.is_an_agents_settings(os.path.basename(folder), name):
+            scripts = map(os.path.expanduser, autorun.scripts_in_hooks(_text_at(path)))
+            named += filter(os.path.isfile, (os.path.join(os.path.dirname(folder), script) for script in scripts))
     users = _with_included(watch.users_git_settings)
     for repository in found.repositories:
         named += _named_for(
@@ -178,12 +185,13 @@ def reached_from(found: Survey, watch: Watch) -> list[str]:
 
 
 def _loaded_by(envrc: str, seen: set[str]) -> Iterator[str]:
-    for name in autorun.loaded_by_envrc(_text_at(envrc)):
-        path = os.path.join(os.path.dirname(envrc), os.path.expanduser(name))
-        if not os.path.isdir(path) and os.path.normpath(path) not in seen:
-            seen.add(os.path.normpath(path))
-            yield path
-            yield from _loaded_by(path, seen)
+    for pattern in autorun.loaded_by_envrc(_text_at(envrc)):
+        folder = glob.escape(os.path.dirname(envrc))
+        for path in glob.glob(os.path.join(folder, os.path.expanduser(pattern)), include_hidden=True):
+            if not (os.path.isdir(path) or autorun.is_set_aside(path) or os.path.normpath(path) in seen):
+                seen.add(os.path.normpath(path))
+                yield path
+                yield from _loaded_by(path, seen)
 
 
 def _with_included(files: Iterable[str]) -> dict[str, str]:

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from pinned_http import ConfigError
+
 from .. import kernel
 from ..policy import system
 from ..policy.environment import environment_for
@@ -16,7 +18,7 @@ from .auditor import Say
 from .git import Git
 from .paths import quoted
 from .places import Places, places_of
-from .projects import git_folder_of
+from .projects import repository_around
 from .protection import protected
 from .seeds import Seeds
 from .state import Project, homes, users_home
@@ -33,6 +35,7 @@ class Workplace(NamedTuple):
 def workplace(project: Project, options: SandboxOptions, say: Say, program: str | None = None) -> Iterator[Workplace]:
     """Run the command within the block. `program` is given to it wherever that is, so only the operator may name it."""
     places = places_of(project, options)
+    _see_to_git(project, places, options, say)
     own_places = [project.folder, *places.writable]
     with protected(project, _watch_of(project, places), say) as protection:
         tools = Tools(os.environ, homes(), own_places)
@@ -57,7 +60,6 @@ def workplace(project: Project, options: SandboxOptions, say: Say, program: str 
             forwarded=tuple(places.forwarded),
             published=tuple(places.published),
         )
-        _tell_of_git(project, places, options, say)
         yield Workplace(plan, {**environment_for(os.environ, home_path, options.env), **_ssh_agent(places)})
 
 
@@ -121,8 +123,17 @@ def _ssh_agent(places: Places) -> Mapping[str, str]:
     return {"SSH_AUTH_SOCK": agent} if is_forwarded else {}
 
 
-def _tell_of_git(project: Project, places: Places, options: SandboxOptions, say: Say) -> None:
-    git = git_folder_of(project.folder)
-    if git is not None and not is_within_any(os.path.realpath(git), map(os.path.realpath, places.readable)):
-        flag = "--readable" if options.read_only else "--writable"
-        say(f"pinned-http: note: git cannot work here unless you add {flag} {quoted(git)}")
+def _see_to_git(project: Project, places: Places, options: SandboxOptions, say: Say) -> None:
+    found = repository_around(project.folder)
+    if found is None:
+        return
+    given = list(map(os.path.realpath, places.readable))
+    has_git, has_the_tree = (is_within_any(os.path.realpath(path), given) for path in found)
+    flags = [] if has_git else [f"{'--readable' if options.read_only else '--writable'} {quoted(found.git)}"]
+    if not has_the_tree:
+        flags.append(f"--readable {quoted(found.working_tree)}")
+    if has_git and not has_the_tree:
+        why = "git would take the rest of the repository for deleted, and commit that"
+        raise ConfigError(f"{why}; add {flags[0]}, or start the sandbox there")
+    if flags:
+        say(f"pinned-http: note: git cannot work here unless you add {' '.join(flags)}")

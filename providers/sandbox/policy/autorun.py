@@ -42,6 +42,8 @@ _AGENTS_DATA = frozenset(
 _DATA_SUFFIXES = (".md", ".txt", ".log", ".jsonl", ".lock", ".db", ".sqlite", ".sqlite-wal", ".sqlite-shm")
 SPECIAL_FOLDERS = _AGENT_FOLDERS.union(_IN_FOLDERS)
 
+FOLDERS_OF_PACKAGES = frozenset({"node_modules", "site-packages", "__pycache__"})
+
 # A folder of the project may be on the PATH, as an activated virtual environment is. git and prompts start these.
 _STARTED_BY_NAME = frozenset(
     """
@@ -60,7 +62,7 @@ GIT_HOOKS = """
 
 _SOURCED = re.compile(
     r"""(?m)(?:^|[;&|]|\bthen)[ \t]*(?:source|\.|source_env(?:_if_exists)?|dotenv(?:_if_exists)?)[ \t]+["']?"""
-    r"""(?:\$\{?PWD\}?/)?([^\s"';&|$]+)"""
+    r"""(?:\$\{?PWD\}?/)?([^\s"';&|]+)"""
 )
 _IMPLIED = {
     r"dotenv(_if_exists)?[ \t]*(#.*)?$": (".env",),
@@ -78,6 +80,23 @@ def runs_by_itself(folder_name: str, name: str) -> bool:
     return name in _IN_FOLDERS.get(folder_name, "").split()
 
 
+def is_in_one_that_runs(relative_path: str) -> bool:
+    names = ["", *relative_path.split("/")]
+    return any(map(runs_by_itself, names, names[1:]))
+
+
+def is_an_agents_settings(folder_name: str, name: str) -> bool:
+    return folder_name in _AGENT_FOLDERS and name.endswith(".json")
+
+
+def scripts_in_hooks(settings: str) -> list[str]:
+    """Return the files that the commands in an agent's settings name, as they count from the project."""
+    commands = " ".join(re.findall(r'"command"\s*:\s*"((?:[^"\\]|\\.)*)"', settings))
+    commands = re.sub(r"""\\?["']""", "", commands)
+    words = re.sub(r"\$\{?\w*PROJECT_DIR\}?/", "./", commands).split()
+    return [word for word in words if "/" in word or word.endswith((".sh", ".py", ".js"))]
+
+
 def may_be_among(folder_name: str, names: set[str]) -> bool:
     """A quick test of a whole folder, with all names in lower case."""
     if folder_name in SPECIAL_FOLDERS or ".git" in names:
@@ -89,8 +108,10 @@ def may_be_among(folder_name: str, names: set[str]) -> bool:
 
 
 def loaded_by_envrc(text: str) -> list[str]:
-    """Return the files that direnv loads for this `.envrc`. It asks the user nothing when they change."""
-    names = _SOURCED.findall(text)
+    """Return the files that direnv loads for this `.envrc`, as patterns. It asks nothing when they change."""
+    patterns = (re.sub(r"\$\{[^}]*\}|\$\w+", "*", name) for name in _SOURCED.findall(text))
+    # One that starts with a variable is somewhere else, or could be any file at all.
+    names = [pattern for pattern in patterns if not pattern.startswith("*") and "$" not in pattern]
     for line, implied in _IMPLIED.items():
         if re.search(rf"(?m)^[ \t]*{line}", text):
             names += implied

@@ -10,6 +10,9 @@ REF_FOLDERS = ("refs", "reftable")
 STASH_LOG = "logs/refs/stash"
 REWRITING_FILES = ("info/grafts", "objects/info/alternates")  # a change of either changes what old commits mean
 REF_FILES = ("HEAD", "packed-refs", "shallow", STASH_LOG, *REWRITING_FILES)
+# These are put back only if they are missing.
+OTHER_FILES = ("info/exclude", "info/attributes", "info/sparse-checkout", "logs/HEAD")
+LFS_OBJECTS = "../lfs/objects"  # as it counts from `objects`
 
 # A file of this size is kept by a second name and a read-only mount, since a copy would delay the start.
 LARGE_FILE = 32 * 1024 * 1024

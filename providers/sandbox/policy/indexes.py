@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 _URL = re.compile(r"(?i)([a-z][a-z0-9+.-]*://)(?:[^/\s]*@)?([^/?#\s,|\"']*)([^?#\s,|\"']*)[^\s,|\"']*")
+# People paste tokens with a slash in them. What stands before that slash then looks like no host.
+_LOGIN_WITH_A_SLASH = r"://(?![\w-]+(?:\.[\w-]+)+(?::[0-9]+)?/|localhost\b|\[|/)(?:(?!://)\S)*@"
 # Some services put the token in the path. An address that has lost it fails, and so leads to no public index.
 _TOKEN_IN_A_PATH = re.compile(r"(?<=/t/)[^/]+|(?<=/)(?=[^/]*[0-9])(?=[^/]*[A-Za-z])[^/]*[A-Za-z0-9]{12}[^/]*")
 _TOKEN_COMES_FIRST = ("fury.io", "dl.cloudsmith.io")
@@ -25,7 +27,7 @@ def without_logins(text: str) -> str:
             path = re.sub(r"^/(?!public/|basic/)[^/]+", f"/{WITHHELD}", path)
         return scheme + host + _TOKEN_IN_A_PATH.sub(WITHHELD, path)
 
-    return _URL.sub(bare, text)
+    return _URL.sub(bare, re.sub(_LOGIN_WITH_A_SLASH, "://", text))
 
 
 def names_an_index(text: str) -> bool:

@@ -72,6 +72,8 @@ def checked_host(given: str) -> str:
             host = URL.parse(host).authority
         except Refused as error:
             raise ConfigError(f"name a host, such as example.com: {error.problem}") from None
+    if over_ssh := re.match(r"(?:ssh://)?[\w.-]+@([\w.-]+)(?:$|[:/])", host):
+        raise ConfigError(f"name the host and its port; for ssh, that is usually {over_ssh[1]}:22")
     Policy([host])
     if is_this_machine(re.sub(r":([0-9]+|\*)$", "", host)):
         raise ConfigError(f"in the sandbox, {host} is the sandbox itself; start it with --forward PORT")

@@ -38,6 +38,9 @@ def test_the_parts_of_an_installation(name, entries, given, not_given):
 @pytest.mark.parametrize(("address", "kept"), [
     ("https://me:TOKEN@pypi.example/simple", "https://pypi.example/simple"),
     ("https://me:p@TOKEN@pypi.example/simple", "https://pypi.example/simple"),
+    ("https://me:TO/KEN/@pypi.example/simple", "https://pypi.example/simple"),
+    ("https://TO/KEN=@pypi.example/simple", "https://pypi.example/simple"),
+    ("https://pkgs.example/team/feed@Release/simple", None),
     ("https://pypi.example/simple?key=TOKEN", "https://pypi.example/simple"),
     ("https://conda.example/t/TOKEN/team", "https://conda.example/t/withheld/team"),
     ("https://npm.example/a1B2c3D4e5F6g7H8/team/", "https://npm.example/withheld/team/"),
