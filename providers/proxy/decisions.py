@@ -2,7 +2,8 @@
 
 import os
 import time
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,19 +26,18 @@ class Action(StrEnum):
     FAILED = "failed"
 
 
-@dataclass(slots=True)
 class Traffic:
     """What has passed so far for one request or tunnel. Of a request, only the bodies are counted."""
 
-    path: str | None = None
-    sent: int = 0
-    received: int = 0
-    placeholders: set[str] = field(default_factory=set)  # by the names of their variables
-    started: float = field(default_factory=time.monotonic)
-    call_id: str = field(default_factory=lambda: os.urandom(8).hex())
+    def __init__(self, path: str | None = None, placeholders: Collection[str] = ()) -> None:
+        self.path = path
+        self.placeholders = placeholders  # by the names of their variables
+        self.sent = self.received = 0
+        self.started = time.monotonic()
+        self.call_id = os.urandom(8).hex()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ProxyEvent(Event):
     action: Action
     measures: Fields

@@ -23,7 +23,7 @@ USER = "pinned"
 Screen = Callable[[URL, Pairs, bool], Pairs]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, repr=False, eq=False)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class ProxyOptions:
     on_decision: Callable[[Decision], object]
     require_record: Callable[[], object] = lambda: None  # it raises if a request could not be put on record

@@ -2,8 +2,8 @@
 
 import os
 import subprocess
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from .bubblewrap import system_program
@@ -34,14 +34,28 @@ class Git:
     def is_installed(self) -> bool:
         return self._program is not None
 
-    def users_settings(self, project: str, keys: Sequence[str]) -> dict[str, str]:
-        """The repository's own are left out: it may have come from a stranger, and the command sees them anyway."""
-        arguments = ["-C", project, "config", "--show-scope", "-z", "--get-regexp", f"^({'|'.join(keys)})$"]
-        answer = self._run([], arguments, os.environ, "", _SETTINGS_SECONDS)
-        fields = answer.text.split("\0")
-        entries = zip(fields[::2], fields[1::2], strict=False)
-        users = "".join(f"{entry}\0" for scope, entry in entries if scope in ("system", "global"))
-        return {key: values[-1] for key, values in _settings_in(users).items()}
+    @contextmanager
+    def asked_for_users_settings(self, project: str, keys: Sequence[str]) -> Iterator[Callable[[], dict[str, str]]]:
+        """Give what waits for the answer. git is asked, since a user may have another address for each folder."""
+        if self._program is None:
+            yield dict
+            return
+        command = [
+            self._program,
+            "-C",
+            project,
+            "config",
+            "--show-scope",
+            "-z",
+            "--get-regexp",
+            f"^({'|'.join(keys)})$",
+        ]
+        quiet = subprocess.DEVNULL
+        with subprocess.Popen(command, cwd="/", stdin=quiet, stdout=subprocess.PIPE, stderr=quiet) as git:
+            try:
+                yield lambda: _users_own(git)
+            finally:
+                git.kill()
 
     def settings_in(self, text: str) -> dict[str, list[str]] | None:
         """Return None if git cannot read them."""
@@ -73,6 +87,17 @@ class Git:
                 )  # fmt: skip
                 return Answer(done.returncode == 0, os.fsdecode(done.stdout))
         return Answer(False, "")
+
+
+def _users_own(git: "subprocess.Popen[bytes]") -> dict[str, str]:
+    """The repository's own are left out: it may have come from a stranger, and the command sees them anyway."""
+    try:
+        fields = os.fsdecode(git.communicate(timeout=_SETTINGS_SECONDS)[0]).split("\0")
+    except subprocess.TimeoutExpired:
+        return {}
+    entries = zip(fields[::2], fields[1::2], strict=False)
+    listing = "".join(f"{entry}\0" for scope, entry in entries if scope in ("system", "global"))
+    return {key: values[-1] for key, values in _settings_in(listing).items()}
 
 
 def _settings_in(listing: str) -> dict[str, list[str]]:

@@ -8,7 +8,6 @@ from contextlib import suppress
 from ..policy import indexes
 from ..policy.plan import is_within_any
 from .auditor import Say
-from .git import Git
 from .paths import passes_through
 
 # Without the first of these a commit would fail, and without the others it would hold the wrong bytes.
@@ -18,6 +17,7 @@ _OF_GIT = (
 )  # fmt: skip
 # Without the list of what to ignore, `git add -A` would commit the user's `.env`.
 _GIT_LISTS = {"core.excludesfile": "git/ignore", "core.attributesfile": "git/attributes"}
+GIT_KEYS = (*_OF_GIT, *_GIT_LISTS)
 # What was packed or pruned inside would be put back after the run, and so only take more room.
 _NO_HOUSEKEEPING = "[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n"
 _MAX_SIZE = 4 * 1024 * 1024
@@ -35,9 +35,9 @@ class Seeds:
             "cargo": os.environ.get("CARGO_HOME") or f"{home}/.cargo",
         }
 
-    def all(self, git: Git, project: str) -> dict[str, bytes]:
+    def all(self, git_settings: Mapping[str, str]) -> dict[str, bytes]:
         texts = {file.name: self._addresses_in(file) for file in indexes.INDEX_FILES}
-        texts |= self._of_git(git, project)
+        texts |= self._of_git(git_settings)
         texts[".ssh/known_hosts"] = self._text_at("{HOME}/.ssh/known_hosts")[1]
         for place in indexes.UNREAD_FILES:
             path, text = self._text_at(place)
@@ -66,10 +66,9 @@ class Seeds:
             )
         return f"{addresses}\n" if addresses else ""
 
-    def _of_git(self, git: Git, project: str) -> dict[str, str]:
-        """git is asked, since a user may have another address for each folder."""
+    def _of_git(self, git_settings: Mapping[str, str]) -> dict[str, str]:
         is_hidden = is_within_any(f"{self._home}/.gitconfig", self._hidden)
-        settings = {} if is_hidden else git.users_settings(project, [*_OF_GIT, *_GIT_LISTS])
+        settings = {} if is_hidden else dict(git_settings)
         texts = {".gitconfig": _NO_HOUSEKEEPING}
         for key, name in _GIT_LISTS.items():
             named = os.path.expanduser(settings.pop(key, "")).replace("{", "{{").replace("}", "}}")

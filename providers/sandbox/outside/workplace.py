@@ -20,7 +20,7 @@ from .paths import quoted
 from .places import Places, places_of
 from .projects import repository_around
 from .protection import protected
-from .seeds import Seeds
+from .seeds import GIT_KEYS, Seeds
 from .state import Project, homes, users_home
 from .survey import Survey, Watch, survey
 from .tools import Tools
@@ -38,10 +38,12 @@ def workplace(project: Project, options: SandboxOptions, say: Say, program: str 
     _see_to_git(project, places, options, say)
     own_places = [project.folder, *places.writable]
     with protected(project, _watch_of(project, places), say) as protection:
-        tools = Tools(os.environ, homes(), own_places)
-        if program is not None and (path := shutil.which(program)):
-            tools.add_program(os.path.abspath(path))
-        home = _home_of(project, places, say)
+        # Speed: git answers while the tools are looked for.
+        with Git(own_places).asked_for_users_settings(project.folder, GIT_KEYS) as users_settings:
+            tools = Tools(os.environ, homes(), own_places)
+            if program is not None and (path := shutil.which(program)):
+                tools.add_program(os.path.abspath(path))
+            home = _home_of(project, places, users_settings(), say)
         home_path = users_home() if home is None else home.path
         surveys = [protection.found]
         if not is_within_any(project.folder, places.writable):
@@ -75,14 +77,14 @@ def _watch_of(project: Project, places: Places) -> Watch:
     return Watch(places.writable, places.opened, program_folders, list(map(os.path.abspath, git_settings)), unseen)
 
 
-def _home_of(project: Project, places: Places, say: Say) -> Home | None:
+def _home_of(project: Project, places: Places, git_settings: Mapping[str, str], say: Say) -> Home | None:
     """Return None if the operator has made the user's own home writable."""
     real_home = os.path.realpath(users_home())
     if is_within_any(real_home, places.writable):
         return None
     own_places = [project.folder, *places.writable]
     hidden = list(map(os.path.realpath, places.hidden))
-    seeds = Seeds(real_home, own_places, hidden, say).all(Git(own_places), project.folder)
+    seeds = Seeds(real_home, own_places, hidden, say).all(git_settings)
     # It has the user's own path, where tools look for their installations, unless something else is to be there.
     is_taken = real_home == "/" or is_within_any(
         real_home, [*map(os.path.realpath, places.readable), *system.PROGRAM_FOLDERS]

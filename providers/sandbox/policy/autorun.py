@@ -60,7 +60,7 @@ GIT_HOOKS = """
     reference-transaction push-to-checkout post-rewrite sendemail-validate post-index-change
 """.split()
 
-_SOURCED = re.compile(
+_SOURCED = (
     r"""(?m)(?:^|[;&|]|\bthen)[ \t]*(?:source|\.|source_env(?:_if_exists)?|dotenv(?:_if_exists)?)[ \t]+["']?"""
     r"""(?:\$\{?PWD\}?/)?([^\s"';&|]+)"""
 )
@@ -109,7 +109,7 @@ def may_be_among(folder_name: str, names: set[str]) -> bool:
 
 def loaded_by_envrc(text: str) -> list[str]:
     """Return the files that direnv loads for this `.envrc`, as patterns. It asks nothing when they change."""
-    patterns = (re.sub(r"\$\{[^}]*\}|\$\w+", "*", name) for name in _SOURCED.findall(text))
+    patterns = (re.sub(r"\$\{[^}]*\}|\$\w+", "*", name) for name in re.findall(_SOURCED, text))
     # One that starts with a variable is somewhere else, or could be any file at all.
     names = [pattern for pattern in patterns if not pattern.startswith("*") and "$" not in pattern]
     for line, implied in _IMPLIED.items():

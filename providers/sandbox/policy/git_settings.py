@@ -20,7 +20,7 @@ _OF_A_NEW_REPOSITORY = (
     r"|remote\..+\.(mirror|promisor|partialclonefilter)"
 )
 _ADDRESS_KEYS = (".url", ".pushurl", ".remote", ".pushremote")
-_STARTS_A_HELPER = re.compile(r"-|[\w+.-]*::|(?!https?:|ssh:|git:|file:)[\w+.-]+://")
+_STARTS_A_HELPER = r"-|[\w+.-]*::|(?!https?:|ssh:|git:|file:)[\w+.-]+://"
 
 _NAMES_A_PATH = re.compile(r'(?im)^(?:\s*\[[^\]\n]*\])?\s*(hookspath|path|worktree)\s*=\s*"?([^"#;\n]*[^"#;\s])')
 _NAMES_A_COMMAND = re.compile(
@@ -47,7 +47,7 @@ def changes_between(
             is_allowed = is_new and all(map(is_own_folder, values))
         elif values and key.startswith("remote.") and key.endswith("url") and f"{key.rpartition('.')[0]}.url" in before:
             is_allowed = False  # the user's next push would go to whatever the command chose
-        elif key.endswith(_ADDRESS_KEYS) and any(map(_STARTS_A_HELPER.match, values)):
+        elif key.endswith(_ADDRESS_KEYS) and any(re.match(_STARTS_A_HELPER, value) for value in values):
             is_allowed = False
         else:
             is_allowed = bool(re.fullmatch(_HARMLESS, key) or (is_new and re.fullmatch(_OF_A_NEW_REPOSITORY, key)))

@@ -18,7 +18,7 @@ LFS_OBJECTS = "../lfs/objects"  # as it counts from `objects`
 LARGE_FILE = 32 * 1024 * 1024
 
 _OBJECT_FILE = re.compile(r"[0-9a-f]{2}/[0-9a-f]{38,62}|pack/[^/.]+\.(pack|idx|promisor|keep|mtimes)")
-_REF_CONTENT = re.compile(r"([0-9a-f]{40}|[0-9a-f]{64}|ref: refs/[^\s\0]+)\s*")
+_REF_CONTENT = r"([0-9a-f]{40}|[0-9a-f]{64}|ref: refs/[^\s\0]+)\s*"
 OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
@@ -28,7 +28,7 @@ def holds_objects(name: str) -> bool:
 
 
 def is_a_reference(content: str) -> bool:
-    return bool(_REF_CONTENT.fullmatch(content))
+    return bool(re.fullmatch(_REF_CONTENT, content))
 
 
 def stashes_in(log: str) -> dict[str, str]:
