@@ -188,7 +188,7 @@ FAULTS = {
     "the base of a crawl's links": (scrubbed_first, f"{READER}.retrieval.resolved", 1),
     "the base of a page's links": (scrubbed_first, f"{READER}.retrieval.with_links_resolved", 1),
     "the base of a stub": (scrubbed_first, f"{READER}.retrieval.Location.of", 0),
-    "the path that robots.txt judges": (scrubbed_first, "pinned_providers.pages.robots.RobotsRules.allow", 1),
+    "the path that robots.txt judges": (scrubbed_first, "pinned_providers.pages.site.robots.RobotsRules.allow", 1),
 }
 
 

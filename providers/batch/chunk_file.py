@@ -11,8 +11,9 @@ import msgspec
 from pinned_http import ConfigError
 
 from ..files import replacing
-from ..pages.chunks import chunks_of
-from ..pages.page import Heading, Method
+from ..pages.document.reading import Method
+from ..pages.markdown.chunks import chunks_of
+from ..pages.markdown.outline import Heading
 from .journal import Line
 from .scratch import Scratch
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from pinned_http import URL, Error, Failed, HttpStatus, Refused
 
 from ..fetch.calls import Call
-from ..pages.links import resolved
-from ..pages.media import Kind, kind_of
-from ..pages.page import Method
+from ..pages.document.links import resolved
+from ..pages.document.media import Kind, kind_of
+from ..pages.document.reading import Method
 from ..reader.attempts import Attempts
 from ..reader.reader import Reader
 from ..reader.received import Fetched

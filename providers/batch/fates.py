@@ -2,7 +2,7 @@
 
 from pinned_http import URL, Error, Failed, Refused
 
-from ..pages.page import Method
+from ..pages.document.reading import Method
 from ..rules.bounds import NOT_A_PAGE, OUTSIDE
 from .jobs import Leads, Outcome
 

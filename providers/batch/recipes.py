@@ -8,7 +8,7 @@ import msgspec
 
 from pinned_http import __version__
 
-from ..pages.page import ReadingOptions
+from ..pages.document.body import ReadingOptions
 from ..reader.attempts import Plan
 from ..rules.credentials import Pairs
 from ..rules.digests import digest

@@ -6,7 +6,7 @@ import click
 
 from ..batch.chunk_file import chunk_lines, write_chunks
 from ..batch.journal import Line
-from ..pages.page import CHUNK_LENGTH
+from ..pages.markdown.chunks import CHUNK_LENGTH
 from .options import F
 from .output import emit_bytes
 

@@ -15,7 +15,7 @@ from ..drivers import BLOCKING
 from ..fetch.settings import Settings
 from ..pages.formats import DOCX, PDF, Format
 from ..pages.libraries import require_libraries
-from ..pages.sitemaps import Listing
+from ..pages.site.sitemaps import Listing
 from ..reader.browser.backend import missing
 from ..reader.processes import lack_of_python, python_running
 from ..reader.worker import SITEMAP

@@ -15,7 +15,7 @@ from ..fetch.published import PublishedBody
 from ..fetch.steps import RequestOptions
 from ..fetch.streams import StreamResponse
 from ..fetch.transfers import stream
-from ..pages.media import text_of
+from ..pages.document.media import text_of
 from ..pages.page import much_omitted
 from ..reader.attempts import ReadOptions
 from ..rules.secrets import Secrets

@@ -8,7 +8,7 @@ import msgspec
 
 from pinned_http import Refused
 
-from ..pages.media import text_of
+from ..pages.document.media import text_of
 from ..rules.digests import digest
 from ..rules.secrets import Secrets
 

@@ -15,7 +15,7 @@ ShownReply = tuple[Headers, str]  # the headers and the start of the body, scrub
 
 
 def start_of_body(headers: Mapping[str, str], content: bytes) -> str:
-    from ..pages.media import text_of
+    from ..pages.document.media import text_of
 
     return text_of(headers.get("content-type", ""), content[:BODY_BYTES])[:BODY_CHARACTERS]
 
@@ -74,7 +74,7 @@ class Response(ResponseHead):
     @property
     def text(self) -> str:
         """The body as text, in the encoding that the reply declares."""
-        from ..pages.media import text_of
+        from ..pages.document.media import text_of
 
         return text_of(self.headers.get("content-type", ""), self.content)
 
@@ -82,7 +82,7 @@ class Response(ResponseHead):
         """Parse the body as JSON, or raise `ResponseFormat`."""
         import json
 
-        from ..pages.media import media_type, text_of
+        from ..pages.document.media import media_type, text_of
 
         try:
             return json.loads(text_of("application/json", self.content))

@@ -9,8 +9,8 @@ from pinned_http import Refused
 from ..fetch.calls import Call
 from ..fetch.steps import first_step
 from ..pages.binary import describe
+from ..pages.document.media import text_of
 from ..pages.formats import HTML, TEXT, format_of
-from ..pages.media import text_of
 from ..reader.reader import Reader
 from ..reader.received import Received
 from ..reader.retrieval import fetch_body

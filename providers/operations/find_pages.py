@@ -12,11 +12,12 @@ import msgspec
 from pinned_http import URL, Deadline, Error, Refused, Timeout
 
 from ..fetch.calls import Call
-from ..pages.chunks import url_at
-from ..pages.links import resolved
-from ..pages.markdown_links import links_in
-from ..pages.page import HTML_METHODS, ReadingOptions
-from ..pages.site_ranking import Mention, best_mentions
+from ..pages.document.body import ReadingOptions
+from ..pages.document.links import resolved
+from ..pages.document.reading import HTML_METHODS
+from ..pages.markdown.chunks import url_at
+from ..pages.markdown.links import links_in
+from ..pages.site.ranking import Mention, best_mentions
 from ..reader.reader import Reader
 from ..reader.retrieval import fetch_page
 from ..reader.robots import Robots

@@ -8,9 +8,13 @@ from pinned_http import ConfigError, Error, HttpStatus, Refused
 
 from ..fetch.calls import Call
 from ..fetch.steps import first_step
-from ..pages.bodies import reading_options
-from ..pages.page import Extracted, Heading, Link, Method, ReadingOptions, Verdict, much_omitted
-from ..pages.passages import Passage, best_passages, section_of, short_outline
+from ..pages.document.body import ReadingOptions
+from ..pages.document.reading import Link, Method
+from ..pages.markdown.outline import Heading
+from ..pages.markdown.passages import Passage, best_passages, section_of, short_outline
+from ..pages.page import Extracted, much_omitted
+from ..pages.pipeline import reading_options
+from ..pages.verdicts.verdict import Verdict
 from ..reader.attempts import Attempts, Plan, Render
 from ..reader.reader import Reader
 from ..reader.retrieval import fetch_body, fetch_page

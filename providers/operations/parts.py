@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple, TypeVar
 import msgspec
 
 from ..fetch.calls import Call
-from ..pages.splitter import cut_between_blocks
+from ..pages.markdown.splitter import cut_between_blocks
 from ..reader.reader import Reader
 from .inputs import Input
 

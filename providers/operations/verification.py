@@ -11,8 +11,8 @@ import msgspec
 from pinned_http import ConfigError, Error
 
 from ..fetch.receipts import Retrieved
-from ..pages.bodies import ENGINE
-from ..pages.engine import engine
+from ..pages.document.reading import ENGINE
+from ..pages.html.engine import engine
 from ..rules.digests import canonical, digest
 from ..search.ranking import SearchRetrieved, engine_of, material, rank
 from ..search.registry import backend_named

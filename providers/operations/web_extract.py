@@ -4,7 +4,9 @@ import msgspec
 
 from ..fetch.calls import Call
 from ..fetch.steps import first_step
-from ..pages.page import Link, Metadata, Method, ReadingOptions, Verdict
+from ..pages.document.body import ReadingOptions
+from ..pages.document.reading import Link, Metadata, Method
+from ..pages.verdicts.verdict import Verdict
 from ..reader.backends import choose, dispatch
 from ..reader.reader import Reader
 from .inputs import Input

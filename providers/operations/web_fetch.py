@@ -16,10 +16,12 @@ from ..fetch.chain import open_chain
 from ..fetch.receipts import Derived, FixedMetadata, Retrieved, refuse_echo
 from ..fetch.settings import BACKEND_KEYS, INSTANCE_CREDENTIAL, Settings
 from ..fetch.steps import first_step
-from ..pages.bodies import Body, headers_to_read, page_of_body
-from ..pages.links import Location
-from ..pages.media import Kind, kind_of, media_type, text_of
-from ..pages.page import Extracted, Method, Page, ReadingOptions
+from ..pages.document.body import Body, ReadingOptions
+from ..pages.document.links import Location
+from ..pages.document.media import Kind, kind_of, media_type, text_of
+from ..pages.document.reading import Method
+from ..pages.page import Extracted, Page
+from ..pages.pipeline import headers_to_read, page_of_body
 from ..reader.reader import Reader
 from ..reader.received import Fetched, Received
 from ..rules.credentials import unbound_secret

@@ -1,1 +1,1 @@
-"""From a body to a `Page`. Only `fetching`, `robots` and `backends` do I/O, and only through the chain."""
+"""From the bytes of a reply to a `Page`, with no I/O. Start at `pipeline.py`."""

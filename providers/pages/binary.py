@@ -1,9 +1,12 @@
 """A body that is not read is described."""
 
-from .bodies import ENGINE, Body
+from .document.body import Body
+from .document.media import media_type
+from .document.reading import ENGINE, Method
 from .formats import PDF, Format, format_of
-from .media import media_type
-from .page import Extracted, Method, Page, Verdict, VerdictKind
+from .page import Extracted, Page
+from .verdicts.judge import Seen, judge
+from .verdicts.verdict import Verdict, VerdictKind
 
 
 def read(body: Body) -> Extracted:
@@ -15,7 +18,7 @@ def read(body: Body) -> Extracted:
         what = f"only the start of this {found.name} came" if body.truncated else f"this {found.name} was not read"
         why = f"{what}; for its text, {', and '.join(steps)}"
     text = describe(found, body.content_type, len(body.content), body.truncated, why)
-    if (verdict := body.verdict(text)).ok and why:
+    if (verdict := judge(body.status, body.headers, Seen(text))).ok and why:
         verdict = Verdict(VerdictKind.EMPTY, (why,))
     return Extracted(Page(url=body.url, markdown=text, method=Method.DESCRIPTION, engine=ENGINE, verdict=verdict))
 
@@ -23,5 +26,5 @@ def read(body: Body) -> Extracted:
 def describe(found: Format, content_type: str, size: int, truncated: bool, why: str | None = None) -> str:
     name = "application/pdf" if found is PDF else media_type(content_type) or "unknown type"
     if found.is_document and not why:
-        why = f"read gives its text with pinned-http[{found.kit}] installed and max_bytes above its size"
+        why = f"read gives its text with pinned-http[{found.family}] installed and max_bytes above its size"
     return f"[binary content: {name}, {'more than ' if truncated else ''}{size} bytes{f'; {why}' if why else ''}]"

@@ -8,18 +8,18 @@ from importlib.util import find_spec
 from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from .engine import engine, trafilatura
-from .media import Kind, kind_of, text_of
+from .document.body import Body
+from .document.media import Kind, kind_of, text_of
+from .html.engine import engine, trafilatura
 
 if TYPE_CHECKING:
-    from .bodies import Body
     from .page import Extracted
 
 _MARKS_WITHIN = 64 * 1024
 
 
-class Kit(StrEnum):
-    """The libraries that one worker loads."""
+class FormatFamily(StrEnum):
+    """Formats that need the same libraries, and so can share a worker."""
 
     HTML = "html"
     PDF = "pdf"
@@ -31,34 +31,37 @@ class Format(NamedTuple):
 
     name: str
     module: str
-    kit: Kit = Kit.DOCUMENTS
+    family: FormatFamily = FormatFamily.DOCUMENTS
     isolated: bool = True
 
     @property
     def is_document(self) -> bool:
-        return self.kit is not Kit.HTML
+        return self.family is not FormatFamily.HTML
 
     @property
     def missing_extra(self) -> str | None:
-        return self.kit.value if self.is_document and find_spec(_LIBRARIES[self.kit]) is None else None
+        return self.family.value if self.is_document and find_spec(_MODULE_OF_EXTRA[self.family]) is None else None
 
     def reader(self) -> "Callable[[Body], Extracted]":
         return import_module(f".{self.module}", __package__).read  # type: ignore[no-any-return]
 
 
-_LIBRARIES = {Kit.PDF: "pypdfium2", Kit.DOCUMENTS: "xlrd"}  # each is installed by the extra of its kit's name
+_MODULE_OF_EXTRA = {
+    FormatFamily.PDF: "pypdfium2",
+    FormatFamily.DOCUMENTS: "xlrd",
+}  # each is installed by the extra of its family's name
 
-HTML = Format("HTML", "html", Kit.HTML)
-TEXT = Format("text", "plain", Kit.HTML, isolated=False)  # it is only decoded, which is quick and linear
-BINARY = Format("binary", "binary", Kit.HTML, isolated=False)  # it is only described
-PDF = Format("PDF", "pdf.document", Kit.PDF)
-DOCX = Format("Word document", "documents.docx")
-XLSX = Format("Excel workbook", "documents.xlsx")
-XLS = Format("Excel 97 workbook", "documents.xls")
-ODS = Format("OpenDocument spreadsheet", "documents.ods")
-PPTX = Format("PowerPoint deck", "documents.pptx")
-EPUB = Format("EPUB book", "documents.epub")
-LOCKED = Format("locked Office file", "documents.locked")
+HTML = Format("HTML", "html.reader", FormatFamily.HTML)
+TEXT = Format("text", "text.reader", FormatFamily.HTML, isolated=False)  # it is only decoded, which is quick and linear
+BINARY = Format("binary", "binary", FormatFamily.HTML, isolated=False)  # it is only described
+PDF = Format("PDF", "pdf.reader", FormatFamily.PDF)
+DOCX = Format("Word document", "office.docx")
+XLSX = Format("Excel workbook", "office.xlsx")
+XLS = Format("Excel 97 workbook", "office.xls")
+ODS = Format("OpenDocument spreadsheet", "office.ods")
+PPTX = Format("PowerPoint deck", "office.pptx")
+EPUB = Format("EPUB book", "office.epub")
+LOCKED = Format("locked Office file", "office.locked")
 FORMATS = (HTML, TEXT, BINARY, PDF, DOCX, XLSX, XLS, ODS, PPTX, EPUB, LOCKED)
 
 # A ZIP archive has its entries' names in plain bytes, and a compound file has its streams' names in UTF-16.
@@ -90,15 +93,22 @@ def format_of(content_type: str, content: bytes, *, whole: bool = True) -> Forma
     return {Kind.HTML: HTML, Kind.PDF: PDF, Kind.BINARY: BINARY}.get(kind_of(content_type, content), TEXT)
 
 
-def load(kit: Kit, *, text_only: bool = False) -> None:
+def format_to_read(body: Body) -> Format:
+    """A document that is cut, or is not to be read, is only described."""
+    found = format_of(body.content_type, body.content, whole=not body.truncated)
+    unread = found.is_document and (body.truncated or not body.reading.read_documents or found.missing_extra)
+    return BINARY if unread else found
+
+
+def load(family: FormatFamily, *, text_only: bool = False) -> None:
     """Import all that its formats need. A confined worker can import more Python, but no library of the system's."""
     for each in FORMATS:
-        if each.kit is kit or not each.isolated:
+        if each.family is family or not each.isolated:
             each.reader()
-    if kit is not Kit.PDF:
+    if family is not FormatFamily.PDF:
         text_of("", b"")
-    if kit is Kit.HTML:
-        import_module(".model", __package__).shipped()
+    if family is FormatFamily.HTML:
+        import_module(".html.content.model", __package__).shipped()
         if not text_only:
             trafilatura()
             engine()

@@ -7,7 +7,8 @@ from itertools import pairwise
 from typing import Any
 
 from ..rules.edits import Edit
-from .page import Extracted, Link, Metadata
+from .document.reading import Link, Metadata
+from .page import Extracted
 
 # Unicode's default ignorable code points, and the marks of an interlinear annotation.
 _RUN = re.compile(

@@ -9,8 +9,11 @@ from pinned_http import URL, Error, Failed
 from ..fetch.calls import Call, CallOptions, Runtime
 from ..fetch.chain import BeforeHop
 from ..fetch.steps import anonymous_step, first_step
-from ..pages.bodies import ShapeOptions, reading_options
-from ..pages.page import HTML_METHODS, Method, Page, ReadingOptions, VerdictKind
+from ..pages.document.body import ReadingOptions
+from ..pages.document.reading import HTML_METHODS, Method
+from ..pages.page import Page
+from ..pages.pipeline import ShapeOptions, reading_options
+from ..pages.verdicts.verdict import VerdictKind
 from ..rules.forms import Params
 from ..rules.redirects import Step
 from ..rules.trace import Attempt

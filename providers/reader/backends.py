@@ -10,7 +10,7 @@ from pinned_http import ConfigError, Refused
 from ..fetch.calls import Call
 from ..fetch.chain import BeforeHop, check
 from ..fetch.settings import Settings
-from ..pages.page import ReadingOptions
+from ..pages.document.body import ReadingOptions
 from ..rules.redirects import Step
 from . import hosted
 from .browser import backend as browser

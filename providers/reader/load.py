@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pinned_http import Timeout
 
-from ..pages.formats import Kit
+from ..pages.formats import FormatFamily
 
 HEAVY_SECONDS, _MOST_HEAVY = 0.5, 5.0
 _BETWEEN_REFUSALS = 0.005
@@ -22,12 +22,12 @@ _PATIENCE = 0.5  # of a call's time
 class TaskKind(NamedTuple):
     """Tasks of one kind are for the same workers, and their sizes differ by less than a factor of two."""
 
-    kit: Kit
+    family: FormatFamily
     size_in_bits: int
 
     @classmethod
-    def of(cls, kit: Kit, size: int) -> "TaskKind":
-        return cls(kit, size.bit_length())
+    def of(cls, family: FormatFamily, size: int) -> "TaskKind":
+        return cls(family, size.bit_length())
 
 
 @dataclass(frozen=True, slots=True, eq=False)

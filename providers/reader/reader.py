@@ -9,11 +9,12 @@ from typing import TypeVar
 from pinned_http import Error, Refused
 
 from ..fetch.calls import Call
-from ..pages.bodies import Body, headers_to_read
-from ..pages.formats import Kit
+from ..pages.document.body import Body, ReadingOptions
+from ..pages.document.links import Location
+from ..pages.formats import FormatFamily, format_to_read
 from ..pages.libraries import require_libraries
-from ..pages.links import Location
-from ..pages.page import Extracted, ReadingOptions
+from ..pages.page import Extracted
+from ..pages.pipeline import headers_to_read
 from .cache import Cache
 from .processes import lack_of_python
 from .received import Received
@@ -42,23 +43,27 @@ class Reader:
         headers = headers_to_read(received.headers)
         reading = replace(reading, max_bytes=None)  # that has been applied
         body = Body(location, received.content, received.status, headers, received.truncated, reading)
-        found = body.format
+        found = format_to_read(body)
         try:
-            return await self.perform(call, PAGE, body, risky=found.isolated or reading.all_links, kit=found.kit)
+            return await self.perform(call, PAGE, body, risky=found.isolated or reading.all_links, family=found.family)
         except Error as error:
             raise error.at(received.url.origin) from None
 
-    async def perform(self, call: Call, task: Task[A, R], given: A, *, risky: bool = True, kit: Kit = Kit.HTML) -> R:
+    async def perform(
+        self, call: Call, task: Task[A, R], given: A, *, risky: bool = True, family: FormatFamily = FormatFamily.HTML
+    ) -> R:
         """If a worker is wanted and fails to start, the call fails. It is left out only where there can be none."""
         require_libraries()
         if self._insists or (risky and call.settings.isolate):
             if (lack := None if self.workers.have_worked else lack_of_python()) is None:
-                return await self.workers.run(task, given, call.runtime.driver, call.deadline, kit)
+                return await self.workers.run(task, given, call.runtime.driver, call.deadline, family)
             if self._insists:
                 message = f"out_of_process is required, and no worker process can be started ({lack})"
                 raise Refused(message, reason="backend_unavailable").advise("require less")
             _warn_once(lack)
-        return await call.runtime.driver.offload(_one_at_a_time if kit is Kit.PDF else performed, task, given)
+        return await call.runtime.driver.offload(
+            _one_at_a_time if family is FormatFamily.PDF else performed, task, given
+        )
 
 
 def _one_at_a_time(task: Task[A, R], given: A) -> R:

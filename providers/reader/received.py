@@ -9,7 +9,8 @@ import msgspec
 from pinned_http import URL, Failed, Refused, Truncated
 
 from ..fetch.responses import start_of_body
-from ..pages.page import Extracted, Page, VerdictKind
+from ..pages.page import Extracted, Page
+from ..pages.verdicts.verdict import VerdictKind
 from ..rules.bounds import as_listed
 from ..rules.statuses import status_error
 

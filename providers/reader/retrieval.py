@@ -10,8 +10,12 @@ from pinned_http.client.surface import byte_limit
 
 from ..fetch.calls import Call
 from ..fetch.chain import Arrival, BeforeHop, Departure, onward, open_chain
-from ..pages.links import Location, Resolver, resolved, with_links_resolved
-from ..pages.page import Extracted, Heading, Link, Metadata, ReadingOptions
+from ..pages.document.body import ReadingOptions
+from ..pages.document.links import Location, Resolver, resolved
+from ..pages.document.reading import Link, Metadata
+from ..pages.markdown.outline import Heading
+from ..pages.page import Extracted
+from ..pages.withheld_links import with_links_resolved
 from ..rules.bounds import as_listed
 from ..rules.digests import digest
 from ..rules.redirects import Step, parse_target, refresh_target

@@ -7,7 +7,7 @@ from pinned_http import URL, Headers, Refused
 
 from ..fetch.calls import Call
 from ..fetch.steps import anonymous_step
-from ..pages.robots import MAX_BYTES, OUR_NAME, RobotsRules, agent_of, rules_for, whole_lines
+from ..pages.site.robots import MAX_BYTES, OUR_NAME, RobotsRules, agent_of, rules_for, whole_lines
 from ..rules.credentials import overlay
 from ..rules.redirects import Step
 from .reader import Reader

@@ -6,8 +6,8 @@ from pinned_http import URL, Error, Failed, Truncated
 
 from ..fetch.calls import Call
 from ..fetch.steps import anonymous_step, first_step
-from ..pages.links import resolved
-from ..pages.sitemaps import MAX_BYTES, MAX_URLS, Listing
+from ..pages.document.links import resolved
+from ..pages.site.sitemaps import MAX_BYTES, MAX_URLS, Listing
 from ..rules.bounds import Bounds, as_listed
 from ..rules.redirects import Step, keeps_credentials
 from .reader import Reader

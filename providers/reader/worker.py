@@ -16,9 +16,11 @@ import msgspec
 
 from pinned_http import Error, Failed
 
-from ..pages import formats, sitemaps
-from ..pages.bodies import Body, page_of_body
+from ..pages import formats
+from ..pages.document.body import Body
 from ..pages.page import Extracted
+from ..pages.pipeline import page_of_body
+from ..pages.site import sitemaps
 from ..sandbox.worker_limits import MAX_MEMORY, confine
 
 A = TypeVar("A")
@@ -62,11 +64,11 @@ def performed(task: Task[A, R], given: A) -> R:
         raise Failed(f"reading this raised {type(error).__name__}", reason="extraction_failed") from error
 
 
-def serve(lifeline: str, kit: str, text_only: str) -> None:
+def serve(lifeline: str, family: str, text_only: str) -> None:
     _end_with(int(lifeline))
     requests, replies, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or numpy reserves memory for a thread on every core
-    formats.load(formats.Kit(kit), text_only=bool(text_only))
+    formats.load(formats.FormatFamily(family), text_only=bool(text_only))
     gc.freeze()  # Speed: what is loaded is never garbage, and a page makes many objects and few cycles
     gc.set_threshold(50_000)
     gc.enable()

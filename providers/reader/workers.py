@@ -13,7 +13,7 @@ import msgspec
 from pinned_http import ConfigError, Deadline, Error, Failed, Refused, ResponseFormat, run_inline
 
 from ..drivers import BLOCKING, Driver
-from ..pages.formats import Kit
+from ..pages.formats import FormatFamily
 from ..sandbox.worker_limits import MAX_MEMORY, Confinement
 from . import processes
 from .load import Load, TaskKind, Ticket
@@ -29,9 +29,9 @@ _KINDS: dict[str, type[Error]] = {kind.__name__: kind for kind in (ConfigError, 
 
 
 class _Worker:
-    def __init__(self, kit: Kit) -> None:
-        self.kit, self.ready, self.busy_since, self._received = kit, False, 0.0, bytearray()
-        self.process = processes.started(kit)
+    def __init__(self, family: FormatFamily) -> None:
+        self.family, self.ready, self.busy_since, self._received = family, False, 0.0, bytearray()
+        self.process = processes.started(family)
 
     async def send(self, data: bytes, driver: Driver, deadline: Deadline) -> None:
         left = memoryview(data)
@@ -57,7 +57,7 @@ class _Worker:
 class Workers:
     """Any thread or event loop may ask. There is one for each core, and more while heavy tasks hold those.
 
-    A worker can load no library once it is confined, so each serves one kit, and the idle ones are counted by kit.
+    A worker can load no library once it is confined, so each serves one family of formats.
     """
 
     def __init__(self) -> None:
@@ -71,9 +71,11 @@ class Workers:
         weakref.finalize(self, _stop_all, self._idle)
         _all.add(self)
 
-    async def run(self, task: Task[A, R], given: A, driver: Driver, deadline: Deadline, kit: Kit = Kit.HTML) -> R:
+    async def run(
+        self, task: Task[A, R], given: A, driver: Driver, deadline: Deadline, family: FormatFamily = FormatFamily.HTML
+    ) -> R:
         request, chosen, clean = framed(task.name, given), None, True
-        kind = TaskKind.of(kit, len(request))
+        kind = TaskKind.of(family, len(request))
         try:
             chosen = await self._acquire(kind, driver, deadline)
             if not chosen.ready:  # if the call ends first, the worker goes on starting, for the next call
@@ -122,7 +124,7 @@ class Workers:
     def start_one(self) -> None:
         with self._lock, suppress(OSError):  # whoever needs it will be told why it cannot start
             if not (self.have_worked or self._closed or self._idle or self._busy or lack_of_python()):
-                self._idle.append(_Worker(Kit.HTML))
+                self._idle.append(_Worker(FormatFamily.HTML))
 
     def close(self) -> None:
         with self._lock:
@@ -149,18 +151,18 @@ class Workers:
             while True:
                 queue = self._queue.copy()  # other threads change it
                 place = queue.index(ticket)
-                if place == 0 and (chosen := self._take(kind.kit)):
+                if place == 0 and (chosen := self._take(kind.family)):
                     return chosen
                 self._load.require_time(queue[: place + 1], CORES, deadline.remaining(), monotonic())
                 await driver.sleep(min(0.002 * (place + 1), deadline.remaining()))
         finally:
             self._queue.remove(ticket)
 
-    def _take(self, kit: Kit) -> _Worker | None:
+    def _take(self, family: FormatFamily) -> _Worker | None:
         with self._lock:
             if self._closed:
                 raise ConfigError("the session is closed", reason="closed")
-            while chosen := next((each for each in reversed(self._idle) if each.kit is kit), None):
+            while chosen := next((each for each in reversed(self._idle) if each.family is family), None):
                 self._idle.remove(chosen)
                 if chosen.process.alive:
                     break
@@ -169,7 +171,7 @@ class Workers:
             light = sum(not each.ready or each.busy_since > long_ago for each in self._busy)
             if chosen is None and (light >= CORES or len(self._busy) >= MOST):
                 return None
-            chosen = chosen or _Worker(kit)
+            chosen = chosen or _Worker(family)
             chosen.busy_since = monotonic()
             self._busy.add(chosen)
             return chosen
@@ -195,7 +197,7 @@ class Workers:
     def _release(self, done: _Worker, clean: bool) -> None:
         with self._lock:
             self._busy.discard(done)
-            if clean and not self._closed and sum(each.kit is done.kit for each in self._idle) < CORES:
+            if clean and not self._closed and sum(each.family is done.family for each in self._idle) < CORES:
                 self._idle.append(done)
                 return
         done.process.stop()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pinned_http import URL, Deadline
 from pinned_providers import extract
-from pinned_providers.pages.robots import rules_for
+from pinned_providers.pages.site.robots import rules_for
 from tests.support.helpers import resident_mib
 
 _WORDS = "The tide leaves pools among the rocks, and each one holds a small world of its own. "

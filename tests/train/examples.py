@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from pinned_http import URL
-from pinned_providers.pages import dom, selection
-from pinned_providers.pages.features import Measures, measure
-from pinned_providers.pages.layout import Within, lay_out
-from pinned_providers.pages.links import Location
-from pinned_providers.pages.media import text_of
-from pinned_providers.pages.metadata import Declared
-from pinned_providers.pages.sight import as_seen
+from pinned_providers.pages.document.links import Location
+from pinned_providers.pages.document.media import text_of
+from pinned_providers.pages.html import tree
+from pinned_providers.pages.html.as_seen import as_seen
+from pinned_providers.pages.html.content import selection
+from pinned_providers.pages.html.content.features import Measures, measure
+from pinned_providers.pages.html.content.layout import Within, lay_out
+from pinned_providers.pages.html.metadata import Declared
 from tests.train.corpus import FOLDS, fold_of, site_of
 from tests.train.labels import label, words_of
 from tests.train.manuals import manuals
@@ -33,7 +34,7 @@ class Example:
 
 
 def of_saved_page(saved):
-    page, _ = _measured(dom.parse(saved["html"]).root, saved["url"])
+    page, _ = _measured(tree.parse(saved["html"]).root, saved["url"])
     if page is None:
         return None
     doubtful = selection.chrome_of(page) | ((page.within & Within.HIDDEN) > 0) | (page.own["inward"] > 0.8)
@@ -53,7 +54,7 @@ def pages_of_manuals():
 
 def of_manual_page(given):
     path, manual, fold = given
-    root = dom.parse(text_of("text/html", path.read_bytes())).root
+    root = tree.parse(text_of("text/html", path.read_bytes())).root
     holders = set(root.cssselect(manual.selector))
     page, places = _measured(root, "https://example.com/")
     labels = page and page.within_any(np.array([element in holders for element in places.elements])) * 1.0

@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from pinned_providers.pages.features import rows
-from pinned_providers.pages.model import KINDS, SURELY_NOT, Trees, Vocabulary, WordLists
-from pinned_providers.pages.regions import context_rows
+from pinned_providers.pages.html.content.context_features import context_rows
+from pinned_providers.pages.html.content.features import rows
+from pinned_providers.pages.html.content.model import KINDS, SURELY_NOT, Trees, Vocabulary, WordLists
 from tests.train.examples import SEED
 
 MIN_SITES = 8  # a word must be on this many sites to be listed, so that none stands for one site

@@ -12,13 +12,13 @@ import numpy as np
 import trafilatura
 
 from pinned_http import URL
-from pinned_providers.pages.html import page_of
-from pinned_providers.pages.links import Location
-from pinned_providers.pages.model import Model
-from pinned_providers.pages.page import ReadingOptions
+from pinned_providers.pages.document.body import ReadingOptions
+from pinned_providers.pages.document.links import Location
+from pinned_providers.pages.html.content.model import Model
+from pinned_providers.pages.html.reader import page_of
 from tests.train import corpus, examples, fit
 
-MODEL = Path(__file__).parents[2] / "providers" / "pages" / "model.npz"
+MODEL = Path(__file__).parents[2] / "providers" / "pages" / "html" / "content" / "model.npz"
 _shared = {}
 
 

@@ -16,7 +16,8 @@ from ...batch.item import BatchItem
 from ...batch.scheduler import BatchOptions
 from ...fetch.events import LOGGER
 from ...fetch.settings import SessionOptions
-from ...pages.page import CHUNK_LENGTH, Page
+from ...pages.markdown.chunks import CHUNK_LENGTH
+from ...pages.page import Page
 from ...session.blocking import Session
 from ...session.on_asyncio import AsyncSession
 

@@ -3,9 +3,9 @@
 import re
 from itertools import groupby
 
-from ..escaping import finish, link
-from ..links import Resolver
-from ..page import Heading
+from ..document.links import Resolver
+from ..markdown.escaping import finish, link
+from ..markdown.outline import Heading
 from .bidi import is_mostly_right_to_left
 from .blocks import ITEM, Block, Kind, code_of
 from .fragments import MARKS, Row, unmarked

@@ -9,7 +9,7 @@ from pinned_http.client.surface import byte_limit
 
 from ...fetch.calls import Call
 from ...fetch.settings import Settings
-from ...pages.page import ReadingOptions
+from ...pages.document.body import ReadingOptions
 from ...rules.redirects import Step, is_kept_for_recordings
 from ..reader import Reader
 from ..received import Fetched, Received

@@ -12,8 +12,8 @@ from playwright.async_api import Error as PlaywrightError
 
 from pinned_http import URL, Deadline, Error, Failed, Refused
 
-from ...pages.page import ReadingOptions
-from ...pages.styles.snapshot import SNAPSHOT
+from ...pages.document.body import ReadingOptions
+from ...pages.html.visibility.snapshot import SNAPSHOT
 from .flavours import Method, on_asyncio, wrap_goto
 from .gate import DECLINED, Gate
 

@@ -9,7 +9,7 @@ from playwright import async_api as playwright
 from pinned_http import URL, Failed, TlsError
 
 from ...fetch.calls import Call
-from ...pages.page import ReadingOptions
+from ...pages.document.body import ReadingOptions
 from .chromium import Browsers
 from .gate import Gate
 from .tabs import Sight, Watcher

@@ -12,7 +12,8 @@ import pytest
 from pinned_http import Policy, __version__
 from pinned_providers import extract
 from pinned_providers.cli.group import command
-from pinned_providers.pages import engine, selection
+from pinned_providers.pages.html import engine
+from pinned_providers.pages.html.content import selection
 from pinned_providers.replay import RecordingNetwork
 from pinned_providers.testing import reply
 from tests.support.helpers import COMMAND, CROWDED_PAGE, SECRET, cli, typed

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from pinned_http import ConfigError
 from pinned_providers import extract
-from pinned_providers.pages.page import Method, Page
+from pinned_providers.pages.document.reading import Method
+from pinned_providers.pages.page import Page
 from pinned_providers.testing import reply
 
 URL = "https://a.example/guide"

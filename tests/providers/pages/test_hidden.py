@@ -5,7 +5,7 @@ import json
 import pytest
 
 from pinned_providers import extract
-from pinned_providers.pages.styles import budget
+from pinned_providers.pages.html.visibility.css import budget
 
 URL = "https://a.example/page"
 PROSE = "".join(

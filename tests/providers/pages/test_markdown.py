@@ -6,11 +6,11 @@ import numpy
 import pytest
 
 from pinned_providers import extract
-from pinned_providers.pages import bounds
-from pinned_providers.pages.html import page_of
-from pinned_providers.pages.links import Location
-from pinned_providers.pages.model import KINDS, Judgement
-from pinned_providers.pages.page import ReadingOptions
+from pinned_providers.pages.document.body import ReadingOptions
+from pinned_providers.pages.document.links import Location
+from pinned_providers.pages.html import bounds
+from pinned_providers.pages.html.content.model import KINDS, Judgement
+from pinned_providers.pages.html.reader import page_of
 from tests.support.helpers import ROOT
 
 URL = "https://a.example/dir/page"
@@ -225,6 +225,6 @@ def test_footnotes_of_the_python_docs():
 
 
 def test_the_model_is_small_plain_data():
-    path = ROOT / "providers" / "pages" / "model.npz"
+    path = ROOT / "providers" / "pages" / "html" / "content" / "model.npz"
     with numpy.load(path, allow_pickle=False) as arrays:
         assert path.stat().st_size <= 1_000_000 and {arrays[name].dtype.kind for name in arrays} <= set("fiu")

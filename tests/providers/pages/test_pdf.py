@@ -225,7 +225,7 @@ def test_pages_with_no_text_are_named(read, pages, verdict, unread, named):
 
 @pytest.mark.parametrize("limit", [("MAX_PAGES", 2), ("MAX_CHARACTERS", 250)])
 def test_its_size_is_bounded(session, net, monkeypatch, limit):
-    monkeypatch.setattr(f"pinned_providers.pages.pdf.document.{limit[0]}", limit[1])
+    monkeypatch.setattr(f"pinned_providers.pages.pdf.reader.{limit[0]}", limit[1])
     page = session(network=net.serve(A, reply(pdf_of(lines(PROSE), pages=9)))).read(A)
     assert page.truncated and 200 < len(page.markdown) < 270
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from pinned_providers import extract
-from pinned_providers.pages.styles import budget
+from pinned_providers.pages.html.visibility.css import budget
 from pinned_providers.testing import reply
 from tests.support.helpers import CROWDED_PAGE
 

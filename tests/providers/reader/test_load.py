@@ -1,11 +1,11 @@
 import pytest
 
-from pinned_providers.pages.formats import Kit
+from pinned_providers.pages.formats import FormatFamily
 from pinned_providers.reader.load import Load, TaskKind, Ticket
 from tests.support.helpers import raises
 
-PAGE, LONG_PAGE = TaskKind.of(Kit.HTML, 2000), TaskKind.of(Kit.HTML, 500_000)
-HEAVY = [LONG_PAGE, TaskKind.of(Kit.PDF, 2000), TaskKind.of(Kit.DOCUMENTS, 2000)]
+PAGE, LONG_PAGE = TaskKind.of(FormatFamily.HTML, 2000), TaskKind.of(FormatFamily.HTML, 500_000)
+HEAVY = [LONG_PAGE, TaskKind.of(FormatFamily.PDF, 2000), TaskKind.of(FormatFamily.DOCUMENTS, 2000)]
 
 
 def loaded(times, share_of_core=1):

@@ -1,6 +1,6 @@
 import pytest
 
-from pinned_providers.pages.robots import MAX_BYTES
+from pinned_providers.pages.site.robots import MAX_BYTES
 from pinned_providers.testing import CLOSE, reply
 from tests.support.helpers import redirect, typed
 

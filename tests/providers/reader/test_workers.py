@@ -118,7 +118,7 @@ def test_light_pages_are_not_reckoned_as_the_heavy_ones_before_them(net, new_wor
 def test_a_worker_that_reads_only_text_imports_no_client():
     code = """import sys
 from pinned_providers.reader.worker import formats
-formats.load(formats.Kit.HTML, text_only=True)
+formats.load(formats.FormatFamily.HTML, text_only=True)
 print(*sys.modules)"""
     imported = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "lxml" in imported and not imported & {"h11", "ssl", "pinned_http.client.surface", "trafilatura"}

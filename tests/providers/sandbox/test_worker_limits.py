@@ -9,7 +9,7 @@ import pytest
 
 from pinned_http import Deadline, run_inline
 from pinned_providers.drivers import BLOCKING
-from pinned_providers.pages.formats import FORMATS, Kit
+from pinned_providers.pages.formats import FORMATS, FormatFamily
 from pinned_providers.reader import processes, workers
 from pinned_providers.sandbox import kernel
 from tests.support.helpers import cli
@@ -45,19 +45,19 @@ def targets(tmp_path, monkeypatch):
 def worker(monkeypatch):
     from tests.providers.sandbox.trials import TRIAL
 
-    def start(kit=Kit.HTML, lacking=()):
+    def start(family=FormatFamily.HTML, lacking=()):
         none = "".join(f"kernel.{name} = lambda: False; " for name in lacking)
         more = f"import tests.providers.sandbox.trials; from pinned_providers.sandbox import kernel; {none}serve("
         monkeypatch.setattr(processes, "_START", processes._START.replace("serve(", more))
-        return lambda *given: run_inline(pool.run(TRIAL, given, BLOCKING, Deadline(60), kit))
+        return lambda *given: run_inline(pool.run(TRIAL, given, BLOCKING, Deadline(60), family))
 
     with closing(workers.Workers()) as pool:
         yield start
 
 
-@pytest.mark.parametrize("kit", Kit)
-def test_a_worker_can_reach_nothing(targets, worker, kit, tmp_path):
-    tried = worker(kit)
+@pytest.mark.parametrize("family", FormatFamily)
+def test_a_worker_can_reach_nothing(targets, worker, family, tmp_path):
+    tried = worker(family)
     others = [("exec", "/bin/true"), ("read", str(tmp_path)), ("read", "/etc/passwd"), ("append", os.__file__)]
     others += [("read", f"/proc/{os.getpid()}/environ")]
     assert [given for given in [*targets.items(), *others] if tried(*given)] == []

@@ -135,7 +135,7 @@ def test_one_off_calls_and_the_fixture_host(session, net):
 
 
 def test_extraction_runs_off_the_event_loop(session, net, flavour, monkeypatch):
-    from pinned_providers.pages import html
+    from pinned_providers.pages.html import reader as html
 
     threads, page_of = [], html.page_of
     monkeypatch.setattr(html, "page_of", lambda *a, **k: threads.append(threading.current_thread()) or page_of(*a, **k))

@@ -1,0 +1,43 @@
+"""What a reader is given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from .links import Location
+
+
+@dataclass(frozen=True, slots=True)
+class ReadingOptions:
+    """What a caller asks of whichever backend reads the page."""
+
+    max_bytes: int | None = None
+    selectors: tuple[str, ...] = ()
+    screenshot: bool = False
+    select: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+    whole_page: bool = False
+    images: bool = False
+    links: bool = True
+    all_links: bool = False  # for a crawl
+    read_documents: bool = True
+    text_only: bool = False  # nobody will look at its title, metadata or engine
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Body:
+    """All that the reader of a page is given."""
+
+    location: Location
+    content: bytes
+    status: int = 200
+    headers: Mapping[str, str] = field(default_factory=dict)
+    truncated: bool = False
+    reading: ReadingOptions = field(default_factory=ReadingOptions)
+
+    @property
+    def url(self) -> str:
+        return str(self.location.url or "")
+
+    @property
+    def content_type(self) -> str:
+        return self.headers.get("content-type", "")

@@ -1,0 +1,78 @@
+"""A page's references as absolute URLs.
+
+The reader of a page is not told a URL that holds a secret. It then writes a numbered mark for each reference, and
+`with_links_resolved` puts the real ones in, back where the URL is known. No made-up URL ever stands in a result.
+"""
+
+import re
+from contextlib import suppress
+from urllib.parse import quote
+
+import msgspec
+
+from pinned_http import URL, Deadline, Refused
+
+from ...rules.concealed import Concealed
+
+MAX_LINK_CHARACTERS = 8 * 1024 * 1024  # a long base multiplies the output, so a small page could ask for gigabytes
+
+MARK = re.compile("\x08[0-9]+\x08")  # the parser lets no page have this character
+_ANY_BASE = URL.parse("https://base.invalid/")  # only to tell whether a reference is one
+
+
+class Location(msgspec.Struct, frozen=True):
+    """What the reader of a page is told of its URL. With `withheld`, `url` and `path` are only hints."""
+
+    url: URL | None = None
+    path: str | None = None
+    withheld: bool = False
+
+    @classmethod
+    def of(cls, url: URL | None) -> "Location":
+        return cls(url, url.path if url else None)
+
+    @classmethod
+    def without(cls, url: URL, concealed: Concealed) -> "Location":
+        if not concealed:
+            return cls.of(url)
+        bare = None if concealed.origin or concealed.segments else URL(url.scheme, url.host, url.port, url.path)
+        segments = ["" if at in concealed.segments else text for at, text in enumerate(url.path[1:].split("/"))]
+        return cls(bare, "/" + "/".join(segments), withheld=True)
+
+
+class Resolver:
+    """Resolves references within a bound on their total length. `base_href` is that of the page's `<base>`."""
+
+    def __init__(self, location: Location, base_href: str | None) -> None:
+        self.base, self._withheld = _ANY_BASE if location.withheld else location.url, location.withheld
+        if base_href is not None:
+            with suppress(Refused):
+                self.base = URL.parse(base_href, self.base)
+        self._base_length, self._room = len(str(self.base)), MAX_LINK_CHARACTERS
+        self.marked: dict[str, int] = {}
+
+    def url(self, href: str) -> URL | None:
+        self._room -= len(href) + self._base_length
+        with suppress(Refused):
+            return URL.parse(href, self.base) if self._room > 0 else None
+        return None
+
+    def web_link(self, href: str) -> str | None:
+        """Return an http or https URL, or the mark that stands for it."""
+        if (url := self.url(href)) is None:
+            return None
+        return mark_for(self.marked.setdefault(href, len(self.marked))) if self._withheld else str(url)
+
+    def link(self, href: str) -> str | None:
+        if re.match(r"\s*(mailto|tel|ftp):", href, re.IGNORECASE):
+            return quote(href.strip(), safe="%/:?#@!$&'*+,;=")
+        return self.web_link(href)
+
+
+def resolved(hrefs: tuple[str, ...], url: URL, base_href: str | None, deadline: Deadline) -> list[URL | None]:
+    resolver = Resolver(Location.of(url), base_href)
+    return [resolver.url(href) for href in hrefs if deadline.remaining()]
+
+
+def mark_for(number: int) -> str:
+    return f"\x08{number}\x08"

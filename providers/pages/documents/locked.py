@@ -1,9 +1,0 @@
-"""An Office file with a password is a compound file, which holds the real one in cipher."""
-
-from ..bodies import Body
-from ..page import Extracted
-from .archive import unreadable
-
-
-def read(_body: Body) -> Extracted:
-    raise unreadable("the document needs a password")

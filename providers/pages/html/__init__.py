@@ -1,0 +1,1 @@
+"""Reading HTML. `reader.py` lists the stages."""

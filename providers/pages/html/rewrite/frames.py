@@ -1,0 +1,48 @@
+"""A frame shows another page, which was not fetched. A link to it stands in its place."""
+
+import re
+
+from lxml import etree
+from lxml.html import HtmlElement
+
+from ..tree import become
+
+TAGS = ("frame", "iframe", "object", "embed")
+_MAX_TITLE = 60
+_NO_SIZE = re.compile(r"\s*[01](?:px)?\s*")
+_NO_PAGE = re.compile(r"(?i)\s*(?:$|#|about:|javascript:|data:|blob:)")
+
+
+def rewrite(body: HtmlElement) -> None:
+    for frame in list(body.iter(*TAGS)):
+        if source := source_of(frame):
+            title = " ".join(frame.get("title", "").split())
+            link = frame.makeelement("a", href=source)
+            link.text = f"Embedded page: {title}" if 0 < len(title) <= _MAX_TITLE else "Embedded page"
+            holder = frame.makeelement("p", {"class": "frame"})
+            holder.append(link)
+            frame.addprevious(holder)
+            if frame.tag != "embed":  # the parser takes what follows an `embed` to be inside it
+                become(frame, "span", None)
+
+
+def has_size(frame: HtmlElement) -> bool:
+    """One with no size is there to track or to load something."""
+    return not any(_NO_SIZE.fullmatch(frame.get(side, "")) for side in ("width", "height"))
+
+
+def source_of(frame: HtmlElement) -> str | None:
+    """Return the URL of what it shows, as written."""
+    if not has_size(frame):
+        return None
+    sources = (frame.get(name, "") for name in ("src", "data-src", "data-lazy-src", "data"))
+    source = next((each for each in sources if not _NO_PAGE.match(each)), None)
+    is_picture = frame.get("type", "").startswith("image/") or (source or "").endswith(".svg")
+    return None if is_picture else source
+
+
+def fill(frame: HtmlElement, paragraphs: list[str]) -> None:
+    """Put the text of a frame's `srcdoc` in its place. The frame keeps its attributes, since they may hide it."""
+    frame.tag, frame.text = "span", None
+    for text in paragraphs:
+        etree.SubElement(frame, "p").text = text

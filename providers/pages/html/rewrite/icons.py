@@ -1,0 +1,143 @@
+"""What a page shows without text, such as a tick in a table, is put into words."""
+
+import re
+
+from lxml import etree
+from lxml.html import HtmlElement
+
+from ..tree import BLOCKS, become, words
+from . import frames
+
+MAX_NAME = 60  # nobody sees a picture's name, so it is given no room to say more than what the picture is
+
+TICK, CROSS = "✓", "✗"
+_SIGNS = {
+    **dict.fromkeys("check checkmark tick ok done yes".split(), TICK),
+    **dict.fromkeys("times xmark x cross close remove cancel clear ban no".split(), CROSS),
+    **dict.fromkeys(("minus", "dash"), "–"),
+}
+_ICON = re.compile(r"(?i)icon|symbols|(?:^|\s)(?:fa[srlb]?|bi|mdi|ri|ti|ph|pi|la|bx|lucide|feather)(?:$|[\s-])")
+_LIGATURES = re.compile(r"material-(?:icons|symbols)")  # these fonts draw a word as its picture
+_PICTURES = ("svg", "img", "i", "span", "em", "abbr", "div")
+_CELLS_BY_ROLE = etree.XPath("descendant::*/@role[. = 'cell' or . = 'gridcell']/..")
+_SEEN_TEXT = etree.XPath("descendant::text()[position() < 30][not(ancestor::svg)]")
+_SHORT_CELL = 80
+
+
+def rewrite(body: HtmlElement) -> None:
+    frames.rewrite(body)
+    for cell in dict.fromkeys([*body.iter("td", "th"), *_CELLS_BY_ROLE(body)]):
+        if len(cell):
+            _name_in_cell(cell)
+    for items in body.iter("ul", "ol"):
+        _tick_items(items)
+    for svg in body.xpath("descendant::svg[@aria-label or title][parent::p or parent::span/parent::p]"):
+        if svg.get("aria-hidden") != "true" and (name := _name_of(svg)):
+            become(svg, "span", name)
+    for element in list(body.iter("input", "textarea", "img", "progress", "meter", "time")):
+        if element.tag == "img":
+            _spell_emoji(element)
+        elif element.tag in ("input", "textarea"):
+            _spell_field(element)
+        elif not len(element) and not (element.text or "").strip():
+            value = element.get("datetime" if element.tag == "time" else "value", "")[:MAX_NAME]
+            element.text = value and "/".join(filter(None, [value, element.get("max", "")[:MAX_NAME]]))
+
+
+def _name_in_cell(cell: HtmlElement) -> None:
+    text = "".join(_SEEN_TEXT(cell)).strip()
+    if len(text) > _SHORT_CELL or cell.find(".//td") is not None:
+        return
+    for picture in [each for each in cell.iterdescendants(*_PICTURES) if _shows_no_text(each)]:
+        # Beside text, a picture inside a link or a button only adorns it.
+        if text and next(picture.iterancestors("a", "button"), None) is not None:
+            continue
+        name = _name_of(picture) or _sign_of(picture)
+        if name and (name.lower() not in text.lower() or picture.text) and not (text and _is_photo(picture)):
+            named = picture.makeelement("span")
+            named.text = f" {name} "
+            picture.addprevious(named)
+            if picture.tag != "img":
+                become(picture, "span", None)
+            text += name
+    if not text:
+        cell.text = next(filter(None, map(_name_of, cell.iterdescendants())), None)
+
+
+def _tick_items(items: HtmlElement) -> None:
+    """Ticks alone are a list's bullets. Beside a cross, they say which items hold."""
+    icons = [icon for item in items if (icon := _opening_icon(item)) is not None]
+    signs = list(map(_sign_of, icons))
+    for icon, sign in zip(icons, signs, strict=True) if CROSS in signs else ():
+        if sign:
+            become(icon, "span", f"{sign} ")
+
+
+def _opening_icon(item: HtmlElement) -> HtmlElement | None:
+    while len(item) and not (item.text and item.text.strip()):
+        item = item[0]
+        if item.tag in ("a", "button"):
+            return None
+        if item.tag in ("svg", "img") or (not len(item) and item.tag in _PICTURES and _shows_no_text(item)):
+            return item
+    return None
+
+
+def _shows_no_text(element: HtmlElement) -> bool:
+    if element.tag in ("svg", "img"):
+        return True
+    return not len(element) and (not (element.text or "").strip() or bool(_LIGATURES.search(element.get("class", ""))))
+
+
+def _is_photo(picture: HtmlElement) -> bool:
+    return picture.tag == "img" and len(picture.get("alt", "").split()) > 2
+
+
+def _name_of(picture: HtmlElement) -> str | None:
+    names = picture.get("alt"), picture.get("aria-label"), picture.get("title"), picture.findtext("title")
+    name = " ".join(next(filter(None, names), "").split())
+    return name if 0 < len(name) <= MAX_NAME else None
+
+
+def _sign_of(picture: HtmlElement) -> str | None:
+    """Return a tick, a cross or a dash, if the icon's class, its sprite or its file is named for one."""
+    names = f"{picture.get('class', '')} {picture.get('data-icon', '')}"
+    names += re.sub("(?=[A-Z])", " ", picture.get("data-testid", "")[:100])
+    if _LIGATURES.search(names):
+        names = words(picture)
+    elif picture.tag == "svg":
+        sprites = (use.get("href") or use.get("xlink:href", "") for use in picture.iter("use"))
+        names = " ".join([names, *(sprite.rpartition("#")[2] for sprite in sprites)])
+    elif picture.tag == "img":
+        names = picture.get("src", "").partition("?")[0].rpartition("/")[2].partition(".")[0]
+        return _SIGNS.get(re.sub(r"icon|green|red|[\W_]", "", names[:100].lower()))
+    elif not _ICON.search(names):
+        return next((_SIGNS[name] for name in names.split() if name in ("check", "tick", "yes", "cross", "no")), None)
+    # In a class such as `overflow-x-auto` or `no-print`, these words mean something else.
+    names = re.sub(r"(?:^|\s)(?:no|overflow|translate|space|gap|inset|scale|flip)-\S*", "", names[:300].lower())
+    return next((_SIGNS[word] for word in re.findall("[a-z0-9]+", names) if word in _SIGNS), None)
+
+
+def _spell_emoji(image: HtmlElement) -> None:
+    alt = image.get("alt", "")
+    is_emoji = "emoji" in image.get("class", "") or (len(alt) < 9 and not re.search(r"[\w\x00-\x7f]", alt))
+    if is_emoji and 0 < len(alt) <= MAX_NAME:
+        become(image, "span", alt)
+
+
+def _spell_field(field: HtmlElement) -> None:
+    """A field that cannot be edited holds something to copy, such as a command."""
+    kind, is_fixed = field.get("type", "text").lower(), "readonly" in field.attrib
+    if field.tag == "textarea" and is_fixed:
+        field.tag = "pre"
+    elif kind == "checkbox":
+        _spell_checkbox(field)
+    elif field.tag == "input" and kind in ("text", "url") and is_fixed and "style" not in field.attrib:
+        become(field, "code", field.get("value"))
+
+
+def _spell_checkbox(box: HtmlElement) -> None:
+    holder = next(box.iterancestors(*BLOCKS), None)
+    holder = holder.getparent() if holder is not None and holder.tag == "p" else holder
+    if holder is not None and holder.tag in ("li", "td"):
+        box.tag, box.text = "span", f"[{' ' if box.get('checked') is None else 'x'}] {box.text or ''}"

@@ -1,0 +1,1 @@
+"""The style that a page declares for each of its elements."""

@@ -1,0 +1,67 @@
+"""The styles that an element has before the page's own: the browser's, and those of well-known class names."""
+
+import re
+from collections.abc import Container, Iterator
+
+from lxml.html import HtmlElement
+
+from .element_index import Inventory
+from .values import colour
+
+_NONE, _FOR_SCREEN_READERS = "display:none", "position:absolute;clip:rect(0,0,0,0)"
+_BY_CLASS = {
+    **dict.fromkeys(("hidden", "hide", "d-none", "is-hidden"), _NONE),
+    **dict.fromkeys(("sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"), _FOR_SCREEN_READERS),
+}
+_SHOWN_WHEN_WIDE = re.compile(
+    r"(?:^|\s)(?:(?!max-|print:|dark:|2xl:)[^\s:]+:|d-(?:sm|md|lg|xl)-)!?(?:block|flex|grid|inline|table|contents|not-sr)"
+)
+_BY_TAG = {
+    "noembed": _NONE, "noframes": _NONE, "mark": "color:black;background:yellow",
+    "button": "color:black;background:#efefef",
+}  # fmt: skip
+_BY_ATTRIBUTE = {
+    "font": {"color": "color"}, "body": {"text": "color", "bgcolor": "background-color"},
+    **{tag: {"bgcolor": "background-color"} for tag in "table thead tbody tfoot tr td th marquee".split()},
+    **{tag: {"width": "width", "height": "height"} for tag in ("img", "iframe")},
+}  # fmt: skip
+
+
+def default_style(element: HtmlElement, defined: Container[str]) -> str:
+    """`defined` has the selectors of the page's own rules. A class that one of them defines means what that says."""
+    tag, get = str(element.tag), element.get
+    styles = [_BY_TAG.get(tag, "")]
+    if tag == "a" and get("href") is not None:
+        styles.append("color:#00e")
+    elif tag in _BY_ATTRIBUTE:
+        styles += [f"{name}:{_legacy(name, value)}" for key, name in _BY_ATTRIBUTE[tag].items() if (value := get(key))]
+        styles += ["background-image:url()"] if get("background") else []
+    closed = get("open") is None if tag == "dialog" else get("popover") is not None
+    if closed or get("hidden", "until-found").lower() != "until-found":
+        styles.append(_NONE)
+    if (classes := get("class")) and _may_hide(classes) and not _SHOWN_WHEN_WIDE.search(classes):
+        styles += [_BY_CLASS[name] for name in classes.split() if name in _BY_CLASS and f".{name}" not in defined]
+    return ";".join(styles) if len(styles) > 1 else styles[0]
+
+
+def styled_by_default(page: Inventory) -> Iterator[HtmlElement]:
+    """Yield the elements whose default style may hide them."""
+    for attribute in ("hidden", "popover", "color", "bgcolor", "text"):
+        yield from page.having(attribute)
+    for attribute in ("width", "height"):
+        yield from (element for element in page.having(attribute) if element.get(attribute) in ("0", "1", "0px", "1px"))
+    yield from page.root.iter("dialog", "noembed", "noframes")
+    for classes, elements in page.by_classes.items():
+        if _may_hide(classes):
+            yield from elements
+
+
+def _may_hide(classes: str) -> bool:
+    named = "hid" in classes or "d-none" in classes or "r-only" in classes or "-reader-" in classes
+    return named and not _BY_CLASS.keys().isdisjoint(classes.split())
+
+
+def _legacy(name: str, value: str) -> str:
+    """An attribute may spell a colour without its `#`."""
+    value = re.sub(r"[^#\w%.]", "", value[:40]).lower()
+    return f"#{value}" if "color" in name and not colour(value) else value

@@ -1,0 +1,57 @@
+"""A page that shows next to nothing may have its text in a `noscript`, or in a wrapper that a script will show."""
+
+import re
+from collections.abc import Container, Iterator
+
+from lxml.html import HtmlElement
+
+from ..tree import words
+from .disclosures import names_of
+
+_LITTLE = 200  # characters
+_NOT_PROSE = frozenset("a nav header footer aside button label script style template noscript svg select title".split())
+_CHROME = frozenset("nav navbar menu header footer cookie cookies consent loader loading preloader spinner".split())
+_NOTICE = re.compile(r"(?i)\bloading\b|please wait|javascript|cookies|©")
+_RUNNING = frozenset({"p", "pre", "li", "td", "h1", "blockquote"})
+
+
+class Shell:
+    """What a page shows, apart from its links, its chrome and its requests to wait."""
+
+    def __init__(self, body: HtmlElement, hidden: Container[HtmlElement]) -> None:
+        self._size, self._tags = 0, set[object]()
+        for element, text in _texts(body, hidden):
+            if len(text) > _LITTLE or not _NOTICE.search(text):
+                self._size += len(text)
+                self._tags |= {each.tag for each in (element, *element.iterancestors(*_RUNNING))}
+            if self._size >= _LITTLE:
+                break
+
+    @property
+    def is_bare(self) -> bool:
+        return self._size < _LITTLE
+
+    def waits_for(self, element: HtmlElement) -> bool:
+        """Whether the element, and not what is shown, is the page."""
+        if not self.is_bare:
+            return False
+        size, titled = len(words(element)), next(element.iter("h1", "main", "article"), None) is not None
+        parts = sum(1 for _ in element.iter("p", "li", "tr", "br", "h2", "pre", "div")) - (element.tag in ("p", "div"))
+        if self._size < _LITTLE / 4 and self._tags.isdisjoint(_RUNNING):
+            return (titled and parts > 0) or (size > _LITTLE and (parts > 1 or element.tag == "noscript"))
+        return titled and parts > 2 and size > max(_LITTLE, 10 * self._size) and "h1" not in self._tags
+
+
+def _texts(element: HtmlElement, hidden: Container[HtmlElement]) -> Iterator[tuple[HtmlElement, str]]:
+    if text := (element.text or "").strip():
+        yield element, text
+    for child in element:
+        if not (child.tag in _NOT_PROSE or child in hidden or _is_chrome(child)):
+            yield from _texts(child, hidden)
+        if text := (child.tail or "").strip():
+            yield element, text
+
+
+def _is_chrome(element: HtmlElement) -> bool:
+    """A wrapper of the whole page may be named after its menu."""
+    return not _CHROME.isdisjoint(names_of(element)) and next(element.iter("h1", "main", "article"), None) is None

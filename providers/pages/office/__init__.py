@@ -1,0 +1,1 @@
+"""Reading office documents and books."""

@@ -1,0 +1,1 @@
+"""What a site says of its own pages: robots.txt and sitemaps, and ranking those pages."""
