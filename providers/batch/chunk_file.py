@@ -12,33 +12,34 @@ from pinned_http import ConfigError
 
 from ..files import replacing
 from ..pages.document.reading import Method
-from ..pages.markdown.chunks import chunks_of
+from ..pages.markdown.chunks import Chunk, chunks_of
 from ..pages.markdown.outline import Heading
-from .journal import Line
-from .scratch import Scratch
+from .line import Line
+from .temporary_database import TemporaryDatabase
 
 _LINE_START = b'{"format": 1, "id": '
 
 
 def chunk_lines(items: Iterable[Line], max_length: int) -> Iterator[bytes]:
     """`items` are lines in the batch format. A page that several of them led to is given once."""
-    with closing(Scratch("CREATE TABLE ids (id TEXT PRIMARY KEY)")) as given:
+    with closing(TemporaryDatabase("CREATE TABLE ids (id TEXT PRIMARY KEY)")) as given:
         for item in items:
-            if not (page := item["page"]) or page["method"] == Method.DESCRIPTION:
+            page = item["page"]
+            if not page or page["method"] == Method.DESCRIPTION:
                 continue
-            outline = msgspec.convert(page.get("outline", ()), tuple[Heading, ...])
-            # Two URLs may look the same once they are scrubbed, and their chunks must not share an id.
-            for chunk in chunks_of(
-                page["url"],
-                page["markdown"],
-                outline,
-                page.get("page_starts", ()),
-                max_length,
-                item.get("url_sha256", ""),
-            ):
-                if given.run("INSERT OR IGNORE INTO ids VALUES (?)", [chunk.id]):
-                    about = {"title": page["title"], "truncated": page["truncated"]}
-                    yield json.dumps({"format": 1, **asdict(chunk), **about}).encode() + b"\n"
+            for chunk in _chunks_of_item(item, max_length):
+                is_new = given.run("INSERT OR IGNORE INTO ids VALUES (?)", [chunk.id])
+                if is_new:
+                    line = {"format": 1, **asdict(chunk), "title": page["title"], "truncated": page["truncated"]}
+                    yield json.dumps(line).encode() + b"\n"
+
+
+def _chunks_of_item(item: Line, max_length: int) -> list[Chunk]:
+    page = item["page"]
+    outline = msgspec.convert(page.get("outline", ()), tuple[Heading, ...])
+    # Two URLs may look the same once they are scrubbed, and their chunks must not share an id.
+    url_digest = item.get("url_sha256", "")
+    return chunks_of(page["url"], page["markdown"], outline, page.get("page_starts", ()), max_length, url_digest)
 
 
 def require_replaceable(path: str, *others: str) -> None:
@@ -47,9 +48,8 @@ def require_replaceable(path: str, *others: str) -> None:
         raise ConfigError(f"{path} is where the pages go; name another file for the chunks")
     if os.path.isdir(path):
         raise ConfigError(f"{path} is a folder; name a file for the chunks")
-    if not os.path.isdir(parent := os.path.dirname(os.path.abspath(path))) and parent not in map(
-        os.path.abspath, others
-    ):
+    parent = os.path.dirname(os.path.abspath(path))
+    if not os.path.isdir(parent) and parent not in map(os.path.abspath, others):
         raise ConfigError(f"cannot write {path}: its folder does not exist")
     if os.path.isfile(path):
         with open(path, "rb") as file:

@@ -3,15 +3,13 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, BinaryIO, Self
+from collections.abc import Callable, Iterable, Iterator
+from typing import BinaryIO, Self
 
 from pinned_http import ConfigError
 
 from ..files import replacing
-from .item import failed_in_passing
-
-Line = Mapping[str, Any]
+from .line import Line, failed_in_passing
 
 _LINE_START = b'{"format": 1, "url": '
 
@@ -20,7 +18,9 @@ class Journal:
     """One process at a time has it. Each line is whole on disk before the next is begun."""
 
     def __init__(self, path: str) -> None:
-        self.path, self._regular = path, os.path.isfile(path) or not os.path.exists(path)
+        self.path = path
+        # A pipe or a device is only written to.
+        self._regular = os.path.isfile(path) or not os.path.exists(path)
         self._file = self._locked()
 
     def lines(self) -> Iterator[Line]:
@@ -28,6 +28,7 @@ class Journal:
         return (line for line, _ in self._lines())
 
     def placed_lines(self) -> Iterator[tuple[int, Line]]:
+        """Each comes with its place in the file, which `line_at` takes."""
         return ((self._file.tell() - len(raw), line) for line, raw in self._lines())
 
     def line_at(self, place: int) -> Line:
@@ -54,7 +55,9 @@ class Journal:
     def append(self, line: Line) -> int:
         """Return its place."""
         self._require_held()
-        place = self._file.seek(0, os.SEEK_END) if self._regular else 0
+        place = 0
+        if self._regular:
+            place = self._file.seek(0, os.SEEK_END)
         self._file.write(_encoded(line))
         self._file.flush()
         return place
@@ -79,24 +82,22 @@ class Journal:
 
     def _require_held(self) -> None:
         """The lock may have been taken just as another run put a new file in this one's place."""
-        if self._regular and not (
-            os.path.exists(self.path) and os.path.samestat(os.fstat(self._file.fileno()), os.stat(self.path))
-        ):
+        if not self._regular:
+            return
+        is_same = os.path.exists(self.path) and os.path.samestat(os.fstat(self._file.fileno()), os.stat(self.path))
+        if not is_same:
             raise ConfigError(f"{self.path} was replaced or deleted while this run was writing to it")
 
     def _lines(self) -> Iterator[tuple[Line, bytes]]:
+        if not self._regular:
+            return
         file = self._file
-        if self._regular:
-            file.seek(0)
-        for number, raw in enumerate(iter(file.readline, b"") if self._regular else (), 1):
+        file.seek(0)
+        for number, raw in enumerate(iter(file.readline, b""), 1):
             try:
-                line = json.loads(raw) if raw.strip() else None
-                if line is not None:
-                    failed_in_passing(line)
-                    if line["status"] not in ("ok", "refused", "error") or not isinstance(line["url"], str):
-                        raise KeyError
+                line = _decoded(raw)
             except (ValueError, LookupError, TypeError, AttributeError):
-                if raw.endswith(b"\n") or not _LINE_START.startswith(raw[: len(_LINE_START)]):
+                if not _was_cut_short(raw):
                     why = "is not batch output, so the file was left alone; name another"
                     raise ConfigError(f"{self.path}, line {number}, {why}") from None
                 file.truncate(file.seek(-len(raw), os.SEEK_END))
@@ -106,6 +107,23 @@ class Journal:
                 file.write(b"\n")
             if line is not None:
                 yield line, raw
+
+
+def _decoded(raw: bytes) -> Line | None:
+    """Return None for a blank line. Raise if it is not one that a batch writes."""
+    if not raw.strip():
+        return None
+    line: Line | None = json.loads(raw)
+    if line is None:
+        return None
+    failed_in_passing(line)  # it raises if a part that it reads has the wrong type
+    if line["status"] not in ("ok", "refused", "error") or not isinstance(line["url"], str):
+        raise ValueError("not a line of a batch")
+    return line
+
+
+def _was_cut_short(raw: bytes) -> bool:
+    return not raw.endswith(b"\n") and _LINE_START.startswith(raw[: len(_LINE_START)])
 
 
 def _encoded(line: Line) -> bytes:

@@ -7,30 +7,44 @@ from typing import Any
 
 from .batch import Batch
 from .item import BatchItem
-from .jobs import Job
+from .jobs import Job, Outcome
 
 
 async def items_of(batch: Batch) -> AsyncIterator[BatchItem]:
-    scheduler, remote = batch.scheduler, batch.remote
+    scheduler = batch.scheduler
     running: dict[asyncio.Future[Any], Job] = {}
     try:
         while True:
             for job in scheduler.starts(time.monotonic()):
-                running[
-                    asyncio.wrap_future(remote.submit(job)) if remote else asyncio.create_task(batch.perform(job))
-                ] = job
+                running[_start(batch, job)] = job
             if scheduler.done:
                 return
             patience = scheduler.patience(time.monotonic())
             if not running:
                 await asyncio.sleep(patience or 0)
                 continue
-            for task in (await asyncio.wait(running, timeout=patience, return_when=asyncio.FIRST_COMPLETED))[0]:
-                job, outcome = running.pop(task), remote.collect(task.result) if remote else task.result()
-                for item in batch.items(job, outcome) if scheduler.finished(job, outcome) else ():
-                    yield item
+            finished, _ = await asyncio.wait(running, timeout=patience, return_when=asyncio.FIRST_COMPLETED)
+            for task in finished:
+                job = running.pop(task)
+                outcome = _outcome_of(batch, task)
+                if scheduler.finished(job, outcome):
+                    for item in batch.items(job, outcome):
+                        yield item
     finally:
         for task in running:
             task.cancel()
         batch.close()
         await asyncio.gather(*running, return_exceptions=True)
+
+
+def _start(batch: Batch, job: Job) -> asyncio.Future[Any]:
+    if batch.remote:
+        return asyncio.wrap_future(batch.remote.submit(job))
+    return asyncio.create_task(batch.perform(job))
+
+
+def _outcome_of(batch: Batch, task: asyncio.Future[Any]) -> Outcome:
+    if batch.remote:
+        return batch.remote.collect(task.result)
+    outcome: Outcome = task.result()
+    return outcome

@@ -21,8 +21,10 @@ Report = tuple[Outcome, list[Event]]
 
 
 class Remote:
-    def __init__(self, runtime: Runtime, executor: Executor, how: JobOptions) -> None:
-        self._runtime, self._executor, self._how = runtime, executor, how
+    def __init__(self, runtime: Runtime, executor: Executor, options: JobOptions) -> None:
+        self._runtime = runtime
+        self._executor = executor
+        self._options = options
         settings = replace(runtime.settings, on_egress=None, on_event=None, audit_file=None)
         try:
             # The id keeps batches apart, on a worker and for an executor that merges equal calls.
@@ -37,7 +39,7 @@ class Remote:
             unsent: Future[Report] = Future()
             unsent.set_exception(unwritten)
             return unsent
-        return self._executor.submit(_work, self._packed, job, self._how)
+        return self._executor.submit(_work, self._packed, job, self._options)
 
     def collect(self, report: Callable[[], Report]) -> Outcome:
         """What a worker sent or refused goes into this session's own record."""
@@ -53,12 +55,12 @@ class Remote:
         return outcome
 
 
-def _work(packed: bytes, job: Job, how: JobOptions) -> Report:
+def _work(packed: bytes, job: Job, options: JobOptions) -> Report:
     events: list[Event] = []
     settings, reader = _shared(packed)
     runtime = Runtime(BLOCKING, replace(settings, on_event=events.append))
     try:
-        return run_inline(outcome_of(job, runtime, reader, how)), events
+        return run_inline(outcome_of(job, runtime, reader, options)), events
     finally:
         run_inline(runtime.aclose())
 

@@ -31,15 +31,16 @@ def batch(
     A URL that is refused or fails gets its line and stops nothing. Run it again with the same -o to resume, and
     to retry what failed for a passing reason.
     """
-    from ..batch.backlog import SHAPE, Backlog
     from ..batch.chunk_file import require_replaceable
-    from ..batch.journal import Journal, Line
-    from ..batch.lists import urls_in
-    from ..batch.recipes import shape_of
+    from ..batch.journal import Journal
+    from ..batch.line import Line
+    from ..batch.lists.backlog import OPTIONS_KEY, Backlog
+    from ..batch.lists.url_list import urls_in
+    from ..batch.options_digest import text_options_digest
     from ..reader.attempts import Plan
 
     counts, reading = Counter[str](), reading_from(flags)
-    shape = shape_of(Plan.of(reading))
+    shape = text_options_digest(Plan.of(reading))
     if chunks not in (None, "-"):
         require_replaceable(str(chunks), *filter(None, [output]))
     with ExitStack() as stack:
@@ -54,7 +55,7 @@ def batch(
 
         def written() -> Iterator[Line]:
             for item in stack.enter_context(closing(items)):
-                line = item.to_dict() | ({SHAPE: shape} if shape else {})
+                line = item.to_dict() | ({OPTIONS_KEY: shape} if shape else {})
                 if journal is not None:
                     journal.append(line)
                 elif chunks != "-":

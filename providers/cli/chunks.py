@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import click
 
 from ..batch.chunk_file import chunk_lines, write_chunks
-from ..batch.journal import Line
+from ..batch.line import Line
 from ..pages.markdown.chunks import CHUNK_LENGTH
 from .options import F
 from .output import emit_bytes

@@ -6,12 +6,13 @@ from typing import Unpack, cast
 import click
 
 from ..batch.chunk_file import require_replaceable
-from ..batch.crawl import MAX_DEPTH, MAX_PAGES, CrawlOptions
-from ..batch.entries import FRESH, Change, Entry
-from ..batch.folder import INDEX, UNFINISHED
+from ..batch.crawl.options import MAX_DEPTH, MAX_PAGES, CrawlOptions
 from ..batch.journal import Journal
-from ..batch.lists import typed_url
-from ..batch.mirror import Summary, refresh
+from ..batch.lists.urls import typed_url
+from ..batch.mirror.folder import INDEX, UNFINISHED
+from ..batch.mirror.index_entry import FRESH, Change, IndexEntry
+from ..batch.mirror.mirror import refresh
+from ..batch.mirror.report import Summary
 from ..rules.options import checked
 from . import options
 from .chunks import chunk_options, write
@@ -81,8 +82,8 @@ class _Terminal:
     def warning(self, words: str) -> None:
         self._say(f"warning: {words}")
 
-    def settled(self, entry: Entry) -> None:
-        change, url, problem = entry.facts.change, entry.item["url"], entry.facts.problem
+    def settled(self, entry: IndexEntry) -> None:
+        change, url, problem = entry.facts.change, entry.item.url, entry.facts.problem
         printed = change in (Change.NEW, Change.CHANGED, Change.GONE)
         if printed and self._prints:
             self._progress.clear()

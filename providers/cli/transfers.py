@@ -10,7 +10,7 @@ import click
 from pinned_http import ConfigError, Deadline, Error, Refused, run_inline
 from pinned_http.client.surface import byte_limit
 
-from ..batch.lists import typed_url
+from ..batch.lists.urls import typed_url
 from ..fetch.published import PublishedBody
 from ..fetch.steps import RequestOptions
 from ..fetch.streams import StreamResponse

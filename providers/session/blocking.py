@@ -16,7 +16,7 @@ from ..rules.options import checked
 from .base import BaseSession, Exposed
 
 if TYPE_CHECKING:
-    from ..batch.crawl import CrawlOptions
+    from ..batch.crawl.options import CrawlOptions
     from ..batch.item import BatchItem
     from ..batch.scheduler import BatchOptions
     from ..fetch.downloads import Download, Progress, Target
@@ -100,8 +100,8 @@ class Session(BaseSession):
 
     def read_many(self, urls: Iterable[str], **options: "Unpack[BatchOptions]") -> Generator["BatchItem", None, None]:
         """Read many URLs, and yield an item for each as it finishes. A bad URL is an item too."""
-        from ..batch.batch import ListBatch
         from ..batch.blocking import items_of
+        from ..batch.lists.list_batch import ListBatch
         from ..batch.scheduler import BatchOptions
 
         return items_of(
@@ -111,7 +111,8 @@ class Session(BaseSession):
     def crawl(self, url: str | URL, **options: "Unpack[CrawlOptions]") -> Generator["BatchItem", None, None]:
         """Yield an item for each page under the URL's folder. If a limit ends it early, a warning is logged."""
         from ..batch.blocking import items_of
-        from ..batch.crawl import Crawl, CrawlOptions
+        from ..batch.crawl.crawl import Crawl
+        from ..batch.crawl.options import CrawlOptions
 
         return items_of(Crawl(self._runtime, self._reader, url, checked(options, CrawlOptions, "Session.crawl")))
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 from pinned_http import URL
 from pinned_http.client.surface import Opening
 
-from ..batch.batch import ListBatch
-from ..batch.crawl import Crawl, CrawlOptions
+from ..batch.crawl.crawl import Crawl
+from ..batch.crawl.options import CrawlOptions
 from ..batch.item import BatchItem
+from ..batch.lists.list_batch import ListBatch
 from ..batch.on_asyncio import items_of
 from ..batch.scheduler import BatchOptions
 from ..drivers import ASYNCIO

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from pinned_providers.batch.mirror import refresh
+from pinned_providers.batch.mirror.mirror import refresh
 from pinned_providers.session.blocking import ExposedSession
 
 
@@ -21,7 +21,7 @@ class Told:
         self.warnings.append(words)
 
     def settled(self, entry):
-        self.changes[entry.item["url"]] = entry.facts.change
+        self.changes[entry.item.url] = entry.facts.change
 
     def progress(self, done, waiting):
         pass

@@ -11,7 +11,7 @@ from langchain_core.documents import Document
 from pinned_http import ConfigError
 from pinned_http.client.surface import options as checks
 
-from ...batch.crawl import CrawlOptions
+from ...batch.crawl.options import CrawlOptions
 from ...batch.item import BatchItem
 from ...batch.scheduler import BatchOptions
 from ...fetch.events import LOGGER

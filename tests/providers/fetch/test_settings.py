@@ -5,7 +5,7 @@ import pytest
 
 from pinned_http import Client, ConfigError, Policy
 from pinned_providers import Session, extract
-from pinned_providers.batch.crawl import CrawlOptions
+from pinned_providers.batch.crawl.options import CrawlOptions
 from pinned_providers.batch.scheduler import BatchOptions
 from pinned_providers.fetch.settings import SessionOptions, Settings
 from pinned_providers.fetch.steps import RequestOptions

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from pinned_http import ConfigError
-from pinned_providers.batch import scratch
+from pinned_providers.batch.temporary_database import TemporaryDatabase
 from pinned_providers.testing import FakeNetwork, reply
 from tests.support.folders import crawl_into, index_of, pages_in
 from tests.support.helpers import DATA, cut_off, raises, redirect, typed
@@ -262,7 +262,7 @@ def test_with_no_temporary_file_it_works_in_memory(site, monkeypatch):
 
 
 def test_a_full_temporary_folder_is_named():
-    database = scratch.Scratch("CREATE TABLE t (a); PRAGMA max_page_count = 60")
+    database = TemporaryDatabase("CREATE TABLE t (a); PRAGMA max_page_count = 60")
     with raises("write_failed") as caught:
         database.run("INSERT INTO t VALUES (zeroblob(1000000))")
     assert "TMPDIR" in caught.value.message

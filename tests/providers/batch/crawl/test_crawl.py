@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pinned_http import URL
-from pinned_providers.batch.names import file_name
+from pinned_providers.batch.mirror.file_names import file_name
 from pinned_providers.testing import LoopbackNetwork, reply
 from tests.support.clusters import on_dask
 from tests.support.helpers import cut_off, redirect, typed

@@ -8,7 +8,8 @@ import pytest
 
 from pinned_http import ConfigError
 from pinned_providers import Session
-from pinned_providers.batch.jobs import Outcome, PageJob
+from pinned_providers.batch.jobs import Outcome
+from pinned_providers.batch.lists.list_batch import PageJob
 from pinned_providers.batch.scheduler import Scheduler
 from pinned_providers.testing import LoopbackNetwork, reply
 from tests.support.clusters import on_dask

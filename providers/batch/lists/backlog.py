@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..rules.secrets import Secrets
-from .batch import resource_of
-from .item import failed_in_passing, key_for, key_of, shown
-from .journal import Journal, Line
-from .scratch import Scratch
+from ...rules.secrets import Secrets
+from ..item import key_for, shown
+from ..journal import Journal
+from ..line import Line, failed_in_passing, key_of
+from ..temporary_database import TemporaryDatabase
+from .list_batch import resource_of
 
-SHAPE = "options_sha256"
+OPTIONS_KEY = "options_sha256"  # where a line has the `text_options_digest` of its run
 
 
 class Counts(NamedTuple):
@@ -22,7 +23,7 @@ class Backlog:
     """Once each and in their order, but that those which share a fetch come together."""
 
     def __init__(self, urls: Iterable[str], secrets: Secrets) -> None:
-        self._db = Scratch(
+        self._db = TemporaryDatabase(
             "CREATE TABLE urls (url TEXT UNIQUE, key TEXT, old_key TEXT, resource TEXT, status TEXT);"
             "CREATE INDEX keys ON urls (key); CREATE INDEX old_keys ON urls (old_key)"
         )
@@ -31,15 +32,15 @@ class Backlog:
         shared = "SELECT old_key FROM urls WHERE old_key NOT NULL GROUP BY old_key HAVING count(DISTINCT key) > 1"
         self._db.run(f"UPDATE urls SET old_key = NULL WHERE old_key IN ({shared})")
 
-    def resume(self, journal: Journal, shape: str | None) -> None:
-        """A listed URL is read again if it failed for a passing reason, or was read in another `shape`."""
+    def resume(self, journal: Journal, options_digest: str | None) -> None:
+        """A listed URL is read again if it failed for a passing reason, or was read with other options."""
 
-        def again(line: Line) -> bool:
+        def is_to_be_read_again(line: Line) -> bool:
             listed = self._db.row("SELECT 1 FROM urls WHERE key = :key OR old_key = :key", {"key": key_of(line)})
-            stale = failed_in_passing(line) or (line["status"] == "ok" and line.get(SHAPE) != shape)
-            return stale and listed is not None
+            had_other_options = line["status"] == "ok" and line.get(OPTIONS_KEY) != options_digest
+            return (failed_in_passing(line) or had_other_options) and listed is not None
 
-        journal.drop(again)
+        journal.drop(is_to_be_read_again)
         rows = ({"status": line["status"], "key": key_of(line)} for line in journal.lines())
         self._db.run_many("UPDATE urls SET status = :status WHERE key = :key OR old_key = :key", rows)
 
@@ -57,4 +58,7 @@ class Backlog:
 
 def _old_key(url: str, secrets: Secrets) -> str | None:
     """Earlier releases stored no digest beside a scrubbed URL. Such a line counts if only one listed URL fits it."""
-    return None if (key := key_for(secrets.url(shown(Secrets(), url)))) == key_for(url) else key
+    key = key_for(secrets.url(shown(Secrets(), url)))
+    if key == key_for(url):
+        return None
+    return key

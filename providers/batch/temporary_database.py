@@ -10,7 +10,7 @@ from pinned_http import Failed
 Values = Sequence[object] | Mapping[str, object]
 
 
-class Scratch:
+class TemporaryDatabase:
     def __init__(self, schema: str) -> None:
         self._db = sqlite3.connect("", check_same_thread=False)  # a temporary file that SQLite removes
         try:  # SQLite opens the file only once its cache is full

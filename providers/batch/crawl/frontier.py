@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from pinned_http import URL
 
-from ..rules.aliases import family
-from .scratch import Scratch
+from ...rules.aliases import family
+from ..temporary_database import TemporaryDatabase
 
 MAX_ALIASES = 100
 
@@ -56,29 +56,40 @@ class FrontierEntry(NamedTuple):
 
 class Frontier:
     def __init__(self) -> None:
-        self._db = Scratch(_SCHEMA)
+        self._db = TemporaryDatabase(_SCHEMA)
         self.waiting = 0  # pages, and not lists
 
     def add(self, urls: Iterable[URL], depth: int, role: Role, after_public: bool) -> None:
         rows = ((str(url), role < Role.PAGE, depth, role, after_public) for url in urls)
         added = self._db.run_many("INSERT OR IGNORE INTO urls VALUES (?, ?, ?, ?, ?, 1)", rows)
-        self.waiting += added * (role >= Role.PAGE)
+        if role >= Role.PAGE:
+            self.waiting += added
 
     def add_named_lists(self, urls: Sequence[URL], after_public: bool) -> None:
+        """One that had only been guessed at counts as named from now on."""
         self.add(urls, 1, Role.LIST, after_public)
         rows = ((Role.LIST, after_public, str(url)) for url in urls)
         self._db.run_many("UPDATE urls SET role = ?, after_public = after_public OR ? WHERE url = ? AND is_list", rows)
 
     def first(self, *, lists: bool) -> FrontierEntry | None:
+        """Return the entry whose turn it is. With `lists`, any list comes before the pages."""
         query = "SELECT url, depth, role, after_public FROM urls WHERE open AND is_list = ? ORDER BY depth, role, url"
-        row = (lists and self._db.row(f"{query} LIMIT 1", [True])) or self._db.row(f"{query} LIMIT 1", [False])
-        return FrontierEntry(URL.parse(row[0]), row[1], Role(row[2]), bool(row[3])) if row else None
+        row = None
+        if lists:
+            row = self._db.row(f"{query} LIMIT 1", [True])
+        if row is None:
+            row = self._db.row(f"{query} LIMIT 1", [False])
+        if row is None:
+            return None
+        url, depth, role, after_public = row
+        return FrontierEntry(URL.parse(url), depth, Role(role), bool(after_public))
 
     def take(self, url: URL, *, is_list: bool = False) -> None:
         """It is not given out, or not again."""
         row = str(url), is_list
         closed = self._db.run("UPDATE urls SET open = 0 WHERE url = ? AND is_list = ? AND open", row)
-        self.waiting -= closed * (not is_list)
+        if not is_list:
+            self.waiting -= closed
         self._db.run("INSERT OR IGNORE INTO urls VALUES (?, ?, 0, 0, 0, 0)", row)
 
     def is_taken(self, url: URL) -> bool:
@@ -94,7 +105,8 @@ class Frontier:
             f"SELECT reason, count(*) FROM skipped WHERE {others} AND url NOT IN (SELECT url FROM aliases) GROUP BY 1"
         )
         (aliases,) = self._db.row(f"SELECT count(*) FROM aliases WHERE {others}")
-        return +Counter({**dict(self._db.rows(query)), "alias": aliases, "crawl_limit": self.waiting})
+        counts = {**dict(self._db.rows(query)), "alias": aliases, "crawl_limit": self.waiting}
+        return Counter({reason: count for reason, count in counts.items() if count > 0})
 
     def add_page(self, url: URL, likeness: str | None, is_source: bool) -> None:
         row = str(url), family(url), likeness, is_source, url.query or ""
@@ -108,7 +120,8 @@ class Frontier:
             "family = :family AND likeness = :like",
             "family = :family AND query = :query AND is_source != :is AND likeness NOT NULL",
         ):
-            if row := self._db.row(f"SELECT url FROM pages WHERE {where} LIMIT 1", values):
+            row = self._db.row(f"SELECT url FROM pages WHERE {where} LIMIT 1", values)
+            if row:
                 return URL.parse(row[0])
         return None
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pinned_http import ConfigError
-from pinned_providers.batch.lists import urls_in
+from pinned_providers.batch.lists.url_list import urls_in
 
 A = "https://a.example/"
 LIST = "https://a.example/é,x\nb.example:8443/y\n"

@@ -1,0 +1,23 @@
+"""What a mirror tells its caller: while it runs, and at the end."""
+
+from collections import Counter
+from typing import NamedTuple, Protocol
+
+from .index_entry import Change, IndexEntry
+
+
+class Listener(Protocol):
+    def scope(self, words: str) -> None: ...
+
+    def warning(self, words: str) -> None: ...
+
+    def settled(self, entry: IndexEntry) -> None: ...
+
+    def progress(self, done: int, waiting: int) -> None: ...
+
+
+class Summary(NamedTuple):
+    changes: Counter[Change]
+    skipped: Counter[str]  # by reason, with the links that were not followed
+    limit: str | None
+    all_refused: bool
