@@ -5,7 +5,7 @@ deadline between lines and between rules instead, which no robots.txt library le
 """
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator
 from math import inf
 from string import punctuation
 from typing import NamedTuple
@@ -13,10 +13,21 @@ from urllib.parse import quote, unquote_to_bytes
 
 from pinned_http import URL, Deadline
 
-MAX_BYTES, MAX_SITEMAPS = 512 * 1024, 100
+MAX_BYTES = 512 * 1024
+MAX_SITEMAPS = 100
 OUR_NAME = "pinned-http"
-_LINE = re.compile(r"(?i)(?:(user[- ]?agent)|(site-?map)|(allow)|(di[as]+l+[oa]w)|crawl[- ]?delay)(?:\s*+:|\s)\s*+(.*)")
-_TOKEN = re.compile(r"\*(?!\S)|[\w-]*")
+
+# This takes common misspellings too, and a space in place of the colon.
+_LINE = re.compile(
+    r"(?i)(?:(?P<agent>user[- ]?agent)|(?P<sitemap>site-?map)|(?P<allow>allow)|(?P<disallow>di[as]+l+[oa]w)"
+    r"|(?P<delay>crawl[- ]?delay))(?:\s*+:|\s)\s*+"
+)
+_PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[\w-]*")
+
+
+class _Line(NamedTuple):
+    key: str  # the name of a group in `_LINE`
+    value: str
 
 
 class _Rule(NamedTuple):
@@ -27,33 +38,44 @@ class _Rule(NamedTuple):
     pieces: tuple[bytes, ...]  # what stands between its stars; a rule with no `$` ends in one
 
     def matches(self, target: bytes) -> bool:
-        first, last, at = self.pieces[0], self.pieces[-1], len(self.pieces[0])
-        if len(self.pieces) == 1 or not target.startswith(first):
+        first = self.pieces[0]
+        if len(self.pieces) == 1:
             return target == first
+        if not target.startswith(first):
+            return False
+        at = len(first)
         for piece in self.pieces[1:-1]:
-            if (at := target.find(piece, at)) < 0:
+            at = target.find(piece, at)
+            if at < 0:
                 return False
             at += len(piece)
-        return target.endswith(last, at)
+        return target.endswith(self.pieces[-1], at)
 
 
 class RobotsRules(NamedTuple):
     """What one file says to one agent."""
 
-    rules: tuple[_Rule, ...] = ()
+    rules: tuple[_Rule, ...] = ()  # The first that matches decides.
     delay: float = 0
     sitemaps: tuple[str, ...] = ()
 
     def allow(self, url: URL, deadline: Deadline) -> bool:
+        if url.path == "/robots.txt":
+            return True
         target = _octets(url.target)
-        matching = (rule.allows for rule in self.rules if deadline.remaining() and rule.matches(target))
-        return url.path == "/robots.txt" or next(matching, True)
+        for rule in self.rules:
+            deadline.remaining()
+            if rule.matches(target):
+                return rule.allows
+        return True
 
 
 def agent_of(user_agent: str) -> str:
     """The product token: `MyBot/1.0` and `Mozilla/5.0 (compatible; MyBot/1.0)` are both `mybot`."""
     named = re.search(r"compatible;\s*([\w-]+)", user_agent) or re.match(r"\s*([\w-]+)", user_agent)
-    return named[1].lower() if named else OUR_NAME
+    if not named:
+        return OUR_NAME
+    return named[1].lower()
 
 
 def whole_lines(file: bytes) -> bytes:
@@ -62,49 +84,80 @@ def whole_lines(file: bytes) -> bytes:
 
 
 def rules_for(file: bytes, agent: str, deadline: Deadline) -> RobotsRules:
-    names = (agent, OUR_NAME, "*")  # the first that has a group decides
-    groups: dict[str, list[re.Match[str]]] = {}
-    current: set[str] = set()
-    sitemaps, in_rules = list[str](), False
-    for text in re.split(r"[\r\n]+", file.decode("utf-8-sig", "replace")):
+    lines = list(_lines_of(file, deadline))
+    sitemaps = [line.value.split()[0] for line in lines if line.key == "sitemap" and line.value]
+    rules: list[_Rule] = []
+    delay = 0.0
+    for line in _group_for(agent, lines):
         deadline.remaining()
-        if not (line := _LINE.match(text.partition("#")[0].strip())):
-            continue
-        if line[2]:
-            sitemaps += line[5].split()[:1]
-        elif line[1]:
-            if in_rules:
-                current, in_rules = set(), False
-            if (token := _TOKEN.match(line[5].lower())) and token[0] in names:
-                current.add(token[0])
-                groups.setdefault(token[0], [])
+        if line.key == "delay":
+            delay = _seconds(line.value, default=delay)
         else:
-            in_rules = True
-            for name in current:
-                groups[name].append(line)
-    rules, delay = list[_Rule](), 0.0
-    for line in next((groups[name] for name in names if name in groups), []):
-        deadline.remaining()
-        if line[3] or line[4]:
-            rules += _rules_of(line[5], allows=bool(line[3]))
-        else:
-            with suppress(ValueError):
-                delay = seconds if 0 <= (seconds := float(line[5])) < inf else delay
+            rules += _rules_of(line.value, allows=line.key == "allow")
     return RobotsRules(tuple(sorted(rules, reverse=True)), delay, tuple(sitemaps[:MAX_SITEMAPS]))
 
 
+def _lines_of(file: bytes, deadline: Deadline) -> Iterator[_Line]:
+    for written in re.split(r"[\r\n]+", file.decode("utf-8-sig", "replace")):
+        deadline.remaining()
+        text = written.partition("#")[0].strip()
+        key = _LINE.match(text)
+        if key and key.lastgroup:
+            yield _Line(key.lastgroup, text[key.end() :])
+
+
+def _group_for(agent: str, lines: list[_Line]) -> list[_Line]:
+    """Return the lines that are meant for this agent. Several groups of one name count as one."""
+    names = (agent, OUR_NAME, "*")  # The first that has a group decides.
+    groups: dict[str, list[_Line]] = {}
+    addressed: set[str] = set()
+    in_rules = False
+    for line in lines:
+        if line.key == "agent":
+            # Agents in a row share the rules that follow. One that comes after a rule starts a new group.
+            if in_rules:
+                addressed = set()
+                in_rules = False
+            token = _PRODUCT_TOKEN.match(line.value.lower())
+            if token and token[0] in names:
+                addressed.add(token[0])
+                groups.setdefault(token[0], [])
+        elif line.key != "sitemap":
+            in_rules = True
+            for name in addressed:
+                groups[name].append(line)
+    for name in names:
+        if name in groups:
+            return groups[name]
+    return []
+
+
+def _seconds(value: str, *, default: float) -> float:
+    try:
+        seconds = float(value)
+    except ValueError:
+        return default
+    if 0 <= seconds < inf:
+        return seconds
+    return default
+
+
 def _rules_of(pattern: str, *, allows: bool) -> list[_Rule]:
-    patterns = [pattern] if pattern else []
-    if allows and pattern.endswith("/index.html"):  # as Google has it, that is the folder's own page
-        patterns.append(pattern.removesuffix("index.html") + "$")
-    return [
-        _Rule(
-            len(quote(_octets(each), safe=punctuation)),
-            allows,
-            tuple(map(_octets, (each[:-1] if each[-1] == "$" else f"{each}*").split("*"))),
-        )
-        for each in patterns
-    ]
+    if not pattern:
+        return []
+    rules = [_rule(pattern, allows=allows)]
+    if allows and pattern.endswith("/index.html"):  # As Google has it, that is the folder's own page.
+        rules.append(_rule(pattern.removesuffix("index.html") + "$", allows=True))
+    return rules
+
+
+def _rule(pattern: str, *, allows: bool) -> _Rule:
+    length = len(quote(_octets(pattern), safe=punctuation))
+    if pattern.endswith("$"):
+        whole_target = pattern.removesuffix("$")
+    else:
+        whole_target = f"{pattern}*"
+    return _Rule(length, allows, tuple(_octets(piece) for piece in whole_target.split("*")))
 
 
 def _octets(text: str) -> bytes:
