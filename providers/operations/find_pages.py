@@ -15,8 +15,9 @@ from ..fetch.calls import Call
 from ..pages.document.body import ReadingOptions
 from ..pages.document.links import resolved
 from ..pages.document.reading import HTML_METHODS
-from ..pages.markdown.chunks import url_at
 from ..pages.markdown.links import links_in
+from ..pages.markdown.scanner import FEW_STEPS
+from ..pages.markdown.sections import url_at
 from ..pages.site.ranking import Mention, best_mentions
 from ..reader.reader import Reader
 from ..reader.retrieval import fetch_page
@@ -195,7 +196,7 @@ class _Search:
         page, final = fetched.real or fetched.page, as_listed(fetched.url)
 
         def mentions() -> tuple[tuple[str, str], ...]:
-            links = page.links if page.method in HTML_METHODS else links_in(page.markdown)
+            links = page.links if page.method in HTML_METHODS else links_in(page.markdown, FEW_STEPS)
             said = [("", page.title or ""), *((link.url, link.text) for link in islice(links, _MAX_MENTIONS))]
             said += [(url_at("", [heading]), heading.text) for heading in page.outline if heading.anchor]
             urls = resolved(tuple(href for href, _ in said), final, None, call.deadline)

@@ -10,8 +10,9 @@ from ..fetch.calls import Call
 from ..fetch.steps import first_step
 from ..pages.document.body import ReadingOptions
 from ..pages.document.reading import Link, Method
-from ..pages.markdown.outline import Heading
-from ..pages.markdown.passages import Passage, best_passages, section_of, short_outline
+from ..pages.markdown.outline import Heading, short_outline
+from ..pages.markdown.passages import Passage, best_passages
+from ..pages.markdown.sections import PageText, section_of
 from ..pages.page import Extracted, much_omitted
 from ..pages.pipeline import reading_options
 from ..pages.verdicts.verdict import Verdict
@@ -95,20 +96,21 @@ async def read_page(reader: Reader, call: Call, given: PageInput) -> PageOutput:
 
 def _part_of(found: Extracted, given: PageInput, fragment: str | None) -> tuple[Slice, list[Passage] | None]:
     text = found.page.markdown
-    span = section_of(found, given.section) if given.section else (0, len(text))
+    page = PageText(found.page.url, text, found.page.outline, found.page.page_starts, found.anchors)
+    span = section_of(page, given.section) if given.section else (0, len(text))
     if span is None:
         return Slice(
             "", None, len(text), "no heading or anchor matches section; choose from the outline, or use find"
         ), None
     if given.find and given.find.strip():
         room = min(given.max_length or FIND_CHARACTERS, MAX_CHARACTERS)
-        passages = best_passages(found, given.find, max(span[0], given.start_index), span[1], room)
+        passages = best_passages(page, given.find, max(span[0], given.start_index), span[1], room)
         joined = "\n\n".join(
             f"[at {each.offset}{f', under {each.heading}' if each.heading else ''}]\n{each.text}" for each in passages
         )
         return Slice(joined[:room], None, len(text), None if passages else "no passage has those words"), passages
     if fragment and not (given.section or given.start_index):
-        if (pointed := section_of(found, fragment) if fragment != "top" else span) is None:
+        if (pointed := section_of(page, fragment) if fragment != "top" else span) is None:
             return slice_of(text, given, MAX_CHARACTERS)._replace(
                 notice="the fragment names nothing here, so this is the top"
             ), None

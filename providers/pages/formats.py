@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .page import Extracted
 
 _MARKS_WITHIN = 64 * 1024
+_SHORT_MARKDOWN = 32 * 1024  # bytes. Whatever they hold, scanning them takes a fraction of a second.
 
 
 class FormatFamily(StrEnum):
@@ -53,6 +54,7 @@ _MODULE_OF_EXTRA = {
 
 HTML = Format("HTML", "html.reader", FormatFamily.HTML)
 TEXT = Format("text", "text.reader", FormatFamily.HTML, isolated=False)  # it is only decoded, which is quick and linear
+LONG_MARKDOWN = Format("Markdown", "text.reader", FormatFamily.HTML)
 BINARY = Format("binary", "binary", FormatFamily.HTML, isolated=False)  # it is only described
 PDF = Format("PDF", "pdf.reader", FormatFamily.PDF)
 DOCX = Format("Word document", "office.docx")
@@ -62,7 +64,7 @@ ODS = Format("OpenDocument spreadsheet", "office.ods")
 PPTX = Format("PowerPoint deck", "office.pptx")
 EPUB = Format("EPUB book", "office.epub")
 LOCKED = Format("locked Office file", "office.locked")
-FORMATS = (HTML, TEXT, BINARY, PDF, DOCX, XLSX, XLS, ODS, PPTX, EPUB, LOCKED)
+FORMATS = (HTML, TEXT, LONG_MARKDOWN, BINARY, PDF, DOCX, XLSX, XLS, ODS, PPTX, EPUB, LOCKED)
 
 # A ZIP archive has its entries' names in plain bytes, and a compound file has its streams' names in UTF-16.
 _ZIP, _COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
@@ -96,6 +98,8 @@ def format_of(content_type: str, content: bytes, *, whole: bool = True) -> Forma
 def format_to_read(body: Body) -> Format:
     """A document that is cut, or is not to be read, is only described."""
     found = format_of(body.content_type, body.content, whole=not body.truncated)
+    if found is TEXT and len(body.content) > _SHORT_MARKDOWN and body.is_markdown:
+        return LONG_MARKDOWN
     unread = found.is_document and (body.truncated or not body.reading.read_documents or found.missing_extra)
     return BINARY if unread else found
 
@@ -109,6 +113,7 @@ def load(family: FormatFamily, *, text_only: bool = False) -> None:
         text_of("", b"")
     if family is FormatFamily.HTML:
         import_module(".html.content.model", __package__).shipped()
+        import_module(".markdown.parser", __package__)
         if not text_only:
             trafilatura()
             engine()

@@ -5,11 +5,12 @@ from importlib.util import find_spec
 
 from pinned_http import ConfigError
 
-_NEEDED = ("cssselect", "lxml", "numpy", "tinycss2", "trafilatura", "w3lib")
+_NEEDED = ("cssselect", "lxml", "markdown_it", "numpy", "tinycss2", "trafilatura", "w3lib")
 
 
 @cache
 def require_libraries() -> None:
-    if missing := [name for name in _NEEDED if find_spec(name) is None]:
+    missing = [name for name in _NEEDED if find_spec(name) is None]
+    if missing:
         remedy = "install pinned-http again without --no-deps: pip install pinned-http"
         raise ConfigError(f"reading pages needs {', '.join(missing)}; {remedy}", reason="missing_extra")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from .links import Location
+from .media import Kind, kind_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,3 +42,10 @@ class Body:
     @property
     def content_type(self) -> str:
         return self.headers.get("content-type", "")
+
+    @property
+    def is_markdown(self) -> bool:
+        """Markdown is often served as plain text, so its name counts too."""
+        path = self.location.path or ""
+        is_named_so = path.endswith((".md", "llms.txt", "llms-full.txt"))
+        return is_named_so or kind_of(self.content_type, self.content) is Kind.MARKDOWN

@@ -5,16 +5,20 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from urllib.parse import quote
+from itertools import zip_longest
+from typing import NamedTuple
 
 import msgspec
 
 from pinned_http import ConfigError
 
 from .outline import Heading
-from .splitter import blocks, is_bare, pieces, sections, shares_the_next, standing_alone
+from .scanner import Scanner
+from .sections import is_bare, sections, shares_the_next, url_at
+from .splitter import pieces, standing_alone
 
-_Path = tuple[Heading, ...]
+CHUNK_LENGTH = 2000
+_ID_LENGTH = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,17 +31,13 @@ class Chunk:
     text: str
 
 
-CHUNK_LENGTH = 2000
+class _Span(NamedTuple):
+    """A section, with the bare headings before it. No chunk has text of two spans."""
 
-
-def url_at(url: str, path: Sequence[Heading], page: int = 0) -> str:
-    """Return the URL that opens a page at the last of these headings, or at the nearest above it that has an anchor.
-
-    A PDF is opened at `page`.
-    """
-    anchor = f"page={page}" if page else next((heading.anchor for heading in reversed(path) if heading.anchor), None)
-    fragment = "#" + quote(anchor, safe="!$&'*+,;=:@/?", errors="replace") if anchor else ""
-    return url.partition("#")[0] + fragment
+    start: int
+    end: int
+    last_heading: int  # where the section itself starts
+    path: tuple[Heading, ...]
 
 
 def chunks_of(
@@ -45,49 +45,67 @@ def chunks_of(
 ) -> list[Chunk]:
     if not isinstance(max_length, int) or isinstance(max_length, bool) or max_length < 1:
         raise ConfigError(f"max_length must be a whole number, 1 or more, not {max_length!r}")
-    chunks, seen = [], Counter[bytes]()
-    for start, end, body, path in _spans(markdown, outline, page_starts):
-        place, headings = url_at(url, path, bisect_right(page_starts, body)), tuple(heading.text for heading in path)
-        for text in _packed(markdown, start, end, body, max_length):
-            digest = hashlib.sha256(
-                msgspec.json.encode([each.encode(errors="replace") for each in (place, *headings, text)])
-            )
-            seen[first := digest.digest()] += 1
-            digest.update(f"{seen[first]}{salt}".encode())
-            chunks.append(Chunk(digest.hexdigest()[:32], place, headings, text))
+    scanner = Scanner(markdown)
+    chunks = []
+    copies = Counter[bytes]()
+    for span in _spans(markdown, outline, page_starts):
+        pdf_page = bisect_right(page_starts, span.last_heading)
+        place = url_at(url, span.path, pdf_page)
+        headings = tuple(heading.text for heading in span.path)
+        for text in _packed(scanner, span, max_length):
+            fields = [each.encode(errors="replace") for each in (place, *headings, text)]
+            digest = hashlib.sha256(msgspec.json.encode(fields))
+            # Chunks that are alike in all else are told apart by their number.
+            content = digest.digest()
+            copies[content] += 1
+            digest.update(f"{copies[content]}{salt}".encode())
+            chunks.append(Chunk(digest.hexdigest()[:_ID_LENGTH], place, headings, text))
     return chunks
 
 
-def _spans(text: str, outline: Sequence[Heading], page_starts: Sequence[int]) -> Iterator[tuple[int, int, int, _Path]]:
-    """Give the start, the end, the last heading's place and the path. A bare heading goes with what is under it."""
-    start, every = 0, list(sections(text, outline, page_starts))
-    first: _Path = ()
-    for section, following in zip(every, [*every[1:], None], strict=True):
-        if shares_the_next(text, section) and following and len(following.path) == len(section.path):
-            first = first or section.path
-        elif not (following and is_bare(text, section) and len(following.path) > len(section.path)):
-            yield start, section.end, section.start, first if len(first) == len(section.path) else section.path
-            start, first = section.end, ()
+def _spans(text: str, outline: Sequence[Heading], page_starts: Sequence[int]) -> Iterator[_Span]:
+    """A bare heading goes with what is under it. Entries that share a definition go under the first one's name."""
+    every = list(sections(text, outline, page_starts))
+    start = 0
+    first_entry: tuple[Heading, ...] = ()
+    for section, following in zip_longest(every, every[1:]):
+        depth = len(section.path)
+        if following and len(following.path) == depth and shares_the_next(text, section):
+            first_entry = first_entry or section.path
+            continue
+        if following and len(following.path) > depth and is_bare(text, section):
+            continue
+        path = section.path
+        if len(first_entry) == depth:
+            path = first_entry
+        yield _Span(start, section.end, section.start, path)
+        start = section.end
+        first_entry = ()
 
 
-def _packed(text: str, start: int, end: int, last_heading: int, limit: int) -> Iterator[str]:
+def _packed(scanner: Scanner, span: _Span, limit: int) -> Iterator[str]:
     """Fill each chunk with whole blocks. A block that is too long leaves room for the headings just before it."""
-    held: tuple[int, int] | None = None
-    for at, stop in blocks(text, start, end):
-        if held and len(text[held[0] : stop].rstrip()) <= limit:
-            held = held[0], stop
+    text = scanner.text
+    held_start = span.start  # The blocks from here to the one in hand are not yet in a chunk.
+    for start, end in scanner.blocks(span.start, span.end):
+        if held_start < start and len(text[held_start:end].rstrip()) <= limit:
             continue
-        before = standing_alone(text[held[0] : held[1]]) if held else ""
-        only_headings = bool(held and "\n" not in text[last_heading : held[1]].strip() and len(before) < limit // 4)
-        if len(standing_alone(text[at:stop])) <= limit:
-            yield from filter(None, [before])
-            held = at, stop
+        held = standing_alone(text[held_start:start])
+        if len(standing_alone(text[start:end])) <= limit:
+            if held:
+                yield held
+            held_start = start
             continue
-        if not only_headings:
-            yield from filter(None, [before])
-        lead, held = f"{before}\n\n" if only_headings and before else "", None
-        for piece in pieces(text, at, stop, limit - len(lead)):
+        only_headings = "\n" not in text[span.last_heading : start].strip()
+        lead = ""
+        if held and only_headings and len(held) < limit // 4:
+            lead = f"{held}\n\n"
+        elif held:
+            yield held
+        for piece in pieces(scanner, start, end, limit - len(lead)):
             yield lead + piece.text
             lead = ""
-    if held:
-        yield from filter(None, [standing_alone(text[held[0] : held[1]])])
+        held_start = end
+    rest = standing_alone(text[held_start : span.end])
+    if rest:
+        yield rest

@@ -1,25 +1,40 @@
-"""Finding a place in a page's Markdown: a section by its name, or the passages that hold some words."""
+"""Finding the passages of a page's Markdown that hold some words. Its blocks are ranked by BM25."""
 
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import chain, islice, pairwise
+from itertools import islice
 from math import log
-from urllib.parse import unquote
+from typing import NamedTuple
 
 import msgspec
 
-from ..page import Extracted, Page
-from .chunks import url_at
 from .outline import Heading
-from .splitter import Piece, blocks, pieces, sections, shares_the_next
+from .scanner import FEW_STEPS, Scanner
+from .sections import PageText, sections, url_at
+from .splitter import pieces
 from .terms import terms_of
 
-_PASSAGE, _LONG_BLOCK = 900, 1500
-_MAX_HITS, _MAX_BLOCKS, _MAX_PASSAGES = 5000, 200_000, 20
-_OUTLINE_CHARACTERS = 2000
+# These count characters.
+_PASSAGE = 900
+_SHORT_PASSAGE = 200
+_LONG_BLOCK = 1500  # A longer block is split.
+_LONGEST_HEADING = 120
+_PASSAGE_OVERHEAD = 30  # for the line that says where a passage is from
+_SHORT_TERM = 3
+
+_MAX_HITS = 5000  # of one term
+_MAX_BLOCKS = 200_000
+_MAX_PASSAGES = 20
+
+_SATURATION = 0.8  # The larger it is, the more a second hit in a block adds.
+_TYPICAL_BLOCK = 1000
+_PART_OF_A_WORD = 0.6
+_NAMED_FOR_IT = 1.8
+_LEAST_SHARE_OF_BEST = 0.25
+
+_LINK_TARGET = re.compile(r"\]\([^\s()]*+\)")
 
 
 class Passage(msgspec.Struct, frozen=True):
@@ -29,117 +44,132 @@ class Passage(msgspec.Struct, frozen=True):
     url: str
 
 
-def section_of(found: Extracted, name: str) -> tuple[int, int] | None:
-    """By anchor, or else by the heading's text: all of it, or a part. It ends at the next heading that is no deeper."""
-    outline, text = found.page.outline, found.page.markdown
-    if found.page.page_starts and (page := re.search(r"(?:^#?|&)(page=\d+)(?:&|$)", name.strip())):  # RFC 8118
-        start = found.anchors.get(page[1])
-        return None if start is None else (start, next((at for at in found.page.page_starts if at > start), len(text)))
-    if (start := _start_of(found, name.strip())) is None:
-        return None
-    level = next((heading.level for heading in outline if heading.offset == start), 6)
-    for section, following in pairwise(each for each in sections(text, outline) if each.end > start):
-        if following.path[-1].level <= level and not (section.start >= start and shares_the_next(text, section)):
-            return start, section.end
-    return start, len(text)
+class _Block(NamedTuple):
+    """A block, or a piece of a long one."""
+
+    start: int
+    text: str
+    path: tuple[Heading, ...]
 
 
-def _start_of(found: Extracted, name: str) -> int | None:
-    anchor, wanted = unquote(name.removeprefix("#")), _folded(name)
-    for each in (anchor, f"user-content-{anchor}", anchor.partition("(")[0]):
-        if each and each in found.anchors:
-            return found.anchors[each]
-    outline = found.page.outline if wanted else ()
-    titles = [(_folded(each.text), each.offset) for each in outline]
-    # An entry may stand after its module, its class or its type.
-    entries = [each for each in outline if found.page.markdown[each.offset] != "#" or name.endswith("()")]
-    names = [(f" {_folded(text or '')}", each.offset) for each in entries for text in (each.text, each.anchor)]
-    ways = [
-        (offset for title, offset in titles if title == wanted),
-        (offset for title, offset in names if title.endswith(f" {wanted}")),
-        (offset for title, offset in titles if title.startswith(wanted)),
-        (offset for title, offset in titles if wanted in title),
-    ]
-    return next(chain(*ways), None)
-
-
-def short_outline(outline: tuple[Heading, ...]) -> tuple[Heading, ...]:
-    """The upper levels, as far as they fit."""
-    kept: list[Heading] = []
-    room = _OUTLINE_CHARACTERS
-    for level in range(1, 7):
-        these = [
-            replace(each, text=each.text[:80], anchor=(each.anchor or "")[:80] or None)
-            for each in outline
-            if each.level == level
-        ]
-        sizes = [len(each.text) + 16 for each in these]
-        if sum(sizes) > room and len(kept) > 3:
-            break
-        kept += [each for each, size in zip(these, sizes, strict=True) if (room := room - size) >= 0]
-    return tuple(sorted(kept, key=lambda heading: heading.offset))
-
-
-def best_passages(found: Extracted, query: str, start: int, end: int, room: int) -> list[Passage]:
-    """BM25 over the blocks, best first. A block that is named for a word counts for more than one that mentions it."""
-    text, outline = found.page.markdown, found.page.outline
-    # Link targets are not the page's words.
-    searched = re.sub(r"\]\([^\s()]*+\)", lambda target: " " * len(target[0]), text).replace("\u0130", "i").lower()
-    parts = list(islice(_pieces_of(found.page), _MAX_BLOCKS))
-    starts = [piece.start for piece, _ in parts]
-    edges, named = [*starts, len(text)], defaultdict(list)
-    for name, at in found.anchors.items():
-        named[at].append(name.lower())
-    titled, scores = {heading.offset for heading in outline}, Counter[int]()
-    ends = titled | set(found.page.page_starts)
-    for term in terms_of(query):
-        hits, whole = Counter[int](), set()
-        for match in islice(re.compile(re.escape(term)).finditer(searched, start, end), _MAX_HITS):
-            before, after = searched[match.start() - 1 : match.start()], searched[match.end() : match.end() + 1]
-            if len(term) > 3 or not (before.isascii() and before.isalnum()):
-                hits[block := bisect_right(starts, match.start()) - 1] += 1
-                whole |= set() if before.isalnum() or after.isalnum() else {block}
-        rarity = log(1 + len(starts) / (len(hits) + 0.5))
-        for block, count in hits.items():
-            weight = count / (count + 0.8 + (edges[block + 1] - edges[block]) / 1000) * (1 if block in whole else 0.6)
-            defines = starts[block] in titled or any(term in name for name in named.get(starts[block], ()))
-            scores[block] += rarity * weight * (1.8 if defines else 1)  # type: ignore[assignment]
+def best_passages(page: PageText, query: str, start: int, end: int, room: int) -> list[Passage]:
+    """Return the passages between `start` and `end`, best first, as far as they fit in `room` characters."""
+    index = _Index(page)
     passages: list[Passage] = []
-    ranked, used = sorted(scores, key=lambda block: (-scores[block], block)), set[int]()
-    for block in ranked:
-        if block in used or scores[block] < 0.25 * scores[ranked[0]] or len(passages) == _MAX_PASSAGES:
+    used: set[int] = set()
+    for first in index.ranked(query, start, end):
+        if first in used:
             continue
-        last = block + 1
-        while last < len(starts) and last not in used and starts[last] not in ends and edges[last + 1] <= end:
-            size = edges[last] - edges[block]
-            if edges[last + 1] - edges[block] > (_LONG_BLOCK if size < 200 else _PASSAGE) or (
-                starts[last] in named and size > 200
-            ):
-                break
-            last += 1
-        path, words = parts[block][1], "\n\n".join(piece.text for piece, _ in parts[block:last])
-        heading = path[-1].text[:120] if path else None
-        overhead = len(heading or "") + 30
-        if len(words) + overhead <= room or not passages:
-            passages.append(
-                Passage(
-                    heading,
-                    starts[block],
-                    words[: max(room - overhead, 1)],
-                    url_at(found.page.url, path, bisect_right(found.page.page_starts, starts[block])),
-                )
-            )
-            room -= len(words) + overhead
-            used.update(range(block, last))
+        numbers = index.passage_from(first, used, end)
+        block = index.blocks[first]
+        text = "\n\n".join(index.blocks[number].text for number in numbers)
+        heading = None
+        if block.path:
+            heading = block.path[-1].text[:_LONGEST_HEADING]
+        overhead = len(heading or "") + _PASSAGE_OVERHEAD
+        # The best passage is given even if it has to be cut.
+        if passages and len(text) + overhead > room:
+            continue
+        url = url_at(page.url, block.path, bisect_right(page.page_starts, block.start))
+        passages.append(Passage(heading, block.start, text[: max(room - overhead, 1)], url))
+        room -= len(text) + overhead
+        used.update(numbers)
+        if len(passages) == _MAX_PASSAGES:
+            break
     return passages
 
 
-def _pieces_of(page: Page) -> Iterator[tuple[Piece, tuple[Heading, ...]]]:
-    for section in sections(text := page.markdown, page.outline, page.page_starts):
-        for start, end in blocks(text, section.start, section.end):
-            for piece in pieces(text, start, end, _PASSAGE if end - start > _LONG_BLOCK else _LONG_BLOCK):
-                yield piece, section.path
+class _Index:
+    """A page's blocks, which are known by their numbers."""
+
+    def __init__(self, page: PageText) -> None:
+        self.blocks = list(islice(_blocks_of(page), _MAX_BLOCKS))
+        self._starts = [block.start for block in self.blocks]
+        self._ends = [*self._starts[1:], len(page.markdown)]
+        self._searched = _searchable(page.markdown)
+        self._heading_starts = {heading.offset for heading in page.outline}
+        self._section_starts = self._heading_starts | set(page.page_starts)
+        self._anchors_at: dict[int, list[str]] = defaultdict(list)
+        for name, offset in page.anchors.items():
+            self._anchors_at[offset].append(name.lower())
+
+    def ranked(self, query: str, start: int, end: int) -> list[int]:
+        """Return the blocks that match, best first, less those that are far behind the best."""
+        scores: dict[int, float] = defaultdict(float)
+        for term in terms_of(query):
+            hits, has_whole_word = self._hits(term, start, end)
+            rarity = log(1 + len(self.blocks) / (len(hits) + 0.5))
+            for number, count in hits.items():
+                length = self._ends[number] - self._starts[number]
+                weight = count / (count + _SATURATION + length / _TYPICAL_BLOCK)
+                if number not in has_whole_word:
+                    weight *= _PART_OF_A_WORD
+                score = rarity * weight
+                if self._is_named_for(number, term):
+                    score *= _NAMED_FOR_IT
+                scores[number] += score
+        least = _LEAST_SHARE_OF_BEST * max(scores.values(), default=0)
+        good = [number for number, score in scores.items() if score >= least]
+        return sorted(good, key=lambda number: (-scores[number], number))
+
+    def passage_from(self, first: int, used: set[int], end: int) -> range:
+        """Return this block and those after it that belong to its passage."""
+        start = self._starts[first]
+        for number in range(first + 1, len(self.blocks)):
+            is_free = number not in used and self._ends[number] <= end
+            if not (is_free and self._continues(start, number)):
+                return range(first, number)
+        return range(first, len(self.blocks))
+
+    def _continues(self, passage_start: int, number: int) -> bool:
+        block_start = self._starts[number]
+        if block_start in self._section_starts:
+            return False
+        length = block_start - passage_start
+        if length > _SHORT_PASSAGE and block_start in self._anchors_at:
+            return False
+        # A heading or a term says little alone, so it may take a longer block with it.
+        limit = _PASSAGE
+        if length < _SHORT_PASSAGE:
+            limit = _LONG_BLOCK
+        return self._ends[number] - passage_start <= limit
+
+    def _hits(self, term: str, start: int, end: int) -> tuple[Counter[int], set[int]]:
+        """Return how often each block has the term, and the blocks that have it as a whole word."""
+        searched = self._searched
+        hits = Counter[int]()
+        has_whole_word = set()
+        for match in islice(re.compile(re.escape(term)).finditer(searched, start, end), _MAX_HITS):
+            before = searched[match.start() - 1 : match.start()]
+            after = searched[match.end() : match.end() + 1]
+            # A short term is inside many words by chance, so it counts only at the start of one.
+            if len(term) <= _SHORT_TERM and before.isascii() and before.isalnum():
+                continue
+            number = bisect_right(self._starts, match.start()) - 1
+            hits[number] += 1
+            if not (before.isalnum() or after.isalnum()):
+                has_whole_word.add(number)
+        return hits, has_whole_word
+
+    def _is_named_for(self, number: int, term: str) -> bool:
+        """A heading that has the term, or a block whose anchor does, counts for more than one that mentions it."""
+        start = self._starts[number]
+        return start in self._heading_starts or any(term in name for name in self._anchors_at.get(start, ()))
 
 
-def _folded(text: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+def _blocks_of(page: PageText) -> Iterator[_Block]:
+    scanner = Scanner(page.markdown, FEW_STEPS)
+    for section in sections(page.markdown, page.outline, page.page_starts):
+        for start, end in scanner.blocks(section.start, section.end):
+            limit = _LONG_BLOCK
+            if end - start > _LONG_BLOCK:
+                limit = _PASSAGE
+            for piece in pieces(scanner, start, end, limit):
+                yield _Block(piece.start, piece.text, section.path)
+
+
+def _searchable(text: str) -> str:
+    """Return it in lower case with every offset as it was. The targets of links are not the page's words."""
+    text = _LINK_TARGET.sub(lambda target: " " * len(target[0]), text)
+    # This is the one letter whose lower case is two characters.
+    return text.replace("\u0130", "i").lower()
