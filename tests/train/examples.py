@@ -10,8 +10,8 @@ from pinned_providers.pages.document.media import text_of
 from pinned_providers.pages.html import tree
 from pinned_providers.pages.html.as_seen import as_seen
 from pinned_providers.pages.html.content import selection
-from pinned_providers.pages.html.content.features import Measures, measure
 from pinned_providers.pages.html.content.layout import Within, lay_out
+from pinned_providers.pages.html.content.measures import Measures, measure
 from pinned_providers.pages.html.metadata import Declared
 from tests.train.corpus import FOLDS, fold_of, site_of
 from tests.train.labels import label, words_of
@@ -37,7 +37,7 @@ def of_saved_page(saved):
     page, _ = _measured(tree.parse(saved["html"]).root, saved["url"])
     if page is None:
         return None
-    doubtful = selection.chrome_of(page) | ((page.within & Within.HIDDEN) > 0) | (page.own["inward"] > 0.8)
+    doubtful = selection.chrome_of(page) | page.inside(Within.HIDDEN) | (page.own["inward"] > 0.8)
     labels, wanted = label(page.layout.texts, saved["text"], doubtful.tolist()), len(words_of(saved["text"]))
     if (labels * _word_counts(page)).sum() < 0.3 * wanted or not wanted:  # its text is not in its HTML
         return None

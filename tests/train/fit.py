@@ -12,7 +12,9 @@ from sklearn.linear_model import LogisticRegression
 
 from pinned_providers.pages.html.content.context_features import context_rows
 from pinned_providers.pages.html.content.features import rows
-from pinned_providers.pages.html.content.model import KINDS, SURELY_NOT, Trees, Vocabulary, WordLists
+from pinned_providers.pages.html.content.model import SURELY_NOT, feature_names
+from pinned_providers.pages.html.content.trees import Trees
+from pinned_providers.pages.html.content.word_lists import KINDS, Vocabulary, WordLists, array_of
 from tests.train.examples import SEED
 
 MIN_SITES = 8  # a word must be on this many sites to be listed, so that none stands for one site
@@ -65,7 +67,7 @@ class ListFitter:
         arrays |= {"text": by_words.coef_[0], "kind": kinds.coef_}
         arrays["bias"] = np.concatenate([by_names.intercept_, by_words.intercept_, kinds.intercept_])
         arrays = {name: values.astype(np.float16) for name, values in arrays.items()}
-        return arrays | {name: np.frombuffer("\n".join(words).encode(), np.uint8) for name, words in self._all.items()}
+        return arrays | {name: array_of(words) for name, words in self._all.items()}
 
     def _common(self, name, picked):
         sites = defaultdict(set)
@@ -95,7 +97,7 @@ def fit_trees(examples, lists_for):
     """
     lists = {fold: WordLists(lists_for(fold)) for fold in sorted({example.fold for example in examples})}
     pages = [without_words(each.page) if at % HIDDEN_EVERY == 0 else each.page for at, each in enumerate(examples)]
-    tables = [rows(page, lists[each.fold].scores(page)).T for page, each in zip(pages, examples, strict=True)]
+    tables = [rows(page, lists[each.fold].scores(page)).values.T for page, each in zip(pages, examples, strict=True)]
     firsts = [
         (table[each.chosen], each.labels, each.weights * (FORUM_WEIGHT if each.kind == "forum" else 1))
         for table, each in zip(tables, examples, strict=True)
@@ -109,11 +111,11 @@ def fit_trees(examples, lists_for):
     for each, table, half, (own, labels, weights) in zip(examples, tables, halves, firsts, strict=True):
         chances = blind[half].chances(table)
         both, asked = (
-            np.hstack([own, context_rows(each.page, chances).T[each.chosen]]),
+            np.hstack([own, context_rows(each.page, chances).values.T[each.chosen]]),
             chances[each.chosen] > SURELY_NOT,
         )
         seconds.append((both[asked], labels[asked], weights[asked]))
-    return _fitted("first", firsts) | _fitted("second", seconds)
+    return _fitted("first", firsts) | _fitted("second", seconds) | {"features": array_of(feature_names())}
 
 
 def _fitted(stage, parts):

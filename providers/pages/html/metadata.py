@@ -10,7 +10,7 @@ from lxml.html import HtmlElement
 
 from ..document.links import Location, Resolver
 from ..document.reading import Metadata
-from .content.features import About
+from .content.measures import About
 from .engine import trafilatura
 from .tree import outermost, words
 

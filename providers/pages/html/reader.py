@@ -19,8 +19,8 @@ from ..verdicts.verdict import Verdict, VerdictKind
 from . import tree
 from .as_seen import as_seen
 from .content import selection
-from .content.features import measure
 from .content.layout import lay_out
+from .content.measures import measure
 from .content.model import shipped
 from .engine import engine
 from .metadata import Declared

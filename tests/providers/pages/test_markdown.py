@@ -9,7 +9,8 @@ from pinned_providers import extract
 from pinned_providers.pages.document.body import ReadingOptions
 from pinned_providers.pages.document.links import Location
 from pinned_providers.pages.html import bounds
-from pinned_providers.pages.html.content.model import KINDS, Judgement
+from pinned_providers.pages.html.content.model import Judgement
+from pinned_providers.pages.html.content.word_lists import KINDS
 from pinned_providers.pages.html.reader import page_of
 from tests.support.helpers import ROOT
 

@@ -70,4 +70,6 @@ ENGLISH_NAMES = {
 def cues_in(words: list[str], text: str) -> list[int]:
     """Return each cue's place in `CUES`, as often as it occurs. `words` are those of `text`, in lower case."""
     found = [_CUE_OF[word] for word in words if word in _CUE_OF]
-    return found if text.isascii() else found + [_CUE_OF[word] for word in _UNSPACED.findall(text)]
+    if not text.isascii():
+        found += [_CUE_OF[word] for word in _UNSPACED.findall(text)]
+    return found

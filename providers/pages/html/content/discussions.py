@@ -1,94 +1,160 @@
-"""A discussion is its posts. The model finds the long ones, and they show where each short one has its text."""
+"""A discussion is its posts. The model finds the long ones, and they show where each short one has its text.
+
+Here `post` gives, for each block, the box of the post that it is in, or else 0.
+"""
 
 from collections import defaultdict
 
 import numpy as np
 
-from .features import Floats, Ints, Mask, Measures, innermost, settings_of
 from .layout import Within
+from .measures import Floats, Ints, Mask, Measures
 
 _AUTHOR = frozenset("author username user poster creator byline nick nickname member who fn".split())
 _POST = frozenset("post comment message reply answer".split())
+_DECLARED = frozenset({"@discussionforumposting", "@qapage"})
 _MARGINS = Within.NAV | Within.ASIDE | Within.FOOTER
-DECLARED = frozenset({"@discussionforumposting", "@qapage"})
 _MAX_NAME = 80
 _MAX_LOOKS = 30
 _UNTHINKABLE = 0.003  # a chance that the page is a forum's
+_PERSON = 0.2  # With a greater share of its text in links to a person, a block names one.
+
+
+def declares_a_discussion(page: Measures) -> bool:
+    return not _DECLARED.isdisjoint(page.about.hints)
 
 
 def posts_in(page: Measures, keep: Mask, chance: Floats, forum: float) -> Mask:
     """Return the author and the text of each post, or nothing if the page is no discussion."""
-    found = np.zeros(len(keep), bool)
-    if not DECLARED.isdisjoint(page.about.hints):
+    if declares_a_discussion(page):
         forum = 1
     if forum < _UNTHINKABLE:
-        return found
+        return np.zeros(len(keep), bool)
     names = _names_in(page)
-    if (post := _post_of_each_block(page, keep * page.size, names, forum)) is None:
+    post = _post_of_each_block(page, keep * page.size, names, forum)
+    if post is None:
         return _unboxed_posts(page, keep, names)
-    for box in _bodies(page, chance, post):
-        found[page.blocks_of(box)] = True
-    # What a post quotes, and its buttons, are left to the model.
-    found &= (page.within & (Within.QUOTE | Within.NAV | Within.FOOTER) == 0) & (page.own["controls"] < 0.5)
-    found &= (page.own["copies"] < 3) | (page.own["linked"] < 0.5)
-    # A signed remark on a post is a post too.
-    signed = (page.own["persons"] > 0) & (page.own["linked"] < 0.7)
-    found |= signed & (post > 0) & (page.within & ~np.array(page.layout.within)[post] & Within.REMARKS > 0)
-    order = np.argsort(post, kind="stable")
-    for blocks in np.split(order, np.flatnonzero(np.diff(post[order])) + 1):
-        if post[blocks[0]] and (found | keep)[blocks].any():
-            # A link to a person is the best sign, unless it is in a remark on the post. With none, a post opens with
-            # its author's name.
-            own = page.within[blocks] & ~page.layout.within[post[blocks[0]]] & (Within.REMARKS | Within.QUOTE) == 0
-            author = blocks[np.argmax(names[blocks] * (1 + 2 * own + (page.own["persons"][blocks] > 0.2)))]
-            found[author] |= page.size[author] <= _MAX_NAME
+    found = _texts_of_posts(page, chance, post)
+    found |= _authors_of_posts(page, found | keep, post, names)
     return found | (keep & (post > 0))
 
 
-def _unboxed_posts(page: Measures, keep: Mask, names: Mask) -> Mask:
-    """Where no box is around each post, a discussion shows as names that are each followed by text."""
-    authors = names & (page.own["persons"] > 0.2) & ~np.roll(names, -1) & (page.within & _MARGINS == 0)
-    said = np.roll(authors, 1)
-    posts: Mask = (authors | said) & (authors.sum() > 2 and keep[said].mean() >= 0.5)
-    return posts
-
-
 def _names_in(page: Measures) -> Mask:
-    """An avatar may show a single letter, which is no name."""
-    named = page.named(_AUTHOR) & (page.ends - page.starts <= 2)
-    inline = np.array([not _AUTHOR.isdisjoint(names) for names in page.layout.inline_names])
-    marked = page.within_any(named) | inline | (page.own["persons"] > 0)
+    """Return the blocks that may be a person's name."""
+    named_boxes = page.named(_AUTHOR) & (page.ends - page.starts <= 2)
+    named_inline = np.array([not _AUTHOR.isdisjoint(names) for names in page.layout.inline_names])
+    marked = page.within_any(named_boxes) | named_inline | (page.own["persons"] > 0)
+    # An avatar may show a single letter, which is no name.
     names: Mask = marked & (page.size > 1) & (page.size <= _MAX_NAME)
     return names
 
 
+def _unboxed_posts(page: Measures, keep: Mask, names: Mask) -> Mask:
+    """Where no box is around each post, a discussion shows as names that are each followed by text."""
+    next_is_a_name = np.roll(names, -1)
+    authors = names & (page.own["persons"] > _PERSON) & ~next_is_a_name & ~page.inside(_MARGINS)
+    said = np.roll(authors, 1)
+    if authors.sum() > 2 and keep[said].mean() >= 0.5:
+        return authors | said
+    return np.zeros(len(keep), bool)
+
+
 def _post_of_each_block(page: Measures, kept: Floats, names: Mask, forum: float) -> Ints | None:
     """Posts are boxes of one look, each with a name and more, which hold most of what was kept between them."""
-    layout, groups, with_name = page.layout, defaultdict(list), page.total(names) > 0
+    box_count = len(page.starts)
+    best_post = None
+    best_worth = 0.6 * kept.sum()
+    if forum > 0.5:
+        best_worth = 0.1 * kept.sum()
+    for boxes in _candidates(page, kept, names):
+        post = page.innermost(np.isin(np.arange(box_count), boxes))
+        has_name = np.bincount(post, names, box_count)[boxes] > 0
+        worth = _worth(np.bincount(post, kept, box_count)[boxes].astype(float), forum)
+        fewest_posts = 2
+        if has_name.mean() <= 0.7:
+            worth *= 0.8
+            fewest_posts = 3
+        if len(boxes) >= fewest_posts and worth > best_worth:
+            best_worth = worth
+            best_post = post
+    return best_post
+
+
+def _candidates(page: Measures, kept: Floats, names: Mask) -> list[list[int]]:
+    """Return the groups of boxes that could be the posts. Those that hold the most come first."""
+    has_name = page.total(names) > 0
+    groups = defaultdict(list)
     for box in np.flatnonzero(page.ends - page.starts > 1).tolist():
-        if box and (with_name[box] or not _POST.isdisjoint(layout.names[box])):
+        box_names = page.layout.names[box]
+        if box and (has_name[box] or not _POST.isdisjoint(box_names)):
             # A second name may tell a post from a part of it, or only an odd post from an even one.
-            for look in {layout.names[box][:2], layout.names[box][:3]}:
+            for look in {box_names[:2], box_names[:3]}:
                 groups[look].append(box)
-    best, found, held = (0.1 if forum > 0.5 else 0.6) * kept.sum(), None, page.total(kept)
-    for boxes in sorted(sorted(groups.values()), key=lambda each: -held[each].sum() * (len(each) > 1))[:_MAX_LOOKS]:
-        post = innermost(page, np.isin(np.arange(len(held)), boxes))
-        own = np.bincount(post, kept, len(held))[boxes]
-        # An article among teasers is one box with all the text. Of two looks that hold as much, the commoner wins.
-        worth = (own.sum() - own.max() * (forum < 0.5) * 0.5) * (1 + 0.05 * np.log1p((own > 0).sum()))
-        worth *= 1 - 0.01 * (own == 0).mean()
-        worth *= 1 if (named := (np.bincount(post, names, len(held))[boxes] > 0).mean() > 0.7) else 0.8
-        if len(boxes) > 1 + (not named) and worth > best:
-            best, found = worth, post
+    box_kept = page.total(kept)
+
+    def order(boxes: list[int]) -> tuple[float, list[int]]:
+        if len(boxes) == 1:
+            return 0, boxes
+        return -box_kept[boxes].sum(), boxes
+
+    return sorted(groups.values(), key=order)[:_MAX_LOOKS]
+
+
+def _worth(kept_in_each: Floats, forum: float) -> float:
+    worth = kept_in_each.sum()
+    if forum < 0.5:
+        # An article among teasers is one box with all the text.
+        worth -= 0.5 * kept_in_each.max()
+    # Of two looks that hold as much, the commoner wins, and then the one with fewer empty boxes.
+    worth *= 1 + 0.05 * np.log1p((kept_in_each > 0).sum())
+    worth *= 1 - 0.01 * (kept_in_each == 0).mean()
+    return float(worth)
+
+
+def _texts_of_posts(page: Measures, chance: Floats, post: Ints) -> Mask:
+    own = page.own
+    found = np.zeros(len(post), bool)
+    for box in _bodies(page, chance, post):
+        found[page.blocks_of(box)] = True
+    # What a post quotes, and its buttons, are left to the model.
+    found &= ~page.inside(Within.QUOTE | Within.NAV | Within.FOOTER) & (own["controls"] < 0.5)
+    found &= (own["copies"] < 3) | (own["linked"] < 0.5)
+    # A signed remark on a post is a post too.
+    is_signed = (own["persons"] > 0) & (own["linked"] < 0.7)
+    flags_within_post = page.within & ~np.array(page.layout.within)[post]
+    found |= is_signed & (post > 0) & (flags_within_post & Within.REMARKS > 0)
     return found
 
 
 def _bodies(page: Measures, chance: Floats, post: Ints) -> list[int]:
     """Return the boxes of the look that holds the posts' text with the least else."""
-    first, last = post[page.starts], post[page.ends - 1]
-    inside = (first > 0) & (first == last) & (np.arange(len(first)) >= first)
-    looks = settings_of(page)
-    if not inside.any():
+    post_at_start = post[page.starts]
+    post_at_end = post[page.ends - 1]
+    # A box with a lower number than its post is a wrapper around it.
+    is_in_a_post = (post_at_start > 0) & (post_at_start == post_at_end) & (np.arange(len(page.starts)) >= post_at_start)
+    if not is_in_a_post.any():
         return []
-    gains = np.bincount(looks[inside], page.total((chance - 0.4) * page.size)[inside])
-    return np.flatnonzero(inside & (looks == np.argmax(gains))).tolist() if gains.max() > 0 else []
+    looks = page.nested_looks()
+    box_gains = page.total((chance - 0.4) * page.size)
+    gains = np.bincount(looks[is_in_a_post], box_gains[is_in_a_post])
+    if gains.max() <= 0:
+        return []
+    return np.flatnonzero(is_in_a_post & (looks == np.argmax(gains))).tolist()
+
+
+def _authors_of_posts(page: Measures, wanted: Mask, post: Ints, names: Mask) -> Mask:
+    """Return the block that names the author, for each post of which anything is wanted."""
+    authors = np.zeros(len(post), bool)
+    order = np.argsort(post, kind="stable")
+    for blocks in np.split(order, np.flatnonzero(np.diff(post[order])) + 1):
+        box = post[blocks[0]]
+        if not (box and wanted[blocks].any()):
+            continue
+        # A link to a person is the best sign, unless it is in a remark on the post. With none, a post opens with its
+        # author's name.
+        flags_within_post = page.within[blocks] & ~page.layout.within[box]
+        is_the_posts_own = flags_within_post & (Within.REMARKS | Within.QUOTE) == 0
+        likeness = names[blocks] * (1 + 2 * is_the_posts_own + (page.own["persons"][blocks] > _PERSON))
+        author = blocks[np.argmax(likeness)]
+        authors[author] = page.size[author] <= _MAX_NAME
+    return authors

@@ -1,322 +1,362 @@
-"""What the model is told about each block. The same code makes the rows for training and for reading.
+"""What the first trees are told about each block. The same code makes the rows for training and for reading.
 
-`measure` takes all that needs no learning. `rows` adds the scores of the word lists, and each block's surroundings.
-Only those scores know any English. The rest is structure, so that a page in another language reads as well.
+To a block's own measures it adds the scores of the word lists, and the block's surroundings. Only those scores know any
+English. The rest is structure, so that a page in another language reads as well.
+
+The model stores the features' names in order, and will not load if they differ. So to add, remove, move or redefine a
+feature, or to change a number here, train the model again.
 """
 
-import re
-from array import array
-from collections import Counter
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from .cues import CUES, cues_in
-from .layout import SHARES, Layout, Within
-
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.intp]
-Mask = NDArray[np.bool_]
+from .cues import CUES
+from .feature_table import FeatureTable, blocks_since, blocks_until, last_marked, neighbours
+from .layout import Layout, Within
+from .measures import Floats, Ints, Mask, Measures, running_total
+from .word_lists import KINDS, Scores, chance_of
 
 _TAGS = (
     "p li td th dd dt pre blockquote figcaption h1 h2 h3 h4 h5 h6 summary ul ol tr table section article div".split()
 )
 _TAG_NUMBER = {tag: number for number, tag in enumerate(_TAGS)}
-_DENSE = "\u2e80-\ud7ff\uf900-\ufaff"  # scripts in which one character is about a word
-_WORD = re.compile(f"[{_DENSE}]|[^\\W{_DENSE}]+")
-_ASCII_WORD = re.compile(r"\w+", re.ASCII)
-_DENSE_RUN = re.compile(f"[{_DENSE}]+")
-_STOP = re.compile(r"[.!?](?!\S)|[。！？।؟]")
-_DIGITS = re.compile(r"\d+")
-_PRICE = re.compile(r"[$€£¥₹] ?\d|\d ?[€円元₽]")
-_DATE = re.compile(r"\d(?:(?<=[12])[09]\d\d\b|:\d\d|[./-]\d\d?[./-]\d\d)")
-_MAX_WORDS, _MAX_FEATURES = 40, 350
-_LEVELS, _PARTS = 4, (0.1, 0.35, 0.7)
+_ANCESTORS = 4
+_PERCENTS_OF_THE_PAGE = (10, 35, 70)
+_LONG_PROSE = 100  # characters outside links
+_SMALL_BOX = 1200  # characters
+_NO_HEADING_YET = 9  # a logit that is higher than any heading's
 
 
-class About(NamedTuple):
-    """What the page says about itself."""
-
-    title: str
-    description: str
-    linked_text: str  # the text in its JSON-LD
-    hints: tuple[str, ...]  # its declared types, and the words of its path
-    path_depth: int
-
-
-class Scores(NamedTuple):
-    """From the word lists. Each is a logit, but `kinds`, which are probabilities."""
-
-    box: Floats  # what each box's names add to all blocks within it
-    names: Floats
-    words: Floats
-    known: Floats  # the share of each block's words that are in the list
-    kinds: Floats
-
-
-@dataclass(slots=True)
-class Measures:
-    layout: Layout
-    about: About
-    words: list[list[str]]  # the first few of each block
-    size: Floats
-    own: dict[str, Floats]
-    boxes: Ints
-    parents: Ints
-    starts: Ints
-    ends: Ints
-    looks: Ints  # for each box; those that are named alike share a number
-    kin: Ints  # the same, for siblings of one look
-    within: Ints  # for each block
-    tags: NDArray[np.str_]  # the same
-
-    def blocks_of(self, box: int) -> slice:
-        return slice(self.layout.starts[box], self.layout.ends[box])
-
-    def tagged(self, *tags: str) -> Mask:
-        """Return the blocks that stand directly in an element of these tags."""
-        return self.tags == tags[0] if len(tags) == 1 else np.isin(self.tags, tags)
-
-    def named(self, names: frozenset[str]) -> Mask:
-        """Return the boxes that have any of these names."""
-        return np.array([not names.isdisjoint(each) for each in self.layout.names])
-
-    def within_any(self, boxes: Mask) -> Mask:
-        """Return the blocks that are inside any of these boxes."""
-        return self.spread(boxes * 1.0) > 0.5
-
-    def total(self, values: Floats | Mask) -> Floats:
-        """For each box, the sum over its blocks."""
-        running = np.concatenate([[0], np.cumsum(values)])
-        totals: Floats = running[self.ends] - running[self.starts]
-        return totals
-
-    def spread(self, values: Floats) -> Floats:
-        """For each block, the sum over the boxes around it."""
-        count = len(self.size) + 1
-        return np.cumsum(np.bincount(self.starts, values, count) - np.bincount(self.ends, values, count))[:-1]
-
-    @property
-    def page_words(self) -> set[str]:
-        return {*self.about.hints, *(name for names in set(self.layout.names) for name in names)}
+def rows(page: Measures, scores: Scores) -> FeatureTable:
+    blocks = _Blocks(page, scores)
+    boxes = _Boxes(page, scores, blocks)
+    table = FeatureTable(blocks.count)
+    _add_own(table, page, blocks, boxes)
+    _add_ancestors(table, page, blocks, boxes)
+    _add_large_parts(table, page, blocks, boxes)
+    _add_repeated_boxes(table, page, blocks, boxes)
+    _add_likely_regions(table, page, blocks, boxes)
+    _add_markup_and_scores(table, page, blocks, scores)
+    _add_position(table, page, blocks)
+    _add_neighbours(table, page, blocks, boxes)
+    _add_landmarks(table, page, blocks)
+    _add_heading(table, page, blocks, scores)
+    _add_peers(table, page, blocks)
+    _add_whole_page(table, page, blocks, scores)
+    _add_cues_nearby(table, page, blocks, boxes)
+    return table
 
 
-def measure(layout: Layout, about: About) -> Measures:
-    title, description = (set(_WORD.findall(text.lower())) for text in (about.title, about.description))
-    linked = set(pairwise(_WORD.findall(about.linked_text.lower())))
-    counts, seen, starts, all_words, table = Counter(layout.texts), Counter[str](), set(), [], array("d")
-    cues = np.zeros((len(CUES), len(layout.texts)))
-    for at, text in enumerate(layout.texts):
-        start = text[:300]
-        words = (_ASCII_WORD if start.isascii() else _WORD).findall(start.lower())[:_MAX_WORDS]
-        distinct, size = set(words), len(text)
-        if not text.isascii():
-            size += 2 * sum(map(len, _DENSE_RUN.findall(text)))
-        shared, count = len(distinct & title), len(distinct) or 1
-        seen[text], digits = seen.get(text, 0) + 1, sum(map(len, _DIGITS.findall(start)))
-        table.extend((
-            size, len(_STOP.findall(text)), text.count(",") + text.count("，") + text.count("、"), text[-1] in ".!。！",
-            text[-1] in "?？", text[-1] in ":：", text.endswith(("…", "...", "…]", "...]")),
-            digits / len(start), digits > 0 and _PRICE.search(start) is not None,
-            digits > 0 and _DATE.search(start) is not None,
-            start.isupper(), start.istitle(), start[0].islower(), not words,
-            counts[text], seen[text], start[:40] in starts, shared / count, shared / (len(title) or 1),
-            len(distinct & description) / count, len(distinct & description) / (len(description) or 1),
-            len(linked.intersection(pairwise(words))) / max(len(words) - 1, 1) if linked else -1,
-        ))  # fmt: skip
-        for cue in cues_in(words, start):
-            cues[cue, at] += 1 / len(words)
-        starts.add(start[:40])
-        all_words.append(["0" if word.isdigit() else word for word in words] if digits else words)
-    names = (
-        "size stops commas sentence question colon ellipsis digits price dated upper titled lower wordless copies "
-        "copy started in_title of_title in_description of_description in_linked_data"
-    )
-    own = dict(zip(names.split(), np.array(table).reshape(len(all_words), -1).T, strict=True))
-    own |= dict(zip(SHARES, np.array(layout.shares).T, strict=True)) | {"pictures": np.array(layout.pictures, float)}
-    own |= dict(zip(CUES, cues, strict=True))
-    # How much of a block's wording the page's long paragraphs share: a teaser is about something else.
-    long = Counter(
-        word for words, size in zip(all_words, own["size"], strict=True) if size > 120 for word in set(words)
-    )
-    topics = []
-    for words, size in zip(all_words, own["size"].tolist(), strict=True):
-        rare = [word for word in words if len(word) > 4]
-        topics.append(sum([long[word] > 1 + (size > 120) for word in rare]) / len(rare) if rare else -1)
-    own["on_topic"] = np.array(topics)
-    boxes, parents, first, ends, within = map(
-        np.array, (layout.boxes, layout.parents, layout.starts, layout.ends, layout.within)
-    )
-    numbers: dict[tuple[str, ...], int] = {}
-    looks = np.array([numbers.setdefault(names[:4], len(numbers)) for names in layout.names])
-    kin = np.unique(np.maximum(parents, 0) * len(looks) + looks, return_inverse=True)[1]
-    tags = np.array(layout.tags)[boxes]
-    return Measures(
-        layout, about, all_words, own["size"], own, boxes, parents, first, ends, looks, kin, within[boxes], tags
-    )
+class _Blocks:
+    """What several groups of features need to know of each block."""
+
+    def __init__(self, page: Measures, scores: Scores) -> None:
+        size = page.size
+        own = page.own
+        self.count = len(size)
+        self.at = np.arange(self.count)
+        self.total_size = size.sum()
+        self.box_tags = np.array([_TAG_NUMBER.get(tag, len(_TAGS)) for tag in page.layout.tags])
+        self.tag = self.box_tags[page.boxes]
+        self.is_h1 = self.tag == _TAG_NUMBER["h1"]
+        self.is_heading = (self.tag >= _TAG_NUMBER["h1"]) & (self.tag <= _TAG_NUMBER["h6"])
+        self.heading = last_marked(self.is_heading)  # the one that it is under
+        self.prose = size * (1 - own["linked"])
+        self.long_prose = self.prose * (self.prose > _LONG_PROSE)
+        # These are chances that it is content, before any tree has been asked.
+        self.by_names = chance_of(scores.names)
+        self.by_words = chance_of(scores.words)
+        self.guess = chance_of(0.75 * scores.names + 0.75 * scores.words + 0.25 * np.log(size / 100))
+        self.good = self.guess * size  # how much content it is expected to have
+        like_a_title = self.is_h1 + 1.5 * own["of_title"] * own["in_title"] + 0.4 * self.is_heading
+        self.title = int(np.argmax(like_a_title + 0.5 * self.by_names))  # the block that is taken for the title
 
 
-def rows(page: Measures, scores: Scores) -> NDArray[np.float32]:
-    """One column for each block, one row for each feature."""
-    layout, size, own, count = page.layout, page.size, page.own, len(page.size)
-    at, total = np.arange(count), size.sum()
-    box_tag = np.array([_TAG_NUMBER.get(tag, len(_TAGS)) for tag in layout.tags])
-    tag = box_tag[page.boxes]
-    heading, h1 = (tag >= _TAG_NUMBER["h1"]) & (tag <= _TAG_NUMBER["h6"]), tag == _TAG_NUMBER["h1"]
-    prose = size * (1 - own["linked"])
-    long = prose * (prose > 100)
-    by_names, by_words = chance_of(scores.names), chance_of(scores.words)
-    guess = chance_of(0.75 * scores.names + 0.75 * scores.words + 0.25 * np.log(size / 100))
-    good = guess * size
-    title = int(np.argmax(h1 + 1.5 * own["of_title"] * own["in_title"] + 0.4 * heading + 0.5 * by_names))
+class _Lineage(NamedTuple):
+    """For each box. One that only wraps another counts as one with it."""
 
-    # A box that only wraps another counts as one with it.
-    outer, depth, lowest, chain = _lineage(layout, scores.box.tolist())
-    kin = page.kin
-    up = np.maximum(page.parents[outer], 0)
-    text, blocks = page.total(size), (page.ends - page.starts).astype(float)
-    like, children = np.bincount(kin)[kin], np.bincount(page.parents[1:], minlength=len(text))
-    box_good, box_long = page.total(good), page.total(long)
-    declared = np.maximum(own["in_linked_data"], own["in_description"])
-    of_box = np.array([
-        text / total, box_long / (long.sum() + 1), 1 - page.total(prose) / text, box_good / text, like[outer],
-        chain, blocks, box_good / good.sum(), page.total(by_words * size) / text, text / blocks, children,
-        (page.starts <= title) & (title < page.ends), page.total(heading * 1.0) / blocks,
-        page.total(own["pictures"]) / blocks, box_tag[outer], page.total(own["price"]),
-        *(page.total(values * size) / text for values in (declared, own["on_topic"], own["copy"] > 1)),
-        page.total(own["ellipsis"]),
-    ])  # fmt: skip
-    columns = Table(count)
-    columns += [*own.values(), tag, depth[page.boxes], lowest[page.boxes]]
-    columns += [like[outer[page.boxes]], chain[page.boxes], box_tag[outer[page.boxes]], blocks[page.boxes]]
-    box = np.where(blocks[page.boxes] > 1, page.boxes, up[page.boxes])
-    for _ in range(_LEVELS):
-        columns += [*of_box[:, box], (at - page.starts[box]) / blocks[box]]
-        box = up[box]
-    for share in _PARTS:
-        box = innermost(page, text >= share * total)
-        columns += [*of_box[:8, box], (at - page.starts[box]) / blocks[box]]
-    # The card, post or row that it is in, if it has look-alikes.
-    box = innermost(page, (like >= 3) & (blocks > 1))
-    columns += [*of_box[:7, box], at - page.starts[box], (np.bincount(kin, text)[kin] / total)[box]]
-    order = np.argsort(kin, kind="stable")
-    rank = np.empty(len(kin))
-    rank[order] = np.arange(len(kin)) - np.searchsorted(kin[order], kin[order])
-    columns += [rank[box], rank[box] / like[box]]
-    # The largest such thing that it is in: a whole post, where the smallest is its row of buttons.
-    box = innermost(page, (like >= 2) & (blocks > 2) & (np.bincount(kin, box_good)[kin] > 0.4 * good.sum()))
-    columns += [*of_box[:5, box], rank[box], at - page.starts[box], page.ends[box] - at, depth[page.boxes] - depth[box]]
-    box = innermost(page, of_box[11] > 0)
-    columns += [of_box[0, box], of_box[7, box], depth[page.boxes] - depth[box]]
-    for gain in (box_good - 0.5 * text, box_long - 0.5 * text, np.bincount(up[page.boxes], long, len(text))):
-        best = int(np.argmax(gain))
-        columns += [np.minimum(at - page.starts[best], 0) + np.maximum(at + 1 - page.ends[best], 0), of_box[0, best]]
-
-    columns += [(page.within & flag) > 0 for flag in Within]
-    columns += [scores.names, scores.words, scores.known, guess, by_names - np.average(by_names, weights=size)]
-    before = np.cumsum(size) - size
-    columns += [at / count, before / total, at - title, (before - before[title]) / total, before - before[title]]
-    columns += [np.cumsum(good) / good.sum(), np.cumsum(long) / (long.sum() + 1), size / total]
-    columns += [np.cumsum(good)]
-    since = np.cumsum((size - good) * (at > title))
-    columns += [since, np.cumsum((own["linked"] > 0.8) * (at > title)), np.cumsum(heading * (at > title))]
-    for shift in (-2, -1, 1, 2):
-        other = np.clip(at + shift, 0, count - 1)
-        columns += [
-            size[other],
-            guess[other],
-            tag[other],
-            own["linked"][other],
-            up[page.boxes[other]] == up[page.boxes],
-        ]
-    running_good, running_size = (np.concatenate([[0], np.cumsum(values)]) for values in (good, size))
-    for reach in (4, 15):
-        for low, high in ((np.maximum(at - reach, 0), at), (at + 1, np.minimum(at + 1 + reach, count))):
-            near = running_size[high] - running_size[low]
-            columns += [(running_good[high] - running_good[low]) / (near + 1), near]
-    strong = (long > 0) & (guess > 0.5)
-    columns += [at - last_marked(strong), at[::-1] - last_marked(strong[::-1])[::-1]]
-    for name in ("persons", "dated"):
-        marked = own[name] > 0
-        columns += [at - last_marked(marked), at[::-1] - last_marked(marked[::-1])[::-1], marked.sum()]
-    head = last_marked(heading)
-    columns += [
-        at - head,
-        scores.words[head],
-        tag[head],
-        own["linked"][head],
-        own["in_title"][head],
-        own["question"][head],
-    ]
-    columns += [np.minimum.accumulate(np.where(heading & (at > title), scores.words, 9))]
-    look = settings_of(page)[page.boxes]
-    for group in (head, look):
-        sizes = np.bincount(group, size)[group]
-        columns += [np.bincount(group)[group], sizes / total]
-        columns += [
-            np.bincount(group, values)[group] / sizes
-            for values in (good, by_words * size, prose, own["sentence"] * size)
-        ]
-    columns += [total, count, long.sum() / total, good.sum(), prose.sum() / total, own["price"].sum(), h1.sum()]
-    columns += [size[(page.within & flag) > 0].sum() / total for flag in (Within.MAIN, Within.ARTICLE)]
-    columns += [page.about.path_depth, *scores.kinds]
-    columns += [(own["coded"] * size).sum() / total, (own["inward"] > 0).mean(), (tag == _TAG_NUMBER["dt"]).mean()]
-    # A cue in a heading, or anywhere in a small box, speaks for all that is under it or beside it.
-    small = innermost(page, (blocks > 1) & (text < 1200))
-    for name in (*CUES, "passed_on", "filed", "persons"):
-        columns += [own[name][head], page.total(own[name])[small] * (small > 0)]
-    return columns.filled
+    outermost: Ints  # of its wrappers, or else itself
+    depth: Ints
+    worst_score: Floats  # of its own names, and those of each box around it
+    wrapped_score: Floats  # of its names and its wrappers' together
 
 
-class Table:
-    """Each feature is written into it at once, so that a long page's are never all held in double precision."""
-
-    def __init__(self, blocks: int) -> None:
-        self._rows, self._count = np.empty((_MAX_FEATURES, blocks), np.float32), 0
-
-    def __iadd__(self, features: list[ArrayLike]) -> Self:
-        for feature in features:
-            self._rows[self._count] = feature
-            self._count += 1
-        return self
-
-    @property
-    def filled(self) -> NDArray[np.float32]:
-        return self._rows[: self._count]
-
-
-def _lineage(layout: Layout, added: list[float]) -> tuple[Ints, Ints, Floats, Floats]:
-    """For each box: its outermost wrapper, its depth, the worst score above it, and its wrappers' score."""
-    outer, depth, lowest, chain, starts, ends = [0], [0], [0.0], [0.0], layout.starts, layout.ends
-    for box in range(1, len(added)):
+def _lineage(layout: Layout, scores: list[float]) -> _Lineage:
+    starts = layout.starts
+    ends = layout.ends
+    outermost = [0]
+    depth = [0]
+    worst_score = [0.0]
+    wrapped_score = [0.0]
+    for box in range(1, len(scores)):
         parent = layout.parents[box]
-        wrapped = starts[box] == starts[parent] and ends[box] == ends[parent]
-        outer.append(outer[parent] if wrapped else box)
-        depth.append(depth[parent] + (not wrapped))
-        lowest.append(min(lowest[parent], added[box]))
-        chain.append(added[box] + chain[parent] * wrapped)
-    return np.array(outer), np.array(depth), np.array(lowest), np.array(chain)
+        worst_score.append(min(worst_score[parent], scores[box]))
+        if starts[box] == starts[parent] and ends[box] == ends[parent]:
+            outermost.append(outermost[parent])
+            depth.append(depth[parent])
+            wrapped_score.append(scores[box] + wrapped_score[parent])
+        else:
+            outermost.append(box)
+            depth.append(depth[parent] + 1)
+            wrapped_score.append(scores[box])
+    return _Lineage(np.array(outermost), np.array(depth), np.array(worst_score), np.array(wrapped_score))
 
 
-def settings_of(page: Measures) -> Ints:
-    """Number the boxes so that those of one look, in parents of one look, share a number."""
-    return np.unique(page.looks * len(page.looks) + page.looks[np.maximum(page.parents, 0)], return_inverse=True)[1]
+class _Boxes:
+    """What several groups of features need to know of each box."""
+
+    def __init__(self, page: Measures, scores: Scores, blocks: _Blocks) -> None:
+        self.lineage = _lineage(page.layout, scores.box.tolist())
+        self.parent = np.maximum(page.parents[self.lineage.outermost], 0)  # past its wrappers
+        self.size = page.total(page.size)
+        self.blocks = (page.ends - page.starts).astype(float)
+        self.lookalikes = np.bincount(page.kin)[page.kin]  # among its siblings, with itself
+        self.good = page.total(blocks.good)
+        self.long_prose = page.total(blocks.long_prose)
+        self.has_title = (page.starts <= blocks.title) & (blocks.title < page.ends)
+        self.traits = self._traits(page, blocks)
+        self._names = list(self.traits)
+        self._rows = np.array(list(self.traits.values()), np.float32)
+
+    def _traits(self, page: Measures, blocks: _Blocks) -> dict[str, Floats | Ints | Mask]:
+        own = page.own
+        outermost = self.lineage.outermost
+        declared = np.maximum(own["in_linked_data"], own["in_description"])
+
+        def mean_by_size(values: Floats | Mask) -> Floats:
+            return page.total(values * page.size) / self.size
+
+        return {
+            "share_of_text": self.size / blocks.total_size,
+            "share_of_long_prose": self.long_prose / (blocks.long_prose.sum() + 1),
+            "linked": 1 - page.total(blocks.prose) / self.size,
+            "guess": self.good / self.size,
+            "lookalikes": self.lookalikes[outermost],
+            "names_score": self.lineage.wrapped_score,
+            "blocks": self.blocks,
+            "share_of_good": self.good / blocks.good.sum(),
+            "by_words": mean_by_size(blocks.by_words),
+            "block_size": self.size / self.blocks,
+            "children": np.bincount(page.parents[1:], minlength=len(self.size)),
+            "has_title": self.has_title,
+            "headings": page.total(blocks.is_heading) / self.blocks,
+            "pictures": page.total(own["pictures"]) / self.blocks,
+            "tag": blocks.box_tags[outermost],
+            "prices": page.total(own["price"]),
+            "declared": mean_by_size(declared),
+            "on_topic": mean_by_size(own["on_topic"]),
+            "repeated": mean_by_size(own["copy"] > 1),
+            "ellipses": page.total(own["ellipsis"]),
+        }
+
+    def describe(self, table: FeatureTable, group: str, box: Ints, *, up_to: str) -> None:
+        """Give each block the traits of its entry in `box`, from the first trait to the one that is named."""
+        count = self._names.index(up_to) + 1
+        table.add_rows(group, self._names[:count], self._rows[:count].take(box, axis=1))
 
 
-def innermost(page: Measures, chosen: Mask) -> Ints:
-    found = np.zeros(len(page.size), np.intp)
-    for box in np.flatnonzero(chosen).tolist():
-        found[page.layout.starts[box] : page.layout.ends[box]] = box
-    return found
+def _add_own(table: FeatureTable, page: Measures, blocks: _Blocks, boxes: _Boxes) -> None:
+    """The block itself, and the box that it stands directly in."""
+    for name, values in page.own.items():
+        table.add(f"own.{name}", values)
+    lineage = boxes.lineage
+    outermost = lineage.outermost[page.boxes]
+    table.add("box.tag", blocks.tag)
+    table.add("box.depth", lineage.depth[page.boxes])
+    table.add("box.worst_names_score", lineage.worst_score[page.boxes])
+    table.add("box.lookalikes", boxes.lookalikes[outermost])
+    table.add("box.names_score", lineage.wrapped_score[page.boxes])
+    table.add("box.wrapper_tag", blocks.box_tags[outermost])
+    table.add("box.blocks", boxes.blocks[page.boxes])
 
 
-def last_marked(marked: Mask) -> Ints:
-    return np.maximum.accumulate(np.where(marked, np.arange(len(marked)), 0))
+def _add_ancestors(table: FeatureTable, page: Measures, blocks: _Blocks, boxes: _Boxes) -> None:
+    """The nearest boxes that hold more than this block."""
+    box = np.where(boxes.blocks[page.boxes] > 1, page.boxes, boxes.parent[page.boxes])
+    for level in range(1, _ANCESTORS + 1):
+        boxes.describe(table, f"ancestor{level}", box, up_to="ellipses")
+        table.add(f"ancestor{level}.position", (blocks.at - page.starts[box]) / boxes.blocks[box])
+        box = boxes.parent[box]
 
 
-def chance_of(logits: Floats) -> Floats:
-    chances: Floats = 1 / (1 + np.exp(-np.clip(logits, -20, 20)))
-    return chances
+def _add_large_parts(table: FeatureTable, page: Measures, blocks: _Blocks, boxes: _Boxes) -> None:
+    """The nearest box that holds so much of the page's text."""
+    for percent in _PERCENTS_OF_THE_PAGE:
+        box = page.innermost(boxes.size >= percent / 100 * blocks.total_size)
+        boxes.describe(table, f"part{percent}", box, up_to="share_of_good")
+        table.add(f"part{percent}.position", (blocks.at - page.starts[box]) / boxes.blocks[box])
+
+
+def _add_repeated_boxes(table: FeatureTable, page: Measures, blocks: _Blocks, boxes: _Boxes) -> None:
+    kin = page.kin
+    rank = _rank_among(kin)
+    depth = boxes.lineage.depth
+
+    # The card, post or row that it is in, if that has look-alikes.
+    card = page.innermost((boxes.lookalikes >= 3) & (boxes.blocks > 1))
+    size_of_kin = np.bincount(kin, boxes.size)[kin]
+    boxes.describe(table, "card", card, up_to="blocks")
+    table.add("card.blocks_before", blocks.at - page.starts[card])
+    table.add("card.kin_share_of_text", size_of_kin[card] / blocks.total_size)
+    table.add("card.rank", rank[card])
+    table.add("card.relative_rank", rank[card] / boxes.lookalikes[card])
+
+    # The largest such thing that it is in: a whole post, where the smallest is its row of buttons.
+    kin_hold_much = np.bincount(kin, boxes.good)[kin] > 0.4 * blocks.good.sum()
+    post = page.innermost((boxes.lookalikes >= 2) & (boxes.blocks > 2) & kin_hold_much)
+    boxes.describe(table, "post", post, up_to="lookalikes")
+    table.add("post.rank", rank[post])
+    table.add("post.blocks_before", blocks.at - page.starts[post])
+    table.add("post.blocks_left", page.ends[post] - blocks.at)
+    table.add("post.depth_within", depth[page.boxes] - depth[post])
+
+
+def _rank_among(kin: Ints) -> Floats:
+    """For each box, how many of its kin come before it."""
+    order = np.argsort(kin, kind="stable")
+    first_of_kin = np.searchsorted(kin[order], kin[order])
+    rank = np.empty(len(kin))
+    rank[order] = np.arange(len(kin)) - first_of_kin
+    return rank
+
+
+def _add_likely_regions(table: FeatureTable, page: Measures, blocks: _Blocks, boxes: _Boxes) -> None:
+    """The box that it shares with the title, and three guesses at the box that holds the content."""
+    share_of_text = boxes.traits["share_of_text"]
+    depth = boxes.lineage.depth
+    titled = page.innermost(boxes.has_title)
+    table.add("title_box.share_of_text", share_of_text[titled])
+    table.add("title_box.share_of_good", boxes.traits["share_of_good"][titled])
+    table.add("title_box.depth_within", depth[page.boxes] - depth[titled])
+    gains = {
+        "good_region": boxes.good - 0.5 * boxes.size,
+        "prose_region": boxes.long_prose - 0.5 * boxes.size,
+        "paragraphs_parent": np.bincount(boxes.parent[page.boxes], blocks.long_prose, len(boxes.size)),
+    }
+    for name, gain in gains.items():
+        best = int(np.argmax(gain))
+        table.add(f"{name}.distance", page.distance_outside(best))
+        table.add(f"{name}.share_of_text", share_of_text[best])
+
+
+def _add_markup_and_scores(table: FeatureTable, page: Measures, blocks: _Blocks, scores: Scores) -> None:
+    for name, flag in Within.__members__.items():
+        table.add(f"within.{name.lower()}", page.inside(flag))
+    table.add("score.names", scores.names)
+    table.add("score.words", scores.words)
+    table.add("score.known_words", scores.known)
+    table.add("score.guess", blocks.guess)
+    table.add("score.names_above_mean", blocks.by_names - np.average(blocks.by_names, weights=page.size))
+
+
+def _add_position(table: FeatureTable, page: Measures, blocks: _Blocks) -> None:
+    text_before = np.cumsum(page.size) - page.size
+    text_from_title = text_before - text_before[blocks.title]
+    good_so_far = np.cumsum(blocks.good)
+    table.add("position.by_blocks", blocks.at / blocks.count)
+    table.add("position.by_text", text_before / blocks.total_size)
+    table.add("position.blocks_from_title", blocks.at - blocks.title)
+    table.add("position.share_from_title", text_from_title / blocks.total_size)
+    table.add("position.text_from_title", text_from_title)
+    table.add("position.by_good", good_so_far / blocks.good.sum())
+    table.add("position.by_long_prose", np.cumsum(blocks.long_prose) / (blocks.long_prose.sum() + 1))
+    table.add("position.own_share_of_text", page.size / blocks.total_size)
+    table.add("position.good_so_far", good_so_far)
+    after_title = blocks.at > blocks.title
+    table.add("since_title.doubtful_text", np.cumsum((page.size - blocks.good) * after_title))
+    table.add("since_title.links", np.cumsum((page.own["linked"] > 0.8) & after_title))
+    table.add("since_title.headings", np.cumsum(blocks.is_heading & after_title))
+
+
+def _add_neighbours(table: FeatureTable, page: Measures, blocks: _Blocks, boxes: _Boxes) -> None:
+    parent = boxes.parent[page.boxes]
+    for shift in (-2, -1, 1, 2):
+        other = neighbours(blocks.count, shift)
+        group = f"neighbour{shift:+}"
+        table.add(f"{group}.size", page.size[other])
+        table.add(f"{group}.guess", blocks.guess[other])
+        table.add(f"{group}.tag", blocks.tag[other])
+        table.add(f"{group}.linked", page.own["linked"][other])
+        table.add(f"{group}.same_parent", parent[other] == parent)
+    at = blocks.at
+    running_good = running_total(blocks.good)
+    running_size = running_total(page.size)
+    for reach in (4, 15):
+        windows = {
+            f"previous{reach}": (np.maximum(at - reach, 0), at),
+            f"next{reach}": (at + 1, np.minimum(at + 1 + reach, blocks.count)),
+        }
+        for group, (start, end) in windows.items():
+            size = running_size[end] - running_size[start]
+            table.add(f"{group}.guess", (running_good[end] - running_good[start]) / (size + 1))
+            table.add(f"{group}.size", size)
+
+
+def _add_landmarks(table: FeatureTable, page: Measures, blocks: _Blocks) -> None:
+    """How far it is from a likely paragraph, from a link to a person, and from a date."""
+    is_paragraph = (blocks.long_prose > 0) & (blocks.guess > 0.5)
+    table.add("paragraph.blocks_since", blocks_since(is_paragraph))
+    table.add("paragraph.blocks_until", blocks_until(is_paragraph))
+    for name in ("persons", "dated"):
+        marked = page.own[name] > 0
+        table.add(f"{name}.blocks_since", blocks_since(marked))
+        table.add(f"{name}.blocks_until", blocks_until(marked))
+        table.add(f"{name}.count", marked.sum())
+
+
+def _add_heading(table: FeatureTable, page: Measures, blocks: _Blocks, scores: Scores) -> None:
+    heading = blocks.heading
+    table.add("heading.blocks_since", blocks.at - heading)
+    table.add("heading.words_score", scores.words[heading])
+    table.add("heading.tag", blocks.tag[heading])
+    for name in ("linked", "in_title", "question"):
+        table.add(f"heading.{name}", page.own[name][heading])
+    below_title = blocks.is_heading & (blocks.at > blocks.title)
+    heading_scores = np.where(below_title, scores.words, _NO_HEADING_YET)
+    table.add("heading.worst_since_title", np.minimum.accumulate(heading_scores))
+
+
+def _add_peers(table: FeatureTable, page: Measures, blocks: _Blocks) -> None:
+    """All blocks under the same heading, and all that look the same."""
+    amounts = {
+        "guess": blocks.good,
+        "by_words": blocks.by_words * page.size,
+        "prose": blocks.prose,
+        "sentences": page.own["sentence"] * page.size,
+    }
+    for name, group in (("section", blocks.heading), ("same_look", page.nested_looks()[page.boxes])):
+        size = np.bincount(group, page.size)[group]
+        table.add(f"{name}.blocks", np.bincount(group)[group])
+        table.add(f"{name}.share_of_text", size / blocks.total_size)
+        for kind, amount in amounts.items():
+            table.add(f"{name}.{kind}", np.bincount(group, amount)[group] / size)
+
+
+def _add_whole_page(table: FeatureTable, page: Measures, blocks: _Blocks, scores: Scores) -> None:
+    own = page.own
+    total = blocks.total_size
+    table.add("page.size", total)
+    table.add("page.blocks", blocks.count)
+    table.add("page.long_prose", blocks.long_prose.sum() / total)
+    table.add("page.good", blocks.good.sum())
+    table.add("page.prose", blocks.prose.sum() / total)
+    table.add("page.prices", own["price"].sum())
+    table.add("page.h1s", blocks.is_h1.sum())
+    table.add("page.in_main", page.size[page.inside(Within.MAIN)].sum() / total)
+    table.add("page.in_article", page.size[page.inside(Within.ARTICLE)].sum() / total)
+    table.add("page.path_depth", page.about.path_depth)
+    for kind, chance in zip(KINDS, scores.kinds, strict=True):
+        table.add(f"page.is_{kind}", chance)
+    table.add("page.coded", (own["coded"] * page.size).sum() / total)
+    table.add("page.inward", (own["inward"] > 0).mean())
+    table.add("page.terms", (blocks.tag == _TAG_NUMBER["dt"]).mean())
+
+
+def _add_cues_nearby(table: FeatureTable, page: Measures, blocks: _Blocks, boxes: _Boxes) -> None:
+    """A cue in a heading, or anywhere in a small box, speaks for all that is under it or beside it."""
+    small_box = page.innermost((boxes.blocks > 1) & (boxes.size < _SMALL_BOX))
+    is_in_one = small_box > 0
+    for name in (*CUES, "passed_on", "filed", "persons"):
+        table.add(f"heading.{name}", page.own[name][blocks.heading])
+        table.add(f"small_box.{name}", page.total(page.own[name])[small_box] * is_in_one)

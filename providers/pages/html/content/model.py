@@ -5,10 +5,10 @@ The first trees judge each block. The second judge it again, knowing what the fi
 from Debian's packages. `python -m tests.train.run` makes it again.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 from io import BytesIO
-from itertools import chain, repeat
+from itertools import zip_longest
 from pkgutil import get_data
 from typing import Any, NamedTuple
 
@@ -16,14 +16,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .context_features import context_rows
-from .features import Floats, Ints, Measures, Scores, chance_of, rows
+from .features import rows
+from .layout import SHARES, Layout
+from .measures import About, Floats, Measures, measure
+from .trees import Trees
+from .word_lists import KINDS, Arrays, Scores, WordLists, words_from
 
-Arrays = Mapping[str, NDArray[Any]]
-
-_AT_ONCE = 12_000  # walks through a tree, so that they stay in the processor's cache
-_EARLY, _CLEAR = 0.3, 2.6  # a share of the trees, and a logit
 SURELY_NOT = 0.04  # a block to which the first trees give less is spared the second
-KINDS = ("article", "collection", "documentation", "forum", "listing", "product", "service")
+_BLOCKS_AT_ONCE = 1000
 
 
 class Judgement(NamedTuple):
@@ -31,92 +31,66 @@ class Judgement(NamedTuple):
     kinds: Mapping[str, float]  # that the page is of each of `KINDS`
 
 
-class Vocabulary:
-    def __init__(self, words: Iterable[str]) -> None:
-        self.numbers = {word: number for number, word in enumerate(words)}
-
-    def encode(self, groups: Sequence[Sequence[str]]) -> tuple[Ints, Ints, Floats]:
-        """A sparse matrix with a row for each group: rows, columns and values. Each row has length 1, or is empty."""
-        numbers = self.numbers
-        every = np.fromiter(map(numbers.get, chain.from_iterable(groups), repeat(-1)), np.intp)
-        row = np.repeat(np.arange(len(groups)), list(map(len, groups)))[every >= 0]
-        return row, every[every >= 0], np.bincount(row)[row] ** -0.5
-
-
-class WordLists:
-    def __init__(self, arrays: Arrays) -> None:
-        self._weights = {
-            name: arrays[name].astype(float) for name in ("around", "own", "inline", "text", "kind", "bias")
-        }
-        self.names, self.words, self.hints = (
-            Vocabulary(arrays[name].tobytes().decode().split("\n")) for name in ("names", "words", "hints")
-        )
-
-    def scores(self, page: Measures) -> Scores:
-        layout, weights, count = page.layout, self._weights, len(page.size)
-
-        def weighed(encoded: tuple[Ints, Ints, Floats], name: str, length: int) -> Floats:
-            row, column, value = encoded
-            return np.bincount(row, value * weights[name][column], length).astype(float)
-
-        names, words = self.names.encode(layout.names), self.words.encode(page.words)
-        box = weighed(names, "around", len(layout.names))
-        by_names = page.spread(box) + weighed(names, "own", len(box))[page.boxes]
-        by_names += weighed(self.names.encode(layout.inline_names), "inline", count) + weights["bias"][0]
-        known = np.bincount(words[0], minlength=count) / np.maximum(list(map(len, page.words)), 1)
-        _, column, value = self.hints.encode([sorted(page.page_words)])
-        odds = np.exp((weights["kind"][:, column] * value).sum(1) + weights["bias"][2:])
-        return Scores(box, by_names, weighed(words, "text", count) + weights["bias"][1], known, odds / odds.sum())
-
-
-class Trees:
-    """All nodes are in one table. A right child follows its left one, and a leaf leads to itself."""
-
-    def __init__(self, arrays: Arrays, name: str) -> None:
-        parts = (arrays[f"{name}_{part}"].astype(np.intp) for part in ("roots", "feature", "left"))
-        (self._roots, self._feature, self._left), self._depth = parts, int(arrays[f"{name}_depth"])
-        self._threshold, self._value = arrays[f"{name}_threshold"], arrays[f"{name}_value"].astype(float)
-
-    def chances(self, blocks: NDArray[np.float32]) -> Floats:
-        """`blocks` has a row for each block. Speed: the later trees only refine, so a clear case is spared them."""
-        blocks, early = np.ascontiguousarray(blocks), int(len(self._roots) * _EARLY)
-        logits = self._sum(blocks, self._roots[:early])
-        unclear = np.abs(logits) < _CLEAR
-        logits[unclear] += self._sum(blocks[unclear], self._roots[early:])
-        return chance_of(logits)
-
-    def _sum(self, blocks: NDArray[np.float32], roots: Ints) -> Floats:
-        logits, step = np.zeros(len(blocks)), _AT_ONCE // len(roots)
-        for start in range(0, len(blocks), step):
-            part = blocks[start : start + step]
-            offsets, node = np.arange(len(part))[:, None] * part.shape[1], np.tile(roots, (len(part), 1))
-            for _ in range(self._depth):
-                value = part.take(self._feature.take(node) + offsets)
-                node = self._left.take(node) + (value > self._threshold.take(node))
-            logits[start : start + step] = self._value.take(node).sum(1)
-        return logits
-
-
 class Model:
     def __init__(self, arrays: Arrays) -> None:
-        self._lists, self._first, self._second = WordLists(arrays), Trees(arrays, "first"), Trees(arrays, "second")
+        _check_features(arrays)
+        self._lists = WordLists(arrays)
+        self._first = Trees(arrays, "first")
+        self._second = Trees(arrays, "second")
 
     def judge(self, page: Measures) -> Judgement:
         scores = self._lists.scores(page)
-        table = rows(page, scores).T
-        chances = np.concatenate([self._first.chances(part) for part in _slices(table)])
-        context = context_rows(page, chances).T
-        for cases in _slices(np.flatnonzero(chances > SURELY_NOT)):
-            chances[cases] = self._second.chances(np.hstack([table[cases], context[cases]]))
+        features = rows(page, scores).values.T
+        chances = np.concatenate([self._first.chances(part) for part in _slices(features)])
+        context = context_rows(page, chances).values.T
+        for blocks in _slices(np.flatnonzero(chances > SURELY_NOT)):
+            chances[blocks] = self._second.chances(np.hstack([features[blocks], context[blocks]]))
         return Judgement(chances, dict(zip(KINDS, scores.kinds.tolist(), strict=True)))
-
-
-def _slices(blocks: NDArray[Any]) -> list[NDArray[Any]]:
-    """The trees copy what they are given, so a long page is given in parts."""
-    return [blocks[start : start + 1000] for start in range(0, len(blocks), 1000)]
 
 
 @cache
 def shipped() -> Model:
     with np.load(BytesIO(get_data(__name__, "model.npz") or b""), allow_pickle=False) as arrays:
         return Model(arrays)
+
+
+def feature_names() -> list[str]:
+    """Return them in the order in which the trees count them. The first trees see only those of `rows`.
+
+    A name is written only where its feature is computed, so this computes them all for a page of one word.
+    """
+    layout = Layout(
+        texts=["word"],
+        boxes=[0],
+        shares=[(0.0,) * len(SHARES)],
+        pictures=[0],
+        inline_names=[()],
+        tags=["body"],
+        names=[("<body",)],
+        parents=[-1],
+        starts=[0],
+        ends=[1],
+        within=[0],
+    )
+    page = measure(layout, About("", "", "", (), 0))
+    zero = np.zeros(1)
+    scores = Scores(box=zero, names=zero, words=zero, known=zero, kinds=np.zeros(len(KINDS)))
+    return rows(page, scores).names + context_rows(page, np.ones(1)).names
+
+
+def _check_features(arrays: Arrays) -> None:
+    """With other features than it was trained on, the model would still answer, and be wrong."""
+    trained_on = []
+    if "features" in arrays:
+        trained_on = words_from(arrays["features"])
+    for number, (stored, computed) in enumerate(zip_longest(trained_on, feature_names())):
+        if stored != computed:
+            raise ValueError(
+                f"the content model does not fit the code: its feature {number} is {stored!r}, "
+                f"and the code's is {computed!r}; train it again with `python -m tests.train.run`"
+            )
+
+
+def _slices(blocks: NDArray[Any]) -> list[NDArray[Any]]:
+    """The trees copy what they are given, so a long page is given in parts."""
+    return [blocks[start : start + _BLOCKS_AT_ONCE] for start in range(0, len(blocks), _BLOCKS_AT_ONCE)]

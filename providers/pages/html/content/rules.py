@@ -8,39 +8,37 @@ import numpy as np
 from ..tree import HEADINGS
 from .boilerplate import appendages_in, trimmings_in
 from .discussions import posts_in
-from .features import Floats, Mask, Measures
 from .layout import Within
 from .manuals import is_a_manual, whole_region
+from .measures import Floats, Mask, Measures, running_total
 from .model import Judgement
 from .structures import Structures
 
 _PLAIN = frozenset({"p", "div", "section", "ul", "ol", "dl", "blockquote", "details", "table", "pre", *HEADINGS})
+_RUNNING_TEXT = 150  # characters
+# These count blocks or boxes.
+_NEARBY = 3
 _LONG_ROW = 12
+_MANY_KEPT = 50
+# These are the least chances at which a block may stay for its neighbour's sake.
+_POSSIBLE_SUMMARY = 0.25
+_POSSIBLE_LEAD = 0.03
 
 
 def chosen(page: Measures, structures: Structures, chrome: Mask, judged: Judgement) -> Mask:
-    mean, chance = page.total(judged.chances * page.size) / page.total(page.size), judged.chances.copy()
+    box_chance = page.total(judged.chances * page.size) / page.total(page.size)
+    chance = judged.chances.copy()
     for box in structures.solid:
-        chance[page.blocks_of(box)] = mean[box]
+        chance[page.blocks_of(box)] = box_chance[box]
     keep = chance > _threshold(chance, page.size)
     if not keep.any():
         return keep
-    keep |= _in_running_text(page, keep, mean) & ~chrome
+
+    keep |= _in_running_text(page, keep, box_chance) & ~chrome
     keep |= _like_siblings(page, keep) & ~chrome
     _add_title(page, keep, chrome, chance)
-    kinds = judged.kinds
-    appended = appendages_in(page, keep, kinds["forum"])
-    keep &= ~appended
-    manual, posts = is_a_manual(page, keep, kinds), posts_in(page, keep, chance, kinds["forum"])
-    posts &= ~appended
-    keep |= posts | (whole_region(page, keep, chrome, chance) & ~appended if manual else False)
-    # A plain page with no code, which the model takes for a manual, is an article too.
-    is_article = not (manual or posts.any()) and kinds["article"] + kinds["documentation"] > 0.5
-    keep &= posts | ~trimmings_in(page, keep, chrome, chance, in_article=is_article)
-    for box in structures.solid:
-        keep[page.blocks_of(box)] = keep[page.blocks_of(box)].any()
-    for block, box in structures.footnotes:
-        keep[page.blocks_of(box)] |= keep[block]
+    _apply_kind_of_page(page, keep, chrome, chance, judged)
+    _complete_structures(page, keep, structures)
     _add_leads(page, keep, chrome, chance)
     return keep
 
@@ -52,45 +50,95 @@ def _threshold(chance: Floats, size: Floats) -> float:
     return float(np.max(expected / (np.cumsum(size[order]) + expected[-1])))
 
 
-def _in_running_text(page: Measures, keep: Mask, mean: Floats) -> Mask:
+def _apply_kind_of_page(page: Measures, keep: Mask, chrome: Mask, chance: Floats, judged: Judgement) -> None:
+    """A discussion keeps its posts, a manual keeps its whole region, and an article loses what is set around it."""
+    kinds = judged.kinds
+    appended = appendages_in(page, keep, kinds["forum"])
+    keep &= ~appended
+    is_manual = is_a_manual(page, keep, kinds)
+    posts = posts_in(page, keep, chance, kinds["forum"]) & ~appended
+    if is_manual:
+        keep |= whole_region(page, keep, chrome, chance) & ~appended
+    keep |= posts
+    # A plain page with no code, which the model takes for a manual, is an article too.
+    is_article = not (is_manual or posts.any()) and kinds["article"] + kinds["documentation"] > 0.5
+    keep &= posts | ~trimmings_in(page, keep, chrome, chance, in_article=is_article)
+
+
+def _complete_structures(page: Measures, keep: Mask, structures: Structures) -> None:
+    for box in structures.solid:
+        keep[page.blocks_of(box)] = keep[page.blocks_of(box)].any()
+    for block, box in structures.footnotes:
+        keep[page.blocks_of(box)] |= keep[block]
+
+
+def _in_running_text(page: Measures, keep: Mask, box_chance: Floats) -> Mask:
     """Return what an author put among the paragraphs that were kept: code, notes, captions, frames and plain text."""
-    layout, size, text = page.layout, page.size, page.total(page.size)
-    share, found = page.total(keep * size) / text, np.zeros(len(keep), bool)
+    layout = page.layout
+    box_size = page.total(page.size)
+    kept_share = page.total(keep * page.size) / box_size
+    linked = page.total(page.own["linked"] * page.size) / box_size
+    headings = page.total(page.tagged(*HEADINGS))
+
     # A box is running text if paragraphs that were kept stand directly in it.
-    paragraphs = np.array([tag in ("p", "pre", "dl") for tag in layout.tags]) * share * text
-    running = (np.bincount(page.parents[1:], paragraphs[1:], len(text)) > 150) & (share > 0.5)
-    linked, headed = page.total(page.own["linked"] * size) / text, page.total(page.tagged(*HEADINGS) * 1.0)
-    in_text = page.within_any(running)
-    for box in np.flatnonzero((share < 1) & (in_text | _between(keep, 3))[page.starts] & (page.parents >= 0)).tolist():
-        tag, start, parent = layout.tags[box], layout.starts[box], layout.parents[box]
-        wanted = tag == "pre" or _is_caption_or_frame(page, box)
-        if in_text[start] and not wanted:
-            note = bool(layout.within[box] & ~layout.within[parent] & Within.NOTE)
-            opens = bool(layout.within[box] & (Within.HIDDEN | Within.DETAILS)) and linked[box] < 0.3
-            # An author's own text has no classes, and is not mostly links.
-            bare = running[parent] and tag in _PLAIN and set(layout.names[box][1:]) <= {"headed", "<a"}
-            unwanted = mean[box] < (0.1 if linked[box] > 0.6 else 0 if tag != "div" or headed[box] else 0.2)
-            wanted = note or opens or (tag == "table" and running[parent]) or (bare and not unwanted)
-        if wanted:
+    is_paragraph = np.array([tag in ("p", "pre", "dl") for tag in layout.tags])
+    kept_paragraphs = is_paragraph * kept_share * box_size
+    directly_inside = np.bincount(page.parents[1:], kept_paragraphs[1:], len(box_size))
+    is_running = (directly_inside > _RUNNING_TEXT) & (kept_share > 0.5)
+    in_text = page.within_any(is_running)
+
+    def is_the_authors(box: int) -> bool:
+        parent = layout.parents[box]
+        if layout.within[box] & ~layout.within[parent] & Within.NOTE:
+            return True
+        if layout.within[box] & (Within.HIDDEN | Within.DETAILS) and linked[box] < 0.3:
+            return True
+        if not is_running[parent]:
+            return False
+        tag = layout.tags[box]
+        if tag == "table":
+            return True
+        # An author's own text has no classes, and is not mostly links.
+        is_bare = tag in _PLAIN and set(layout.names[box][1:]) <= {"headed", "<a"}
+        return is_bare and box_chance[box] >= _least_chance(tag, linked[box], has_heading=headings[box] > 0)
+
+    found: Mask = in_text & np.array(["<math" in names for names in layout.inline_names])
+    is_amid_text = (in_text | _between(keep, _NEARBY))[page.starts]
+    for box in np.flatnonzero((kept_share < 1) & is_amid_text & (page.parents >= 0)).tolist():
+        is_shown = layout.tags[box] == "pre" or _is_caption_or_frame(page, box)
+        if is_shown or (in_text[layout.starts[box]] and is_the_authors(box)):
             found[page.blocks_of(box)] = True
-    found |= in_text & np.array(["<math" in names for names in layout.inline_names])
     return found
 
 
+def _least_chance(tag: str, linked: float, *, has_heading: bool) -> float:
+    """What the model must give a box with no classes, for it to stay in running text."""
+    if linked > 0.6:
+        return 0.1
+    if tag == "div" and not has_heading:
+        return 0.2
+    return 0
+
+
 def _is_caption_or_frame(page: Measures, box: int) -> bool:
-    names, start = page.layout.names[box], page.starts[box]
-    if page.within[start] & (Within.TRIMMINGS | Within.REMARKS):
+    names = page.layout.names[box]
+    start = page.layout.starts[box]
+    if int(page.within[start]) & (Within.TRIMMINGS | Within.REMARKS):
         return False
+    if names[:2] == ("<p", "frame"):
+        return True
     is_caption = names[0] == "<figcaption" or ("caption" in names and page.ends[box] - start <= 2)
-    return names[:2] == ("<p", "frame") or (is_caption and page.own["linked"][start] < 0.9)  # a teaser's is a link
+    # A teaser's caption is a link.
+    return bool(is_caption and page.own["linked"][start] < 0.9)
 
 
 def _between(keep: Mask, reach: int) -> Mask:
     """Return the blocks that have a kept one within reach on each side."""
-    at, count = np.arange(len(keep)), np.concatenate([[0], np.cumsum(keep)])
-    before, after = count[at] - count[np.maximum(at - reach, 0)], count[np.minimum(at + 1 + reach, len(keep))]
-    between: Mask = (before > 0) & (after > count[at + 1])
-    return between
+    at = np.arange(len(keep))
+    kept = running_total(keep)
+    before = kept[at] - kept[np.maximum(at - reach, 0)]
+    after = kept[np.minimum(at + 1 + reach, len(keep))] - kept[at + 1]
+    return (before > 0) & (after > 0)
 
 
 def _like_siblings(page: Measures, keep: Mask) -> Mask:
@@ -98,23 +146,27 @@ def _like_siblings(page: Measures, keep: Mask) -> Mask:
 
     The longer the row, the less of it need have been kept: the model has seen few very long pages.
     """
-    kin, share = page.kin, page.total(keep * page.size) / page.total(page.size)
-    count, kept = np.bincount(kin)[kin], np.bincount(kin, share)[kin]
-    return page.within_any((share == 0) & (count >= _LONG_ROW) & ((kept > 0.7 * count) | (kept > 50)))
+    kept_share = page.total(keep * page.size) / page.total(page.size)
+    row_length = np.bincount(page.kin)[page.kin]
+    kept_in_row = np.bincount(page.kin, kept_share)[page.kin]
+    row_belongs = (row_length >= _LONG_ROW) & ((kept_in_row > 0.7 * row_length) | (kept_in_row > _MANY_KEPT))
+    return page.within_any((kept_share == 0) & row_belongs)
 
 
 def _add_title(page: Measures, keep: Mask, chrome: Mask, chance: Floats) -> None:
     """The title stays, and a summary below it, even if a byline or a row of buttons parts them from the text."""
-    first = int(np.argmax(keep))
-    for index in range(max(first - 3, 0), first):
-        is_summary = keep[index - 1] and page.own["sentence"][index] and chance[index] > 0.25
-        keep[index] = (page.tags[index] == "h1" or is_summary) and not chrome[index]
+    first_kept = int(np.argmax(keep))
+    for block in range(max(first_kept - _NEARBY, 0), first_kept):
+        is_summary = keep[block - 1] and page.own["sentence"][block] and chance[block] > _POSSIBLE_SUMMARY
+        keep[block] = (page.tags[block] == "h1" or is_summary) and not chrome[block]
 
 
 def _add_leads(page: Measures, keep: Mask, chrome: Mask, chance: Floats) -> None:
     """A heading, a term or a tab's label stays with what follows it."""
-    layout = page.layout
-    leads = page.tagged(*HEADINGS, "dt", "summary", "caption") & (chance > 0.03)
-    leads |= np.array([names[1:3] == ("tab", "label") for names in layout.names])[page.boxes]
-    for index in np.flatnonzero((leads & ~chrome & ~keep)[:-1])[::-1].tolist():
-        keep[index] = keep[index + 1]
+    leads = page.tagged(*HEADINGS, "dt", "summary", "caption") & (chance > _POSSIBLE_LEAD)
+    is_tab_label = np.array([names[1:3] == ("tab", "label") for names in page.layout.names])
+    leads |= is_tab_label[page.boxes]
+    left_out = np.flatnonzero((leads & ~chrome & ~keep)[:-1]).tolist()
+    # Going backwards keeps several headings in a row.
+    for block in reversed(left_out):
+        keep[block] = keep[block + 1]

@@ -1,15 +1,18 @@
 """What only the tree can tell the selection: which boxes are one thing, and which are footnotes to which blocks."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from lxml.html import HtmlElement
 
 from ..tables import is_layout
-from .features import Measures
 from .layout import Places
+from .measures import Measures
 
-_MAX_MARK, _MAX_FOOTNOTE = 5, 20  # in characters, and in blocks
+_MAX_MARK = 5  # characters
+_MAX_FOOTNOTE = 20  # blocks
+_BLOCKS_IN_AN_ITEM = 1.5  # at most, on average, in a list of lines
 
 
 class Structures(NamedTuple):
@@ -18,28 +21,52 @@ class Structures(NamedTuple):
 
 
 def structures_of(page: Measures, places: Places) -> Structures:
-    layout, solid, done = page.layout, [], 0
+    return Structures(_solid_boxes(page, places), _footnotes(page, places))
+
+
+def _solid_boxes(page: Measures, places: Places) -> list[int]:
+    """Of those that are inside one another, only the outermost is given."""
+    layout = page.layout
+    solid = []
+    end_of_last = 0
     for box, tag in enumerate(layout.tags):
-        start, end = layout.starts[box], layout.ends[box]
-        if start >= done and tag in ("table", "ul", "ol") and _is_one_thing(places.elements[box], end - start):
+        if tag not in ("table", "ul", "ol") or layout.starts[box] < end_of_last:
+            continue
+        if _is_one_thing(places.elements[box], layout.ends[box] - layout.starts[box]):
             solid.append(box)
-            done = end
-    return Structures(solid, _footnotes(page, places))
+            end_of_last = layout.ends[box]
+    return solid
 
 
 def _is_one_thing(element: HtmlElement, blocks: int) -> bool:
     """A table of data is, and so is a list of lines. Forums and shops also use these tags for posts and cards."""
-    return not is_layout(element) if element.tag == "table" else blocks <= 1.5 * sum(1 for _ in element.iter("li"))
+    if element.tag == "table":
+        return not is_layout(element)
+    items = sum(1 for _ in element.iter("li"))
+    return blocks <= _BLOCKS_IN_AN_ITEM * items
 
 
 def _footnotes(page: Measures, places: Places) -> list[tuple[int, int]]:
-    pointers = []
-    for index in np.flatnonzero((page.own["inward"] > 0) & (page.own["inward"] < 0.5)).tolist():
-        for element, _ in places.slots[index]:
-            if element.tag in ("a", "sup", "span") and len(element.text or "") <= _MAX_MARK:
-                link = element if element.tag == "a" else element.getparent()
-                if link is not None and link.get("href", "")[:1] == "#" and len(link.text_content()) <= _MAX_MARK:
-                    pointers.append((index, link.get("href", "")[1:]))
-    short = np.flatnonzero(page.ends - page.starts < _MAX_FOOTNOTE).tolist() if pointers else []
-    boxes = {places.elements[box].get("id"): box for box in short}
-    return [(index, boxes[name]) for index, name in pointers if name in boxes]
+    marks = list(_footnote_marks(page, places))
+    if not marks:
+        return []
+    short_boxes = np.flatnonzero(page.ends - page.starts < _MAX_FOOTNOTE).tolist()
+    box_by_id = {places.elements[box].get("id"): box for box in short_boxes}
+    return [(block, box_by_id[target]) for block, target in marks if target in box_by_id]
+
+
+def _footnote_marks(page: Measures, places: Places) -> Iterator[tuple[int, str]]:
+    """Give each very short link to a place on this page, as its block and the id that it leads to."""
+    inward = page.own["inward"]
+    for block in np.flatnonzero((inward > 0) & (inward < 0.5)).tolist():
+        for element, _ in places.slots[block]:
+            if element.tag not in ("a", "sup", "span") or len(element.text or "") > _MAX_MARK:
+                continue
+            link: HtmlElement | None = element
+            if element.tag != "a":
+                link = element.getparent()
+            if link is None:
+                continue
+            href = link.get("href", "")
+            if href.startswith("#") and len(link.text_content()) <= _MAX_MARK:
+                yield block, href.removeprefix("#")
