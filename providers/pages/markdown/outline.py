@@ -29,7 +29,7 @@ class Heading:
 
 
 def outline_of(markdown: str) -> tuple[Heading, ...]:
-    """Return the outline of a page that was served as Markdown. Its anchors are made much as GitHub makes them."""
+    """Return the outline of a page that was served as Markdown. Each anchor is a slug of its heading's text."""
     outline = []
     uses = Counter[str]()
     for line in Scanner(markdown).headings()[:_MAX_HEADINGS]:

@@ -1,6 +1,6 @@
 """markdown-it, set up for a stranger's text. Only `scanner.py` imports this, and only when it has something to parse.
 
-It follows CommonMark, with GitHub's tables, but for these points:
+It follows CommonMark, with GFM's tables, but for these points:
 
 - A line that is only an HTML tag or comment hides nothing after it, and indented text is parsed like a list's item.
   Manuals in MDX nest their fences in tags and indent them, and a part of a text may start inside a list.

@@ -103,7 +103,7 @@ def _pdf_page(page: PageText, anchor: str) -> tuple[int, int] | None:
 
 def _start_by_anchor(page: PageText, name: str) -> int | None:
     anchor = unquote(name.removeprefix("#"))
-    # GitHub puts a prefix before an author's anchors, and the anchor of `zip()` is `zip`.
+    # Some sites put a prefix before an author's anchors, and the anchor of `zip()` is `zip`.
     for spelling in (anchor, f"user-content-{anchor}", anchor.partition("(")[0]):
         if spelling and spelling in page.anchors:
             return page.anchors[spelling]
