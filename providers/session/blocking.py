@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ..operations.table import RunOptions
     from ..pages.page import Page
     from ..reader.attempts import ReadOptions
-    from ..reader.browser.sessions import Browser
+    from ..reader.browser_sessions import Browser
     from ..search.types import SearchResults
 
 
@@ -121,7 +121,7 @@ class Session(BaseSession):
 
         It takes `policy`, `tags`, `requires`, `credential_origins`, and the options of Playwright's `new_context`.
         """
-        from ..reader.browser.sessions import Browser
+        from ..reader.browser_sessions import Browser
 
         return Browser(self._runtime, self._reader, options)
 

@@ -28,7 +28,7 @@ from ..search.types import SearchResults
 from .base import BaseSession, Exposed
 
 if TYPE_CHECKING:
-    from ..reader.browser.sessions import AsyncBrowser
+    from ..reader.browser_sessions import AsyncBrowser
 
 
 class AsyncSession(BaseSession):
@@ -108,7 +108,7 @@ class AsyncSession(BaseSession):
 
         It takes `policy`, `tags`, `requires`, `credential_origins`, and the options of Playwright's `new_context`.
         """
-        from ..reader.browser.sessions import AsyncBrowser
+        from ..reader.browser_sessions import AsyncBrowser
 
         return AsyncBrowser(self._runtime, self._reader, options)
 

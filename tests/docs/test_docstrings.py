@@ -16,7 +16,7 @@ RETURNED = {
     "fetch.chain": ["Redirect"],
     "operations.verification": ["Verification"],
     "pages.page": ["Chunk", "Heading", "Link", "Metadata"],
-    "reader.browser.sessions": ["Browser", "AsyncBrowser"],
+    "reader.browser_sessions": ["Browser", "AsyncBrowser"],
     "search.types": ["SearchResult"],
 }
 

@@ -8,7 +8,7 @@ import pytest
 
 from pinned_http import Policy, Refused, TlsError
 from pinned_providers import AsyncSession, Session
-from pinned_providers.sandbox.outside import launcher as sandbox
+from pinned_providers.sandbox.outside import bubblewrap
 from pinned_providers.testing import reply
 from tests.support.helpers import children, cli, gone, raises, redirect, typed
 from tests.support.servers import answering
@@ -126,11 +126,11 @@ def test_a_public_page_loads_nothing_from_a_named_internal_host(site, inside, se
 
 def test_one_failed_probe_does_not_turn_containment_off_for_good(program, monkeypatch):
     program("bwrap")
-    sandbox._probe.cache_clear()
+    bubblewrap._probe.cache_clear()
     with monkeypatch.context() as patch:
-        patch.setattr(sandbox, "bubblewrap", lambda: None)
-        assert "not installed" in sandbox.obstacle()
-    assert sandbox.obstacle() is None
+        patch.setattr(bubblewrap, "system_program", lambda name: None)
+        assert "not installed" in bubblewrap.obstacle()
+    assert bubblewrap.obstacle() is None
 
 
 def test_a_page_that_an_internal_url_leads_out_to_is_rendered(site, serve):

@@ -14,8 +14,8 @@ from pinned_http import URL, Deadline, Error, Failed, Refused
 
 from ...pages.document.body import ReadingOptions
 from ...pages.html.visibility.snapshot import SNAPSHOT
-from .flavours import Method, on_asyncio, wrap_goto
-from .gate import DECLINED, Gate
+from .context_proxy import DECLINED, ContextProxy
+from .playwright_apis import Method, on_asyncio, wrap_goto
 
 _MAX_SHEETS = _MAX_DOCUMENTS = 200
 _SCHEME = re.compile(r"[\0- ]*([a-z][a-z0-9+.-]*):")
@@ -26,7 +26,7 @@ _WITH_ITS_ARRIVAL = f"""function (sheets) {{
 
 
 @dataclass(frozen=True, slots=True)
-class Sight:
+class TabSnapshot:
     url: URL
     status: int
     headers: dict[str, str]
@@ -74,11 +74,11 @@ def keep_on_the_web(tab: Any, report: Callable[[Error], None]) -> None:
     tab.on("framenavigated", arrived)
 
 
-class Watcher:
+class TabWatcher:
     """Keeps the heads of the documents that one context has loaded, and knows which of its tabs have crashed."""
 
-    def __init__(self, context: Any, gate: Gate) -> None:
-        self._context, self._gate, self._browser = on_asyncio(context), gate, context.browser
+    def __init__(self, context: Any, proxy: ContextProxy) -> None:
+        self._context, self._proxy, self._browser = on_asyncio(context), proxy, context.browser
         self._heads: dict[str, tuple[int, dict[str, str]]] = {}
         self._crashed: set[Any] = set()
         self.cut: set[str] = set()  # of those documents
@@ -94,9 +94,9 @@ class Watcher:
         hit = tab in self._crashed if tab else any(not each.is_closed() for each in self._crashed)
         return crashed("tab") if hit else None
 
-    async def sight_of(self, tab: Any, reading: ReadingOptions, deadline: Deadline) -> Sight:
+    async def snapshot_of(self, tab: Any, reading: ReadingOptions, deadline: Deadline) -> TabSnapshot:
         """A question to a tab that is stuck, or that goes, is never answered, so the waiting is ended here."""
-        asking = asyncio.create_task(self._sight_of(tab, reading))
+        asking = asyncio.create_task(self._snapshot_of(tab, reading))
         try:
             while not (asking.done() or tab.is_closed() or tab in self._crashed):
                 await asyncio.wait([asking], timeout=min(0.1, deadline.remaining()))
@@ -107,14 +107,14 @@ class Watcher:
         message = "the tab is closed, or went to another page while it was read"
         raise await self.crash(tab) or Failed(message, reason="browser_failed", retryable=True)
 
-    async def _sight_of(self, tab: Any, reading: ReadingOptions) -> Sight:
+    async def _snapshot_of(self, tab: Any, reading: ReadingOptions) -> TabSnapshot:
         session = await self._context.new_cdp_session(tab)
         frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]
         html, shown, arrival, state = await _as_drawn(session, frame["id"])
         await session.detach()
         if missed := frame.get("unreachableUrl"):
             (unloaded := Unloaded("the tab could not load its page")).missed = missed
-            raise self._gate.problem_at(missed) or unloaded
+            raise self._proxy.problem_at(missed) or unloaded
         try:
             url = URL.parse(shown).without_userinfo()
         except Refused:
@@ -122,11 +122,11 @@ class Watcher:
         status, headers = self._heads.get(arrival := arrival.partition("#")[0], (200, {}))
         if urlsplit(arrival).path != urlsplit(shown).path:  # a script has gone on to another page of its own
             status, headers = 200, {}
-        if status in DECLINED and (problem := self._gate.problem_at(shown)):
+        if status in DECLINED and (problem := self._proxy.problem_at(shown)):
             raise problem
         picture = await tab.screenshot(timeout=0) if reading.screenshot else None
         is_cut = state == "loading" or arrival in self.cut
-        return Sight(url, status, headers, html, f"chromium {self._browser.version}", picture, is_cut)
+        return TabSnapshot(url, status, headers, html, f"chromium {self._browser.version}", picture, is_cut)
 
     def _note(self, response: Any) -> None:
         if response.request.is_navigation_request() and response.status != 304:

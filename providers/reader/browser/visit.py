@@ -10,24 +10,31 @@ from pinned_http import URL, Failed, TlsError
 
 from ...fetch.calls import Call
 from ...pages.document.body import ReadingOptions
-from .chromium import Browsers
-from .gate import Gate
-from .tabs import Sight, Watcher
-from .ways import Opener
+from .context_proxy import ContextProxy
+from .launchers import LauncherFactory
+from .pool import BrowserPool
+from .tabs import TabSnapshot, TabWatcher
 
 _SETTLE_SECONDS = 5
 
 
-async def visit(browsers: Browsers, opener: Opener, call: Call, url: URL, reading: ReadingOptions) -> Sight:
+async def visit(
+    browsers: BrowserPool, make_launcher: LauncherFactory, call: Call, url: URL, reading: ReadingOptions
+) -> TabSnapshot:
     try:
-        async with asyncio.timeout(call.deadline.remaining()), browsers.context(opener, call) as (context, gate):
-            return await _look(context, gate, call, url, reading)
+        async with (
+            asyncio.timeout(call.deadline.remaining()),
+            browsers.context(make_launcher, call) as (context, proxy),
+        ):
+            return await _look(context, proxy, call, url, reading)
     except TimeoutError:
         raise call.deadline.expired().at(url.origin) from None
 
 
-async def _look(context: playwright.BrowserContext, gate: Gate, call: Call, url: URL, reading: ReadingOptions) -> Sight:
-    watcher, asked = Watcher(context, gate), [str(url)]
+async def _look(
+    context: playwright.BrowserContext, proxy: ContextProxy, call: Call, url: URL, reading: ReadingOptions
+) -> TabSnapshot:
+    watcher, asked = TabWatcher(context, proxy), [str(url)]
 
     def on_request(request: playwright.Request) -> None:
         with suppress(playwright.Error):  # a pop-up's first request has no frame yet
@@ -35,7 +42,7 @@ async def _look(context: playwright.BrowserContext, gate: Gate, call: Call, url:
                 asked.append(request.url)
 
     try:
-        await gate.prepare(context)
+        await proxy.prepare(context)
         tab = await context.new_page()
         tab.on("request", on_request)
         await tab.goto(str(url), wait_until="commit", timeout=0)
@@ -46,9 +53,9 @@ async def _look(context: playwright.BrowserContext, gate: Gate, call: Call, url:
         with suppress(playwright.TimeoutError):  # some pages never fall quiet
             patience = min(_SETTLE_SECONDS, call.deadline.remaining() / 2)
             await tab.wait_for_load_state("networkidle", timeout=patience * 1000)
-        return await watcher.sight_of(tab, reading, call.deadline)
+        return await watcher.snapshot_of(tab, reading, call.deadline)
     except playwright.Error as error:
-        raise gate.problem_at(asked[-1]) or (await watcher.crash() or _load_failure(error)).at(url.origin) from None
+        raise proxy.problem_at(asked[-1]) or (await watcher.crash() or _load_failure(error)).at(url.origin) from None
 
 
 def _load_failure(error: playwright.Error) -> Failed:

@@ -7,7 +7,7 @@ server sent, such as a `data:` URL. It also spares a page that tries WebRTC in a
 
 from typing import Any
 
-from .flavours import done
+from .playwright_apis import result_of
 
 # One is for Chromium, and the other for its headless shell.
 FLAGS = (
@@ -30,22 +30,22 @@ _IS_BLOCKED = """() => new Promise(answer => {
 
 
 async def can_be_stopped(browser: Any) -> bool:
-    """Ask the browser itself, of either flavour, since a server may run any Chromium."""
+    """Ask the browser itself, of either API, since a server may run any Chromium."""
     return await _obeys_the_header(browser) or await _has_the_flags(browser)
 
 
 async def _obeys_the_header(browser: Any) -> bool:
-    tab = await done(browser.new_page())
+    tab = await result_of(browser.new_page())
     headers = dict([BLOCKING_HEADER])
-    await done(tab.route("**", lambda route: route.fulfill(headers=headers, content_type="text/html", body="")))
-    await done(tab.goto("http://probe.invalid/"))
-    is_blocked: bool = await done(tab.evaluate(_IS_BLOCKED))
-    await done(tab.close())
+    await result_of(tab.route("**", lambda route: route.fulfill(headers=headers, content_type="text/html", body="")))
+    await result_of(tab.goto("http://probe.invalid/"))
+    is_blocked: bool = await result_of(tab.evaluate(_IS_BLOCKED))
+    await result_of(tab.close())
     return is_blocked
 
 
 async def _has_the_flags(browser: Any) -> bool:
-    session = await done(browser.new_browser_cdp_session())
-    command = (await done(session.send("SystemInfo.getInfo")))["commandLine"]
-    await done(session.detach())
+    session = await result_of(browser.new_browser_cdp_session())
+    command = (await result_of(session.send("SystemInfo.getInfo")))["commandLine"]
+    await result_of(session.detach())
     return all(flag in command for flag in FLAGS)

@@ -14,7 +14,7 @@ import sys
 from .. import kernel
 from . import home, limits, listeners
 from .mounts import Mounts
-from .orders import DOOR, FILE, NEW_SOCKET, PIECE, HomeOrders, Orders
+from .orders import CONTROL_SOCKET, FILE, NEW_SOCKET, PIECE, HomeOrders, Orders
 
 _MEND_EVERY = 0.1  # seconds
 _INIT = 1  # bubblewrap's process inside. When it has ended, so has every other.
@@ -22,7 +22,8 @@ _INIT = 1  # bubblewrap's process inside. When it has ended, so has every other.
 
 def main(folder: str, *command: str) -> None:
     parent = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-    parent.connect(f"/proc/self/fd/{(opened_folder := os.open(folder, os.O_PATH))}/{DOOR}")  # its name may be too long
+    opened_folder = os.open(folder, os.O_PATH)
+    parent.connect(f"/proc/self/fd/{opened_folder}/{CONTROL_SOCKET}")  # its name may be too long
     os.close(opened_folder)
     try:
         with open(os.path.join(folder, FILE), "rb") as file:

@@ -8,8 +8,9 @@ if TYPE_CHECKING:
 else:
     from types import SimpleNamespace as Record
 
-FILE, DOOR = "orders", "door"
-PIECE = 32 * 1024  # the most bytes in one message at the door
+FILE = "orders"
+CONTROL_SOCKET = "control"  # over which the first program hands out its listeners, and is told to begin
+PIECE = 32 * 1024  # the most bytes in one message on the control socket
 # A request to the keeper is one of these, and its arguments.
 NEW_SOCKET, NEW_LISTENER = "socket", "listener"
 

@@ -1,7 +1,7 @@
 """Turning a plan into a sandbox: the arguments for bubblewrap, and the orders for the first program inside.
 
-The sandbox has nothing but loopback. Its first program opens listeners there and hands them out, and `doors.py` serves
-them. Every name resolves to those listeners, so no DNS query leaves either.
+The sandbox has nothing but loopback. Its first program opens listeners there and hands them out, and
+`connections.py` serves them. Every name resolves to those listeners, so no DNS query leaves either.
 """
 
 import marshal
@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 from typing import Self
 
 from .. import kernel
-from ..inside.orders import DOOR, FILE, HomeOrders, Orders
+from ..inside.orders import CONTROL_SOCKET, FILE, HomeOrders, Orders
 from ..policy.plan import ADDRESS, HOME_AT_FIRST, PORT, SCRATCH, Plan, is_within, is_within_any, outermost
 from ..policy.tree import TEMPORARY_FOLDERS, Entry, Kind, tree_of
 from .bubblewrap import ALL_FILES, NAMESPACES, cannot_contain, first_program, obstacle, system_program
@@ -29,7 +29,7 @@ _EVERY_ADDRESS = "0.0.0.0"
 
 
 class Launcher:
-    """A command that is started behind `prefix` waits in its sandbox until `doors.opened` lets it begin.
+    """A command that is started behind `prefix` waits in its sandbox until `connections.served` lets it begin.
 
     With no `environment`, it gets the one that `prefix` is started with.
     """
@@ -43,11 +43,11 @@ class Launcher:
         self.cannot_start: int | None = None  # the errno, if the command's program could not be started
         with ExitStack() as stack:
             self.folder = Path(stack.enter_context(TemporaryDirectory(prefix="pinned-http-"))).resolve()
-            self.door = stack.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
+            self.control_socket = stack.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
             stack.callback(os.close, folder := os.open(self.folder, os.O_PATH))
-            self.door.bind(f"/proc/self/fd/{folder}/{DOOR}")
-            self.door.listen(1)
-            self.door.setblocking(False)
+            self.control_socket.bind(f"/proc/self/fd/{folder}/{CONTROL_SOCKET}")
+            self.control_socket.listen(1)
+            self.control_socket.setblocking(False)
             (self.folder / "store").mkdir()
             self._tree = self._given_tree()
             self._shown = [entry.path for entry in self._tree if entry.kind in (Kind.READABLE, Kind.WRITABLE)]

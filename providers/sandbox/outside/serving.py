@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 
 from ...proxy.server import running
-from . import doors
+from . import connections
 from .bubblewrap import cannot_contain, obstacle
 from .contained import Contained
 
@@ -16,8 +16,8 @@ async def serve(command: Contained, before_start: Callable[[int], None] = lambda
     async with running(command.settings, command.options) as proxy, AsyncExitStack() as stack:
         loop.add_reader(command.pidfd, ended.set)
         stack.callback(loop.remove_reader, command.pidfd)
-        open_doors = doors.opened(command.launcher, proxy, command.options.reach, before_start)
-        opening = loop.create_task(stack.enter_async_context(open_doors))
+        serving = connections.served(command.launcher, proxy, command.options.reach, before_start)
+        opening = loop.create_task(stack.enter_async_context(serving))
         stack.callback(opening.cancel)
         await asyncio.wait([opening, ending := loop.create_task(ended.wait())], return_when=asyncio.FIRST_COMPLETED)
         stack.callback(ending.cancel)

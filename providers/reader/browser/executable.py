@@ -30,21 +30,21 @@ _PLAYWRIGHTS = {
 }
 
 
-class Place(NamedTuple):
+class SearchPath(NamedTuple):
     folder: PurePath
     pattern: str  # a glob, below the folder
 
 
-def places(platform: str, environment: Mapping[str, str], home: str, package: str) -> list[Place]:
+def search_paths(platform: str, environment: Mapping[str, str], home: str, package: str) -> list[SearchPath]:
     """List where to look after the PATH, in order. `package` is the folder of Playwright's Python package."""
     path = PureWindowsPath if platform == "win32" else PurePosixPath
     if platform == "darwin":
         folders = [path("/Applications"), path(home, "Applications")]
-        systems = [Place(folder, app) for app in _MAC_APPS for folder in folders]
+        systems = [SearchPath(folder, app) for app in _MAC_APPS for folder in folders]
         cache = path(home, "Library/Caches")
     elif platform == "win32":
         folders = [path(environment[name]) for name in _WINDOWS_FOLDERS if environment.get(name)]
-        systems = [Place(folder, program) for program in _WINDOWS_PROGRAMS for folder in folders]
+        systems = [SearchPath(folder, program) for program in _WINDOWS_PROGRAMS for folder in folders]
         cache = path(environment.get("LOCALAPPDATA") or path(home, "AppData/Local"))
     else:
         systems = []  # they are on the PATH
@@ -56,17 +56,17 @@ def places(platform: str, environment: Mapping[str, str], home: str, package: st
     else:
         downloads = path(chosen or cache / "ms-playwright")
 
-    return systems + [Place(downloads, pattern) for pattern in _PLAYWRIGHTS.get(platform, ())]
+    return systems + [SearchPath(downloads, pattern) for pattern in _PLAYWRIGHTS.get(platform, ())]
 
 
-def chromium() -> str | None:
+def find_chromium() -> str | None:
     """Return the path of the Chromium to start, if there is one."""
     for command in _COMMANDS:
         if found := shutil.which(command):
             return found
     playwright = find_spec("playwright")
     package = os.path.dirname(playwright.origin) if playwright and playwright.origin else ""
-    for folder, pattern in places(sys.platform, os.environ, os.path.expanduser("~"), package):
+    for folder, pattern in search_paths(sys.platform, os.environ, os.path.expanduser("~"), package):
         programs = [each for each in Path(folder).glob(pattern) if os.access(each, os.X_OK)]
         if programs:
             return str(max(programs, key=_build_number).absolute())

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypedDict, Unpack, cast
 
 from pinned_http import ConfigError, Deadline, Error, Failed, Policy, run_inline
 
-from ...fetch.calls import CallOptions, Runtime, Tags
-from ...fetch.chain import check
-from ...pages.page import Page
-from ...pages.pipeline import ShapeOptions
-from ...rules.options import checked
-from ..attempts import Plan
-from ..backends import Capability, capabilities, choose
-from ..reader import Reader
-from .backend import REMOTE, not_renderable, read_sight
-from .credentials import Credentials, listed_origins
-from .flavours import beside, done
-from .handover import watch_contexts
+from ..fetch.calls import CallOptions, Runtime, Tags
+from ..fetch.chain import check
+from ..pages.page import Page
+from ..pages.pipeline import ShapeOptions
+from ..rules.options import checked
+from .attempts import Plan
+from .backends import Capability, capabilities, choose
+from .browser.backend import REMOTE, not_renderable, read_snapshot
+from .browser.credential_hooks import watch_contexts
+from .browser.credentials import Credentials, listed_origins
+from .browser.playwright_apis import on_loop_of, result_of
+from .reader import Reader
 
 if TYPE_CHECKING:
     from playwright import async_api, sync_api
@@ -57,7 +57,7 @@ class _Browsing:
         self._is_open = False
 
     async def end(self) -> None:
-        """Playwright's blocking flavour can be closed only from its own thread. From another, its network is cut."""
+        """Playwright's blocking API can be closed only from its own thread. From another, its network is cut."""
         was_open, self._is_open = self._is_open, False
         if self._thread == threading.get_ident():
             await self._stack.aclose()
@@ -79,28 +79,30 @@ class _Browsing:
             raise
 
     async def _start(self, remote: bool) -> None:
-        from . import ways
-        from .chromium import Browsers
-        from .gate import gate_for
-        from .tabs import Watcher, keep_on_the_web, refusal_of
+        from .browser import launchers
+        from .browser.context_proxy import context_proxy
+        from .browser.pool import BrowserPool
+        from .browser.tabs import TabWatcher, keep_on_the_web, refusal_of
 
         if refusal := refusal_of(self._options.get("base_url") or ""):
             raise refusal
-        browsers = self._browsers = Browsers.of(self._runtime)
+        browsers = self._browsers = BrowserPool.of(self._runtime)
         playwright = await self._stack.enter_async_context(self._playwright())
         browsers.blocks.add(self)
         self._stack.callback(browsers.blocks.discard, self)
         self._stack.push_async_callback(lambda: _quietly(browsers.host.run(self._guard.aclose())))
-        opened = (ways.remote if remote else ways.local)(self._runtime.settings)
-        way = await browsers.host.run(self._guard.enter_async_context(opened))
+        opened = (launchers.remote if remote else launchers.local)(self._runtime.settings)
+        launcher = await browsers.host.run(self._guard.enter_async_context(opened))
         credentials = Credentials(self._call)
-        gate = await browsers.host.run(self._guard.enter_async_context(gate_for(way, self._call, credentials.screen)))
-        self._browser = await way.start(playwright, gate.options)
+        proxy = await browsers.host.run(
+            self._guard.enter_async_context(context_proxy(launcher, self._call, credentials.screen))
+        )
+        self._browser = await launcher.start(playwright, proxy.options)
         self._stack.push_async_callback(_close, self._browser)
-        watch_contexts(self._browser, credentials, self._credential_origins, gate.prepare)
-        self.context = await done(self._browser.new_context(**self._options, **gate.options))
+        watch_contexts(self._browser, credentials, self._credential_origins, proxy.prepare)
+        self.context = await result_of(self._browser.new_context(**self._options, **proxy.options))
         self._stack.push_async_callback(_close, self.context)  # this is what writes out a HAR file or a video
-        self._watcher, self._is_open = Watcher(self.context, gate), True
+        self._watcher, self._is_open = TabWatcher(self.context, proxy), True
         self.context.on("page", lambda tab: keep_on_the_web(tab, self._call.report))
 
     async def _leave(self, error: BaseException | None) -> None:
@@ -115,10 +117,10 @@ class _Browsing:
     async def _crash(self) -> Failed | None:
         from playwright.async_api import Error as PlaywrightError
 
-        from .tabs import crashed
+        from .browser.tabs import crashed
 
         try:
-            return await beside(self.context, self._watcher.crash())
+            return await on_loop_of(self.context, self._watcher.crash())
         except PlaywrightError:  # its driver has died
             return crashed()
 
@@ -133,12 +135,12 @@ class _Browsing:
         async with self._runtime.call(limits) as call:
             call.keep_secret(self._call.secrets)
             try:
-                seen = await beside(self.context, self._watcher.sight_of(tab, reading, call.deadline))
+                snapshot = await on_loop_of(self.context, self._watcher.snapshot_of(tab, reading, call.deadline))
             except Error as error:
                 if missed := getattr(error, "missed", None):
                     await check(self._call, self._call.parse(missed))  # so that the guard says why
                 raise copy(error) from None  # the same one may be raised again
-            return (await read_sight(self._reader, call, seen, reading)).page
+            return (await read_snapshot(self._reader, call, snapshot, reading)).page
 
     def _playwright(self) -> Any:
         raise NotImplementedError
@@ -151,7 +153,7 @@ async def _quietly(work: Any) -> None:
 
 async def _close(it: Any) -> None:
     with suppress(Exception):  # it has crashed, or the caller has closed it
-        await done(it.close())
+        await result_of(it.close())
 
 
 class Browser(_Browsing):

@@ -7,7 +7,7 @@ from typing import Any
 from pinned_http import URL, Refused
 
 from .credentials import Audience, Audiences, Credentials, origin_in
-from .flavours import Method, done, wrap, wrap_goto
+from .playwright_apis import Method, result_of, wrap, wrap_goto
 
 _REQUEST_METHODS = ("fetch", "get", "head", "post", "put", "patch", "delete")
 _ROUTE_METHODS = ("continue_", "fallback", "fetch")
@@ -20,10 +20,10 @@ def watch_contexts(
     """Cover each context that this browser makes from now on. The caller can make more, by `context.browser`."""
 
     async def make(original: Method, *, gives_a_tab: bool, **options: Any) -> Any:
-        handover = _Handover(credentials, listed, options.get("base_url"))
-        made = await original(**handover.context_options(options))
+        hooks = _ContextHooks(credentials, listed, options.get("base_url"))
+        made = await original(**hooks.context_options(options))
         context = made.context if gives_a_tab else made
-        handover.watch(context)
+        hooks.watch(context)
         await prepare(context)
         return made
 
@@ -31,7 +31,7 @@ def watch_contexts(
     wrap(browser, "new_page", partial(make, gives_a_tab=True))
 
 
-class _Handover:
+class _ContextHooks:
     """For one context. A `tab` of None stands for the whole context."""
 
     def __init__(self, credentials: Credentials, listed: Sequence[URL], base_url: str | None) -> None:
@@ -123,7 +123,7 @@ class _Handover:
             self._credentials.give_url(elsewhere)
         if options.get("headers") or _has_body(options):
             url = URL.parse(options.get("url") or request.url, self._base)
-            own = {**await done(request.all_headers()), **request.headers}
+            own = {**await result_of(request.all_headers()), **request.headers}
             headers = options.get("headers") or request.headers
             options["headers"] = self._credentials.give_request(
                 url, headers, audience, has_body=_has_body(options), own=own

@@ -16,21 +16,24 @@ from pinned_http import ConfigError, Error, Failed
 from ...drivers import ASYNCIO
 from ...fetch.calls import Call, Runtime
 from ...fetch.settings import Settings
-from .flavours import CallersLoop, LoopThread
-from .gate import Gate, gate_for
+from .context_proxy import ContextProxy, context_proxy
+from .event_loops import CallersLoop, LoopThread
+from .launchers import Launcher, LauncherFactory, local
 from .tabs import crashed
-from .ways import Opener, Way, local
 
-IDLE_SECONDS, _CLOSE_SECONDS = 60, 10
+IDLE_SECONDS = 60
+_CLOSE_SECONDS = 10
 _making = threading.Lock()
 
 
-class _Warm:
+class _WarmBrowser:
     """One Chromium, which lasts as long as its task."""
 
-    def __init__(self, opener: Opener, settings: Settings) -> None:
-        self.opener, self.users, self.is_usable = opener, 0, True
-        self.started: asyncio.Future[tuple[Way, Browser] | Error] = asyncio.Future()
+    def __init__(self, make_launcher: LauncherFactory, settings: Settings) -> None:
+        self.make_launcher = make_launcher
+        self.users = 0
+        self.is_usable = True
+        self.started: asyncio.Future[tuple[Launcher, Browser] | Error] = asyncio.Future()
         self._idle: asyncio.TimerHandle | None = None
         self.task = asyncio.create_task(self._live(settings))
 
@@ -38,7 +41,9 @@ class _Warm:
         self.users += change
         if self._idle is not None:
             self._idle.cancel()
-        self._idle = None if self.users else self.task.get_loop().call_later(IDLE_SECONDS, self.stop)
+            self._idle = None
+        if not self.users:
+            self._idle = self.task.get_loop().call_later(IDLE_SECONDS, self.stop)
 
     def stop(self, _: object = None) -> None:
         if self.is_usable:
@@ -49,12 +54,13 @@ class _Warm:
         outcome: Error = crashed()
         try:
             async with AsyncExitStack() as stack:
-                stack.push_async_callback(_stop_driver, starting := asyncio.create_task(async_playwright().start()))
-                way = await stack.enter_async_context(self.opener(settings))
-                browser = await way.start(await asyncio.shield(starting), {})
+                starting = asyncio.create_task(async_playwright().start())
+                stack.push_async_callback(_stop_driver, starting)
+                launcher = await stack.enter_async_context(self.make_launcher(settings))
+                browser = await launcher.start(await asyncio.shield(starting), {})
                 stack.push_async_callback(_closed, browser)
                 browser.on("disconnected", self.stop)
-                self.started.set_result((way, browser))
+                self.started.set_result((launcher, browser))
                 await asyncio.Future()
         except Error as error:
             outcome = error
@@ -82,40 +88,44 @@ class _Block(Protocol):
     async def end(self) -> None: ...
 
 
-class Browsers:
+class BrowserPool:
     def __init__(self, runtime: Runtime) -> None:
         self.host = CallersLoop() if runtime.driver is ASYNCIO else LoopThread()
         self.blocks: set[_Block] = set()  # those that `browser()` has open
-        self._warm: list[_Warm] = []
+        self._warm: list[_WarmBrowser] = []
         self._closing: set[asyncio.Task[None]] = set()
-        self._process, self._is_closed = os.getpid(), False
+        self._process = os.getpid()
+        self._is_closed = False
 
     @classmethod
-    def of(cls, runtime: Runtime) -> "Browsers":
+    def of(cls, runtime: Runtime) -> "BrowserPool":
         with _making:
             runtime.clients.require_open()
             if runtime.browsers is None or runtime.browsers._process != os.getpid():
                 runtime.browsers = cls(runtime)
                 weakref.finalize(runtime, runtime.browsers._abandon)
-            found: Browsers = runtime.browsers
+            found: BrowserPool = runtime.browsers
             return found
 
     @asynccontextmanager
-    async def context(self, opener: Opener, call: Call) -> AsyncIterator[tuple[BrowserContext, Gate]]:
+    async def context(
+        self, make_launcher: LauncherFactory, call: Call
+    ) -> AsyncIterator[tuple[BrowserContext, ContextProxy]]:
         """Enter it on the host's loop. A warm browser that turns out to have died is replaced."""
         while True:
-            async with self._lent(opener, call.settings) as warm:
+            async with self._lent(make_launcher, call.settings) as warm:
                 was_warm = warm.started.done()
-                if isinstance(started := await asyncio.shield(warm.started), Error):
+                started = await asyncio.shield(warm.started)
+                if isinstance(started, Error):
                     raise copy(started)
-                way, browser = started
-                async with gate_for(way, call) as gate:
+                launcher, browser = started
+                async with context_proxy(launcher, call) as proxy:
                     making = asyncio.create_task(
-                        browser.new_context(accept_downloads=False, service_workers="block", **gate.options)
+                        browser.new_context(accept_downloads=False, service_workers="block", **proxy.options)
                     )
                     try:
                         if await _made(making):
-                            yield making.result(), gate
+                            yield making.result(), proxy
                             return
                     finally:
                         await self._give_back(warm, making, call)
@@ -131,25 +141,35 @@ class Browsers:
             self.host.end()
 
     @asynccontextmanager
-    async def _lent(self, opener: Opener, settings: Settings) -> AsyncIterator[_Warm]:
+    async def _lent(self, make_launcher: LauncherFactory, settings: Settings) -> AsyncIterator[_WarmBrowser]:
         if self._is_closed:
             raise ConfigError("the session is closed", reason="closed")
         self._warm = [each for each in self._warm if not each.task.done()]
-        free = (it for it in self._warm if it.is_usable and it.opener is opener and (opener is local or not it.users))
-        if (warm := next(free, None)) is None:
-            self._warm.append(warm := _Warm(opener, settings))
+        warm = self._free_browser(make_launcher)
+        if warm is None:
+            warm = _WarmBrowser(make_launcher, settings)
+            self._warm.append(warm)
         warm.count_users(1)
         try:
             yield warm
         finally:
             warm.count_users(-1)
-            if opener is not local and settings.internal:
+            if make_launcher is not local and settings.internal:
                 warm.stop()  # a remote browser's connections name no context, so a late one would pass for the next's
 
-    async def _give_back(self, warm: _Warm, making: asyncio.Task[BrowserContext], call: Call) -> None:
+    def _free_browser(self, make_launcher: LauncherFactory) -> _WarmBrowser | None:
+        """A local browser serves many visits at once, and a remote one only one."""
+        for warm in self._warm:
+            has_room = make_launcher is local or not warm.users
+            if warm.is_usable and warm.make_launcher is make_launcher and has_room:
+                return warm
+        return None
+
+    async def _give_back(self, warm: _WarmBrowser, making: asyncio.Task[BrowserContext], call: Call) -> None:
         """A call that has run out of time does not wait for this."""
         warm.count_users(1)
-        self._closing.add(closing := asyncio.create_task(_close_context(warm, making)))
+        closing = asyncio.create_task(_close_context(warm, making))
+        self._closing.add(closing)
         closing.add_done_callback(self._closing.discard)
         closing.add_done_callback(lambda _: warm.count_users(-1))
         if call.deadline.allows(1):
@@ -175,7 +195,7 @@ async def _made(making: asyncio.Task[BrowserContext]) -> bool:
     return making.exception() is None
 
 
-async def _close_context(warm: _Warm, making: asyncio.Task[BrowserContext]) -> None:
+async def _close_context(warm: _WarmBrowser, making: asyncio.Task[BrowserContext]) -> None:
     """A browser that cannot make or close a context is of no more use."""
     with suppress(Exception):
         if await _closed(await asyncio.wait_for(making, _CLOSE_SECONDS)):

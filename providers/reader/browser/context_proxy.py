@@ -14,23 +14,23 @@ from ...proxy.decisions import Decision
 from ...proxy.options import ProxyOptions, Screen
 from ...proxy.server import running
 from . import webrtc
-from .flavours import done
-from .ways import Way
+from .launchers import Launcher
+from .playwright_apis import result_of
 
 DECLINED = (403, 502, 504)  # what the proxy answers in a server's place
 _MAX_PROBLEMS = 1000
 
 
 @dataclass(slots=True)
-class Gate:
+class ContextProxy:
     removes_webrtc: bool
     options: dict[str, Any] = field(default_factory=dict)  # for `new_context`
     problems: dict[str, Error] = field(default_factory=dict)  # the last for each origin
 
     async def prepare(self, context: Any) -> None:
-        """Call this for a new context of either flavour, before it loads anything."""
+        """Call this for a new context of either API, before it loads anything."""
         if self.removes_webrtc:
-            await done(context.add_init_script(webrtc.REMOVING_SCRIPT))
+            await result_of(context.add_init_script(webrtc.REMOVING_SCRIPT))
 
     def problem_at(self, url: str) -> Error | None:
         try:
@@ -40,32 +40,34 @@ class Gate:
 
 
 @asynccontextmanager
-async def gate_for(way: Way, call: Call, screen: Screen | None = None) -> AsyncIterator[Gate]:
+async def context_proxy(launcher: Launcher, call: Call, screen: Screen | None = None) -> AsyncIterator[ContextProxy]:
     """To `screen` every request, the proxy ends TLS, and the client verifies the server."""
-    gate, callers, settings = Gate(way.may_lack_flags), copy_context(), call.settings
+    proxy = ContextProxy(removes_webrtc=launcher.may_lack_flags)
+    callers_context = copy_context()
+    settings = call.settings
 
     def note(decision: Decision) -> None:
         if decision.origin is None:
             return  # it is between the browser and its proxy
         if decision.error is not None:
-            gate.problems[decision.origin] = decision.error
-            if len(gate.problems) > _MAX_PROBLEMS:
-                del gate.problems[next(iter(gate.problems))]
+            proxy.problems[decision.origin] = decision.error
+            if len(proxy.problems) > _MAX_PROBLEMS:
+                del proxy.problems[next(iter(proxy.problems))]
         elif decision.hop is not None and decision.hop.status in DECLINED:
-            gate.problems.pop(decision.origin, None)
+            proxy.problems.pop(decision.origin, None)
         call.keep_short()
-        callers.run(decision.put_on, call)
+        callers_context.run(decision.put_on, call)
 
     has_own_tls = bool(settings.roots or settings.client_cert)
     # A fake network or a recording speaks HTTP, and would never answer the browser's own TLS.
     has_own_network = settings.network is not None or Engine.stand_in is not None
-    intercepts = screen is not None or has_own_tls or has_own_network or way.may_lack_flags
+    intercepts = screen is not None or has_own_tls or has_own_network or launcher.may_lack_flags
     options = ProxyOptions(
-        on_decision=note, require_record=call.runtime.events.require_record, authority=way.authority,
+        on_decision=note, require_record=call.runtime.events.require_record, authority=launcher.authority,
         intercept_all=intercepts, max_connections=256, scope=call.scope, trail=call.trail,
-        screen=screen, reply_headers=[webrtc.BLOCKING_HEADER] if way.may_lack_flags else [],
+        screen=screen, reply_headers=[webrtc.BLOCKING_HEADER] if launcher.may_lack_flags else [],
     )  # fmt: skip
-    gate.options = way.options_for(str(options.token)) | {"ignore_https_errors": intercepts}
-    async with running(settings, options) as proxy:
-        with way.leading_to(proxy, str(options.token)):
-            yield gate
+    proxy.options = launcher.options_for(str(options.token)) | {"ignore_https_errors": intercepts}
+    async with running(settings, options) as server:
+        with launcher.leading_to(server, str(options.token)):
+            yield proxy

@@ -1,4 +1,4 @@
-"""Every way into and out of a sandbox, served from outside it."""
+"""Every connection into and out of a sandbox, served from outside it."""
 
 import asyncio
 import marshal
@@ -32,7 +32,7 @@ _SOURCE_ADDRESS, _SOURCE_PORT = slice(12, 16), slice(20, 22)  # in an IPv4 packe
 
 
 @asynccontextmanager
-async def opened(
+async def served(
     launcher: Launcher, proxy: Proxy, reach: Callable[[], Reach] = Reach,
     before_start: Callable[[int], None] = lambda pidfd: None,
 ) -> AsyncIterator[None]:  # fmt: skip
@@ -42,8 +42,8 @@ async def opened(
     """
     loop = asyncio.get_running_loop()
     with ExitStack() as stack:
-        with launcher.door:
-            inside = stack.enter_context((await loop.sock_accept(launcher.door))[0])
+        with launcher.control_socket:
+            inside = stack.enter_context((await loop.sock_accept(launcher.control_socket))[0])
         pidfd, init, *descriptors = await _handed_by(inside)
         stack.callback(os.close, pidfd)
         launcher.end_with(init)

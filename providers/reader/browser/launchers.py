@@ -21,13 +21,13 @@ from ...proxy.authority import Authority
 from ...proxy.options import USER, ProxyOptions
 from ...proxy.server import Proxy, running
 from ...proxy.switchboard import Switchboard
-from ...sandbox.outside import doors
+from ...sandbox.outside import connections
 from ...sandbox.outside.bubblewrap import obstacle
-from ...sandbox.outside.launcher import Launcher
+from ...sandbox.outside.launcher import Launcher as SandboxLauncher
 from ...sandbox.policy.plan import Plan
 from . import webrtc
-from .flavours import done
-from .places import chromium
+from .executable import find_chromium
+from .playwright_apis import result_of
 
 _START_MS = 60_000
 _FLAGS = (
@@ -41,34 +41,40 @@ _ENVIRONMENT = ("PATH", "HOME", "LANG", "TMPDIR", "SYSTEMROOT")
 
 
 @dataclass(frozen=True, slots=True)
-class Way:
+class Launcher:
+    """What starts one browser, here or on a server, and connects each of its contexts to a proxy."""
+
     authority: Authority
     leading_to: Callable[[Proxy, str], AbstractContextManager[None]]  # for as long as a context has that proxy
     options_for: Callable[[str], dict[str, Any]]  # of the context that is to have this token
-    # It takes Playwright, of either flavour, and those options for whatever has none of its own. It gives a browser.
+    # It takes Playwright, of either API, and those options for whatever has none of its own. It gives a browser.
     start: Callable[[Any, dict[str, Any]], Any]
     may_lack_flags: bool = False  # a server takes ours only if it runs with --unsafe
 
 
-Opener = Callable[[Settings], AbstractAsyncContextManager[Way]]
+LauncherFactory = Callable[[Settings], AbstractAsyncContextManager[Launcher]]
 
 
 @asynccontextmanager
-async def local(settings: Settings) -> AsyncIterator[Way]:
+async def local(settings: Settings) -> AsyncIterator[Launcher]:
     """Where nothing can be contained, only its flags keep the browser on the proxy."""
     async with AsyncExitStack() as stack:
         authority = Authority(Path(stack.enter_context(TemporaryDirectory())))
-        shut = ProxyOptions(on_decision=lambda _: None, scope=Scope(Policy([])), trail=Trail(), max_connections=4096)
-        nobody = await stack.enter_async_context(running(settings, shut))
-        board, executable = Switchboard(nobody), str(chromium())
+        # A connection that belongs to no context reaches this proxy, which allows nothing.
+        allow_nothing = ProxyOptions(
+            on_decision=lambda _: None, scope=Scope(Policy([])), trail=Trail(), max_connections=4096
+        )
+        refusing_proxy = await stack.enter_async_context(running(settings, allow_nothing))
+        board = Switchboard(refusing_proxy)
+        executable = str(find_chromium())
         # "<-loopback>" takes away the browser's own exception for loopback and link-local addresses.
         proxy = {"server": f"http://127.0.0.1:{board.port}", "bypass": "<-loopback>"}
         if await asyncio.to_thread(_can_contain):
-            executable = await stack.enter_async_context(_contained(executable, nobody, board.port))
+            executable = await stack.enter_async_context(_contained(executable, refusing_proxy, board.port))
 
         async def start(playwright: Any, options: dict[str, Any]) -> Any:
             try:
-                return await done(
+                return await result_of(
                     playwright.chromium.launch(
                         executable_path=executable, args=_flags(authority), timeout=_START_MS,
                         proxy=options.get("proxy", proxy),
@@ -77,15 +83,15 @@ async def local(settings: Settings) -> AsyncIterator[Way]:
                     )
                 )  # fmt: skip
             except PlaywrightError:
-                message = f"{chromium()} did not start; check that it runs, with its sandbox"
+                message = f"{find_chromium()} did not start; check that it runs, with its sandbox"
                 raise Failed(message, reason="browser_failed") from None
 
         login = {**proxy, "username": USER}
-        yield Way(authority, board.leading_to, lambda token: {"proxy": {**login, "password": token}}, start)
+        yield Launcher(authority, board.leading_to, lambda token: {"proxy": {**login, "password": token}}, start)
 
 
 @asynccontextmanager
-async def remote(settings: Settings) -> AsyncIterator[Way]:
+async def remote(settings: Settings) -> AsyncIterator[Launcher]:
     from ...proxy.backhaul import backhaul
 
     server = settings.browser_server
@@ -97,7 +103,9 @@ async def remote(settings: Settings) -> AsyncIterator[Way]:
             async def start(playwright: Any, options: dict[str, Any]) -> Any:
                 headers = {"x-playwright-launch-options": json.dumps({"args": _flags(authority)})}
                 try:
-                    browser = await done(playwright.chromium.connect(link.address, headers=headers, timeout=_START_MS))
+                    browser = await result_of(
+                        playwright.chromium.connect(link.address, headers=headers, timeout=_START_MS)
+                    )
                     if link.channel is None:
                         raise _unusable("it would not send its traffic back; start it as `playwright run-server`")
                     if not await webrtc.can_be_stopped(browser):
@@ -109,7 +117,7 @@ async def remote(settings: Settings) -> AsyncIterator[Way]:
                     raise _unusable("it started no Chromium; see its log", retryable=True) from None
                 return browser
 
-            yield Way(authority, link.leading_to, lambda _: {}, start, may_lack_flags=True)
+            yield Launcher(authority, link.leading_to, lambda _: {}, start, may_lack_flags=True)
 
 
 def _unusable(why: str, *, retryable: bool = False) -> Failed:
@@ -129,17 +137,16 @@ def _can_contain() -> bool:
 
 
 @asynccontextmanager
-async def _contained(executable: str, nobody: Proxy, port: int) -> AsyncIterator[str]:
+async def _contained(executable: str, refusing_proxy: Proxy, port: int) -> AsyncIterator[str]:
     """Gives what to start. The port is the same inside, because Playwright's driver, which is outside, dials it too."""
 
     async def serve() -> None:
-        async with doors.opened(launcher, nobody):
+        async with connections.served(sandbox, refusing_proxy):
             await asyncio.Future()
 
-    with Launcher(Plan(directory=os.getcwd(), forwarded=(port,))) as launcher:
-        (script := launcher.folder / "browser").write_text(
-            f'#!/bin/sh\nexec {shlex.join([*launcher.prefix, executable])} "$@"\n'
-        )
+    with SandboxLauncher(Plan(directory=os.getcwd(), forwarded=(port,))) as sandbox:
+        script = sandbox.folder / "browser"
+        script.write_text(f'#!/bin/sh\nexec {shlex.join([*sandbox.prefix, executable])} "$@"\n')
         script.chmod(0o700)
         serving = asyncio.create_task(serve())
         try:

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from pinned_providers.reader.browser.places import chromium, places
+from pinned_providers.reader.browser.executable import find_chromium, search_paths
 
 WINDOWS = {"LOCALAPPDATA": r"C:\Me\Local", "PROGRAMFILES": r"C:\Program Files"}
 LINUX_BUILD = "chromium-*/chrome-linux*/chrome"
@@ -31,7 +31,7 @@ MAC_BUILD = "chromium-*/chrome-mac*/Google Chrome for Testing.app/Contents/MacOS
     ("win32", {"PLAYWRIGHT_BROWSERS_PATH": r"D:\own"}, [r"D:\own\chromium-*\chrome-win*\chrome.exe"]),
 ])  # fmt: skip
 def test_the_places_of_each_platform(platform, environment, expected):
-    *found, last = [str(folder / pattern) for folder, pattern in places(platform, environment, "/me", "/package")]
+    *found, last = [str(folder / pattern) for folder, pattern in search_paths(platform, environment, "/me", "/package")]
     assert found == expected and "chromium_headless_shell-*" in last
 
 
@@ -44,11 +44,11 @@ def test_the_path_comes_first_and_then_playwrights_newest(tmp_path, monkeypatch)
 
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     monkeypatch.setenv("PLAYWRIGHT_BROWSERS_PATH", str(tmp_path / "[own]"))
-    assert chromium() is None
+    assert find_chromium() is None
     shell = install("[own]/chromium_headless_shell-1200/chrome-headless-shell-linux64/chrome-headless-shell")
-    assert chromium() == shell
+    assert find_chromium() == shell
     newest = install("[own]/chromium-1200/chrome-linux64/chrome")
     install("[own]/chromium-999/chrome-linux64/chrome")
-    assert chromium() == newest
+    assert find_chromium() == newest
     on_the_path = install("bin/chromium")
-    assert chromium() == on_the_path
+    assert find_chromium() == on_the_path
