@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from .fetch.responses import Response
     from .operations.results import Result
     from .operations.verification import verify
+    from .pages.extraction import extract
     from .pages.page import Page
-    from .pages.pipeline import extract
     from .pages.verdicts.verdict import Verdict
     from .search.types import SearchResults
     from .session.blocking import Session, get, read
@@ -19,7 +19,7 @@ else:
     _HOMES = {
         "AsyncSession": ".session.on_asyncio", "BatchItem": ".batch.item", "Page": ".pages.page",
         "Response": ".fetch.responses", "Result": ".operations.results", "SearchResults": ".search.types",
-        "Session": ".session.blocking", "Verdict": ".pages.verdicts.verdict", "extract": ".pages.pipeline",
+        "Session": ".session.blocking", "Verdict": ".pages.verdicts.verdict", "extract": ".pages.extraction",
         "Event": ".fetch.events", "get": ".session.blocking", "read": ".session.blocking",
         "verify": ".operations.verification",
     }  # fmt: skip

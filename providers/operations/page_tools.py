@@ -13,8 +13,8 @@ from ..pages.document.reading import Link, Method
 from ..pages.markdown.outline import Heading, short_outline
 from ..pages.markdown.passages import Passage, best_passages
 from ..pages.markdown.sections import PageText, section_of
+from ..pages.options import reading_options
 from ..pages.page import Extracted, much_omitted
-from ..pages.pipeline import reading_options
 from ..pages.verdicts.verdict import Verdict
 from ..reader.attempts import Attempts, Plan, Render
 from ..reader.reader import Reader

@@ -1,87 +1,75 @@
-"""Any body to a `Page`, with no I/O. What goes in and comes out is plain data, so another process can do the work."""
+"""The way from bytes to a `Page`. What goes in and comes out is plain data, so another process can do the work."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from typing import TypedDict, Unpack
+from collections.abc import Mapping
 
-from pinned_http import URL, ConfigError
-
-from .document.body import Body, ReadingOptions
-from .document.links import Location
-from .document.media import decoded, media_type
+from .document.body import Body
+from .document.media import media_type
+from .document.reading import Reading, Seen, Verbatim, page_anchor
 from .formats import format_to_read
 from .invisibles import without_invisibles
-from .libraries import require_libraries
+from .markdown.outline import outline_of
+from .markdown.writer import Written, write
 from .page import Extracted, Page
-from .verdicts.markers import signs_among
+from .verdicts.judge import judge
+from .verdicts.markers import markers_among
+
+_CHARSET = re.compile(r"""(?i)\bcharset ?= ?["']?[\w.:-]{1,40}["']?""")
 
 
-class ShapeOptions(TypedDict, total=False):
-    select: str | Iterable[str] | None
-    drop: str | Iterable[str] | None
-    whole_page: bool
-    images: bool
-    links: bool
+def page_of_body(body: Body) -> Extracted:
+    read = format_to_read(body).reader()
+    return page_from(read(body), body)
 
 
-class _Success(TypedDict, total=False):
-    success_selectors: Iterable[str]
-
-
-def extract(
-    html: str | bytes, url: str | URL | None = None, *, success_selectors: Iterable[str] = (),
-    **shape: Unpack[ShapeOptions],
-) -> Page:  # fmt: skip
-    """The page that this HTML makes. `url` is what its links are relative to."""
-    require_libraries()
-    from ..rules.options import checked  # it brings the client, which a worker has no use for
-    from .html.reader import page_of
-
-    shape = checked(shape, ShapeOptions, "extract")
-    success_selectors = checked({"success_selectors": success_selectors}, _Success, "extract").get(
-        "success_selectors", ()
+def page_from(reading: Reading, body: Body) -> Extracted:
+    """All that comes after the reader, which is the same for every format."""
+    written = _written(reading, body)
+    verdict = judge(body.status, body.headers, reading.seen or Seen(written.markdown), reading.shortfall)
+    # A page with no text of its own starts where the next one does, or at the end.
+    page_anchors = [page_anchor(number) for number in range(1, reading.page_count + 1)]
+    anchors = dict.fromkeys(page_anchors, len(written.markdown)) | written.anchors
+    page = Page(
+        url=body.url,
+        markdown=written.markdown,
+        method=reading.method,
+        engine=reading.engine,
+        title=_title_of(reading, written),
+        links=written.links,
+        metadata=reading.metadata,
+        verdict=verdict,
+        truncated=body.truncated or reading.truncated or written.truncated,
+        omitted=reading.omitted,
+        hidden=reading.hidden,
+        outline=written.outline,
+        page_starts=tuple(anchors[name] for name in page_anchors),
+        unread_pages=reading.unread_pages,
+        structured=reading.structured,
     )
-    if not isinstance(html, str | bytes | bytearray):
-        raise TypeError(f"extract() takes the HTML as text or bytes, not {type(html).__name__}")
-    encoding, text = (None, html) if isinstance(html, str) else decoded("text/html", html)
-    location = Location.of(URL.parse(url).without_userinfo() if url else None)
-    reading = reading_options(shape, success_selectors)
-    return without_invisibles(page_of(text, location, 200, {}, reading, encoding=encoding)).page
+    is_stub = reading.shows_next_to_nothing and not verdict.turned_away
+    found = Extracted(page, anchors, reading.base_href, reading.references, reading.all_hrefs, reading.refresh, is_stub)
+    return without_invisibles(found)
 
 
-def reading_options(shape: ShapeOptions, success_selectors: Iterable[str] = ()) -> ReadingOptions:
-    require_libraries()
-    return ReadingOptions(
-        selectors=_checked("success_selectors", success_selectors), select=_checked("select", shape.get("select")),
-        drop=_checked("drop", shape.get("drop")), whole_page=bool(shape.get("whole_page")),
-        images=bool(shape.get("images")), links=bool(shape.get("links", True)),
-    )  # fmt: skip
+def _written(reading: Reading, body: Body) -> Written:
+    content = reading.content
+    if not isinstance(content, Verbatim):
+        return write(content, links=body.reading.links)
+    if not content.is_markdown:
+        return Written(content.text, (), {})
+    outline = outline_of(content.text)
+    # Of two headings with one anchor, the first counts.
+    return Written(content.text, outline, {heading.anchor or "": heading.offset for heading in reversed(outline)})
 
 
-def _checked(option: str, selectors: Iterable[str] | None) -> tuple[str, ...]:
-    given = (selectors,) if isinstance(selectors, str) else tuple(selectors or ())
-    for selector in given:
-        from cssselect import HTMLTranslator, SelectorError
-
-        try:
-            HTMLTranslator().css_to_xpath(selector)
-        except (SelectorError, RecursionError) as error:
-            raise ConfigError(f"{option}: {selector!r} is not a CSS selector: {error}") from None
-    return given
+def _title_of(reading: Reading, written: Written) -> str | None:
+    if not reading.metadata.title and reading.first_heading_is_title and written.outline:
+        return written.outline[0].text
+    return reading.metadata.title
 
 
 def headers_to_read(headers: Mapping[str, str]) -> dict[str, str]:
     """Return only what reading a page needs to know of a reply's headers, since a server may echo a secret in any."""
     given = headers.get("content-type", "")
-    content_type = "; ".join(
-        [media_type(given), *re.findall(r"""(?i)\bcharset ?= ?["']?[\w.:-]{1,40}["']?""", given)[:8]]
-    )
-    return {"content-type": content_type, **signs_among(headers)}
-
-
-def page_of_body(body: Body) -> Extracted:
-    found = format_to_read(body).reader()(body)
-    return without_invisibles(
-        replace(found, page=replace(found.page, truncated=found.page.truncated or body.truncated))
-    )
+    content_type = "; ".join([media_type(given), *_CHARSET.findall(given)[:8]])
+    return {"content-type": content_type, **markers_among(headers)}

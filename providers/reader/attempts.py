@@ -11,8 +11,8 @@ from ..fetch.chain import BeforeHop
 from ..fetch.steps import anonymous_step, first_step
 from ..pages.document.body import ReadingOptions
 from ..pages.document.reading import HTML_METHODS, Method
+from ..pages.options import ShapeOptions, reading_options
 from ..pages.page import Page
-from ..pages.pipeline import ShapeOptions, reading_options
 from ..pages.verdicts.verdict import VerdictKind
 from ..rules.forms import Params
 from ..rules.redirects import Step

@@ -11,8 +11,8 @@ from pinned_http import ConfigError, Deadline, Error, Failed, Policy, run_inline
 
 from ..fetch.calls import CallOptions, Runtime, Tags
 from ..fetch.chain import check
+from ..pages.options import ShapeOptions
 from ..pages.page import Page
-from ..pages.pipeline import ShapeOptions
 from ..rules.options import checked
 from .attempts import Plan
 from .backends import Capability, capabilities, choose

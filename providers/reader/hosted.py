@@ -5,10 +5,10 @@ from pinned_http import URL, Error, Failed
 from ..fetch.calls import Call
 from ..fetch.settings import Settings
 from ..pages.document.body import ReadingOptions
-from ..pages.document.reading import Method
+from ..pages.document.reading import Method, Seen
 from ..pages.invisibles import without_invisibles
 from ..pages.page import Extracted, Page
-from ..pages.verdicts.judge import Seen, judge
+from ..pages.verdicts.judge import judge
 from ..rules.redirects import Step
 from ..search.exchange import ask
 from ..search.replies import excerpt

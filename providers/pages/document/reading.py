@@ -1,9 +1,12 @@
 """What a reader makes of a body."""
 
-from dataclasses import dataclass
-from enum import StrEnum
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum, auto
+from typing import Any
 
 from pinned_http import __version__
+
+from .model import Document
 
 ENGINE = f"pinned-http {__version__}"  # of a reader that stands on no library
 
@@ -43,3 +46,73 @@ class Metadata:
     image: str | None = None
     icon: str | None = None
     canonical: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Seen:
+    """What a body shows. `text` is all that is visible, and `content` what is left of it without the chrome."""
+
+    content: str
+    text: str = ""
+    title: str = ""
+    source: str = ""
+    noscript: str = ""
+    selector_found: bool | None = None  # None if the caller gave no selectors
+    only_links: bool = False  # all that it shows is chrome, or links as short as a menu's
+
+
+class Coverage(Enum):
+    NOTHING = auto()
+    PART = auto()
+    MOST = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Shortfall:
+    """How much of what was asked for a reader has got, and why it has not got all."""
+
+    coverage: Coverage
+    why: str
+
+
+@dataclass(frozen=True, slots=True)
+class Verbatim:
+    """Text that is given as it is, and is not written anew."""
+
+    text: str
+    is_markdown: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reading:
+    """What a reader returns. `Page` says what most of these fields mean."""
+
+    content: Document | Verbatim
+    method: Method
+    engine: str = ENGINE
+    metadata: Metadata = field(default_factory=Metadata)
+    structured: tuple[dict[str, Any], ...] = ()
+    first_heading_is_title: bool = False  # if the metadata has none
+    truncated: bool = False
+    omitted: int = 0
+    hidden: int = 0
+
+    # For the verdict
+    seen: Seen | None = None  # with none, it is the Markdown that is judged
+    shortfall: Shortfall | None = None
+
+    # Of a format that has pages. The document has an anchor for each, which `page_anchor` names.
+    page_count: int = 0
+    unread_pages: tuple[int, ...] = ()
+
+    # For the caller, who knows the URL. These are as the body wrote them.
+    base_href: str | None = None
+    references: tuple[str, ...] = ()  # those that stand as marks in the document, because its URL was withheld
+    all_hrefs: tuple[str, ...] = ()
+    refresh: str = ""
+    shows_next_to_nothing: bool = False
+
+
+def page_anchor(number: int) -> str:
+    """As RFC 8118 has it for a PDF. Pages count from 1."""
+    return f"page={number}"

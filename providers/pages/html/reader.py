@@ -1,120 +1,156 @@
-"""HTML to a `Page`."""
+"""HTML to a `Reading`. `read_text` lists the stages."""
 
-import gc
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from itertools import compress
+from typing import NamedTuple
 
 from lxml import etree
 from lxml.cssselect import CSSSelector
 from lxml.html import HtmlElement
 
 from ..document.body import Body, ReadingOptions
-from ..document.links import Location
 from ..document.media import declared_encoding_of, decoded
-from ..document.reading import Metadata, Method
-from ..markdown.writer import to_markdown
-from ..page import Extracted, Page
-from ..verdicts.judge import Seen, judge
-from ..verdicts.verdict import Verdict, VerdictKind
+from ..document.reading import Coverage, Metadata, Method, Reading, Seen, Shortfall
 from . import tree
+from .annotations import Annotations
 from .as_seen import as_seen
 from .content import selection
-from .content.layout import lay_out
-from .content.measures import measure
+from .content.layout import Layout, Places, lay_out
+from .content.measures import About, Mask, Measures, measure
 from .content.model import shipped
 from .engine import engine
 from .metadata import Declared
 from .queries import encode_queries
 from .rewrite import frames
+from .to_document import document_of
 
 MAX_BLOCKS = 100_000  # the model's table takes over a kilobyte for each
-_STUB_TEXT = 500
+_STUB_TEXT = 500  # characters. A page with fewer may be there only to send its reader on.
 
 
-def read(body: Body) -> Extracted:
-    encoding, text = decoded(body.content_type, body.content)
-    return page_of(text, body.location, body.status, body.headers, body.reading, encoding=encoding)
+class _Main(NamedTuple):
+    page: Measures
+    keep: Mask  # the blocks of the main content
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Speed: a page makes many objects and next to no cycles, and looking for those took a tenth of the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
+class _Content(NamedTuple):
+    """What a page's blocks come to."""
+
+    text: str  # of those that are no menu, margin or notice
+    only_links: bool = False
+    method: Method = Method.WHOLE_PAGE
+    omitted: int = 0
+    main: _Main | None = None  # if only that is to be kept
 
 
-@_collector_paused()
-def page_of(
-    html: str, location: Location, status: int, headers: Mapping[str, str], reading: ReadingOptions,
-    model: selection.Judge | None = None, encoding: str | None = None,
-) -> Extracted:  # fmt: skip
-    """`model` stands in for the shipped one, when another is being scored. `encoding` is the one it came in."""
-    root, truncated = tree.parse(html)
+def read(body: Body) -> Reading:
+    encoding, html = decoded(body.content_type, body.content)
+    return read_text(html, body, encoding)
+
+
+def read_text(html: str, body: Body, encoding: str | None = None, judge: selection.Judge | None = None) -> Reading:
+    """`encoding` is the one that it came in. `judge` stands in for the shipped model, when another is being scored."""
+    options = body.reading
+    root, is_cut = tree.parse(html)
     _held = list(root.iter())  # Speed: or lxml would make each element's object again for each walk
+    shown = tree.body_of(root)
     encode_queries(root, encoding or declared_encoding_of(html))
-    body, declared = root[1], Declared(root, location)
-    found = bool(_matching(root, reading.selectors)) if reading.selectors else None
-    onward = _all_hrefs(root) if reading.all_links else ()
-    for element in _matching(body, reading.drop):
+
+    # These need the tree as the page wrote it.
+    declared = Declared(root, body.location)
+    selector_found = _has_any(root, options.selectors)
+    all_hrefs = _all_hrefs(root, options)
+    for element in _matching(shown, options.drop):
         _drop(element)
-    selected = _matching(body, reading.select)
-    noscript, hidden, unsure = as_seen(root)
-    layout, places = lay_out(body)
-    text, content, only_links, method = " ".join(layout.texts), "", False, Method.WHOLE_PAGE
-    whole = reading.whole_page or reading.select
-    if len(layout.texts) > MAX_BLOCKS:
-        content = text
-    elif layout.texts:
-        page = measure(layout, declared.about())
-        chrome = selection.chrome_of(page)
-        content = " ".join(block for block, left_out in zip(layout.texts, chrome.tolist(), strict=True) if not left_out)
-        only_links = bool((((page.own["linked"] > 0.8) & (page.size < 25) | (page.own["wordless"] > 0)) | chrome).all())
-        if not whole:
-            keep, method = selection.main_content(page, places, chrome, model or shipped().judge)
-    verdict = judge(status, headers, Seen(content, text, declared.title, html, noscript, found, only_links))
-    facts, made_by = (Metadata(), "") if reading.text_only else (declared.metadata(places.credits), engine())
-    omitted = 0
-    if reading.select:
-        body, method = _holding(selected, body), Method.SELECTED
-        omitted = max(sum(map(len, layout.texts)) - sum(map(len, lay_out(body)[0].texts)), 0)
-        if not selected and verdict.ok:
-            verdict = Verdict(VerdictKind.EMPTY, ("select matches nothing",))
-    elif not whole and 0 < len(layout.texts) <= MAX_BLOCKS:
-        selection.keep_only(page, places, keep)
-        omitted = sum(len(block) for block, kept in zip(layout.texts, keep.tolist(), strict=True) if not kept)
-    written = to_markdown(body, declared.resolver, links=reading.links, images=reading.images)
-    result = Page(
-        url=str(location.url or ""), markdown=written.markdown, method=method, engine=made_by, title=facts.title,
-        links=written.links, metadata=facts, verdict=verdict, outline=written.outline,
-        truncated=truncated or unsure or written.truncated,
-        structured=tuple(declared.structured), omitted=omitted, hidden=hidden,
-    )  # fmt: skip
-    return Extracted(
-        result, written.anchors, declared.base_href, tuple(declared.resolver.marked), onward, declared.refresh,
-        is_stub=len(text) < _STUB_TEXT and not verdict.turned_away,
-    )  # fmt: skip
+    selected = _matching(shown, options.select)
+
+    annotations = Annotations()
+    unseen = as_seen(root, annotations)
+    layout, places = lay_out(shown, annotations.folds)
+    content = _content_of(layout, places, declared.about(), options, judge)
+    metadata, made_by = Metadata(), ""
+    if not options.text_only:  # the byline may be among what is left out next
+        metadata, made_by = declared.metadata(places.credits), engine()
+
+    method, omitted, shortfall = content.method, content.omitted, None
+    if options.select:
+        shown, method = _holding(selected, shown), Method.SELECTED
+        omitted = max(_size_of(layout) - _size_of(lay_out(shown, annotations.folds)[0]), 0)
+        if not selected:
+            shortfall = Shortfall(Coverage.NOTHING, "select matches nothing")
+    elif content.main is not None:
+        selection.keep_only(content.main.page, places, content.main.keep)
+    document = document_of(shown, annotations, declared.resolver, links=options.links, images=options.images)
+
+    text = " ".join(layout.texts)
+    return Reading(
+        content=document,
+        method=method,
+        engine=made_by,
+        metadata=metadata,
+        structured=tuple(declared.structured),
+        truncated=is_cut or unseen.unsure,
+        omitted=omitted,
+        hidden=unseen.hidden,
+        seen=Seen(content.text, text, declared.title, html, unseen.noscript, selector_found, content.only_links),
+        shortfall=shortfall,
+        base_href=declared.base_href,
+        references=tuple(declared.resolver.marked),
+        all_hrefs=all_hrefs,
+        refresh=declared.refresh,
+        shows_next_to_nothing=len(text) < _STUB_TEXT,
+    )
+
+
+def _content_of(
+    layout: Layout, places: Places, about: About, options: ReadingOptions, judge: selection.Judge | None
+) -> _Content:
+    if not 0 < len(layout.texts) <= MAX_BLOCKS:
+        return _Content(" ".join(layout.texts))
+    page = measure(layout, about)
+    chrome = selection.chrome_of(page)
+    text = " ".join(compress(layout.texts, (~chrome).tolist()))
+    is_like_a_menu = ((page.own["linked"] > 0.8) & (page.size < 25)) | (page.own["wordless"] > 0)
+    only_links = bool((is_like_a_menu | chrome).all())
+    if options.whole_page or options.select:
+        return _Content(text, only_links)
+    keep, method = selection.main_content(page, places, chrome, judge or shipped().judge)
+    omitted = sum(map(len, compress(layout.texts, (~keep).tolist())))
+    return _Content(text, only_links, method, omitted, _Main(page, keep))
+
+
+def _size_of(layout: Layout) -> int:
+    return sum(map(len, layout.texts))
 
 
 def _matching(root: HtmlElement, selectors: Sequence[str]) -> list[HtmlElement]:
-    return tree.outermost(CSSSelector(", ".join(selectors), translator="html")(root)) if selectors else []
+    if not selectors:
+        return []
+    return tree.outermost(CSSSelector(", ".join(selectors), translator="html")(root))
+
+
+def _has_any(root: HtmlElement, selectors: Sequence[str]) -> bool | None:
+    if not selectors:
+        return None
+    return bool(_matching(root, selectors))
 
 
 def _drop(element: HtmlElement) -> None:
     """Its style sheets stay, or what they hide would come to light."""
-    if element.tag != "style":
-        sheets = element.xpath(".//style[not(ancestor::noscript or ancestor::template)]")
-        tree.become(element, element.tag if element.tag in ("body", "td", "th") else "span", None)
-        for sheet in sheets:
-            sheet.tail = None
-            element.append(sheet)
+    if element.tag == "style":
+        return
+    sheets = element.xpath(".//style[not(ancestor::noscript or ancestor::template)]")
+    if element.tag in ("body", "td", "th"):
+        tree.become(element, str(element.tag), None)
+    else:
+        tree.become(element, "span", None)
+    for sheet in sheets:
+        sheet.tail = None
+        element.append(sheet)
 
 
 def _holding(elements: list[HtmlElement], body: HtmlElement) -> HtmlElement:
+    """Return a new element with these in it, each as a block."""
     holder = body.makeelement("div")
     for element in elements:
         element.tail = None
@@ -122,7 +158,9 @@ def _holding(elements: list[HtmlElement], body: HtmlElement) -> HtmlElement:
     return holder
 
 
-def _all_hrefs(root: HtmlElement) -> tuple[str, ...]:
+def _all_hrefs(root: HtmlElement, options: ReadingOptions) -> tuple[str, ...]:
+    if not options.all_links:
+        return ()
     hrefs = root.xpath("//a/@href|//area/@href|//link[@rel='next' or @rel='prev']/@href")
     hrefs += filter(None, map(frames.source_of, root.iter(*frames.TAGS)))
     return tuple(dict.fromkeys(str(href).partition("#")[0] for href in hrefs))

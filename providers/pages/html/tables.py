@@ -1,90 +1,84 @@
-"""A table's cells, each under its own heading. The output grows with the cells, never with their spans."""
+"""The rows and cells of an HTML table, and whether it holds data at all."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
-Grid = list[list[HtmlElement | None]]  # None is a place that a span covers
+from ..document.model import LONG_CELL
 
 _MAX_COLSPAN, _MAX_ROWSPAN = 1000, 65_534  # as in browsers
-# Past this many covered places for each real cell, the table is written as lines, which claim no columns.
-MAX_COVERED = 30
-_LONG_CELL = 600
+_ORDER_OF_GROUPS = {"thead": 0, "tfoot": 2}
+_SPAN = re.compile(r"\s*\+*([0-9]{1,9})")
 
 
-def rows_of(table: HtmlElement) -> Iterator[tuple[HtmlElement | None, list[HtmlElement]]]:
-    """Each row's group and cells. The head comes first and the foot last, wherever they are written."""
-    rows = table.xpath("tr|*/tr|*/*/tr") if table.find(".//table") is None else table.xpath("tr|*/tr")
-    for row in sorted(rows, key=lambda row: {"thead": 0, "tfoot": 2}.get(row.getparent().tag, 1)):
-        yield row.getparent(), [cell for cell in row if cell.tag in ("td", "th")]
+class Row(NamedTuple):
+    group: HtmlElement | None  # its `thead`, its `tbody` or the table itself
+    cells: list[HtmlElement]
+
+
+def rows_of(table: HtmlElement) -> Iterator[Row]:
+    """The head comes first and the foot last, wherever they are written."""
+    if table.find(".//table") is None:
+        rows = table.xpath("tr|*/tr|*/*/tr")  # pages put a `form` or the like around rows
+    else:
+        rows = table.xpath("tr|*/tr")
+    for row in sorted(rows, key=lambda row: _ORDER_OF_GROUPS.get(row.getparent().tag, 1)):
+        yield Row(row.getparent(), [cell for cell in row if cell.tag in ("td", "th")])
+
+
+def header_rows_among(rows: Sequence[Row]) -> int:
+    for count, row in enumerate(rows):
+        if not all(cell.tag == "th" for cell in row.cells):
+            return count
+    return len(rows)
+
+
+def spans_of(cell: HtmlElement) -> tuple[int, int]:
+    """Return how many columns and rows it covers. A `rowspan` of 0 means all the rows that are left."""
+    columns = _span_in(cell.get("colspan"), _MAX_COLSPAN) or 1
+    rows = _span_in(cell.get("rowspan"), _MAX_ROWSPAN) or _MAX_ROWSPAN
+    return columns, rows
 
 
 def is_layout(table: HtmlElement) -> bool:
     """A Markdown cell is one line, so a table that holds whole articles or posts is read as the blocks in it."""
-    if (
-        table.get("role") in ("presentation", "none")
-        or next(table.iterdescendants("table", "h1", "h2"), None) is not None
-    ):
+    if table.get("role") in ("presentation", "none"):
         return True
-    rows = [cells for _, cells in rows_of(table) if cells]
+    if next(table.iterdescendants("table", "h1", "h2"), None) is not None:
+        return True
+    rows = [row.cells for row in rows_of(table) if row.cells]
     cells = [cell for row in rows for cell in row]
-    in_cells = sum(
-        len("".join(cell.text_content().split())) for part in (cells, table.findall("caption")) for cell in part
-    )
-    if len(cells) < 2 or in_cells < len("".join(table.text_content().split())):
+    if len(cells) < 2:
         return True
-    if all(cell.tag == "th" for cell in rows[0]) and len(rows[0]) > 1:
+    # Text that stands in the table but in no cell would be lost.
+    if sum(map(_size_of, [*cells, *table.findall("caption")])) < _size_of(table):
+        return True
+    if len(rows[0]) > 1 and all(cell.tag == "th" for cell in rows[0]):
         return False
-    holds_blocks = [
-        cell for cell in cells if len(cell) and next(cell.iter("p", "div", "br", "pre", "ul"), None) is not None
-    ]
-    if holds_blocks and (len(rows) == 1 or len(cells) == len(rows)):
+
+    with_blocks = list(filter(_holds_blocks, cells))
+    is_one_row_or_column = len(rows) == 1 or len(cells) == len(rows)
+    if with_blocks and is_one_row_or_column:
         return True
-    return table.find(".//blockquote") is not None or any(
-        len(cell.text_content()) > _LONG_CELL for cell in holds_blocks
-    )
+    if table.find(".//blockquote") is not None:
+        return True
+    return any(len(cell.text_content()) > LONG_CELL for cell in with_blocks)
 
 
-def grid_of(table: HtmlElement) -> Grid | None:
-    """None if the spans cover too much. Columns in which no cell starts are left out."""
-    rows = list(rows_of(table))
-    room = MAX_COVERED * (sum(len(cells) for _, cells in rows) + 10)
-    placed: list[list[tuple[int, HtmlElement]]] = []
-    above: list[tuple[int, int, int]] = []  # the first column, the column after, and the last row that it covers
-    group = None
-    for number, (parent, cells) in enumerate(rows):
-        above, group = sorted(span for span in above if span[2] >= number and parent is group), parent
-        if (room := room - len(above)) < 0:
-            return None
-        column, passed, begun = 0, 0, []
-        placed.append([])
-        for cell in cells:
-            while passed < len(above) and above[passed][0] <= column:
-                column, passed = max(column, above[passed][1]), passed + 1
-            placed[-1].append((column, cell))
-            width, height = (
-                _span(cell, "colspan", _MAX_COLSPAN) or 1,
-                _span(cell, "rowspan", _MAX_ROWSPAN) or _MAX_ROWSPAN,
-            )
-            if height > 1:
-                begun.append((column, column + width, number + height - 1))
-            column += width
-        above += begun
-    columns = {column: index for index, column in enumerate(sorted({column for row in placed for column, _ in row}))}
-    grid: Grid = []
-    for row in filter(None, placed):
-        width = columns[row[-1][0]] + 1
-        if (room := room - width + len(row)) < 0:
-            return None
-        grid.append([None] * width)
-        for column, cell in row:
-            grid[-1][columns[column]] = cell
-    return grid
+def _size_of(element: HtmlElement) -> int:
+    return len("".join(element.text_content().split()))
 
 
-def _span(cell: HtmlElement, name: str, most: int) -> int:
-    if (text := cell.get(name)) is None:
+def _holds_blocks(cell: HtmlElement) -> bool:
+    return len(cell) > 0 and next(cell.iter("p", "div", "br", "pre", "ul"), None) is not None
+
+
+def _span_in(text: str | None, most: int) -> int:
+    if text is None:
         return 1
-    text = text.strip().lstrip("+")
-    digits = text[: len(text) - len(text.lstrip("0123456789"))]
-    return min(int(digits[:9]), most) if digits else 1
+    digits = _SPAN.match(text)
+    if digits is None:
+        return 1
+    return min(int(digits[1]), most)

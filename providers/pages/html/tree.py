@@ -36,24 +36,31 @@ class _Element(HtmlElement):
         return etree.tostring(self, method="text", encoding=str, with_tail=False)
 
 
-class Document(NamedTuple):
+class Parsed(NamedTuple):
     root: HtmlElement
     truncated: bool  # a limit was reached, and the rest of the page is not in the tree
 
 
+def body_of(root: HtmlElement) -> HtmlElement:
+    return root[1]
+
+
 def words(element: HtmlElement) -> str:
-    """Its text on one line."""
-    return " ".join((element.text_content() if len(element) else element.text or "").split())
+    """Return its text on one line."""
+    if len(element):
+        return " ".join(element.text_content().split())
+    return " ".join((element.text or "").split())  # Speed: most elements have no children
 
 
 def become(element: HtmlElement, tag: str, text: str | None) -> None:
     """Put one plain element in its place."""
     element.clear(keep_tail=True)
-    element.tag, element.text = tag, text
+    element.tag = tag
+    element.text = text
 
 
 def outermost(elements: Iterable[HtmlElement]) -> list[HtmlElement]:
-    """Of elements in document order, those that are inside none of the others."""
+    """Of elements in document order, return those that are inside none of the others."""
     kept: dict[HtmlElement, None] = {}
     for element in elements:
         if kept.keys().isdisjoint(element.iterancestors()):
@@ -61,41 +68,63 @@ def outermost(elements: Iterable[HtmlElement]) -> list[HtmlElement]:
     return list(kept)
 
 
-def parse(html: str) -> Document:
+def parse(html: str) -> Parsed:
     data = html[: bounds.MAX_CHARACTERS].lstrip("\ufeff").encode(errors="replace").translate(_NO_CONTROLS)
     data = _NO_CHARACTER.sub(b" ", _CONTROL_REFERENCE.sub(b"&#32;", data))
-    whole = True
-    if bounds.may_be_too_large(data) or _TOO_DEEP(root := _tree_of(data)):
-        data, whole = bounds.within_bounds(data, BLOCKS)
-        root = _tree_of(data)
+    root, is_whole = _tree_within_bounds(data)
     etree.strip_tags(root, *_STROKES)
     for element in root.iter(*_RENAMED):
         element.tag = _RENAMED[str(element.tag)]
-    for element in root.iter() if b"<m:m" in data else ():  # MathML, as word processors write it
-        if str(element.tag).startswith("m:m"):
-            element.tag = re.sub("[^a-z]", "", str(element.tag)[2:])
-    return Document(root, len(html) > bounds.MAX_CHARACTERS or not whole)
+    if b"<m:m" in data:  # MathML, as word processors write it
+        for element in root.iter():
+            if str(element.tag).startswith("m:m"):
+                element.tag = re.sub("[^a-z]", "", str(element.tag).removeprefix("m:"))
+    return Parsed(root, truncated=len(html) > bounds.MAX_CHARACTERS or not is_whole)
+
+
+def _tree_within_bounds(data: bytes) -> tuple[HtmlElement, bool]:
+    """Return the tree, and whether it is the whole page."""
+    if not bounds.may_be_too_large(data):
+        root = _tree_of(data)
+        if not _TOO_DEEP(root):
+            return root, True
+    data, is_whole = bounds.within_bounds(data, BLOCKS)
+    return _tree_of(data), is_whole
 
 
 def _tree_of(data: bytes) -> HtmlElement:
+    """lxml makes as many heads and bodies as the page has tags for. A browser makes one of each."""
     parser = HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False)
     parser.set_element_class_lookup(etree.ElementDefaultClassLookup(_Element))  # lxml.html's own runs in Python
-    first: HtmlElement | None = etree.fromstring(data or b" ", parser)
-    root = parser.makeelement("html") if first is None else first  # Speed: a move to another document is costly
-    head, body = map(root.makeelement, ("head", "body"))
+    # Speed: the parsed root is kept, since a move to another document is costly.
+    root: HtmlElement | None = etree.fromstring(data or b" ", parser)
+    if root is None:
+        root = parser.makeelement("html")
+    head, body = root.makeelement("head"), root.makeelement("body")
     body.text, root.text = root.text, None
     body.extend([*root, *root.itersiblings()])  # what follows `</html>` has its own root
-    for element in list(body.iterdescendants("html", "body")):
-        ours = root if element.tag == "html" else body
-        for name, value in element.items():
-            if name[:1] != "{" and ours.get(name) is None:
-                ours.set(name, value)
+    ours = {"html": root, "body": body}
+    for element in list(body.iterdescendants(*ours)):
+        _add_attributes(element, to=ours[str(element.tag)])
     etree.strip_tags(body, "html", "head", "body")
-    if not (body.text or "").strip():
-        for element in list(takewhile(lambda each: each.tag in _HEAD, body)):
-            body.text, element.tail = element.tail, None
-            head.append(element)
-            if body.text and not body.text.isspace():
-                break
+    _move_what_opens(body, to=head)
     root.extend([head, body])
     return root
+
+
+def _add_attributes(element: HtmlElement, *, to: HtmlElement) -> None:
+    for name, value in element.items():
+        # lxml would take a name in braces for one with a namespace.
+        if not name.startswith("{") and to.get(name) is None:
+            to.set(name, value)
+
+
+def _move_what_opens(body: HtmlElement, *, to: HtmlElement) -> None:
+    """The head ends at the first text, or at the first element that cannot be in one."""
+    if (body.text or "").strip():
+        return
+    for element in list(takewhile(lambda each: each.tag in _HEAD, body)):
+        body.text, element.tail = element.tail, None
+        to.append(element)
+        if body.text and not body.text.isspace():
+            break

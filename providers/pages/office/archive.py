@@ -17,6 +17,8 @@ MAX_ENTRIES, MAX_BYTES, MAX_RATIO = 10_000, 256 * 1024 * 1024, 200
 MAX_TREE_BYTES = 48 * 1024 * 1024  # of a part that is held as one tree, which takes ten times as much
 _SMALL = 10 * 1024 * 1024  # below this, any ratio is harmless
 
+TRUE, FALSE = ("1", "true"), ("0", "false")  # as XML spells them
+
 Element = etree._Element
 
 
@@ -50,12 +52,15 @@ def damage_named(name: str) -> Iterator[None]:
 
 class Archive:
     def __init__(self, content: bytes) -> None:
+        # They are counted first, since zipfile would make an object of each.
         if content.count(b"PK\x01\x02") > MAX_ENTRIES:
             raise _too_large(f"has over {MAX_ENTRIES:,} entries")
         self._zip = zipfile.ZipFile(BytesIO(content))
+        # Programs differ in the case and the slashes of names, and Office takes them all.
         self._entries = {each.filename.replace("\\", "/").lstrip("/").lower(): each for each in self._zip.infolist()}
         self._room = MAX_BYTES
-        if (size := sum(each.file_size for each in self._zip.infolist())) > MAX_BYTES:
+        size = sum(entry.file_size for entry in self._zip.infolist())
+        if size > MAX_BYTES:
             raise _too_large(f"unpacks to over {MAX_BYTES >> 20} MiB")
         if size > max(_SMALL, MAX_RATIO * len(content)):
             raise _too_large(f"unpacks to over {MAX_RATIO} times its size")
@@ -64,7 +69,8 @@ class Archive:
         return name.lower() in self._entries
 
     def read(self, name: str) -> bytes:
-        if (size := self._entries[name.lower()].file_size) > MAX_TREE_BYTES:
+        size = self._entries[name.lower()].file_size
+        if size > MAX_TREE_BYTES:
             raise _too_large(f"has a part of over {MAX_TREE_BYTES >> 20} MiB")
         return self._open(name).read(size + 1)
 
@@ -85,22 +91,36 @@ class Archive:
     def relations(self, name: str) -> dict[str, Relation]:
         """Of an Office part, by their ids. Those of the package have the name ""."""
         folder, file = posixpath.split(name)
-        found = {}
-        for each in self.tree(listed) if (listed := posixpath.join(folder, "_rels", f"{file}.rels")) in self else ():
-            target, external = each.get("Target", ""), each.get("TargetMode") == "External"
-            kind = each.get("Type", "").rpartition("/")[2]
-            found[each.get("Id", "")] = Relation(kind, target if external else self.beside(name, target), external)
-        return found
+        listing = posixpath.join(folder, "_rels", f"{file}.rels")
+        if listing not in self:
+            return {}
+        relations = {}
+        for element in self.tree(listing):
+            target, is_external = element.get("Target", ""), element.get("TargetMode") == "External"
+            if not is_external:
+                target = self.beside(name, target)
+            kind = element.get("Type", "").rpartition("/")[2]
+            relations[element.get("Id", "")] = Relation(kind, target, is_external)
+        return relations
 
     def related(self, name: str, kind: str) -> str | None:
-        relations = self.relations(name).values()
-        return next(
-            (it.target for it in relations if it.kind == kind and not it.is_external and it.target in self), None
-        )
+        """Return the name of the first part of this kind that belongs to another."""
+        for relation in self.relations(name).values():
+            if relation.kind == kind and not relation.is_external and relation.target in self:
+                return relation.target
+        return None
+
+    def related_tree(self, name: str, kind: str) -> Element | None:
+        part = self.related(name, kind)
+        if part is None:
+            return None
+        return self.tree(part)
 
     def beside(self, name: str, reference: str) -> str:
         path = posixpath.normpath(posixpath.join("/", posixpath.dirname(name), reference)).lstrip("/")
-        return path if path in self else unquote(path)
+        if path in self:
+            return path
+        return unquote(path)  # a reference is a URL, although many programs write the name as it is
 
     def _open(self, name: str) -> IO[bytes]:
         entry = self._entries[name.lower()]
@@ -116,31 +136,50 @@ class Archive:
 
 def name_of(element: Element) -> str:
     """Less its namespace, which differs between the editions of a format."""
-    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+    if not isinstance(element.tag, str):  # it is an entity
+        return ""
+    return element.tag.rpartition("}")[2]
+
+
+def holds_properties(element: Element) -> bool:
+    return name_of(element).endswith("Pr")
+
+
+def children_of(parent: Element) -> Iterator[Element]:
+    """Of two versions of the same thing, for newer and older programs, only the first."""
+    for child in parent:
+        if name_of(child) != "AlternateContent":
+            yield child
+        elif len(child):
+            yield from children_of(child[0])
+
+
+def all_text_in(element: Element) -> str:
+    return "".join(piece.text or "" for piece in element.iter("{*}t"))
 
 
 def value_of(element: Element | None, name: str = "val", default: str = "") -> str:
     """Return an attribute, in whatever namespace."""
-    for key, value in () if element is None else element.items():
-        if key == name or key.endswith(f"}}{name}"):
-            return value
+    if element is not None:
+        for key, value in element.items():
+            if key == name or key.endswith(f"}}{name}"):
+                return value
     return default
 
 
 def relation_id(element: Element | None, name: str = "id") -> str:
     """An element may have an `id` of its own beside this one."""
-    return next(
-        (
-            value
-            for key, value in (() if element is None else element.items())
-            if key.endswith(f"relationships}}{name}")
-        ),
-        "",
-    )
+    if element is not None:
+        for key, value in element.items():
+            if key.endswith(f"relationships}}{name}"):
+                return value
+    return ""
 
 
 def number_in(text: str, default: int = 0) -> int:
-    return int(text) if len(text) < 12 and text.removeprefix("-").isdecimal() else default
+    if len(text) < 12 and text.removeprefix("-").isdecimal():
+        return int(text)
+    return default
 
 
 def _too_large(what: str) -> Refused:

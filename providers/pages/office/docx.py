@@ -2,249 +2,356 @@
 
 import re
 from collections.abc import Iterator
-from html import escape
+from dataclasses import dataclass, field
+from itertools import groupby
+from urllib.parse import unquote
 
+from ..document import model
 from ..document.body import Body
-from ..page import Extracted
-from .archive import Archive, Element, damage_named, name_of, number_in, relation_id, value_of
-from .draft import Draft, linked, office_metadata
-from .graphics import formula, text_of_graphic
-from .lists import Paragraph, nested
+from ..document.model import Block, Mark, Run, plain_text, title_of
+from ..document.reading import Reading
+from . import graphics
+from .archive import (
+    TRUE,
+    Archive,
+    Element,
+    all_text_in,
+    children_of,
+    damage_named,
+    holds_properties,
+    name_of,
+    number_in,
+    relation_id,
+    value_of,
+)  # fmt: skip
+from .draft import Draft, heading
+from .formulas import formula
+from .lists import MAX_DEPTH, Paragraph, nested
+from .metadata import office_metadata
 from .symbols import drawn_in
+from .tables import table_or_its_blocks
+from .word_fields import OpenFields, target_in
 from .word_styles import Numbering, Properties, Styles, is_on, properties_in
 
-_MARKS = {"b": "b", "i": "i", "strike": "s", "dstrike": "s"}
-_RAISED = {"superscript": "sup", "subscript": "sub"}
-_CHARACTERS = {"tab": " ", "ptab": " ", "cr": "<br>", "br": "<br>", "noBreakHyphen": "-"}
+_CHARACTERS: dict[str, Run] = {
+    "tab": " ", "ptab": " ", "cr": model.LineBreak(), "br": model.LineBreak(), "noBreakHyphen": "-",
+}  # fmt: skip
 _NOTES = {"footnote": "Footnotes", "endnote": "Endnotes", "comment": "Comments"}
-_MONO = re.compile(r"(?i)courier|consolas|\bmono\b|menlo|monaco")
+_MONOSPACED = re.compile(r"(?i)courier|consolas|\bmono\b|menlo|monaco")
 _CODE_STYLE = re.compile(r"(source )?code( block)?|html preformatted|preformatted text|listing")
-_LINK_FIELD = re.compile(r'\s*HYPERLINK\s*(?:"([^"]*)"|([^\s\\]\S*))?(?:.{0,200}?\\l\s*"([^"]*)")?')
+_PLAIN_NUMBER = re.compile(r"[0-9]{1,8}[.)]")
+_NEARLY_WHITE = re.compile("(?i)(F[A-F]){3}")
+_NO_SHADING = ("AUTO", "FFFFFF", "1")  # the last is what `properties_in` gives for one with no colour
+_SMALLEST_SEEN = 4  # half points
+_BODY_TEXT = 9  # the outline level of a paragraph that is no heading
+_MAX_COLUMN_SPAN = 1000
 
 
-def read(body: Body) -> Extracted:
+def read(body: Body) -> Reading:
     with damage_named("Word document"):
-        archive, draft = Archive(body.content), Draft()
-        _Document(archive, draft).write(whole_page=body.reading.whole_page)
-        return draft.finished(body, office_metadata(archive))
+        archive, draft = Archive(body.content), Draft(body)
+        document = _Document(archive, draft)
+        document.add_body()
+        document.add_notes()
+        document.add_headers_and_footers(wanted=body.reading.whole_page)
+        return draft.finished(office_metadata(archive))
+
+
+@dataclass(slots=True)
+class _Besides:
+    """What is found among a paragraph's runs, besides its text."""
+
+    bookmarks: list[str] = field(default_factory=list)
+    fragments: list[str] = field(default_factory=list)  # of its links to places in the document
+    floating: list[list[Block]] = field(default_factory=list)  # its boxes and charts, which are read after it
+    could_be_code: bool = True  # all of its text is in a typewriter's font, and none is a link
 
 
 class _Document:
     def __init__(self, archive: Archive, draft: Draft) -> None:
         self._archive, self._draft = archive, draft
         self._name = archive.related("", "officeDocument") or "word/document.xml"
-        self._relations = archive.relations(self._name)
-        self._styles, self._numbering = Styles(self._part("styles")), Numbering(self._part("numbering"))
+        self._relations = archive.relations(self._name)  # of the part that is being read
+        self._styles = Styles(archive.related_tree(self._name, "styles"))
+        self._numbering = Numbering(archive.related_tree(self._name, "numbering"))
         self._cited: dict[str, dict[str, str]] = {kind: {} for kind in _NOTES}  # each note's label, by its id
-        self._fields: list[list[str]] = []  # those that are open: the instruction so far, and the link once it is known
-        self._after: list[str] = []  # the boxes and charts that the paragraph in hand holds
+        self._fields = OpenFields()
         self._on_white = True
 
-    def write(self, *, whole_page: bool) -> None:
-        root, relations = self._archive.tree(self._name), self._relations
+    def add_body(self) -> None:
+        root = self._archive.tree(self._name)
         self._on_white = root.find("{*}background") is None
         self._draft.add(self._blocks(root))
+
+    def add_notes(self) -> None:
+        """Only those that the text cites, in that order."""
         for kind, title in _NOTES.items():
-            if self._cited[kind] and (name := self._archive.related(self._name, f"{kind}s")):
-                self._relations = self._archive.relations(name)
-                notes = {value_of(each, "id"): each for each in self._archive.tree(name)}
-                self._draft.add(f"<h1>{title}</h1>")
-                for number, label in list(self._cited[kind].items()):
-                    author = f"{escape(name)}: " if (name := value_of(notes.get(number), "author")) else ""
-                    html = self._blocks(notes[number]) if number in notes else ""
-                    self._draft.add(re.sub("^(<p>)?", lambda _: f"<p>{label} {author}", html))  # noqa: B023
-        margins = {
-            it.target for it in relations.values() if it.kind in ("header", "footer") and it.target in self._archive
-        }
-        for name in sorted(margins):
-            self._relations, root = self._archive.relations(name), self._archive.tree(name)
-            if whole_page:
+            part = self._cited[kind] and self._archive.related(self._name, f"{kind}s")
+            if not part:
+                continue
+            self._relations = self._archive.relations(part)
+            notes = {value_of(note, "id"): note for note in self._archive.tree(part)}
+            self._draft.add(heading(1, [title]))
+            for note_id, label in list(self._cited[kind].items()):
+                self._draft.add(self._note(notes.get(note_id), label))
+
+    def add_headers_and_footers(self, *, wanted: bool) -> None:
+        relations = self._archive.relations(self._name).values()
+        parts = {relation.target for relation in relations if relation.kind in ("header", "footer")}
+        for part in sorted(part for part in parts if part in self._archive):
+            self._relations = self._archive.relations(part)
+            root = self._archive.tree(part)
+            if wanted:
                 self._draft.add(self._blocks(root))
             else:
-                self._draft.omitted += sum(len(each.text or "") for each in root.iter("{*}t"))
+                self._draft.omitted += len(all_text_in(root))
 
-    def _part(self, kind: str) -> Element | None:
-        return self._archive.tree(name) if (name := self._archive.related(self._name, kind)) else None
+    def _note(self, note: Element | None, label: str) -> list[Block]:
+        if note is None:
+            return [model.Paragraph([label])]
+        opening = f"{label} "
+        if value_of(note, "author"):
+            opening += f"{value_of(note, 'author')}: "
+        blocks = self._blocks(note)
+        first = next((block for block in blocks if not isinstance(block, model.Anchor)), None)
+        if not isinstance(first, model.Paragraph):
+            return [model.Paragraph([opening]), *blocks]
+        first.runs.insert(0, opening)
+        return blocks
 
-    def _blocks(self, parent: Element) -> str:
-        return nested(self._paragraphs(parent)).replace("</pre><pre>", "\n")
+    # Blocks
+
+    def _blocks(self, parent: Element) -> list[Block]:
+        return _with_code_joined(nested(self._paragraphs(parent)))
+
+    def _painted(self, parent: Element) -> list[Block]:
+        """A cell or a box may have a colour of its own, so white text in it counts as seen."""
+        was_on_white, self._on_white = self._on_white, False
+        blocks = self._blocks(parent)
+        self._on_white = was_on_white
+        return blocks
 
     def _paragraphs(self, parent: Element) -> Iterator[Paragraph]:
-        for each in _children(parent):
-            if (name := name_of(each)) == "p":
-                yield from self._paragraph(each)
+        for child in children_of(parent):
+            name = name_of(child)
+            if name == "p":
+                besides = _Besides()
+                yield self._paragraph(child, besides)
+                yield from map(Paragraph, besides.floating)
             elif name == "tbl":
-                yield Paragraph(self._table(each))
-            elif not name.endswith("Pr"):
-                yield from self._paragraphs(each)
+                yield Paragraph(self._table(child))
+            elif not holds_properties(child):
+                yield from self._paragraphs(child)
 
-    def _paragraph(self, element: Element) -> Iterator[Paragraph]:
+    def _paragraph(self, element: Element, besides: _Besides) -> Paragraph:
         own = properties_in(element.find("{*}pPr"))
-        look = self._styles.of(own.get("pStyle", ""), "pPr") | own
-        inherited = self._styles.of(own.get("pStyle", ""), "rPr") | ({"shd": look["shd"]} if "shd" in look else {})
-        outer, self._after = self._after, []
-        runs = list(self._runs(element, inherited))
-        after, self._after = self._after, outer
-        html, style = "".join(text for text, _ in runs), look.get("name", own.get("pStyle", "").lower())
-        level = (
-            0
-            if style == "title"
-            else number_in(look.get("outlineLvl", ""), int(style[-1]) - 1 if re.fullmatch(r"heading\d", style) else 9)
-        )
-        depth = min(max(number_in(look.get("ilvl", "0")), 0), 8)
-        has_text = bool(re.sub("<[^>]*>", "", html).strip())
-        label = self._numbering.next(look.get("numId", ""), depth) if has_text else None
-        if has_text and 0 <= level < 9:
-            yield Paragraph(f"<h{min(level + 1, 6)}>{escape(label or '')} {html}</h{min(level + 1, 6)}>")
-        elif label is not None:
-            number = int(label[:-1]) if re.fullmatch(r"[0-9]{1,8}[.)]", label) else None
-            depth += number_in(style[-1:], 1) - 1 if style.startswith("list ") and not depth else 0
-            yield Paragraph(f"{escape(label)} {html}" if number is None else html, depth, number)
-        elif _CODE_STYLE.fullmatch(style) or (has_text and "<a href" not in html and all(mono for _, mono in runs)):
-            yield Paragraph(f"<pre>{re.sub('<[^>]*>', '', html.replace('<br>', chr(10)))}</pre>")
-        else:
-            yield Paragraph(
-                html and (f"<blockquote>{html}</blockquote>" if style.endswith("quote") else f"<p>{html}</p>")
-            )
-        yield from map(Paragraph, after)
+        style_id = own.get("pStyle", "")
+        properties = self._styles.of(style_id, "pPr") | own
+        style = properties.get("name", style_id.lower())
+        inherited = self._styles.of(style_id, "rPr")
+        if "shd" in properties:  # the paragraph's shading is behind its runs too
+            inherited = inherited | {"shd": properties["shd"]}
+        runs = self._runs(element, inherited, besides)
+        anchors: list[Block] = list(map(model.Anchor, besides.bookmarks))
 
-    def _runs(self, parent: Element, inherited: Properties) -> Iterator[tuple[str, bool]]:
-        """Give each one's HTML, and whether it could be a part of some code."""
-        linking, held = "", list[str]()  # a field that is a link has runs beside it, and not inside it
-        for each in _children(parent):
-            if (name := name_of(each)) == "r":
-                html, mono = self._run(each, inherited)
-                target = next((field[1] for field in reversed(self._fields[-9:]) if field[1:] and field[1]), "")
-                if held and target != linking:
-                    yield linked("".join(held), linking), False
-                    held.clear()
-                if linking := target:
-                    held.append(html)
-                elif html:
-                    yield html, mono or html.isspace()
-            elif name in ("hyperlink", "fldSimple"):
-                relation, anchor = self._relations.get(relation_id(each)), value_of(each, "anchor")
-                target = (relation.target if relation else "") + f"#{anchor}" * bool(anchor)
-                html = "".join(text for text, _ in self._runs(each, inherited))
-                yield self._draft.spend(linked(html, target or _target_in(value_of(each, "instr")))), False
-            elif name in ("del", "moveFrom"):
-                self._draft.hide("".join(it.text or "" for it in each.iter("{*}delText")))
-            elif name == "oMath":
-                yield formula(each), False
-            elif name == "bookmarkStart":
-                yield f'<a id="{escape(value_of(each, "name"))}"></a>', True
-            elif not name.endswith("Pr"):
-                yield from self._runs(each, inherited)
-        if held:
-            yield self._draft.spend(linked("".join(held), linking)), False
+        has_text = bool(plain_text(runs).strip())
+        depth = min(max(number_in(properties.get("ilvl", "0")), 0), MAX_DEPTH)
+        label = None
+        if has_text:  # an empty item takes no number
+            label = self._numbering.next(properties.get("numId", ""), depth)
+        level = _outline_level(style, properties)
+        if has_text and 0 <= level < _BODY_TEXT:
+            runs = [f"{label or ''} ", *runs]
+            # A heading that is a link within the document is, as a rule, one to itself.
+            anchor = next(filter(None, [*besides.bookmarks, *besides.fragments]), None)
+            return Paragraph([*anchors, model.Heading(min(level + 1, 6), runs, title_of(plain_text(runs)), anchor)])
+        if label is not None:
+            if depth == 0 and style.startswith("list "):  # such as "list bullet 2"
+                depth = number_in(style[-1:], 1) - 1
+            if _PLAIN_NUMBER.fullmatch(label):
+                return Paragraph([*anchors, model.Paragraph(runs)], depth, int(label[:-1]))
+            return Paragraph([*anchors, model.Paragraph([f"{label} ", *runs])], depth)
+        if _CODE_STYLE.fullmatch(style) or (has_text and besides.could_be_code):
+            return Paragraph([model.CodeBlock(plain_text(runs, line_break="\n"))])
+        if not (runs or anchors):
+            return Paragraph([])
+        if style.endswith("quote"):
+            return Paragraph([model.Quote([*anchors, model.Paragraph(runs)])])
+        return Paragraph([*anchors, model.Paragraph(runs)])
 
-    def _run(self, run: Element, inherited: Properties) -> tuple[str, bool]:
-        own = properties_in(run[0]) if len(run) and name_of(run[0]) == "rPr" else {}
-        direct = self._styles.of(own["rStyle"], "rPr") | own if "rStyle" in own else own
-        look = inherited | direct
-        on_white = (
-            self._on_white
-            and look.get("shd", "auto").upper() in ("AUTO", "FFFFFF", "1")
-            and not is_on(look, "highlight")
-        )
-        if (
-            is_on(look, "vanish")
-            or number_in(look.get("sz", ""), 9) < 4
-            or (on_white and re.fullmatch("(?i)(F[A-F]){3}", look.get("color", "")))
-        ):
-            return self._draft.hide("".join(each.text or "" for each in run.iter("{*}t"))), False
-        font = look.get("rFonts", "")
-        html = "".join(
-            escape(drawn_in(font, it.text or "")) if name_of(it) == "t" else self._content(it) for it in _children(run)
-        )
-        tags = [tag for name, tag in _MARKS.items() if is_on(look if tag == "s" else direct, name)]
-        for tag in filter(None, [*tags, _RAISED.get(look.get("vertAlign", ""))] if html else ()):
-            html = f"<{tag}>{html}</{tag}>"
-        return html, bool(_MONO.search(font))
-
-    def _content(self, element: Element) -> str:
-        name = name_of(element)
-        if name == "sym" and re.fullmatch("[0-9A-Fa-f]{4}", code := value_of(element, "char")):
-            return escape(drawn_in(value_of(element, "font"), chr(int(code, 16))))
-        if name == "fldChar":
-            if (kind := value_of(element, "fldCharType")) == "begin":
-                self._fields.append([""])
-                return escape(_chosen_in(element))
-            if self._fields:
-                self._fields[-1:] = (
-                    [[self._fields[-1][0], _target_in(self._fields[-1][0])]] if kind == "separate" else []
-                )
-        elif name == "instrText" and self._fields:
-            self._fields[-1][0] = (self._fields[-1][0] + (element.text or ""))[:8000]
-        elif (kind := name.removesuffix("Reference")) in _NOTES:
-            cited = self._cited[kind]
-            return cited.setdefault(
-                value_of(element, "id"), f"[{'' if kind == 'footnote' else kind + ' '}{len(cited) + 1}]"
-            )
-        elif name == "ruby":
-            return escape("".join(each.text or "" for each in element.iterfind("{*}rubyBase//{*}t")))
-        elif name in ("drawing", "pict", "object"):
-            self._graphic(element)
-        return _CHARACTERS.get(name, "")
-
-    def _graphic(self, element: Element) -> None:
-        if any(value_of(each, "hidden") in ("1", "true") for each in element.iterchildren("{*}docPr", "{*}cNvPr")):
-            self._draft.hide("".join(each.text or "" for each in element.iter("{*}t")))
-            return
-        for each in _children(element):
-            if (name := name_of(each)) == "txbxContent":
-                self._after.append(self._painted(each))
-            elif name in ("chart", "relIds"):
-                self._after.append(self._draft.spend(text_of_graphic(each, self._archive, self._relations)))
-            else:
-                self._graphic(each)
-
-    def _table(self, table: Element) -> str:
-        rows = []
+    def _table(self, table: Element) -> list[Block]:
+        rows, header_rows = [], 0
         for number, row in enumerate(_within(table, "tr")):
-            look, tag = properties_in(row.find("{*}trPr")), "td" if number else "th"
-            if "del" in look or is_on(look, "hidden"):
-                self._draft.hide("".join(each.text or "" for each in row.iter("{*}t", "{*}delText")))
+            properties = properties_in(row.find("{*}trPr"))
+            if "del" in properties or is_on(properties, "hidden"):
+                self._draft.hide("".join(piece.text or "" for piece in row.iter("{*}t", "{*}delText")))
                 continue
-            cells = [f"<td colspan={before}></td>"] if (before := number_in(look.get("gridBefore", ""))) > 0 else []
+            cells = []
+            skipped = number_in(properties.get("gridBefore", ""))
+            if skipped > 0:
+                cells.append(model.Cell([], min(skipped, _MAX_COLUMN_SPAN)))
+            elif number == 0:
+                header_rows = 1
             for cell in _within(row, "tc"):
                 span = number_in(value_of(cell.find("{*}tcPr/{*}gridSpan")), 1)
-                cells.append(f"<{tag} colspan={span}>{self._painted(cell)}</{tag}>")
-            rows.append(f"<tr>{''.join(cells)}</tr>")
-        return f"<table>{''.join(rows)}</table>"
+                cells.append(model.Cell(self._painted(cell), min(max(span, 1), _MAX_COLUMN_SPAN)))
+            rows.append(cells)
+        return table_or_its_blocks(model.Table(rows, header_rows))
 
-    def _painted(self, parent: Element) -> str:
-        """A cell or a box may have a colour of its own, so white text in it counts as seen."""
-        outer, self._on_white = self._on_white, False
-        html, self._on_white = self._blocks(parent), outer
-        return html
+    # Runs
+
+    def _runs(self, parent: Element, inherited: Properties, besides: _Besides) -> list[Run]:
+        runs: list[Run] = []
+        # The runs of a field that is a link stand beside its marks, and not inside an element. They gather here.
+        field_target = ""
+        field_runs: list[Run] = []
+        for child in children_of(parent):
+            name = name_of(child)
+            if name == "r":
+                own = self._run(child, inherited, besides)
+                if self._fields.target != field_target:
+                    runs += self._linked(field_runs, field_target, besides)
+                    field_target, field_runs = self._fields.target, []
+                if field_target:
+                    field_runs += own
+                else:
+                    runs += own
+            elif name in ("hyperlink", "fldSimple"):
+                runs += self._linked(self._runs(child, inherited, besides), self._target_of(child), besides)
+                besides.could_be_code = False
+            elif name in ("del", "moveFrom"):
+                self._draft.hide("".join(piece.text or "" for piece in child.iter("{*}delText")))
+            elif name == "oMath":
+                runs += formula(child)
+                besides.could_be_code = False
+            elif name == "bookmarkStart":
+                besides.bookmarks.append(value_of(child, "name"))
+            elif not holds_properties(child):
+                runs += self._runs(child, inherited, besides)
+        return runs + self._linked(field_runs, field_target, besides)
+
+    def _linked(self, runs: list[Run], target: str, besides: _Besides) -> list[Run]:
+        if runs:
+            besides.could_be_code = False
+            if target.startswith("#"):
+                besides.fragments.append(unquote(target[1:]))
+        return self._draft.linked(runs, target)
+
+    def _target_of(self, link: Element) -> str:
+        target = ""
+        if relation_id(link) in self._relations:
+            target = self._relations[relation_id(link)].target
+        if value_of(link, "anchor"):
+            target += f"#{value_of(link, 'anchor')}"
+        return target or target_in(value_of(link, "instr"))
+
+    def _run(self, run: Element, inherited: Properties, besides: _Besides) -> list[Run]:
+        direct: Properties = {}
+        if len(run) and name_of(run[0]) == "rPr":
+            direct = properties_in(run[0])
+        if "rStyle" in direct:
+            direct = self._styles.of(direct["rStyle"], "rPr") | direct
+        properties = inherited | direct
+        if self._is_hidden(properties):
+            self._draft.hide(all_text_in(run))
+            return []
+
+        font = properties.get("rFonts", "")
+        pieces = (self._piece(child, font, besides) for child in children_of(run))
+        runs = [piece for piece in pieces if piece != ""]
+        if not runs:
+            return []
+        runs = _with_marks(runs, direct, properties)
+        is_a_space = all(isinstance(piece, str) and piece.isspace() for piece in runs)
+        if not (is_a_space or _MONOSPACED.search(font)):
+            besides.could_be_code = False
+        return runs
+
+    def _is_hidden(self, properties: Properties) -> bool:
+        if is_on(properties, "vanish") or number_in(properties.get("sz", ""), _SMALLEST_SEEN) < _SMALLEST_SEEN:
+            return True
+        is_shaded = properties.get("shd", "auto").upper() not in _NO_SHADING or is_on(properties, "highlight")
+        return self._on_white and not is_shaded and _NEARLY_WHITE.fullmatch(properties.get("color", "")) is not None
+
+    def _piece(self, element: Element, font: str, besides: _Besides) -> Run:
+        """Return what one child of a run shows, which may be no text."""
+        name = name_of(element)
+        if name == "t":
+            return drawn_in(font, element.text or "")
+        if name == "sym" and re.fullmatch("[0-9A-Fa-f]{4}", value_of(element, "char")):
+            character = chr(int(value_of(element, "char"), 16))
+            return model.without_controls(drawn_in(value_of(element, "font"), character))
+        if name == "fldChar":
+            return self._fields.mark(element)
+        if name == "ruby":  # a word with its reading above it
+            return "".join(piece.text or "" for piece in element.iterfind("{*}rubyBase//{*}t"))
+        if name.removesuffix("Reference") in _NOTES:
+            return self._label_of(name.removesuffix("Reference"), value_of(element, "id"))
+        if name == "instrText":
+            self._fields.instruct(element.text or "")
+        elif name in ("drawing", "pict", "object"):
+            self._add_floating(element, besides)
+        return _CHARACTERS.get(name, "")
+
+    def _label_of(self, kind: str, note_id: str) -> str:
+        cited = self._cited[kind]
+        label = f"[{kind} {len(cited) + 1}]"
+        if kind == "footnote":
+            label = f"[{len(cited) + 1}]"
+        return cited.setdefault(note_id, label)
+
+    def _add_floating(self, element: Element, besides: _Besides) -> None:
+        if any(value_of(facts, "hidden") in TRUE for facts in element.iterchildren("{*}docPr", "{*}cNvPr")):
+            self._draft.hide(all_text_in(element))
+            return
+        for child in children_of(element):
+            if name_of(child) == "txbxContent":
+                besides.floating.append(self._painted(child))
+            elif name_of(child) in graphics.TAGS:
+                besides.floating.append(graphics.blocks_of_graphic(child, self._archive, self._relations, self._draft))
+            else:
+                self._add_floating(child, besides)
 
 
-def _children(parent: Element) -> Iterator[Element]:
-    """Of two versions of the same thing, only the first."""
-    for each in parent:
-        if name_of(each) == "AlternateContent":
-            yield from _children(each[0]) if len(each) else ()
+def _outline_level(style: str, properties: Properties) -> int:
+    """It counts from 0."""
+    if style == "title":
+        return 0
+    usual = _BODY_TEXT
+    if re.fullmatch(r"heading\d", style):  # the file lacks the style, and this is its id
+        usual = int(style[-1]) - 1
+    return number_in(properties.get("outlineLvl", ""), usual)
+
+
+def _with_marks(runs: list[Run], direct: Properties, properties: Properties) -> list[Run]:
+    # Bold or italics that a whole paragraph's style gives stress nothing. A stroke counts wherever it comes from.
+    if is_on(direct, "b"):
+        runs = [model.Marked(Mark.STRONG, runs)]
+    if is_on(direct, "i"):
+        runs = [model.Marked(Mark.EMPHASIS, runs)]
+    if is_on(properties, "strike") or is_on(properties, "dstrike"):
+        runs = [model.Marked(Mark.STRUCK, runs)]
+    position = properties.get("vertAlign")
+    if position in ("superscript", "subscript"):
+        runs = [model.Script(runs, is_raised=position == "superscript")]
+    return runs
+
+
+def _with_code_joined(blocks: list[Block]) -> list[Block]:
+    """Each line of code is a paragraph of its own."""
+    joined: list[Block] = []
+    for is_code, group in groupby(blocks, key=lambda block: isinstance(block, model.CodeBlock)):
+        if is_code:
+            joined.append(model.CodeBlock("\n".join(line.text for line in group if isinstance(line, model.CodeBlock))))
         else:
-            yield each
+            joined += group
+    return joined
 
 
 def _within(parent: Element, name: str) -> Iterator[Element]:
-    for each in parent:
-        yield from [each] if name_of(each) == name else _within(each, name)
-
-
-def _chosen_in(field: Element) -> str:
-    """Return the state of a box to tick, or of a list to choose from."""
-    for control in field.iter("{*}checkBox", "{*}ddList"):
-        state = properties_in(control)
-        if name_of(control) == "checkBox":
-            return "☒" if is_on(state, "checked" if "checked" in state else "default") else "☐"
-        at = number_in(state.get("result", state.get("default", "0")))
-        return "".join(map(value_of, control.findall("{*}listEntry")[at : at + 1]))
-    return ""
-
-
-def _target_in(instruction: str) -> str:
-    match = _LINK_FIELD.match(instruction)
-    return (match[1] or match[2] or "") + (f"#{match[3]}" if match[3] else "") if match else ""
+    """Yield the outermost elements of this name. Controls and tracked changes may be wrapped around them."""
+    for child in parent:
+        if name_of(child) == name:
+            yield child
+        else:
+            yield from _within(child, name)

@@ -1,94 +1,102 @@
-"""A document on its way to a `Page`: its HTML so far, and the count of what was left out."""
+"""A document on its way to a `Reading`: its blocks so far, and the count of what was left out."""
 
-from html import escape
+from functools import cache
 from importlib.metadata import version
-
-from lxml.html import HtmlElement
 
 from pinned_http import __version__
 
+from ..document import model
 from ..document.body import Body
 from ..document.links import Resolver
-from ..document.reading import Metadata, Method
-from ..html.bounds import MAX_CHARACTERS
-from ..html.tree import parse
-from ..markdown.writer import to_markdown
-from ..page import Extracted, Page
-from ..verdicts.judge import Seen, judge
-from .archive import Archive, Element
+from ..document.model import Block, Run, label_of, plain_text, title_of, walk
+from ..document.reading import Metadata, Method, Reading
 
-ENGINE = "; ".join(
-    [*(f"{name} {version(name)}" for name in ("lxml", "tinycss2", "xlrd")), f"pinned-http {__version__}"]
-)
+MAX_CHARACTERS = 16 * 1024 * 1024
+_MAX_TARGET = 8000  # characters of a link's reference
+_COST_OF_A_BLOCK = 10  # as so many characters, or a file of empty ones would have no limit
+_version_of = cache(version)  # Speed: each look-up reads files
 
 
 class Draft:
-    def __init__(self) -> None:
-        self._parts: list[str] = []
-        self.room, self.hidden, self.omitted, self.truncated = MAX_CHARACTERS, 0, 0, False
-        self.repeated = 0
+    def __init__(self, body: Body) -> None:
+        self._body = body
+        self.blocks: list[Block] = []
+        self._repeated = 0
+        self.resolver = Resolver(body.location, None)
+        self.hrefs: dict[str, None] = {}
+        self.room = MAX_CHARACTERS
+        self.hidden = self.omitted = 0
+        self.truncated = False
 
-    @property
     def is_full(self) -> bool:
-        """Ask only if there is more to add."""
+        """Ask only if there is more to add, since the document then counts as cut."""
         self.truncated |= self.room <= 0
         return self.room <= 0
 
-    def add(self, html: str) -> None:
-        if html and not self.is_full:
-            self._parts.append(html)
-            self.room -= len(html)
+    def add(self, blocks: list[Block]) -> None:
+        if blocks and not self.is_full():
+            self.blocks += blocks
+            self.room -= size_of(blocks)
 
-    def spend(self, html: str) -> str:
-        """For what a small element can stand for any number of times. Nothing is given past the limit."""
-        self.repeated += len(html)
-        self.truncated |= self.repeated > MAX_CHARACTERS
-        return "" if self.repeated > MAX_CHARACTERS else html
+    def may_repeat(self, size: int) -> bool:
+        """For what a small element can stand for any number of times, such as a shared string or a chart."""
+        self._repeated += size
+        self.truncated |= self._repeated > MAX_CHARACTERS
+        return self._repeated <= MAX_CHARACTERS
 
-    def hide(self, text: str) -> str:
+    def hide(self, text: str) -> None:
         self.hidden += len(text.strip())
-        return ""
 
-    def finished(self, body: Body, facts: Metadata, tree: HtmlElement | None = None) -> Extracted:
-        """`tree` stands in for the HTML that was added."""
-        if tree is None:
-            root, cut = parse("".join(self._parts))
-            tree, self.truncated = root[1], self.truncated or cut
-        resolver = Resolver(body.location, None)
-        written = to_markdown(tree, resolver, links=body.reading.links)
-        page = Page(
-            url=body.url, markdown=written.markdown, method=Method.DOCUMENT, engine=ENGINE, metadata=facts,
-            title=facts.title or next((heading.text for heading in written.outline), None), links=written.links,
-            outline=written.outline, verdict=judge(body.status, body.headers, Seen(written.markdown)),
-            hidden=self.hidden, omitted=self.omitted,
-            truncated=self.truncated or written.truncated,
-        )  # fmt: skip
-        hrefs = (each.get("href", "") for each in tree.iter("a")) if body.reading.all_links else ()
-        return Extracted(
-            page, written.anchors, references=tuple(resolver.marked), all_hrefs=tuple(dict.fromkeys(hrefs))
+    def url_of(self, target: str | None) -> str | None:
+        if not target or not self.may_repeat(len(target)):
+            return None
+        href = model.without_controls(target[:_MAX_TARGET])
+        self.hrefs[href] = None
+        return self.resolver.link(href)
+
+    def linked(self, runs: list[Run], target: str | None) -> list[Run]:
+        url = runs and self.url_of(target)
+        if not url:
+            return runs
+        return [model.Link(url, runs, label_of(plain_text(runs)))]
+
+    def finished(self, metadata: Metadata, *libraries: str) -> Reading:
+        """`libraries` are those that the text depends on, besides lxml."""
+        versions = [f"{name} {_version_of(name)}" for name in ("lxml", *libraries)]
+        all_hrefs: tuple[str, ...] = ()
+        if self._body.reading.all_links:
+            all_hrefs = tuple(self.hrefs)
+        return Reading(
+            content=model.Document(self.blocks),
+            method=Method.DOCUMENT,
+            engine="; ".join([*versions, f"pinned-http {__version__}"]),
+            metadata=metadata,
+            first_heading_is_title=True,
+            truncated=self.truncated,
+            omitted=self.omitted,
+            hidden=self.hidden,
+            references=tuple(self.resolver.marked),
+            all_hrefs=all_hrefs,
         )
 
 
-def linked(html: str, target: str | None) -> str:
-    return f'<a href="{escape(target[:8000])}">{html}</a>' if target and html else html
+def heading(level: int, runs: list[Run], anchor: str | None = None) -> list[Block]:
+    """Return a heading, with the anchor that leads to it."""
+    block = model.Heading(level, runs, title_of(plain_text(runs)), anchor)
+    if anchor is None:
+        return [block]
+    return [model.Anchor(anchor), block]
 
 
-def metadata_in(root: Element | None) -> Metadata:
-    """All of these formats use the Dublin Core's names."""
-
-    def first(*names: str) -> str | None:
-        texts = (each.text or "" for name in names for each in (() if root is None else root.iter(f"{{*}}{name}")))
-        return next((" ".join(text[:1000].split()) for text in texts if text.strip()), None)
-
-    date = first("date", "created", "creation-date")
-    return Metadata(
-        first("title"),
-        first("creator"),
-        date and date[:10],
-        language=first("language"),
-        description=first("description"),
-    )
+def text_in(blocks: list[Block]) -> str:
+    pieces = []
+    for block in walk(blocks):
+        if isinstance(block, model.Paragraph | model.Heading):
+            pieces.append(plain_text(block.runs))
+        elif isinstance(block, model.CodeBlock):
+            pieces.append(block.text)
+    return "".join(pieces)
 
 
-def office_metadata(archive: Archive) -> Metadata:
-    return metadata_in(archive.tree(name) if (name := archive.related("", "core-properties")) else None)
+def size_of(blocks: list[Block]) -> int:
+    return len(text_in(blocks)) + _COST_OF_A_BLOCK * len(blocks)

@@ -8,81 +8,133 @@ from lxml.html import HtmlElement
 
 from ..document.body import Body
 from ..document.media import text_of
+from ..document.model import without_controls
+from ..document.reading import Reading
 from ..html import tree
+from ..html.annotations import Annotations
 from ..html.as_seen import as_seen
 from ..html.bounds import MAX_ELEMENTS
-from ..page import Extracted
-from .archive import Archive, damage_named, unreadable, value_of
-from .draft import Draft, metadata_in
+from ..html.to_document import document_of
+from ..html.to_runs import anchor_of
+from .archive import Archive, Element, damage_named, unreadable, value_of
+from .draft import Draft
+from .metadata import metadata_in
 
 # XHTML may close any element in its opening tag, which HTML does not.
 _SELF_CLOSED = re.compile(r"""<(?!br\b)([a-zA-Z][\w:.-]*+)((?:[^<>"'/]++|"[^"<]*+"|'[^'<]*+')*+)/>""")
-_MAX_SHEETS = 10
+_LEADS_OUTSIDE = re.compile(r"\s*([a-zA-Z][\w+.-]*:|//)")
+_BEFORE_A_TAG = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"  # byte order marks, and white space in any encoding
+_CONTAINER, _ENCRYPTION = "META-INF/container.xml", "META-INF/encryption.xml"
+_MAX_STYLESHEETS, _MAX_MISSING = 10, 10_000
+
+_Chapters = dict[str, HtmlElement]  # each one's body, by the name of its part
 
 
-def read(body: Body) -> Extracted:
+def read(body: Body) -> Reading:
     with damage_named("EPUB book"):
-        archive, draft = Archive(body.content), Draft()
-        name = archive.beside("", value_of(archive.tree("META-INF/container.xml").find(".//{*}rootfile"), "full-path"))
-        package = archive.tree(name)
-        items = {
-            each.get("id"): archive.beside(name, each.get("href", "")) for each in package.iterfind("{*}manifest/*")
-        }
-        spine = dict.fromkeys(
-            items[each.get("idref")] for each in package.iterfind("{*}spine/*") if each.get("idref") in items
-        )
-        if "META-INF/encryption.xml" in archive:  # fonts are often listed there too, and do not matter
-            locked = archive.tree("META-INF/encryption.xml").iter("{*}CipherReference")
-            if any(archive.beside("", each.get("URI", "")) in spine for each in locked):
-                raise unreadable("the EPUB book is locked for another reader")
-        chapters, room = dict[str, HtmlElement](), MAX_ELEMENTS
-        for chapter in spine:
-            draft.truncated |= room <= 0 or chapter not in archive
-            if chapter not in archive and len(chapters) < 10_000:
-                chapters[chapter] = tree.parse("<p>[A chapter is missing from the file here.]").root[1]
-            elif room > 0 and chapter in archive and not draft.is_full:
-                chapters[chapter] = _chapter(archive, draft, chapter, archive.read(chapter))
-                room -= sum(1 for _ in chapters[chapter].iter())
-        return draft.finished(body, metadata_in(package.find("{*}metadata")), _as_one(archive, chapters))
+        archive, draft, annotations = Archive(body.content), Draft(body), Annotations()
+        package_name = archive.beside("", value_of(archive.tree(_CONTAINER).find(".//{*}rootfile"), "full-path"))
+        package = archive.tree(package_name)
+        spine = _spine_of(package, package_name, archive)
+        _require_unlocked(spine, archive)
+
+        chapters = _chapters(spine, archive, draft, annotations)
+        _link_within_the_page(chapters, archive)
+        whole = tree.body_of(tree.parse("").root)
+        whole.extend(list(chapters.values()))
+        draft.hrefs |= dict.fromkeys(link.get("href", "") for link in whole.iter("a"))
+        draft.blocks += document_of(whole, annotations, draft.resolver, links=body.reading.links).blocks
+        return draft.finished(metadata_in(package.find("{*}metadata")), "tinycss2")
 
 
-def _chapter(archive: Archive, draft: Draft, name: str, data: bytes) -> HtmlElement:
-    html = text_of("application/xhtml+xml", data) if data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] == b"<" else ""
-    root, cut = tree.parse(_SELF_CLOSED.sub(r"<\1\2></\1>", html))
-    for link in [each for each in root.iter("link") if each.get("rel", "").lower() == "stylesheet"][:_MAX_SHEETS]:
-        if (sheet := archive.beside(name, link.get("href", ""))) in archive:
-            media, css = (
-                link.get("media"),
-                re.sub("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", text_of("text/css", archive.read(sheet))),
-            )
-            tree.become(link, "style", draft.spend(css))
-            link.attrib.update({"media": media} if media else {})
-    _, hidden, unsure = as_seen(root)
-    draft.room, draft.hidden, draft.truncated = (
-        draft.room - len(html),
-        draft.hidden + hidden,
-        draft.truncated or cut or unsure,
-    )
-    return root[1]
+def _spine_of(package: Element, package_name: str, archive: Archive) -> list[str]:
+    """Return the names of the chapters, in the order in which they are read."""
+    hrefs = {item.get("id"): item.get("href", "") for item in package.iterfind("{*}manifest/*")}
+    ids = [entry.get("idref") for entry in package.iterfind("{*}spine/*")]
+    return list(dict.fromkeys(archive.beside(package_name, hrefs[each]) for each in ids if each in hrefs))
 
 
-def _as_one(archive: Archive, chapters: dict[str, HtmlElement]) -> HtmlElement:
-    whole, anchors, taken = tree.parse("").root[1], dict[tuple[str, str], str](), set[str]()
-    for number, (name, chapter) in enumerate(chapters.items(), 1):
-        chapter.tag = "section"
-        chapter.set("id", chapter.get("id") or re.sub(r"[^\w.-]", "-", posixpath.splitext(posixpath.basename(name))[0]))
-        for each in chapter.iter():
-            if own := each.get("id") or (each.tag == "a" and each.get("name")):
-                each.set("id", anchors.setdefault((name, own), f"{own}-{number}" if own in taken else own))
-                taken.add(own)
-        anchors[name, ""] = chapter.get("id", "")
-        whole.append(chapter)
+def _require_unlocked(spine: list[str], archive: Archive) -> None:
+    if _ENCRYPTION not in archive:
+        return
+    locked = {archive.beside("", each.get("URI", "")) for each in archive.tree(_ENCRYPTION).iter("{*}CipherReference")}
+    if not locked.isdisjoint(spine):  # fonts are often listed there too, and do not matter
+        raise unreadable("the EPUB book is locked for another reader")
+
+
+def _chapters(spine: list[str], archive: Archive, draft: Draft, annotations: Annotations) -> _Chapters:
+    chapters: _Chapters = {}
+    room = MAX_ELEMENTS
+    for name in spine:
+        if name not in archive:
+            draft.truncated = True
+            if len(chapters) < _MAX_MISSING:
+                chapters[name] = tree.body_of(tree.parse("<p>[A chapter is missing from the file here.]").root)
+        elif room <= 0:
+            draft.truncated = True
+        elif not draft.is_full():
+            chapters[name] = _chapter(name, archive, draft, annotations)
+            room -= sum(1 for _ in chapters[name].iter())
+    return chapters
+
+
+def _chapter(name: str, archive: Archive, draft: Draft, annotations: Annotations) -> HtmlElement:
+    data, html = archive.read(name), ""
+    if data.lstrip(_BEFORE_A_TAG).startswith(b"<"):  # or it is a picture
+        html = text_of("application/xhtml+xml", data)
+    root, is_cut = tree.parse(_SELF_CLOSED.sub(r"<\1\2></\1>", html))
+    _take_in_stylesheets(root, name, archive, draft)
+    unseen = as_seen(root, annotations)
+    draft.room -= len(html)
+    draft.hidden += unseen.hidden
+    draft.truncated |= is_cut or unseen.unsure
+    return tree.body_of(root)
+
+
+def _take_in_stylesheets(root: HtmlElement, name: str, archive: Archive, draft: Draft) -> None:
+    links = [link for link in root.iter("link") if link.get("rel", "").lower() == "stylesheet"]
+    for link in links[:_MAX_STYLESHEETS]:
+        part = archive.beside(name, link.get("href", ""))
+        if part not in archive:
+            continue
+        css = without_controls(text_of("text/css", archive.read(part)))
+        if draft.may_repeat(len(css)):
+            media = link.get("media")
+            tree.become(link, "style", css)
+            if media:
+                link.set("media", media)
+
+
+def _link_within_the_page(chapters: _Chapters, archive: Archive) -> None:
+    anchors = _make_anchors_unique(chapters)
     for name, chapter in chapters.items():
         for link in chapter.iter("a"):
-            if (href := link.get("href")) is not None and not re.match(r"\s*([a-zA-Z][\w+.-]*:|//)", href):
-                path, _, fragment = href.partition("#")
-                there = archive.beside(name, path) if path else name
-                del link.attrib["href"]
-                if anchor := anchors.get((there, unquote(fragment))) or anchors.get((there, "")):
-                    link.set("href", f"#{anchor}")
-    return whole
+            href = link.get("href")
+            if href is None or _LEADS_OUTSIDE.match(href):
+                continue
+            path, _, fragment = href.partition("#")
+            target = name
+            if path:
+                target = archive.beside(name, path)
+            anchor = anchors.get((target, unquote(fragment))) or anchors.get((target, ""))
+            del link.attrib["href"]
+            if anchor:
+                link.set("href", f"#{anchor}")
+
+
+def _make_anchors_unique(chapters: _Chapters) -> dict[tuple[str, str], str]:
+    """Return the new anchor for each chapter and old anchor. That of a chapter itself is under ""."""
+    anchors: dict[tuple[str, str], str] = {}
+    taken = set()
+    for number, (name, chapter) in enumerate(chapters.items(), 1):
+        chapter.tag = "section"
+        stem = posixpath.splitext(posixpath.basename(name))[0]
+        chapter.set("id", chapter.get("id") or re.sub(r"[^\w.-]", "-", stem))
+        for element in chapter.iter():
+            old = anchor_of(element)
+            if old:
+                new = f"{old}-{number}" if old in taken else old
+                element.set("id", anchors.setdefault((name, old), new))
+                taken.add(old)
+        anchors[name, ""] = chapter.get("id", "")
+    return anchors

@@ -1,82 +1,83 @@
-"""What Word and PowerPoint share: formulas, charts and diagrams, as text."""
+"""The charts and diagrams of Word and PowerPoint: a chart as a table of its numbers, and a diagram as a list."""
 
 from bisect import bisect_right
 from contextlib import suppress
-from html import escape
 
-from .archive import Archive, Element, Relation, name_of, number_in, relation_id, value_of
-from .worksheet import shown
+from ..document import model
+from ..document.model import Block
+from .archive import Archive, Element, Relation, all_text_in, name_of, number_in, relation_id
+from .draft import Draft, size_of
+from .number_formats import shown
+from .tables import cell_of
 
-_FORMS = {
-    "f": r"\frac{{{num}}}{{{den}}}", "sSup": "{e}^{{{sup}}}", "sSub": "{e}_{{{sub}}}", "rad": r"\sqrt[{deg}]{{{e}}}",
-    "sSubSup": "{e}_{{{sub}}}^{{{sup}}}", "nary": "{chr}_{{{sub}}}^{{{sup}}} {e}", "func": "{fName} {e}",
-    "limLow": "{e}_{{{lim}}}",
-}  # fmt: skip
-_SLOTS = ("num", "den", "e", "sup", "sub", "deg", "fName", "lim")
-
-
-def formula(math: Element) -> str:
-    return f"<math>{escape(tex)}</math>" if (tex := _tex(math).strip()) else ""
+TAGS = ("chart", "relIds")  # the second is a diagram's
+_MAX_SERIES, _MAX_LEVELS = 100, 5
 
 
-def text_of_graphic(graphic: Element, archive: Archive, relations: dict[str, Relation]) -> str:
-    """Return a chart as a table of its numbers, or a diagram as a list of its labels."""
+def blocks_of_graphic(graphic: Element, archive: Archive, relations: dict[str, Relation], draft: Draft) -> list[Block]:
     is_chart = name_of(graphic) == "chart"
+    # A diagram has several parts, and `dm` names that of its data.
     relation = relations.get(relation_id(graphic, "id" if is_chart else "dm"))
-    if not relation or relation.is_external or relation.target not in archive:
-        return ""
+    if relation is None or relation.is_external or relation.target not in archive:
+        return []
     root = archive.tree(relation.target)
-    labels = [escape("".join(it.text or "" for it in each.iter("{*}t"))) for each in root.iter("{*}p")]
-    if not is_chart:
-        return f"<ul>{''.join(f'<li>{label}</li>' for label in labels if label)}</ul>"
-    rows: dict[tuple[int, str], dict[int, str]] = {}
-    series = list(root.iter("{*}ser"))[:100]
-    for column, each in enumerate(series):
-        names = _points(each, "cat", "xVal")
-        for at, value in _points(each, "val", "yVal").items():
-            rows.setdefault((at, names.get(at, str(at + 1))), {})[column] = value
-    titles = ("".join(it.text or "" for it in each.iterfind("{*}tx//{*}v")) or "Value" for each in series)
-    head = "".join(f"<th>{escape(title)}</th>" for title in titles)
-    body = "".join(
-        f"<tr><td>{escape(name)}</td>" + "".join(f"<td>{escape(row.get(at, ''))}</td>" for at in range(len(series)))
-        for (_, name), row in sorted(rows.items())
-    )
-    return "".join(f"<p>{label}</p>" for label in labels) + (
-        f"<table><tr><th></th>{head}{body}</table>" if rows else ""
-    )
+    labels: list[Block] = [model.Paragraph([all_text_in(paragraph)]) for paragraph in root.iter("{*}p")]
+    if is_chart:
+        blocks = [*labels, *_table_of(root)]
+    else:
+        blocks = [model.List([model.Item([label]) for label in labels])]
+    if not draft.may_repeat(size_of(blocks)):
+        return []
+    return blocks
+
+
+def _table_of(chart: Element) -> list[Block]:
+    all_series = list(chart.iter("{*}ser"))[:_MAX_SERIES]
+    rows: dict[tuple[int, str], dict[int, str]] = {}  # for each point's index and category, its value in each series
+    for column, series in enumerate(all_series):
+        categories = _points(series, "cat", "xVal")
+        for index, value in _points(series, "val", "yVal").items():
+            category = categories.get(index, str(index + 1))
+            rows.setdefault((index, category), {})[column] = value
+    if not rows:
+        return []
+    texts = [["", *map(_title_of, all_series)]]
+    for (_, category), values in sorted(rows.items()):
+        texts.append([category, *(values.get(column, "") for column in range(len(all_series)))])
+    return [model.Table([list(map(cell_of, row)) for row in texts], header_rows=1)]
+
+
+def _title_of(series: Element) -> str:
+    return "".join(value.text or "" for value in series.iterfind("{*}tx//{*}v")) or "Value"
 
 
 def _points(series: Element, *names: str) -> dict[int, str]:
-    """A category may be in groups, each of which is named only where it starts."""
-    found: dict[int, str] = {}
+    """Return the text of each point, by its index."""
+    points: dict[int, str] = {}
     for data in series.iterchildren(*(f"{{*}}{name}" for name in names)):
         code = data.findtext(".//{*}formatCode")
-        for level in data.findall(".//{*}lvl")[:5] or [data]:
-            own = {number_in(it.get("idx", "")): _shown(it.findtext("{*}v") or "", code) for it in level.iter("{*}pt")}
-            starts = sorted(own)
-            groups = {at: own[starts[place - 1]] for at in found if (place := bisect_right(starts, at))}
-            found = {at: f"{groups.get(at, '')} {text}".strip() for at, text in found.items()} if found else own
-    return found
+        # Categories may be in groups. The first level has the categories, and each further one has their groups.
+        for level in data.findall(".//{*}lvl")[:_MAX_LEVELS] or [data]:
+            own = {number_in(point.get("idx", "")): _value_of(point, code) for point in level.iter("{*}pt")}
+            points = _in_groups(points, own) or own
+    return points
 
 
-def _shown(value: str, code: str | None) -> str:
-    with suppress(ValueError):
-        return shown(float(value), code) if code else value
+def _in_groups(points: dict[int, str], groups: dict[int, str]) -> dict[int, str]:
+    """A group is named only at the point where it starts."""
+    starts = sorted(groups)
+    named = {}
+    for index, text in points.items():
+        earlier = bisect_right(starts, index)
+        if earlier:
+            text = f"{groups[starts[earlier - 1]]} {text}"
+        named[index] = text.strip()
+    return named
+
+
+def _value_of(point: Element, code: str | None) -> str:
+    value = point.findtext("{*}v") or ""
+    if code:
+        with suppress(ValueError):  # it is text
+            return shown(float(value), code)
     return value
-
-
-def _tex(element: Element) -> str:
-    name = name_of(element)
-    if name == "t":
-        return element.text or ""
-    if name in _FORMS:
-        slots = dict.fromkeys(_SLOTS, "") | {name_of(each): _tex(each) for each in element if name_of(each) in _SLOTS}
-        sign = value_of(element.find("{*}naryPr/{*}chr"), default="∫")
-        return _FORMS[name].format(chr=sign, **slots).replace("sqrt[]", "sqrt").replace("_{}", "").replace("^{}", "")
-    parts = [_tex(each) for each in element if not name_of(each).endswith("Pr")]
-    if name == "d":
-        first, last = (
-            value_of(element.find(f"{{*}}dPr/{{*}}{end}Chr"), default=it) for end, it in (("beg", "("), ("end", ")"))
-        )
-        return f"{first}{', '.join(parts)}{last}"
-    return {"m": r" \\ ", "eqArr": r" \\ ", "mr": " & "}.get(name, "").join(parts)

@@ -3,23 +3,56 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ..document import model
+from ..document.model import Block
+
+MAX_DEPTH = 8
+
 
 class Paragraph(NamedTuple):
-    html: str
+    blocks: list[Block]
     depth: int | None = None  # None if it is in no list
     number: int | None = None  # None for a bullet
 
 
-def nested(paragraphs: Iterable[Paragraph]) -> str:
-    parts, opened = [], list[tuple[int, str]]()
-    for html, depth, number in [*filter(lambda each: each.html, paragraphs), Paragraph("")]:
-        own = (-1 if depth is None else depth, "ul" if number is None else "ol")
-        while opened and opened[-1][0] >= own[0] and opened[-1] != own:
-            parts.append(f"</li></{opened.pop()[1]}>")
-        if depth is None:
-            parts.append(html)
+class _OpenList(NamedTuple):
+    depth: int
+    is_numbered: bool
+    items: model.List
+    last_item: list[Block]
+
+
+def nested(paragraphs: Iterable[Paragraph]) -> list[Block]:
+    blocks: list[Block] = []
+    open_lists: list[_OpenList] = []  # the outermost first
+    for paragraph in paragraphs:
+        if not paragraph.blocks:  # an empty paragraph does not end a list
             continue
-        is_open = bool(opened) and opened[-1] == own
-        opened += [] if is_open else [own]
-        parts.append(f"{'</li>' if is_open else f'<{own[1]}>'}<li{'' if number is None else f' value={number}'}>{html}")
-    return "".join(parts)
+        if paragraph.depth is None:
+            open_lists.clear()
+            blocks += paragraph.blocks
+            continue
+        depth, is_numbered = paragraph.depth, paragraph.number is not None
+        items = _close_deeper_lists(open_lists, depth, is_numbered)
+        if items is None:
+            items = model.List([])
+            if open_lists:
+                open_lists[-1].last_item.append(items)
+            else:
+                blocks.append(items)
+        label = ""
+        if is_numbered:
+            label = f"{paragraph.number}."
+        item = model.Item(list(paragraph.blocks), label)
+        items.entries.append(item)
+        open_lists.append(_OpenList(depth, is_numbered, items, item.blocks))
+    return blocks
+
+
+def _close_deeper_lists(open_lists: list[_OpenList], depth: int, is_numbered: bool) -> model.List | None:
+    """Leave open only those above this depth. Return the list that such an item goes on with, if there is one."""
+    while open_lists and open_lists[-1].depth >= depth:
+        closed = open_lists.pop()
+        if closed.depth == depth and closed.is_numbered == is_numbered:
+            return closed.items
+    return None

@@ -1,9 +1,9 @@
 """An Office file with a password is a compound file, which holds the real one in cipher."""
 
 from ..document.body import Body
-from ..page import Extracted
+from ..document.reading import Reading
 from .archive import unreadable
 
 
-def read(_body: Body) -> Extracted:
+def read(_body: Body) -> Reading:
     raise unreadable("the document needs a password")

@@ -1,152 +1,237 @@
 """A PowerPoint deck. Each slide is a section, with the speaker's notes after it."""
 
 from collections.abc import Iterator
-from html import escape
+from typing import NamedTuple
 
+from ..document import model
 from ..document.body import Body
-from ..page import Extracted
-from .archive import Archive, Element, damage_named, name_of, number_in, relation_id, value_of
-from .draft import Draft, linked, office_metadata
-from .graphics import formula, text_of_graphic
-from .lists import Paragraph, nested
+from ..document.model import Block, Mark, Run, label_of
+from ..document.reading import Reading
+from . import graphics
+from .archive import (
+    FALSE,
+    TRUE,
+    Archive,
+    Element,
+    all_text_in,
+    children_of,
+    damage_named,
+    name_of,
+    number_in,
+    relation_id,
+    value_of,
+)  # fmt: skip
+from .draft import Draft, heading, text_in
+from .formulas import formula
+from .lists import MAX_DEPTH, Paragraph, nested
+from .metadata import office_metadata
 from .symbols import drawn_in
+from .tables import table_or_its_blocks
 
-_TRUE, _FALSE = ("1", "true"), ("0", "false")
-_TITLES, _MARGINS = ("title", "ctrTitle"), ("sldNum", "dt", "ftr", "hdr", "sldImg")
+# The roles of placeholders, which are the boxes that a slide's layout provides
+_TITLES = ("title", "ctrTitle")
+_BULLETED = ("body", "obj")
+_MARGINS = ("sldNum", "dt", "ftr", "hdr", "sldImg")
+_BULLETS = frozenset({"buChar", "buAutoNum", "buBlip"})
+_SMALLEST_SEEN = 200  # hundredths of a point
+# In the file's unit, of which an inch has 914,400
+_BOUNDLESS = 1 << 40
+_ONE_LINE = 100_000  # shapes whose tops are within one such band are read from left to right
 
 
-def read(body: Body) -> Extracted:
+class _Frame(NamedTuple):
+    x: int = 0
+    y: int = 0
+    width: int = 0
+    height: int = 0
+
+
+def read(body: Body) -> Reading:
     with damage_named("PowerPoint deck"):
-        archive, draft = Archive(body.content), Draft()
+        archive, draft = Archive(body.content), Draft(body)
         name = archive.related("", "officeDocument") or "ppt/presentation.xml"
         root, relations = archive.tree(name), archive.relations(name)
-        size = tuple(number_in(value_of(root.find("{*}sldSz"), side), 1 << 40) for side in ("cx", "cy"))
-        for number, each in enumerate(root.iterfind("{*}sldIdLst/*"), 1):
-            if not draft.is_full:
-                _add_slide(archive, draft, relations[relation_id(each)].target, number, size, body.reading.whole_page)
-        return draft.finished(body, office_metadata(archive))
+        size = root.find("{*}sldSz")
+        width, height = (number_in(value_of(size, side), _BOUNDLESS) for side in ("cx", "cy"))
+        for number, entry in enumerate(root.iterfind("{*}sldIdLst/*"), 1):
+            if draft.is_full():
+                break
+            part = relations[relation_id(entry)].target
+            slide = _Slide(archive, draft, part, _Frame(0, 0, width, height), body.reading.whole_page)
+            _add_slide(archive, draft, slide, number)
+        return draft.finished(office_metadata(archive))
 
 
-def _add_slide(archive: Archive, draft: Draft, name: str, number: int, size: tuple[int, ...], whole_page: bool) -> None:
-    slide = _Slide(archive, draft, name, size, whole_page)
-    notes = _Slide(archive, draft, part, None, False) if (part := archive.related(name, "notesSlide")) else None
-    if slide.root.get("show") in _FALSE:
-        draft.hide("".join(_text_in(each.root) for each in (slide, notes) if each))
+def _add_slide(archive: Archive, draft: Draft, slide: "_Slide", number: int) -> None:
+    notes = None
+    part = archive.related(slide.part, "notesSlide")
+    if part:
+        notes = _Slide(archive, draft, part, None, whole_page=False)
+    if slide.root.get("show") in FALSE:
+        draft.hide("".join(all_text_in(each.root) for each in (slide, notes) if each is not None))
         return
-    html = slide.html()
-    draft.add(f'<h1 id="slide-{number}">{slide.title or f"Slide {number}"}</h1>{html}')
-    if notes and (html := notes.html()):
-        draft.add(f"<blockquote><p>Notes:</p>{html}</blockquote>")
-    for each in archive.tree(part) if (part := archive.related(name, "comments")) else ():
-        draft.add(f"<blockquote>Comment: {escape(each.findtext('{*}text') or _text_in(each))}</blockquote>")
+    blocks = slide.blocks()
+    draft.add([*heading(1, slide.title or [f"Slide {number}"], f"slide-{number}"), *blocks])
+    noted = notes and notes.blocks()
+    if noted:
+        draft.add([model.Quote([model.Paragraph(["Notes:"]), *noted])])
+    comments = archive.related_tree(slide.part, "comments")
+    if comments is not None:
+        for comment in comments:
+            text = comment.findtext("{*}text") or all_text_in(comment)
+            draft.add([model.Quote([model.Paragraph([f"Comment: {text}"])])])
 
 
 class _Slide:
-    """One with no `size` is a page of notes."""
+    """One with no `area` is a page of notes."""
 
-    def __init__(
-        self, archive: Archive, draft: Draft, name: str, size: tuple[int, ...] | None, whole_page: bool
-    ) -> None:
-        self._archive, self._draft, self._size, self._whole_page = archive, draft, size, whole_page
-        self.root, self._relations, self.title = archive.tree(name), archive.relations(name), ""
+    def __init__(self, archive: Archive, draft: Draft, part: str, area: _Frame | None, whole_page: bool) -> None:
+        self._archive, self._draft, self._area, self._whole_page = archive, draft, area, whole_page
+        self._relations = archive.relations(part)
+        self.part = part
+        self.root = archive.tree(part)
+        self.title: list[Run] = []  # `blocks` finds it
+        self._links = 0  # how many have been met
 
-    def html(self) -> str:
-        return "".join(
-            html for tree in self.root.iterfind("{*}cSld/{*}spTree") for html in self._shapes(tree, top=True)
-        )
+    def blocks(self) -> list[Block]:
+        trees = self.root.iterfind("{*}cSld/{*}spTree")
+        return [block for tree in trees for block in self._shapes(tree, self._area)]
 
-    def _shapes(self, group: Element, *, top: bool = False) -> Iterator[str]:
-        """Placeholders come in their own order, and then the other shapes from the top down."""
-        shapes = [
-            it for each in group for it in (each[0] if name_of(each) == "AlternateContent" and len(each) else [each])
-        ]
-        for shape in sorted(shapes, key=_rank):
-            (x, y, width, height), kind = _frame(shape), name_of(shape)
-            is_off = (
-                top and self._size and (x >= self._size[0] or y >= self._size[1] or x + width < 0 or y + height < 0)
-            )
-            if is_off or value_of(shape.find("*/{*}cNvPr"), "hidden") in _TRUE:
-                self._draft.hide(_text_in(shape))
+    def _shapes(self, group: Element, area: _Frame | None) -> Iterator[Block]:
+        for shape in sorted(children_of(group), key=_place_in_reading):
+            kind, text = name_of(shape), shape.find("{*}txBody")
+            is_off_the_slide = area is not None and _is_outside(_frame_of(shape), area)
+            if is_off_the_slide or value_of(shape.find("*/{*}cNvPr"), "hidden") in TRUE:
+                self._draft.hide(all_text_in(shape))
             elif kind == "grpSp":
-                yield from self._shapes(shape)
+                yield from self._shapes(shape, area=None)  # in a group, places count from the group's own frame
             elif kind == "graphicFrame":
-                yield from map(self._table, shape.iter("{*}tbl"))
-                for each in shape.iter("{*}chart", "{*}relIds"):
-                    yield self._draft.spend(text_of_graphic(each, self._archive, self._relations))
-            elif (text := shape.find("{*}txBody")) is not None:
-                yield self._text_box(shape, text)
+                for table in shape.iter("{*}tbl"):
+                    yield from self._table(table)
+                for graphic in shape.iter(*(f"{{*}}{tag}" for tag in graphics.TAGS)):
+                    yield from graphics.blocks_of_graphic(graphic, self._archive, self._relations, self._draft)
+            elif text is not None:
+                yield from self._text_box(shape, text)
 
-    def _text_box(self, shape: Element, text: Element) -> str:
-        holder = shape.find("*/{*}nvPr/{*}ph")
-        role = "" if holder is None else holder.get("type", "body")
+    def _text_box(self, shape: Element, text: Element) -> list[Block]:
+        is_on_a_slide, role = self._area is not None, _role_of(shape)
         if role in _MARGINS and not self._whole_page:
-            self._draft.omitted += len(_text_in(text)) if self._size else 0
-        elif role in _TITLES and not self.title and _text_in(text).strip():
-            self.title = " ".join(map(self._line, text.iterchildren("{*}p")))
-        else:
-            html = nested(self._paragraphs(text, bulleted=role in ("body", "obj") and self._size is not None))
-            link = self._link(shape.find("*/{*}cNvPr/{*}hlinkClick"))
-            return linked(html, link) if "<a " not in html else html
-        return ""
+            if is_on_a_slide:
+                self._draft.omitted += len(all_text_in(text))
+            return []
+        if role in _TITLES and not self.title and all_text_in(text).strip():
+            self.title = self._on_one_line(text.iterchildren("{*}p"))
+            return []
+        links_before = self._links
+        blocks = nested(self._paragraphs(text, bulleted=role in _BULLETED and is_on_a_slide))
+        if not blocks or self._links > links_before:  # a link in the text wins over the whole box's
+            return blocks
+        url = self._draft.url_of(self._target_of(shape.find("*/{*}cNvPr/{*}hlinkClick")))
+        if url is None:
+            return blocks
+        return [model.LinkedBlocks(url, blocks, label_of(text_in(blocks)))]
 
     def _paragraphs(self, text: Element, *, bulleted: bool) -> Iterator[Paragraph]:
-        counts: dict[int, int] = {}
-        for each in text.iterchildren("{*}p"):
-            if not (html := self._line(each)).strip():
+        numbers: dict[int, int] = {}  # of the last item at each depth
+        for element in text.iterchildren("{*}p"):
+            runs = self._runs(element)
+            if all(isinstance(run, str) and not run.strip() for run in runs):
                 continue
-            look = each.find("{*}pPr")
-            marks = {name_of(it): it for it in (() if look is None else look)}
-            depth = min(max(number_in(value_of(look, "lvl")), 0), 8)
-            counts = {at: count for at, count in counts.items() if at < depth or (at == depth and "buAutoNum" in marks)}
-            if "buAutoNum" in marks:
-                counts[depth] = counts.get(depth, number_in(value_of(marks["buAutoNum"], "startAt"), 1) - 1) + 1
-            is_item = "buNone" not in marks and (
-                bulleted or not marks.keys().isdisjoint(("buChar", "buAutoNum", "buBlip"))
-            )
-            yield Paragraph(html, depth, counts.get(depth)) if is_item else Paragraph(f"<p>{html}</p>")
-
-    def _line(self, paragraph: Element) -> str:
-        parts = []
-        for each in paragraph:
-            if (name := name_of(each)) in ("r", "fld"):
-                look, html = each.find("{*}rPr"), each.findtext("{*}t") or ""
-                html = escape(text := drawn_in(value_of(each.find("{*}rPr/{*}latin"), "typeface"), html))
-                is_inkless = look is not None and look.find("{*}noFill") is not None and look.find("{*}ln") is None
-                if is_inkless or number_in(value_of(look, "sz"), 1000) < 200:
-                    html = self._draft.hide(text)
-                for tag in ("b", "i"):
-                    html = f"<{tag}>{html}</{tag}>" if html and value_of(look, tag) in _TRUE else html
-                html = f"<s>{html}</s>" if html and value_of(look, "strike", "noStrike") != "noStrike" else html
-                if html and (rise := number_in(value_of(look, "baseline"))):
-                    html = f"<sup>{html}</sup>" if rise > 0 else f"<sub>{html}</sub>"
-                parts.append(linked(html, self._link(each.find("{*}rPr/{*}hlinkClick"))))
+            style = element.find("{*}pPr")
+            settings = {name_of(setting): setting for setting in element.iterfind("{*}pPr/*")}
+            depth = min(max(number_in(value_of(style, "lvl")), 0), MAX_DEPTH)
+            # Any other paragraph at its depth or above ends a numbered list.
+            last = numbers.get(depth)
+            numbers = {level: number for level, number in numbers.items() if level < depth}
+            if "buAutoNum" in settings:
+                numbers[depth] = number_in(value_of(settings["buAutoNum"], "startAt"), 1)
+                if last is not None:
+                    numbers[depth] = last + 1
+            if "buNone" not in settings and (bulleted or not _BULLETS.isdisjoint(settings)):
+                yield Paragraph([model.Paragraph(runs)], depth, numbers.get(depth))
             else:
-                parts += ["<br>"] if name == "br" else map(formula, each.iter("{*}oMath"))
-        return "".join(parts)
+                yield Paragraph([model.Paragraph(runs)])
 
-    def _link(self, click: Element | None) -> str:
+    def _on_one_line(self, paragraphs: Iterator[Element]) -> list[Run]:
+        runs: list[Run] = []
+        for paragraph in paragraphs:
+            runs += [" ", *self._runs(paragraph)]
+        return runs[1:]
+
+    def _runs(self, paragraph: Element) -> list[Run]:
+        runs: list[Run] = []
+        for child in paragraph:
+            name = name_of(child)
+            if name in ("r", "fld"):
+                runs += self._run(child)
+            elif name == "br":
+                runs.append(model.LineBreak())
+            else:
+                for math in child.iter("{*}oMath"):
+                    runs += formula(math)
+        return runs
+
+    def _run(self, element: Element) -> list[Run]:
+        style = element.find("{*}rPr")
+        text = drawn_in(value_of(element.find("{*}rPr/{*}latin"), "typeface"), element.findtext("{*}t") or "")
+        has_no_ink = style is not None and style.find("{*}noFill") is not None and style.find("{*}ln") is None
+        if not text or has_no_ink or number_in(value_of(style, "sz"), _SMALLEST_SEEN) < _SMALLEST_SEEN:
+            self._draft.hide(text)
+            return []
+        run: Run = text
+        if value_of(style, "b") in TRUE:
+            run = model.Marked(Mark.STRONG, [run])
+        if value_of(style, "i") in TRUE:
+            run = model.Marked(Mark.EMPHASIS, [run])
+        if value_of(style, "strike", "noStrike") != "noStrike":
+            run = model.Marked(Mark.STRUCK, [run])
+        rise = number_in(value_of(style, "baseline"))
+        if rise:
+            run = model.Script([run], is_raised=rise > 0)
+        target = self._target_of(element.find("{*}rPr/{*}hlinkClick"))
+        self._links += bool(target)
+        return self._draft.linked([run], target)
+
+    def _target_of(self, click: Element | None) -> str | None:
+        """A click can also lead to another slide, or start a program."""
         relation = self._relations.get(relation_id(click))
-        return self._draft.spend(relation.target) if relation and relation.is_external else ""
+        if relation is None or not relation.is_external:
+            return None
+        return relation.target
 
-    def _table(self, table: Element) -> str:
+    def _table(self, table: Element) -> list[Block]:
         """A merged cell's neighbours are there too, and are empty."""
         rows = []
-        for at, row in enumerate(table.iterchildren("{*}tr")):
-            texts = (" ".join(map(self._line, cell.iter("{*}p"))) for cell in row.iterchildren("{*}tc"))
-            rows.append("".join(f"<td>{text}</td>" if at else f"<th>{text}</th>" for text in texts))
-        return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+        for row in table.iterchildren("{*}tr"):
+            lines = (self._on_one_line(cell.iter("{*}p")) for cell in row.iterchildren("{*}tc"))
+            rows.append([model.Cell([model.Paragraph(runs)]) for runs in lines])
+        return table_or_its_blocks(model.Table(rows, header_rows=1))
 
 
-def _rank(shape: Element) -> tuple[bool, int, int]:
-    x, y, _, _ = _frame(shape)
-    return (False, 0, 0) if shape.find("*/{*}nvPr/{*}ph") is not None else (True, y // 100_000, x)
+def _role_of(shape: Element) -> str | None:
+    placeholder = shape.find("*/{*}nvPr/{*}ph")
+    if placeholder is None:
+        return None
+    return placeholder.get("type", "body")
 
 
-def _frame(shape: Element) -> tuple[int, ...]:
-    frame = next((found for path in ("{*}xfrm", "*/{*}xfrm") if (found := shape.find(path)) is not None), None)
-    sides = (("off", "x"), ("off", "y"), ("ext", "cx"), ("ext", "cy"))
-    return tuple(0 if frame is None else number_in(value_of(frame.find(f"{{*}}{tag}"), name)) for tag, name in sides)
+def _place_in_reading(shape: Element) -> tuple[bool, int, int]:
+    """Placeholders come in their own order, and then the other shapes from the top down."""
+    if _role_of(shape) is not None:
+        return False, 0, 0
+    frame = _frame_of(shape)
+    return True, frame.y // _ONE_LINE, frame.x
 
 
-def _text_in(element: Element) -> str:
-    return "".join(each.text or "" for each in element.iter("{*}t"))
+def _frame_of(shape: Element) -> _Frame:
+    for path in ("{*}xfrm", "*/{*}xfrm"):
+        frame = shape.find(path)
+        if frame is not None:
+            corner, size = frame.find("{*}off"), frame.find("{*}ext")
+            values = value_of(corner, "x"), value_of(corner, "y"), value_of(size, "cx"), value_of(size, "cy")
+            return _Frame(*map(number_in, values))
+    return _Frame()
+
+
+def _is_outside(frame: _Frame, area: _Frame) -> bool:
+    return frame.x >= area.width or frame.y >= area.height or frame.x + frame.width < 0 or frame.y + frame.height < 0

@@ -1,109 +1,101 @@
 """A spreadsheet's cells as a table. Each format gives its sheets in the same form."""
 
-import re
 from collections.abc import Iterable
-from datetime import datetime, timedelta
-from functools import lru_cache
-from html import escape
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
-from .draft import Draft, linked
+from ..document import model
+from ..document.model import Block, Cell, Run, without_controls
+from .draft import Draft, heading
 
-MAX_CELLS = 400_000  # in a workbook, which keeps it within the limit on elements
-_LITERAL = re.compile(r'"[^"]*"|\\.|[_*].|\[(?![hms]+\])[^\]]*\]', re.IGNORECASE)
-_UNIT = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|[_*].|\[[^\]]*\]|([$€£¥ ])')
+MAX_CELLS = 400_000  # in a workbook
+MAX_COLUMNS = 16_384  # as in Excel
+SHOWS_NOTHING = ";;;"  # the number format by which people hide a cell
+_MAX_TITLE_ROWS = 10
 
 Cells = dict[int, str]  # a row's text, by column
+Place = tuple[int, int]  # a row and a column, counted from 0
 
 
-class Sheet(NamedTuple):
-    name: str
-    rows: dict[int, Cells]
+@dataclass(slots=True)
+class Worksheet:
+    name: str = ""
     is_hidden: bool = False
-    links: dict[tuple[int, int], str] = {}  # noqa: RUF012
-    notes: dict[tuple[int, int], str] = {}  # noqa: RUF012
-    boxes: tuple[str, ...] = ()  # the text that floats over it
+    rows: dict[int, Cells] = field(default_factory=dict)
+    links: dict[Place, str] = field(default_factory=dict)
+    notes: dict[Place, str] = field(default_factory=dict)
+    boxes: list[str] = field(default_factory=list)  # the text that floats over it
 
 
-def add_sheets(draft: Draft, sheets: Iterable[Sheet]) -> None:
+def add_worksheets(draft: Draft, sheets: Iterable[Worksheet]) -> None:
     for number, sheet in enumerate(sheets, 1):
         if sheet.is_hidden:
-            draft.hide(
-                "".join([*(text for cells in sheet.rows.values() for text in cells.values()), *sheet.notes.values()])
-            )
+            texts = [text for cells in sheet.rows.values() for text in cells.values()]
+            draft.hide("".join([*texts, *sheet.notes.values()]))
             continue
-        draft.add(f'<h1 id="sheet-{number}">{escape(sheet.name)}</h1>')
-        _add_table(draft, sheet)
+        draft.add(heading(1, [without_controls(sheet.name)], f"sheet-{number}"))
+        _add_cells(draft, sheet)
         for text in sheet.boxes:
-            draft.add(f"<p>{escape(text)}</p>")
+            draft.add([model.Paragraph([without_controls(text)])])
         for (row, column), note in sorted(sheet.notes.items()):
-            draft.add(f"<blockquote>Note on {_letters(column)}{row + 1}: {escape(note)}</blockquote>")
+            text = f"Note on {_letters(column)}{row + 1}: {without_controls(note)}"
+            draft.add([model.Quote([model.Paragraph([text])])])
 
 
-def shown(number: float, code: str, *, from_1904: bool = False) -> str:
-    """Return a number as its format means it: dates in ISO 8601, and any other to 15 digits, with its unit."""
-    code, before, after = _parts_of(code[:200].partition(";")[0])
-    if re.search("[ymdhs]", code) and 0 <= number < 2_958_466:
-        seconds = round(number * 86400, 3)
-        if "[" in code or (number < 1 and re.search("[hs]", code)):
-            return f"{int(seconds // 3600):02}:{int(seconds // 60 % 60):02}:{seconds % 60:06.3f}".removesuffix(".000")
-        # Excel counts 29 February 1900, which there never was.
-        moment = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30 + (number < 60))
-        moment += timedelta(seconds=min(seconds, (datetime.max - moment).days * 86400))
-        if not re.search("[hs]", code):
-            return moment.date().isoformat()
-        return moment.isoformat(" ", "milliseconds").removesuffix(".000")[0 if re.search("[yd]", code) else 11 :]
-    if "%" in code:
-        return f"{number * 100:.13g}%"
-    if re.fullmatch("0{2,20}", code) and number.is_integer():  # a postcode or an account
-        return f"{number:0{len(code)}.0f}"
-    digits = f"{abs(number):.0f}" if number.is_integer() and abs(number) < 1e16 else f"{abs(number):.15g}"
-    return f"{'-' * (number < 0)}{before}{digits}{after}".strip()
+def _add_cells(draft: Draft, sheet: Worksheet) -> None:
+    def content(row: int, column: int) -> list[Block]:
+        runs: list[Run] = [without_controls(sheet.rows[row][column])]
+        return [model.Paragraph(draft.linked(runs, sheet.links.get((row, column))))]
 
-
-@lru_cache(maxsize=256)
-def _parts_of(code: str) -> tuple[str, str, str]:
-    """Return a format less its literal text, and the text that it puts before a number and after it."""
-    bare = _LITERAL.sub("", code).lower().replace("general", "")
-    sides = re.split(r"(?i)[#0?][#0?,.]*|general", _LITERAL.sub(lambda it: "\0" * len(it[0]), code))
-    if len(sides) != 2 or re.search("[#0?],(?![#0?])", bare):  # a comma at the end scales the number to its unit
-        return bare, "", ""
-    units = (
-        "".join(map("".join, _UNIT.findall(side)))
-        for side in (code[: len(sides[0])], code[len(code) - len(sides[1]) :])
-    )
-    return bare, *units  # type: ignore[return-value]
-
-
-def _add_table(draft: Draft, sheet: Sheet) -> None:
-    rows = [(number, cells) for number, cells in sorted(sheet.rows.items()) if cells]
-
-    def html(row: int, column: int) -> str:
-        return linked(escape(sheet.rows[row][column]), sheet.links.get((row, column)))
-
-    # A title above the table is no header.
-    titles = next((at for at, (_, cells) in enumerate(rows[:10]) if len(cells) > 1), 0)
-    if titles and rows[titles][0] == rows[titles - 1][0] + 1 and len(rows[titles][1]) == 2:
-        titles -= min(rows[titles - 1][1]) > min(rows[titles][1])  # a header with nothing over the rows' names
-    used = sorted({column for _, cells in rows[titles:] for column in cells})
-    for number, cells in rows if len(used) < 2 else rows[:titles]:
-        draft.add(f"<p>{html(number, min(cells))}</p>")
-    if len(used) < 2:
+    rows = sorted(number for number, cells in sheet.rows.items() if cells)
+    header_at = _count_of_titles(sheet, rows)
+    columns = sorted({column for number in rows[header_at:] for column in sheet.rows[number]})
+    if len(columns) < 2:  # one column is no table
+        header_at = len(rows)
+    for number in rows[:header_at]:
+        draft.add(content(number, min(sheet.rows[number])))
+    if header_at == len(rows) or draft.is_full():
         return
-    places = {column: at for at, column in enumerate(used)}
-    draft.add("<table>")
-    for at, (number, cells) in enumerate(rows[titles:]):
-        tag, parts, place = "td" if at else "th", ["<tr>"], 0
-        for column in sorted(cells) if at else used:
-            gap = places[column] - place
-            parts += [f"<td colspan={min(gap - done, 1000)}></td>" for done in range(0, gap, 1000)]
-            parts.append(f"<{tag}>{html(number, column) if column in cells else ''}</{tag}>")
-            place += gap + 1
-        if draft.is_full:
-            return
-        draft.add("".join(parts))
-    draft.add("</table>")
+
+    header, *body = rows[header_at:]
+    table = model.Table([[]], header_rows=1)
+    draft.add([table])
+    for column in columns:
+        if column in sheet.rows[header]:
+            table.rows[0].append(Cell(content(header, column)))
+        else:
+            table.rows[0].append(Cell([]))
+    index_of = {column: index for index, column in enumerate(columns)}
+    for number in body:
+        if draft.is_full():
+            break
+        row, filled = [], 0
+        for column in sorted(sheet.rows[number]):
+            # One cell spans each gap, or a sparse sheet would take room for all of its empty places.
+            if index_of[column] > filled:
+                row.append(Cell([], column_span=index_of[column] - filled))
+            row.append(Cell(content(number, column)))
+            filled = index_of[column] + 1
+        table.rows.append(row)
+        draft.room -= sum(map(len, sheet.rows[number].values()))
+
+
+def _count_of_titles(sheet: Worksheet, rows: list[int]) -> int:
+    """A row with one cell above the table is a title, and no header."""
+    widths = [len(sheet.rows[number]) for number in rows[:_MAX_TITLE_ROWS]]
+    count = next((index for index, width in enumerate(widths) if width > 1), 0)
+    if count == 0:
+        return 0
+    above, first = rows[count - 1], rows[count]
+    # Unless it is the header of two columns, with nothing over the names of the rows.
+    if first == above + 1 and widths[count] == 2 and min(sheet.rows[above]) > min(sheet.rows[first]):
+        return count - 1
+    return count
 
 
 def _letters(column: int) -> str:
-    return (_letters(column // 26 - 1) if column > 25 else "") + chr(65 + column % 26)
+    """Such as "AB"."""
+    before, last = divmod(column, 26)
+    letter = chr(ord("A") + last)
+    if before:
+        return _letters(before - 1) + letter
+    return letter

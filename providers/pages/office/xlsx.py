@@ -5,123 +5,171 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from ..document.body import Body
-from ..page import Extracted
-from .archive import Archive, Element, damage_named, name_of, number_in, relation_id, value_of
-from .draft import Draft, office_metadata
-from .worksheet import MAX_CELLS, Cells, Sheet, add_sheets, shown
+from ..document.reading import Reading
+from .archive import TRUE, Archive, Element, damage_named, name_of, number_in, relation_id, value_of
+from .draft import Draft
+from .metadata import office_metadata
+from .number_formats import shown
+from .worksheet import MAX_CELLS, MAX_COLUMNS, SHOWS_NOTHING, Cells, Place, Worksheet, add_worksheets
 
+# A file gives these formats only by their numbers. Of each, as much is here as `shown` needs.
 _BUILT_IN = {
     9: "0%", 10: "0%", 22: "yh", 45: "ms", 46: "[h]", 47: "ms", **dict.fromkeys((18, 19, 20, 21, 32, 33), "h"),
     **dict.fromkeys((*range(14, 18), *range(27, 32), 34, 35, 36, *range(50, 59)), "y"),
 }  # fmt: skip
-_TRUE = ("1", "true")
 _THREADED = re.compile(r"(?s)\A\[Threaded comment\].{0,500}?Comment:\s*")  # what older versions of Excel are told
 _LINK = re.compile(r'(?i)HYPERLINK\("([^"]+)"[,)]')
-_ESCAPED = re.compile("_x([0-9A-Fa-f]{4})_")
+_ESCAPED = re.compile("_x([0-9A-Fa-f]{4})_")  # how a character is written that XML cannot hold
+_DIGITS = "0123456789"
 
 
-def read(body: Body) -> Extracted:
+def read(body: Body) -> Reading:
     with damage_named("workbook"):
-        archive, draft = Archive(body.content), Draft()
-        add_sheets(draft, _Workbook(archive, draft).sheets())
-        return draft.finished(body, office_metadata(archive))
+        archive, draft = Archive(body.content), Draft(body)
+        add_worksheets(draft, _Workbook(archive, draft).sheets())
+        return draft.finished(office_metadata(archive))
 
 
 class _Workbook:
     def __init__(self, archive: Archive, draft: Draft) -> None:
-        self._archive, self._draft, self._room = archive, draft, MAX_CELLS
+        self._archive, self._draft = archive, draft
+        self._room = MAX_CELLS
         self._name = archive.related("", "officeDocument") or "xl/workbook.xml"
         self._root = archive.tree(self._name)
-        self._from_1904 = value_of(self._root.find("{*}workbookPr"), "date1904") in _TRUE
-        strings, styles = (archive.related(self._name, kind) for kind in ("sharedStrings", "styles"))
-        self._strings = [_text_in(each) for each in archive.stream(strings, "si")] if strings else []
-        self._codes: dict[str | None, str] = {}
-        if styles:
-            root = archive.tree(styles)
-            codes = _BUILT_IN | {
-                number_in(it.get("numFmtId", "")): it.get("formatCode", "") for it in root.iterfind("{*}numFmts/*")
-            }
-            formats = enumerate(root.iterfind("{*}cellXfs/*"))
-            self._codes = {str(at): codes.get(number_in(each.get("numFmtId", "")), "") for at, each in formats}
+        self._from_1904 = value_of(self._root.find("{*}workbookPr"), "date1904") in TRUE
+        self._strings = list(map(_text_in, self._stream(self._name, "sharedStrings", "si")))
+        self._formats = _formats_in(archive.related_tree(self._name, "styles"))
 
-    def sheets(self) -> Iterator[Sheet]:
+    def sheets(self) -> Iterator[Worksheet]:
         relations = self._archive.relations(self._name)
-        for each in self._root.iterfind("{*}sheets/*"):
-            if (relation := relations.get(relation_id(each))) and relation.kind == "worksheet" and not self._is_full():
-                sheet = Sheet(each.get("name", ""), {}, each.get("state", "visible") != "visible", {}, {})
-                self._fill(sheet, relation.target)
-                yield sheet._replace(boxes=tuple(self._boxes(relation.target)))
+        for element in self._root.iterfind("{*}sheets/*"):
+            relation = relations.get(relation_id(element))
+            if relation is None or relation.kind != "worksheet" or self._is_full():
+                continue
+            sheet = Worksheet(element.get("name", ""), is_hidden=element.get("state", "visible") != "visible")
+            self._add_cells(sheet, relation.target)
+            self._add_notes_and_boxes(sheet, relation.target)
+            yield sheet
 
-    def _boxes(self, name: str) -> Iterator[str]:
-        for shape in self._archive.stream(part, "sp") if (part := self._archive.related(name, "drawing")) else ():
-            text = " ".join(map(_text_in, shape.iterfind("{*}txBody/{*}p")))
-            yield self._draft.hide(text) if value_of(shape.find("*/{*}cNvPr"), "hidden") in _TRUE else text
+    def _stream(self, part: str, relation: str, tag: str) -> Iterator[Element]:
+        related = self._archive.related(part, relation)
+        if related:
+            yield from self._archive.stream(related, tag)
 
     def _is_full(self) -> bool:
         self._draft.truncated |= self._room <= 0
         return self._room <= 0
 
-    def _fill(self, sheet: Sheet, name: str) -> None:
-        relations, unseen, row = self._archive.relations(name), bytearray(16_385), -1
-        for element in self._archive.stream(name, "row", "col", "hyperlink"):
-            tag, is_hidden = name_of(element), element.get("hidden") in _TRUE
+    def _add_cells(self, sheet: Worksheet, part: str) -> None:
+        relations = self._archive.relations(part)
+        hidden_columns = bytearray(MAX_COLUMNS + 1)
+        number = -1
+        for element in self._archive.stream(part, "row", "col", "hyperlink"):
+            tag = name_of(element)
             if tag == "row":
                 if self._is_full():
                     break
-                row = number_in(element.get("r", ""), row + 2) - 1
-                sheet.rows[row] = self._cells(element, None if is_hidden else unseen, sheet, row)
-            elif tag == "col" and is_hidden:
-                first, last = (min(max(number_in(element.get(end, "")), 1), 16_384) for end in ("min", "max"))
-                unseen[first - 1 : last] = b"\1" * (last - first + 1)
-            elif tag == "hyperlink" and (link := relations.get(relation_id(element))):
-                sheet.links[_place(element.get("ref", ""))] = (
-                    link.target + "#" * bool(at := element.get("location", "")) + at
-                )
-        if notes := self._archive.related(name, "comments"):
-            for each in self._archive.stream(notes, "comment"):
-                sheet.notes[_place(each.get("ref", ""))] = _THREADED.sub("", " ".join(map(_text_in, each)))
+                # Rows count from 1 in the file, and one with no number follows the last.
+                number = number_in(element.get("r", ""), number + 2) - 1
+                sheet.rows[number] = self._cells(element, number, hidden_columns, sheet)
+            elif tag == "col" and element.get("hidden") in TRUE:
+                first, last = (min(max(number_in(element.get(end, "")), 1), MAX_COLUMNS) for end in ("min", "max"))
+                hidden_columns[first - 1 : last] = b"\1" * (last - first + 1)
+            elif tag == "hyperlink" and relation_id(element) in relations:
+                target = relations[relation_id(element)].target
+                if element.get("location"):
+                    target += f"#{element.get('location')}"
+                sheet.links[_place(element.get("ref", ""))] = target
 
-    def _cells(self, row: Element, unseen: bytearray | None, sheet: Sheet, number: int) -> Cells:
-        cells, column = {}, -1
+    def _add_notes_and_boxes(self, sheet: Worksheet, part: str) -> None:
+        for comment in self._stream(part, "comments", "comment"):
+            sheet.notes[_place(comment.get("ref", ""))] = _THREADED.sub("", " ".join(map(_text_in, comment)))
+        for shape in self._stream(part, "drawing", "sp"):
+            text = " ".join(map(_text_in, shape.iterfind("{*}txBody/{*}p")))
+            if value_of(shape.find("*/{*}cNvPr"), "hidden") in TRUE:
+                self._draft.hide(text)
+            else:
+                sheet.boxes.append(text)
+
+    def _cells(self, row: Element, number: int, hidden_columns: bytearray, sheet: Worksheet) -> Cells:
+        cells = {}
+        is_hidden = row.get("hidden") in TRUE
+        column = -1
         for cell in row:
-            column = _column(place.rstrip("0123456789")) if (place := cell.get("r")) else column + 1
-            if len(cell) and (text := self._text_of(cell)).strip():
-                self._room -= 1
-                if unseen is None or unseen[min(column, 16_384)] or self._codes.get(cell.get("s")) == ";;;":
-                    self._draft.hide(text)
-                else:
-                    cells[column] = text
-                    if len(cell) > 1 and (link := _LINK.match(cell[0].text or "")):
-                        sheet.links[number, column] = link[1]
+            column += 1
+            reference = cell.get("r")
+            if reference:
+                column = _column(reference.rstrip(_DIGITS))
+            text = len(cell) and self._text_of(cell)
+            if not text or text.isspace():
+                continue
+            self._room -= 1
+            if (
+                is_hidden
+                or hidden_columns[min(column, MAX_COLUMNS)]
+                or self._formats.get(cell.get("s")) == SHOWS_NOTHING
+            ):
+                self._draft.hide(text)
+                continue
+            cells[column] = text
+            link = len(cell) > 1 and _LINK.match(cell[0].text or "")  # a formula comes before its value
+            if link:
+                sheet.links[number, column] = link[1]
         return cells
 
     def _text_of(self, cell: Element) -> str:
         kind, last = cell.get("t"), cell[-1]
         if kind == "inlineStr":
             return _text_in(last)
-        if (value := last.text if name_of(last) == "v" else cell.findtext("{*}v")) is None or not value.strip():
-            formula = cell.findtext("{*}f") if kind != "str" else None
-            return f"={formula}" if formula else ""  # it was never worked out
-        if kind == "s":
-            return self._draft.spend(self._strings[int(value)])
-        if kind == "b":
-            return "TRUE" if value in _TRUE else "FALSE"
+        value = last.text
+        if name_of(last) != "v":  # Speed: it nearly always is, and a search is slow
+            value = cell.findtext("{*}v")
+        if value is None or not value.strip():
+            formula = cell.findtext("{*}f")
+            if formula and kind != "str":  # it was never worked out
+                return f"={formula}"
+            return ""
         if kind in (None, "n"):
-            return shown(float(value), self._codes.get(cell.get("s"), ""), from_1904=self._from_1904)
-        return value.replace("T", " ").removesuffix("Z").removesuffix(" 00:00:00") if kind == "d" else value
+            return shown(float(value), self._formats.get(cell.get("s"), ""), from_1904=self._from_1904)
+        if kind == "s":
+            text = self._strings[int(value)]
+            return text if self._draft.may_repeat(len(text)) else ""
+        if kind == "b":
+            return str(value in TRUE).upper()
+        if kind == "d":
+            return value.replace("T", " ").removesuffix("Z").removesuffix(" 00:00:00")
+        return value
+
+
+def _formats_in(styles: Element | None) -> dict[str | None, str]:
+    """Return the number format for each value of a cell's attribute `s`."""
+    if styles is None:
+        return {}
+    codes = dict(_BUILT_IN)
+    for element in styles.iterfind("{*}numFmts/*"):
+        codes[number_in(element.get("numFmtId", ""))] = element.get("formatCode", "")
+    cell_styles = enumerate(styles.iterfind("{*}cellXfs/*"))
+    return {str(index): codes.get(number_in(style.get("numFmtId", "")), "") for index, style in cell_styles}
 
 
 def _text_in(element: Element) -> str:
     """Less the readings of Japanese names, which are not shown."""
-    text = "".join(it.text or "" for each in element if name_of(each) != "rPh" for it in each.iter("{*}t"))
-    return _ESCAPED.sub(lambda code: chr(int(code[1], 16)), text) if "_x" in text else text
+    text = "".join(piece.text or "" for run in element if name_of(run) != "rPh" for piece in run.iter("{*}t"))
+    if "_x" in text:
+        return _ESCAPED.sub(lambda code: chr(int(code[1], 16)), text)
+    return text
 
 
 @lru_cache(maxsize=4096)
 def _column(letters: str) -> int:
-    return max(sum((ord(letter) & 31) * 26**at for at, letter in enumerate(letters[:3][::-1])) - 1, 0)
+    number = 0
+    for letter in letters[:3]:
+        number = number * 26 + (ord(letter) & 31)  # its place in the alphabet, in either case
+    return max(number - 1, 0)
 
 
-def _place(reference: str) -> tuple[int, int]:
-    letters = (first := reference.partition(":")[0]).rstrip("0123456789")
+def _place(reference: str) -> Place:
+    """Of a range, such as "B2:C3", that of its first cell."""
+    first = reference.partition(":")[0]
+    letters = first.rstrip(_DIGITS)
     return number_in(first[len(letters) :]) - 1, _column(letters)

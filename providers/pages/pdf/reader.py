@@ -1,11 +1,11 @@
-"""A whole PDF to a `Page`."""
+"""A whole PDF to a `Reading`."""
 
 from collections import Counter
 from contextlib import closing
 from functools import partial
 from importlib.metadata import version
-from itertools import chain, islice
-from typing import Any
+from itertools import chain, groupby, islice
+from typing import Any, NamedTuple
 
 import pypdfium2
 
@@ -13,13 +13,11 @@ from pinned_http import ResponseFormat, __version__
 
 from ..document.body import Body
 from ..document.links import Resolver
-from ..document.reading import Link, Metadata, Method
-from ..page import Extracted, Page
-from ..verdicts.judge import Seen, judge
-from ..verdicts.verdict import Verdict, VerdictKind
+from ..document.model import Document
+from ..document.reading import Coverage, Metadata, Method, Reading, Shortfall
 from .aligned_tables import with_aligned_tables
 from .annotations import Targets
-from .blocks import Block, blocks_of, line_pitch, rejoined
+from .blocks import Block, Kind, blocks_of, line_pitch, rejoined
 from .columns import columns_of
 from .fragments import Row, rows_of
 from .headings import Bookmark, bookmarks_of, mark_headings
@@ -28,37 +26,54 @@ from .native import pdfium, text_from
 from .pages import MAX_CHARACTERS as MAX_ON_A_PAGE
 from .pages import Sheet, sheet_at
 from .spelling import Joiner, typed
+from .to_document import DocumentBuilder
 from .words import WordReader
-from .writer import Writer, in_ranges
 
 MAX_PAGES, MAX_CHARACTERS = 5000, 8 * 1024 * 1024
+# What programs write where their user has typed nothing
 _PLACEHOLDERS = ("untitled", "unknown", "anonymous", "(anonymous)", "unspecified", "(unspecified)", "about:blank")
+_SAMPLED_PAGES = 30  # about so many pages' worth of lines tell the size of the body text
 ENGINE = f"pypdfium2 {version('pypdfium2')}; pinned-http {__version__}"
 
 
-def read(body: Body) -> Extracted:
+class _LaidOut(NamedTuple):
+    blocks: list[list[Block]]  # of each page
+    joiner: Joiner  # for their lines
+    omitted: int  # how many characters the running heads had
+
+
+def read(body: Body) -> Reading:
     with closing(_opened(body.content)) as document:
-        targets, reader, sheets, room = Targets(document.raw), WordReader(), list[Sheet](), MAX_CHARACTERS
-        while len(sheets) < min(len(document), MAX_PAGES) and room > 0:
-            sheets.append(sheet_at(document.raw, len(sheets), reader, targets, room))
-            room -= sheets[-1].characters
-        cut = room < 0 or len(sheets) < len(document) or any(each.characters > MAX_ON_A_PAGE for each in sheets)
-        bookmarks, facts = list(bookmarks_of(document.raw)), _metadata(document.raw)
-    pages, joiner, omitted = _laid_out(sheets, bookmarks, whole_page=body.reading.whole_page)
+        targets = Targets(document.raw)
+        sheets, is_cut = _sheets_of(document, targets)
+        bookmarks = list(bookmarks_of(document.raw))
+        metadata = _metadata_of(document.raw)
+    laid_out = _laid_out(sheets, bookmarks, whole_page=body.reading.whole_page)
+
     resolver = Resolver(body.location, None)
-    writer = Writer(joiner, resolver, {mark: target for target, mark in targets.marks.items()}, body.reading.links)
+    targets_by_mark = {mark: target for target, mark in targets.marks.items()}
+    builder = DocumentBuilder(laid_out.joiner, resolver, targets_by_mark, body.reading.links)
     unread = [number for number, sheet in enumerate(sheets, 1) if sheet.is_unread]
-    starts = _write(writer, sheets, pages)
-    title = facts.title or next((heading.text for heading in writer.outline[:1] if heading.anchor == "page=1"), None)
-    page = Page(
-        url=body.url, markdown=writer.markdown, method=Method.PDF_TEXT, engine=ENGINE, title=title, metadata=facts,
-        links=tuple(Link(*pair) for pair in writer.links.items()), outline=tuple(writer.outline), truncated=cut,
-        verdict=_verdict(body, writer.markdown, unread, sheets), page_starts=starts, unread_pages=tuple(unread),
-        omitted=omitted, hidden=sum(sheet.hidden for sheet in sheets),
-    )  # fmt: skip
-    anchors = {f"page={number}": start for number, start in enumerate(starts, 1)}
-    hrefs = tuple(target for target in targets.marks if target[0] != "#") if body.reading.all_links else ()
-    return Extracted(page, anchors, references=tuple(resolver.marked), all_hrefs=hrefs)
+    _build(builder, sheets, laid_out.blocks, unread)
+
+    all_hrefs: tuple[str, ...] = ()
+    if body.reading.all_links:
+        all_hrefs = tuple(target for target in targets.marks if not target.startswith("#"))
+    return Reading(
+        content=Document(builder.blocks),
+        method=Method.PDF_TEXT,
+        engine=ENGINE,
+        metadata=metadata,
+        first_heading_is_title=any(block.kind is Kind.HEADING for blocks in laid_out.blocks[:1] for block in blocks),
+        truncated=is_cut,
+        omitted=laid_out.omitted,
+        hidden=sum(sheet.hidden for sheet in sheets),
+        shortfall=_shortfall(unread, sheets),
+        page_count=len(sheets),
+        unread_pages=tuple(unread),
+        references=tuple(resolver.marked),
+        all_hrefs=all_hrefs,
+    )
 
 
 def _opened(content: bytes) -> Any:
@@ -72,69 +87,106 @@ def _opened(content: bytes) -> Any:
         raise ResponseFormat(f"the PDF {causes.get(error.err_code, 'is damaged')}", reason="unreadable_pdf") from None
 
 
-def _metadata(document: Any) -> Metadata:
-    title, author, subject = (
-        " ".join(map(typed, text_from(partial(pdfium.FPDF_GetMetaText, document, key))[:1000].split())) or None
-        for key in (b"Title", b"Author", b"Subject")
-    )
-    title, author = (None if (it or "").lower() in _PLACEHOLDERS else it for it in (title, author))
-    subject = None if (subject or "").lower() in _PLACEHOLDERS else subject
-    return Metadata(title, author, description=subject)
+def _sheets_of(document: Any, targets: Targets) -> tuple[list[Sheet], bool]:
+    """Return its pages as far as the limits go, and whether a limit has cut anything off."""
+    reader = WordReader()
+    sheets: list[Sheet] = []
+    room = MAX_CHARACTERS
+    while len(sheets) < min(len(document), MAX_PAGES) and room > 0:
+        sheets.append(sheet_at(document.raw, len(sheets), reader, targets, room))
+        room -= sheets[-1].characters
+    has_a_cut_page = room < 0 or any(sheet.characters > MAX_ON_A_PAGE for sheet in sheets)
+    return sheets, has_a_cut_page or len(sheets) < len(document)
 
 
-def _laid_out(
-    sheets: list[Sheet], bookmarks: list[Bookmark], *, whole_page: bool
-) -> tuple[list[list[Block]], Joiner, int]:
-    """Return each page's blocks, a joiner for their lines, and how many characters the running heads had."""
-    lines = [rows_of(each for each in sheet.fragments if each.turn == sheet.turn) for sheet in sheets]
-    sizes = Counter[float]()
-    for row in islice(chain.from_iterable(lines), 0, None, 1 + len(sheets) // 30):  # a sample, of a long document
-        sizes[round(row.size, 1)] += len(row.text) * (10 if row.mono < 0.5 else 1)
-    size = max(sizes, key=sizes.__getitem__, default=10)
-    running = (
-        set[Row]()
-        if whole_page
-        else running_lines([(it.box, rows) for it, rows in zip(sheets, lines, strict=True)], size)
-    )
-    columns = []
+def _metadata_of(document: Any) -> Metadata:
+    def field(key: bytes) -> str | None:
+        words = text_from(partial(pdfium.FPDF_GetMetaText, document, key))[:1000].split()
+        text = " ".join(map(typed, words))
+        if text.lower() in _PLACEHOLDERS:
+            return None
+        return text or None
+
+    return Metadata(title=field(b"Title"), author=field(b"Author"), description=field(b"Subject"))
+
+
+def _laid_out(sheets: list[Sheet], bookmarks: list[Bookmark], *, whole_page: bool) -> _LaidOut:
+    lines = [_lines_of(sheet, sheet.turn) for sheet in sheets]
+    size = _size_of_body_text(lines)
+    running: set[Row] = set()
+    if not whole_page:
+        running = running_lines([(sheet.box, rows) for sheet, rows in zip(sheets, lines, strict=True)], size)
+
+    columns = []  # of each page
     for sheet, rows in zip(sheets, lines, strict=True):
+        groups = [[row for row in rows if row not in running]]
         # What is turned another way, such as a stamp up the margin, comes after the rest.
-        others = (rows_of(it for it in sheet.fragments if it.turn == turn) for turn in range(4) if turn != sheet.turn)
-        every = ([row for row in rows if row not in running], *others)
-        columns.append([with_aligned_tables(column) for some in every for column in columns_of(some)])
-    pitch = line_pitch([column for page in columns for column in page], size)
-    pages = [
-        [block for rows in page for block in blocks_of(rows, number, pitch)] for number, page in enumerate(columns)
-    ]
-    mark_headings(pages, bookmarks, size)
-    return pages, Joiner([row.text for rows in lines for row in rows]), sum(len(row.plain) for row in running)
+        groups += (_lines_of(sheet, turn) for turn in range(4) if turn != sheet.turn)
+        columns.append([with_aligned_tables(column) for group in groups for column in columns_of(group)])
+
+    pitch = line_pitch(list(chain.from_iterable(columns)), size)
+    blocks = []
+    for number, columns_of_page in enumerate(columns):
+        blocks.append([block for column in columns_of_page for block in blocks_of(column, number, pitch)])
+    mark_headings(blocks, bookmarks, size)
+    joiner = Joiner([row.text for rows in lines for row in rows])
+    return _LaidOut(blocks, joiner, omitted=sum(len(row.plain) for row in running))
 
 
-def _write(writer: Writer, sheets: list[Sheet], pages: list[list[Block]]) -> tuple[int, ...]:
-    """Return where each page starts. One that is wholly a part of an earlier paragraph starts where the next does."""
-    kept, starts = set(rejoined([block for blocks in pages for block in blocks])), []
-    for number, (sheet, blocks) in enumerate(zip(sheets, pages, strict=True)):
-        starts.append(writer.next_offset)
-        if sheet.is_unread and not (number and sheets[number - 1].is_unread):
-            end = next((at for at in range(number, len(sheets)) if not sheets[at].is_unread), len(sheets))
-            writer.put(f"[No text could be read on {_pages(list(range(number + 1, end + 1)))}.]")
-        for block in filter(kept.__contains__, blocks):
-            writer.add(block)
+def _lines_of(sheet: Sheet, turn: int) -> list[Row]:
+    return rows_of(fragment for fragment in sheet.fragments if fragment.turn == turn)
+
+
+def _size_of_body_text(lines: list[list[Row]]) -> float:
+    sizes = Counter[float]()
+    for row in islice(chain.from_iterable(lines), 0, None, 1 + len(lines) // _SAMPLED_PAGES):
+        weight = len(row.text)
+        if row.mono < 0.5:  # code is often set smaller, and counts only where there is little else
+            weight *= 10
+        sizes[round(row.size, 1)] += weight
+    return max(sizes, key=sizes.__getitem__, default=10)
+
+
+def _build(builder: DocumentBuilder, sheets: list[Sheet], pages: list[list[Block]], unread: list[int]) -> None:
+    kept = set(rejoined(list(chain.from_iterable(pages))))
+    unread_from = {numbers[0]: numbers for numbers in _in_runs(unread)}
+    for number, (sheet, blocks) in enumerate(zip(sheets, pages, strict=True), 1):
+        builder.start_page(number)
+        if number in unread_from:
+            builder.add_remark(f"[No text could be read on {_pages(unread_from[number])}.]")
+        for block in blocks:
+            if block in kept:
+                builder.add(block)
         for note in sheet.notes:
-            writer.put(f"> Note: {writer.inline(note)}")
-    markdown = writer.markdown  # an item of a list follows the last with no blank line
-    return tuple(markdown.rfind("\n", 0, start) + 1 if start < len(markdown) else len(markdown) for start in starts)
+            builder.add_note(note)
 
 
-def _verdict(body: Body, markdown: str, unread: list[int], sheets: list[Sheet]) -> Verdict:
-    if not (verdict := judge(body.status, body.headers, Seen(markdown))).ok or not unread:
-        return verdict
+def _shortfall(unread: list[int], sheets: list[Sheet]) -> Shortfall | None:
+    if not unread:
+        return None
+    why = f"no text could be read on {_pages(unread)[:200]}, as on a scan or where the file is damaged"
     with_text = sum(bool(sheet.fragments) and not sheet.is_unread for sheet in sheets)
-    kind = VerdictKind.EMPTY if not with_text else VerdictKind.PARTIAL if len(unread) >= with_text else VerdictKind.OK
-    return Verdict(
-        kind, (f"no text could be read on {_pages(unread)[:200]}, as on a scan or where the file is damaged",)
-    )
+    if not with_text:
+        return Shortfall(Coverage.NOTHING, why)
+    if len(unread) >= with_text:
+        return Shortfall(Coverage.PART, why)
+    return Shortfall(Coverage.MOST, why)
 
 
 def _pages(numbers: list[int]) -> str:
-    return f"page{'s' * (len(numbers) > 1)} {in_ranges(numbers)}"
+    """A run of pages is given by its first and its last."""
+    if len(numbers) == 1:
+        return f"page {numbers[0]}"
+    ranges = []
+    for run in _in_runs(numbers):
+        if len(run) == 1:
+            ranges.append(str(run[0]))
+        else:
+            ranges.append(f"{run[0]}–{run[-1]}")
+    return f"pages {', '.join(ranges)}"
+
+
+def _in_runs(numbers: list[int]) -> list[list[int]]:
+    """In a run of numbers, each is as far from its index as the others."""
+    runs = groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])
+    return [[number for _, number in run] for _, run in runs]

@@ -12,6 +12,7 @@ from itertools import accumulate, compress, islice
 from lxml import etree
 from lxml.html import HtmlElement
 
+from ..annotations import Folds
 from ..tree import BLOCKS, HEADINGS
 from .cues import ENGLISH_NAMES
 
@@ -110,8 +111,8 @@ class Places:
     credits: list[HtmlElement] = field(default_factory=list)  # what may hold the page's own title, author or date
 
 
-def lay_out(body: HtmlElement) -> tuple[Layout, Places]:
-    walker = _Walker()
+def lay_out(body: HtmlElement, folds: Folds) -> tuple[Layout, Places]:
+    walker = _Walker(folds)
     walker.box(body, -1, 0, (), 0)
     _rename_wrappers(walker.layout)
     return walker.layout, walker.places
@@ -201,7 +202,8 @@ def _text_of_menu(element: HtmlElement) -> str | None:
 
 
 class _Walker:
-    def __init__(self) -> None:
+    def __init__(self, folds: Folds) -> None:
+        self._is_folded = folds.is_folded
         self.layout, self.places = Layout(), Places()
         self._pieces: list[tuple[str, int]] = []
         self._slots: list[Slot] = []
@@ -218,7 +220,7 @@ class _Walker:
         names, flags = _names(
             tag, get("class", "")[:300], name, get("role", "")[:40], (get("itemprop") or get("data-testid", ""))[:100]
         )
-        if parent >= 0 and get("aria-hidden") == "true":
+        if parent >= 0 and self._is_folded(element):
             flags |= _HIDDEN
         if flags & _CREDIT:
             flags ^= _CREDIT

@@ -6,81 +6,117 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
+from ..annotations import Annotations, Folds
 from ..tree import BLOCKS, become, outermost, words
 from . import diffs
 
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+)([\w+#.-]{1,30})")
 _NO_LANGUAGE = ("default", "none", "text", "plain", "plaintext", "notranslate")
+# A gutter is the column of line numbers beside the code.
 _GUTTER = re.compile(
     r"(?i)line[-_]?(?:no|num)|gutter|(?:^|[\s_-])(?:lnt?|gl|blob-num|nums|lnum|numbers|numbering)(?:[\s_-]|$)"
 )
 _UNSELECTABLE = re.compile(r"user-select:\s*none|select-none")
-_NOT_CODE = re.compile(r"(?i)copy|tooltip|popup|toolbar")
-_AS_LINE = ("block", "flex", "table-row")
-_OF_CODE, _LINE = re.compile(r"(?i)code|fragment|highlight|listing|cm-content"), re.compile(r"(?:cm-)?line(?: |$)")
-_PREFORMATTED = re.compile(r"(?is)(?=.*white-space:\s*pre)(?=.*mono|.*courier|.*consol)")
 _NUMBERS = re.compile(r"[\d\s.:|]*")
+_NOT_CODE = re.compile(r"(?i)copy|tooltip|popup|toolbar")
+_DISPLAYS_OF_A_LINE = ("block", "flex", "table-row")
+_BOX_OF_CODE = re.compile(r"(?i)code|fragment|highlight|listing|cm-content")
+_TABLE_OF_CODE = re.compile("(?i)code|line|highlight|hljs")
+_LINE = re.compile(r"(?:cm-)?line(?: |$)")
+_STYLED_AS_A_BLOCK = re.compile(r"white-space:\s*pre|display:\s*block")
+_STYLED_AS_PRE = re.compile(r"(?is)(?=.*white-space:\s*pre)(?=.*mono|.*courier|.*consol)")
+# How far above a `pre` its language is looked for, and a sign that it is only a gutter
+_LANGUAGE_WITHIN, _GUTTER_WITHIN = 6, 2
 
 
 def mark_lines(body: HtmlElement, display_of: Callable[[HtmlElement], str]) -> None:
     """Where code has no line breaks of its own, a style may make a line of each element."""
     for pre in body.iter("pre"):
-        holder = pre[0] if len(pre) == 1 else pre
-        if len(holder) > 1 and not any(child.tail for child in holder) and "\n" not in holder.text_content().strip():
-            is_grid = display_of(holder) == "grid"
-            for child in holder:
-                if child.tag == "span" and (is_grid or "data-line" in child.attrib or display_of(child) in _AS_LINE):
-                    child.tag = "div"
+        holder = pre
+        if len(pre) == 1:
+            holder = pre[0]
+        if len(holder) < 2 or any(child.tail for child in holder) or "\n" in holder.text_content().strip():
+            continue
+        is_grid = display_of(holder) == "grid"
+        for child in holder.iterchildren("span"):
+            if is_grid or "data-line" in child.attrib or display_of(child) in _DISPLAYS_OF_A_LINE:
+                child.tag = "div"
 
 
-def rewrite(body: HtmlElement) -> None:
+def rewrite(body: HtmlElement, annotations: Annotations) -> None:
+    """First all that is drawn as a block of code becomes a `pre`. Then each `pre` becomes plain text."""
     for table in list(body.iter("table")):
-        _unwrap_numbered(table)
+        _unwrap_numbered(table, annotations)
     for code in body.iter("code"):
-        lines = len(code) and next(code.iter("br", "div"), None) is not None
-        if (lines or re.search(r"white-space:\s*pre|display:\s*block", code.get("style", ""))) and _stands_alone(code):
+        has_lines = len(code) and next(code.iter("br", "div"), None) is not None
+        if (has_lines or _STYLED_AS_A_BLOCK.search(code.get("style", ""))) and _stands_alone(code):
             code.tag = "pre"
     for holder in list(body.iter("div")):
-        if _PREFORMATTED.match(holder.get("style", "")[:1000]):
+        if _STYLED_AS_PRE.match(holder.get("style", "")[:1000]):
             holder.tag = "pre"
-        elif len(holder) and holder[0].tag == "div" and _LINE.match(holder[0].get("class", "")):
-            _gather_lines(holder)
+        elif len(holder) and holder[0].tag == "div" and _is_a_line(holder[0]):
+            _gather_lines(holder, annotations.folds)
     for pre in outermost(body.iter("pre")):
-        holders = [*pre[:1], pre, *islice(pre.iterancestors(), 6)]
-        language = next((name for each in holders for name in _languages(each) if name not in _NO_LANGUAGE), None)
-        for beside in (pre.getprevious(), pre.getnext()):
-            if beside is not None and _is_gutter(beside):
-                become(beside, "span", None)
-        text = "" if any(map(_is_gutter, holders[len(pre[:1]) :][:3])) else "".join(_lines(pre, [])).removeprefix("\n")
-        if diffs.has_marks(text):
-            text, language = diffs.unified(text), "diff"
-        become(pre, "pre", text.replace("\xa0", " ").replace("\u200b", "").rstrip("\n"))
-        if language:
-            pre.set("lang", language)
+        _make_plain(pre, annotations)
 
 
-def _gather_lines(holder: HtmlElement) -> None:
+def _make_plain(pre: HtmlElement, annotations: Annotations) -> None:
+    folds = annotations.folds
+    above = list(islice(pre.iterancestors(), _LANGUAGE_WITHIN))
+    named = [name for element in (*pre[:1], pre, *above) for name in _languages_of(element)]
+    if pre in annotations.languages:  # it was a table, whose cells had the name
+        named.insert(0, annotations.languages.pop(pre))
+    language = next((name for name in named if name not in _NO_LANGUAGE), None)
+
+    _drop_if_a_gutter(pre.getprevious(), folds)
+    _drop_if_a_gutter(pre.getnext(), folds)
+    text = ""
+    if not any(_is_gutter(element, folds) for element in (pre, *above[:_GUTTER_WITHIN])):
+        text = _text_of(pre, folds).removeprefix("\n")  # a browser drops the line end after the opening tag
+    if diffs.has_marks(text):
+        text = diffs.unified(text)
+        language = "diff"
+    become(pre, "pre", text.replace("\xa0", " ").replace("\u200b", "").rstrip("\n"))
+    folds.unfold(pre)
+    if language:
+        annotations.languages[pre] = language
+
+
+def _is_a_line(element: HtmlElement) -> bool:
+    return _LINE.match(element.get("class", "")) is not None
+
+
+def _gather_lines(holder: HtmlElement, folds: Folds) -> None:
     """A box that is named for code, with a `div` for each line, is a code block. What else is in it is not."""
-    if _OF_CODE.search(holder.get("class", "")) and not holder.xpath(".//pre|ancestor::pre"):
-        if (beside := holder.getprevious()) is not None and _is_gutter(beside):
-            become(beside, "span", None)
-        pre = holder.makeelement("pre")
-        lines = [child for child in holder if _LINE.match(child.get("class", ""))]
-        lines[0].addprevious(pre)
-        for line in lines:
-            line.tail = None
-            pre.append(line)
+    if not _BOX_OF_CODE.search(holder.get("class", "")) or holder.xpath(".//pre|ancestor::pre"):
+        return
+    _drop_if_a_gutter(holder.getprevious(), folds)
+    pre = holder.makeelement("pre")
+    lines = list(filter(_is_a_line, holder))
+    lines[0].addprevious(pre)
+    for line in lines:
+        line.tail = None
+        pre.append(line)
 
 
 def _stands_alone(code: HtmlElement) -> bool:
     parent = code.getparent()
-    return parent is not None and len(parent) == 1 and not (parent.text or "").strip() + (code.tail or "").strip()
+    if parent is None or len(parent) > 1:
+        return False
+    return not ((parent.text or "").strip() or (code.tail or "").strip())
 
 
-def _is_gutter(element: HtmlElement) -> bool:
+def _drop_if_a_gutter(element: HtmlElement | None, folds: Folds) -> None:
+    if element is not None and _is_gutter(element, folds):
+        become(element, "span", None)
+
+
+def _is_gutter(element: HtmlElement, folds: Folds) -> bool:
     marks = f"{element.get('class', '')} {element.get('style', '')}"
-    named = _GUTTER.search(marks) or _UNSELECTABLE.search(marks) or element.get("aria-hidden") == "true"
-    return bool(named and _NUMBERS.fullmatch(element.text_content())) or _counts_lines(element)
+    is_marked = _GUTTER.search(marks) or _UNSELECTABLE.search(marks) or folds.is_folded(element)
+    if is_marked and _NUMBERS.fullmatch(element.text_content()):
+        return True
+    return _counts_lines(element)
 
 
 def _counts_lines(element: HtmlElement) -> bool:
@@ -88,65 +124,106 @@ def _counts_lines(element: HtmlElement) -> bool:
     if element.tag not in ("ul", "ol", "div") or not len(element) or words(element[0]) != "1":
         return False
     beside = (each for each in (element.getprevious(), element.getnext()) if each is not None)
-    lines = [each.text_content().strip("\n").count("\n") + 1 for each in beside if each.tag in ("code", "pre")]
-    return len(element) in lines and all(words(item) == str(at + 1) for at, item in enumerate(element))
+    lengths = [each.text_content().strip("\n").count("\n") + 1 for each in beside if each.tag in ("code", "pre")]
+    return len(element) in lengths and all(words(item) == str(number) for number, item in enumerate(element, 1))
 
 
-def _unwrap_numbered(table: HtmlElement) -> None:
-    """Highlighters set the numbers in one column and the code in the next: in one row, or in a row for each line.
-
-    A diff has two columns of numbers.
-    """
+def _unwrap_numbered(table: HtmlElement, annotations: Annotations) -> None:
+    """Highlighters set the numbers in one column and the code in the next: in one row, or in a row for each line."""
     rows = [[cell for cell in row if cell.tag in ("td", "th")] for row in table.xpath("tr|tbody/tr")]
-    if not rows or any(len(row) not in (2, 3) for row in rows):
+    if not _is_numbered_code(table, rows, annotations.folds):
         return
-    counted = len(rows) == 1 and [cell.find(".//pre") is not None for cell in rows[0]] == [True, True]
-    numbers = words(rows[0][0]).split() if counted else []
-    counted = bool(numbers) and all(number.isdecimal() and len(number) < 9 for number in numbers)
-    counted = counted and list(map(int, numbers)) == list(range(int(numbers[0]), int(numbers[0]) + len(numbers)))
-    of_code = re.search("(?i)code|line|highlight|hljs", f"{table.get('class')} {rows[0][-1].get('class')}")
-    gutters = (cell for row in rows for cell in row[:-1])
-    if counted or ((of_code or table.find(".//pre") is not None) and all(map(_is_gutter, gutters))):
-        inner = next((each for each in rows[0][-1].iter("code", "pre") if _languages(each)), table)
-        language, classes = _languages(inner), table.get("class", "")
-        text = "\n".join(_line_of(row[-1]) for row in rows)
-        if diffs.has_marks(text):
-            text, language = diffs.unified(text), ["diff"]
-        become(table, "pre", text)
-        table.set("class", f"language-{language[0]}" if language else _GUTTER.sub(" ", classes))
+    holders = [*rows[0][-1].iter("code", "pre"), table]
+    language = next((name for holder in holders for name in _languages_of(holder)), None)
+    text = "\n".join(_line_in(row[-1], annotations.folds) for row in rows)
+    if diffs.has_marks(text):
+        text = diffs.unified(text)
+        language = "diff"
+    become(table, "pre", text)
+    annotations.folds.unfold(table)
+    if language:
+        annotations.languages[table] = language
 
 
-def _line_of(cell: HtmlElement) -> str:
-    text = "".join(_lines(cell, [])).strip("\n")
-    return next((diffs.marked(text, sign) for each in (cell, cell.getparent()) if (sign := diffs.sign_of(each))), text)
+def _is_numbered_code(table: HtmlElement, rows: list[list[HtmlElement]], folds: Folds) -> bool:
+    if not rows or any(len(row) not in (2, 3) for row in rows):  # a diff has two columns of numbers
+        return False
+    if len(rows) == 1 and len(rows[0]) == 2 and all(cell.find(".//pre") is not None for cell in rows[0]):
+        if _counts_up(words(rows[0][0]).split()):
+            return True
+    is_named = _TABLE_OF_CODE.search(f"{table.get('class')} {rows[0][-1].get('class')}")
+    if not is_named and table.find(".//pre") is None:
+        return False
+    return all(_is_gutter(cell, folds) for row in rows for cell in row[:-1])
 
 
-def _languages(element: HtmlElement) -> list[str]:
-    named = element.get("data-language") or element.get("data-lang") or (element.tag == "pre" and element.get("lang"))
+def _counts_up(texts: list[str]) -> bool:
+    if not texts or not all(text.isdecimal() and len(text) < 9 for text in texts):
+        return False
+    return all(int(text) == number for number, text in enumerate(texts, int(texts[0])))
+
+
+def _line_in(cell: HtmlElement, folds: Folds) -> str:
+    text = _text_of(cell, folds).strip("\n")
+    sign = diffs.sign_of(cell) or diffs.sign_of(cell.getparent())
+    if sign:
+        return diffs.marked(text, sign)
+    return text
+
+
+def _languages_of(element: HtmlElement) -> list[str]:
+    named = element.get("data-language") or element.get("data-lang")
+    if not named and element.tag == "pre":  # on any other element, `lang` is a human language
+        named = element.get("lang")
     return _LANGUAGE.findall(f"{element.get('class', '')} language-{named or ''}")
 
 
-def _lines(element: HtmlElement, pieces: list[str]) -> list[str]:
-    """The text as a browser shows it: highlighters end lines with `br`, or put each in a block of its own."""
-    of_blocks = len(element) and element.tag != "pre" and all(child.tag in BLOCKS for child in element)
-    if element.text and not (of_blocks and element.text.isspace()):
+def _text_of(element: HtmlElement, folds: Folds) -> str:
+    """Return the text as a browser shows it. Highlighters end lines with `br`, or put each in a block of its own."""
+    pieces: list[str] = []
+    _add_text(element, pieces, folds)
+    return "".join(pieces)
+
+
+def _add_text(element: HtmlElement, pieces: list[str], folds: Folds) -> None:
+    # Between blocks, white space is only the layout of the HTML itself.
+    is_of_blocks = len(element) > 0 and element.tag != "pre" and all(child.tag in BLOCKS for child in element)
+    if element.text and not (is_of_blocks and element.text.isspace()):
         pieces.append(element.text)
     for child in element:
-        classes, count = child.get("class", ""), len(pieces)
-        skipped = child.tag == "button" or (
-            child.tag != "code" and _NOT_CODE.search(classes) and "\n" not in child.text_content()
-        )
-        if not (skipped or _is_gutter(child)):
-            _lines(child, pieces)
-            if sign := diffs.sign_of(child):
-                pieces[count:] = [diffs.marked("".join(pieces[count:]), sign)]
-            ended = (len(pieces) > count and pieces[-1].endswith("\n")) or (
-                not of_blocks and (child.tail or "").startswith("\n")
-            )
-            touches = not child.tail and (after := child.getnext()) is not None and after.tag != "br"
-            line = child.tag in BLOCKS or (touches and "line" in classes.split())
-            if child.tag == "br" or (line and not ended and (len(pieces) > count or "line" in classes)):
+        if not (_is_a_control(child) or _is_gutter(child, folds)):
+            start = len(pieces)
+            _add_text(child, pieces, folds)
+            sign = diffs.sign_of(child)
+            if sign:
+                pieces[start:] = [diffs.marked("".join(pieces[start:]), sign)]
+            if _needs_a_line_end(child, pieces[max(start, len(pieces) - 1) :], is_of_blocks):
                 pieces.append("\n")
-        if child.tail and not (of_blocks and child.tail.isspace()):
+        if child.tail and not (is_of_blocks and child.tail.isspace()):
             pieces.append(child.tail)
-    return pieces
+
+
+def _is_a_control(element: HtmlElement) -> bool:
+    """Such as the button that copies the code."""
+    if element.tag == "button":
+        return True
+    is_named = element.tag != "code" and _NOT_CODE.search(element.get("class", ""))
+    return bool(is_named) and "\n" not in element.text_content()
+
+
+def _needs_a_line_end(element: HtmlElement, last_piece: list[str], is_among_blocks: bool) -> bool:
+    """`last_piece` is the end of its text, if it has any."""
+    if element.tag == "br":
+        return True
+    classes = element.get("class", "")
+    if element.tag not in BLOCKS:
+        if element.tail or "line" not in classes.split():
+            return False
+        following = element.getnext()
+        if following is None or following.tag == "br":
+            return False
+    if last_piece and last_piece[0].endswith("\n"):
+        return False
+    if not is_among_blocks and (element.tail or "").startswith("\n"):
+        return False
+    return bool(last_piece) or "line" in classes

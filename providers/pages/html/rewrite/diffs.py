@@ -10,7 +10,7 @@ from lxml.html import HtmlElement
 _MARKS = {"-": ("\x01", "\x02"), "+": ("\x03", "\x04")}
 _REMOVED, _ADDED = re.compile("\x01[^\x02]*\x02"), re.compile("\x03[^\x04]*\x04")
 _ANY_MARK = re.compile("[\x01-\x04]")
-_BY_TAG = {"del": "-", "s": "-", "ins": "+"}
+SIGN_BY_TAG = {"del": "-", "s": "-", "ins": "+"}
 _BY_WORD = {
     **dict.fromkeys("del delete deleted deletion remove removed minus".split(), "-"),
     **dict.fromkeys("ins insert inserted insertion add added addition plus".split(), "+"),
@@ -24,8 +24,8 @@ def sign_of(element: HtmlElement | None) -> str | None:
     """Return "-" for an element that holds removed code, and "+" for one that holds added code."""
     if element is None:
         return None
-    if element.tag in _BY_TAG:
-        return _BY_TAG[str(element.tag)]
+    if element.tag in SIGN_BY_TAG:
+        return SIGN_BY_TAG[str(element.tag)]
     if (said := element.get("data-diff", "")) in _MARKS:
         return said
     if len(names := element.get("class", "") + (said and f" diff {said}")) < 5:

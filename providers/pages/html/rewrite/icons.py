@@ -5,8 +5,8 @@ import re
 from lxml import etree
 from lxml.html import HtmlElement
 
+from ..annotations import Folds
 from ..tree import BLOCKS, become, words
-from . import frames
 
 MAX_NAME = 60  # nobody sees a picture's name, so it is given no room to say more than what the picture is
 
@@ -24,15 +24,14 @@ _SEEN_TEXT = etree.XPath("descendant::text()[position() < 30][not(ancestor::svg)
 _SHORT_CELL = 80
 
 
-def rewrite(body: HtmlElement) -> None:
-    frames.rewrite(body)
+def rewrite(body: HtmlElement, folds: Folds) -> None:
     for cell in dict.fromkeys([*body.iter("td", "th"), *_CELLS_BY_ROLE(body)]):
         if len(cell):
             _name_in_cell(cell)
     for items in body.iter("ul", "ol"):
         _tick_items(items)
     for svg in body.xpath("descendant::svg[@aria-label or title][parent::p or parent::span/parent::p]"):
-        if svg.get("aria-hidden") != "true" and (name := _name_of(svg)):
+        if not folds.is_folded(svg) and (name := _name_of(svg)):
             become(svg, "span", name)
     for element in list(body.iter("input", "textarea", "img", "progress", "meter", "time")):
         if element.tag == "img":

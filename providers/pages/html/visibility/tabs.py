@@ -1,16 +1,16 @@
-"""Rows of tabs, and the panels that they stand for."""
+"""Finding rows of tabs, and the panels that they stand for."""
 
 import re
 from itertools import islice
 from typing import NamedTuple
 
-from lxml import etree
 from lxml.html import HtmlElement
 
-from ..tree import BLOCKS, become, words
+from ..tree import BLOCKS
 from .css.element_index import Inventory
 
 _MAX_ROWS = 10_000
+# It leaves out "table", "taboo" and "tabular".
 _NAMED = re.compile(r"(?<![a-z])tab(?!le|oo|ul)|Tab(?!le|oo|ul)|tabs\b")
 
 
@@ -19,42 +19,46 @@ class Tab(NamedTuple):
     panel: HtmlElement
 
 
-def tabs_of(page: Inventory) -> list[Tab]:
-    rows = [each for each in page.having("role") if each.get("role") == "tablist"]
-    for classes, elements in page.by_classes.items():
-        if "ab" in classes and _NAMED.search(classes):
-            rows += [each for each in elements if each.tag == "div"]
-    found = []
+def tabs_of(index: Inventory) -> list[Tab]:
+    rows = [element for element in index.having("role") if element.get("role") == "tablist"]
+    for classes, elements in index.by_classes.items():
+        if "ab" in classes and _NAMED.search(classes):  # Speed: the first test is much the quicker
+            rows += [element for element in elements if element.tag == "div"]
+    tabs = []
     for row in list(dict.fromkeys(rows))[:_MAX_ROWS]:
-        if labels := row.xpath("(*|*/*)[@role='tab']") or list(row.iterchildren("label", "button")):
-            pairs = zip(labels, _panels(row, labels, page), strict=False)
-            found += [Tab(label, panel) for label, panel in pairs if panel not in (label, *label.iterancestors())]
-    return found
+        labels = row.xpath("(*|*/*)[@role='tab']") or list(row.iterchildren("label", "button"))
+        if not labels:
+            continue
+        for label, panel in zip(labels, _panels_of(row, labels, index), strict=False):
+            if panel not in (label, *label.iterancestors()):
+                tabs.append(Tab(label, panel))
+    return tabs
 
 
-def _panels(row: HtmlElement, labels: list[HtmlElement], page: Inventory) -> list[HtmlElement]:
+def _panels_of(row: HtmlElement, labels: list[HtmlElement], index: Inventory) -> list[HtmlElement]:
+    """Return one for each label, or none."""
     names = [label.get("aria-controls") or label.get("href", " ")[1:] for label in labels]
-    if all(name and name in page.by_id for name in names):
-        return [page.by_id[name][-1] for name in names]
-    last = row if row.getnext() is not None or (parent := row.getparent()) is None else parent
-    after = [each for each in islice(last.itersiblings(), len(labels) + 1) if each.tag not in ("script", "style")]
-    inner = [each for each in after[0] if each.tag in BLOCKS] if after else []
-    sets = [[each for each in group if each.get("role") == "tabpanel"] for group in (after, inner)]
-    sets += [group for group in (inner, after) if all(next(each.iter("pre"), None) is not None for each in group)]
-    sets += [inner] if after and _NAMED.search(after[0].get("class", "")) else []
-    return next((group for group in sets if len(group) == len(labels)), [])
+    if all(name and name in index.by_id for name in names):
+        return [index.by_id[name][-1] for name in names]
+
+    # The labels do not name their panels. Those follow the row, side by side or in one box.
+    parent = row.getparent()
+    if row.getnext() is None and parent is not None:
+        row = parent
+    following = islice(row.itersiblings(), len(labels) + 1)
+    beside = [element for element in following if element.tag not in ("script", "style")]
+    if not beside:
+        return []
+    in_a_box = [element for element in beside[0] if element.tag in BLOCKS]
+    choices = [[element for element in group if element.get("role") == "tabpanel"] for group in (beside, in_a_box)]
+    choices += [group for group in (in_a_box, beside) if all(map(_holds_code, group))]
+    if _NAMED.search(beside[0].get("class", "")):
+        choices.append(in_a_box)
+    for panels in choices:
+        if len(panels) == len(labels):
+            return panels
+    return []
 
 
-def label(tabs: list[Tab]) -> None:
-    """Move each label from its row to the top of its own panel."""
-    for tab, panel in tabs:
-        if (len(panel) or panel.text) and panel.getparent() is not None and (text := words(tab)):
-            heading = panel.makeelement("p", {"class": "tab-label"})
-            etree.SubElement(heading, "strong").text = text
-            if panel.tag == "pre":
-                panel.addprevious(heading)
-            else:
-                heading.tail, panel.text = panel.text, None
-                panel.insert(0, heading)
-            become(tab, "span", None)
-            panel.attrib.pop("aria-hidden", "")
+def _holds_code(element: HtmlElement) -> bool:
+    return next(element.iter("pre"), None) is not None

@@ -1,0 +1,31 @@
+"""What the stages find out about elements. It is kept beside the tree, where no page can write it for itself."""
+
+from dataclasses import dataclass, field
+
+from lxml.html import HtmlElement
+
+
+class Folds:
+    """Which elements a page shows only after a click. They are not dropped: the model decides whether they count."""
+
+    def __init__(self) -> None:
+        self._judged: dict[HtmlElement, bool] = {}
+
+    def fold(self, element: HtmlElement) -> None:
+        self._judged[element] = True
+
+    def unfold(self, element: HtmlElement) -> None:
+        self._judged[element] = False
+
+    def is_folded(self, element: HtmlElement) -> bool:
+        """Where the styles have told nothing, the page's own word counts."""
+        if element in self._judged:
+            return self._judged[element]
+        return element.get("aria-hidden") == "true"
+
+
+@dataclass(frozen=True, slots=True)
+class Annotations:
+    folds: Folds = field(default_factory=Folds)
+    languages: dict[HtmlElement, str] = field(default_factory=dict)  # for each `pre`, that of its code
+    displayed_formulas: set[HtmlElement] = field(default_factory=set)  # each `math` that has a line of its own

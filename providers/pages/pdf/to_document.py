@@ -1,0 +1,161 @@
+"""From a PDF's blocks, which are lines with their places, to the document model."""
+
+import re
+from typing import NamedTuple
+
+from ..document import model
+from ..document.links import Resolver
+from ..document.model import MAX_LABEL, Run
+from ..document.reading import page_anchor
+from .bidi import is_mostly_right_to_left
+from .blocks import ITEM, Block, Kind, code_of
+from .fragments import MARKS, Row, unmarked
+from .spelling import Joiner
+
+# The words in a row that start with one link's mark
+_LINKED = re.compile(rf"([{MARKS}])[^ {MARKS}]*+(?: ?\1[^ {MARKS}]*+)*+")
+# A link's area often covers the brackets and the punctuation around its text.
+_AROUND_A_LINK = re.compile(r"(?s)([(\[“‘\"]*)(.*?)((?:[)\]”’\"]*[.,;:!?]*){0,2})")
+_OPENING = {")": "(", "]": "["}
+_MAX_OPEN_LISTS = 9
+
+
+class _OpenList(NamedTuple):
+    left: float  # where on the page its last item starts
+    items: model.List
+
+
+class DocumentBuilder:
+    """`targets` gives the reference for each link's mark."""
+
+    def __init__(self, joiner: Joiner, resolver: Resolver, targets: dict[str, str], with_links: bool) -> None:
+        self._joiner, self._resolver, self._targets, self._with_links = joiner, resolver, targets, with_links
+        self._urls: dict[str, str | None] = {}
+        self._anchors: list[model.Block] = []  # of the pages that have begun since the last text
+        self._open_lists: list[_OpenList] = []  # the outermost first
+        self.blocks: list[model.Block] = []
+
+    def start_page(self, number: int) -> None:
+        self._anchors.append(model.Anchor(page_anchor(number)))
+
+    def add(self, block: Block) -> None:
+        if block.kind is Kind.CODE:
+            self._add_code(block.rows)
+        elif block.kind is Kind.TABLE:
+            self._append(self._table(block.rows[0]))
+        elif block.kind is Kind.HEADING:
+            text = block.title or self._joined(block.rows)
+            title = unmarked(text)[:MAX_LABEL]
+            self._append(model.Heading(block.level, self._runs(text), title, page_anchor(block.page + 1)))
+        else:
+            self._add_text(block.rows)
+
+    def add_remark(self, text: str) -> None:
+        """It is in our own words."""
+        self._append(model.Paragraph([text]))
+
+    def add_note(self, text: str) -> None:
+        self._append(model.Quote([model.Paragraph(["Note: ", *self._runs(text)])]))
+
+    def _append(self, block: model.Block) -> None:
+        self._open_lists = []
+        self.blocks += self._after_anchors(block)
+
+    def _after_anchors(self, block: model.Block) -> list[model.Block]:
+        blocks = [*self._anchors, block]
+        self._anchors = []
+        return blocks
+
+    def _add_text(self, rows: list[Row]) -> None:
+        text = self._joined(rows)
+        bullet = ITEM.match(text)
+        if bullet is None:
+            self._append(model.Paragraph(self._runs(text)))
+            return
+        label = ""
+        if bullet["number"]:
+            label = f"{bullet['number']}."
+        paragraph = model.Paragraph(self._runs(text[bullet.end() :]))
+        self._list_for(rows[0]).entries.append(model.Item(self._after_anchors(paragraph), label))
+
+    def _list_for(self, row: Row) -> model.List:
+        """An item belongs under the last one that starts clearly further to the left."""
+        depth = sum(each.left < row.x0 - 0.6 * row.size for each in self._open_lists)
+        depth = min(depth, _MAX_OPEN_LISTS - 1)
+        if depth < len(self._open_lists):
+            items = self._open_lists[depth].items
+        else:
+            items = model.List([])
+            if self._open_lists:
+                self._open_lists[-1].items.entries.append(items)
+            else:
+                self.blocks.append(items)
+        self._open_lists[depth:] = [_OpenList(row.x0, items)]
+        return items
+
+    def _add_code(self, rows: list[Row]) -> None:
+        """Code has no links, so the target of one is given after it, unless the code spells it out."""
+        code = code_of(rows)
+        self._append(model.CodeBlock(code))
+        unspaced = "".join(code.split())
+        for mark in dict.fromkeys(re.findall(f"[{MARKS}]", "".join(row.text for row in rows))):
+            target = self._targets[mark]
+            url = not target.startswith("#") and self._url_of(mark)
+            if not url:
+                continue
+            is_spelled_out = target.removeprefix("mailto:").rstrip("/") in unspaced
+            runs: list[Run] = []  # with none, it is only in the page's list of links
+            if self._with_links and not is_spelled_out:
+                runs = ["link"]
+            self._append(model.Paragraph([model.Link(url, runs, target[:MAX_LABEL])]))
+
+    def _table(self, row: Row) -> model.Table:
+        cells = row.fragments[0].cells or []
+        header = "".join(line.text for cell in cells[0] for line in cell)
+        is_mirrored = row.x0 < 0  # the whole page has been, since it is read from the right
+        if is_mostly_right_to_left(header) and not is_mirrored:
+            cells = [cells_of_row[::-1] for cells_of_row in cells]
+        return model.Table([list(map(self._cell, cells_of_row)) for cells_of_row in cells], header_rows=1)
+
+    def _cell(self, lines: list[Row]) -> model.Cell:
+        return model.Cell([model.Paragraph(self._runs(self._joined(lines)))])
+
+    def _joined(self, rows: list[Row]) -> str:
+        return self._joiner.join([row.text for row in rows])
+
+    def _runs(self, text: str) -> list[Run]:
+        if text.isascii():  # Speed: it has no mark
+            return [text]
+        runs: list[Run] = []
+        done = 0
+        for linked in _LINKED.finditer(text):
+            mark = linked[1]
+            runs += [text[done : linked.start()], *self._link(mark, linked[0].replace(mark, ""))]
+            done = linked.end()
+        return [*runs, text[done:]]
+
+    def _link(self, mark: str, text: str) -> list[Run]:
+        before, inner, after = _parts_of_a_link(text)
+        url = self._url_of(mark)
+        if not (url and inner):
+            return [text]
+        return [before, model.Link(url, [inner], inner[:MAX_LABEL]), after]
+
+    def _url_of(self, mark: str) -> str | None:
+        if mark not in self._urls:
+            self._urls[mark] = self._resolver.link(self._targets[mark])
+        return self._urls[mark]
+
+
+def _parts_of_a_link(text: str) -> tuple[str, str, str]:
+    """Return the punctuation before it, its own text, and the punctuation after it."""
+    if len(text) >= MAX_LABEL:  # the pattern is not linear
+        return "", text, ""
+    parts = _AROUND_A_LINK.fullmatch(text)
+    if parts is None:
+        return "", text, ""
+    before, inner, after = parts.groups()
+    # A bracket that closes one of the link's own belongs to it, as in "print()".
+    while after[:1] in _OPENING and inner.count(_OPENING[after[0]]) > inner.count(after[0]):
+        inner, after = inner + after[0], after[1:]
+    return before, inner, after
