@@ -60,3 +60,15 @@ def test_ctrl_c_stops_a_script_around_the_sandbox(user, command):
 def test_the_status_of_a_command_that_is_killed_or_cannot_start(user, command, line, status, said):
     done = finished(user.start(*command, "--", *line))
     assert done[0] == status and said in done[2]
+
+
+def test_once_its_command_runs_it_collects_garbage_as_python_does(user, command):
+    main = """
+import gc
+usual = gc.isenabled(), gc.get_threshold()
+from pinned_providers.cli import main, serving
+serve = serving.serve
+serving.serve = lambda *given: print(usual == (gc.isenabled(), gc.get_threshold()), flush=True) or serve(*given)
+main()
+"""
+    assert finished(start(user, main, *command, "--", "true"))[:2] == (0, "True\n")

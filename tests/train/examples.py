@@ -8,6 +8,7 @@ from pinned_http import URL
 from pinned_providers.pages.document.links import Location
 from pinned_providers.pages.document.media import text_of
 from pinned_providers.pages.html import tree
+from pinned_providers.pages.html.annotations import Annotations
 from pinned_providers.pages.html.as_seen import as_seen
 from pinned_providers.pages.html.content import selection
 from pinned_providers.pages.html.content.layout import Within, lay_out
@@ -66,8 +67,9 @@ def of_manual_page(given):
 
 def _measured(root, url):
     declared = Declared(root, Location.of(URL.parse(url) if url else None))
-    as_seen(root)
-    layout, places = lay_out(root[1])
+    annotations = Annotations()
+    as_seen(root, annotations)
+    layout, places = lay_out(tree.body_of(root), annotations.folds)
     return measure(layout, declared.about()) if layout.texts else None, places
 
 

@@ -12,10 +12,11 @@ import numpy as np
 import trafilatura
 
 from pinned_http import URL
-from pinned_providers.pages.document.body import ReadingOptions
+from pinned_providers.pages.document.body import Body
 from pinned_providers.pages.document.links import Location
 from pinned_providers.pages.html.content.model import Model
-from pinned_providers.pages.html.reader import page_of
+from pinned_providers.pages.html.reader import read_text
+from pinned_providers.pages.pipeline import page_from
 from tests.train import corpus, examples, fit
 
 MODEL = Path(__file__).parents[2] / "providers" / "pages" / "html" / "content" / "model.npz"
@@ -26,7 +27,8 @@ def scores_of(saved):
     """As the final Markdown: with the model of the other folds, the same with the words hidden, and trafilatura."""
     model, url = _shared["models"][corpus.fold_of(saved["url"])], URL.parse(saved["url"]) if saved["url"] else None
     ways = model.judge, lambda page: model.judge(fit.without_words(page))
-    texts = [page_of(saved["html"], Location.of(url), 200, {}, ReadingOptions(), way).page.markdown for way in ways]
+    body = Body(Location.of(url), b"")
+    texts = [page_from(read_text(saved["html"], body, judge=way), body).page.markdown for way in ways]
     texts.append(trafilatura.extract(saved["html"], url=saved["url"], output_format="markdown") or "")
     return saved["type"], [corpus.f1(text, saved["text"]) for text in texts]
 

@@ -25,6 +25,7 @@ _DEEPEST_LEVEL = 6
 class _Within(NamedTuple):
     cell: bool = False
     struck: bool = False
+    link: bool = False
     definitions: int = 0  # how many
 
 
@@ -78,10 +79,11 @@ class _Builder:
             self._flow(element, within, blocks, line)
             return
         start = len(blocks)
-        self._flow(element, within, blocks, line)
+        self._flow(element, within._replace(link=True), blocks, line)
         if self._with_links:  # or the text after it would become a part of the link
             self._end_line(line, within, blocks)
-        if len(blocks) > start or line:
+        # A link inside another ends that one, as it does in a browser. So there it counts even with no text.
+        if len(blocks) > start or line or within.link:
             has_heading = any(map(words, element.iter(*HEADINGS)))
             blocks[start:] = [model.LinkedBlocks(url, blocks[start:], words(element)[:MAX_LABEL], has_heading)]
 

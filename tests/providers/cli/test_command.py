@@ -224,7 +224,7 @@ def test_search():
     assert status == 0 and [line[:2] for line in out.splitlines() if line[0] != " "] == ["1.", "2."]
 
 
-@pytest.mark.parametrize("name", ["batch", "crawl", "mcp", "proxy", "sandbox"])
+@pytest.mark.parametrize("name", ["batch", "crawl", "mcp", "proxy"])
 def test_a_command_that_may_run_for_long_collects_garbage_as_python_does(name):
     code = """import atexit, gc
 usual = gc.isenabled(), gc.get_threshold()

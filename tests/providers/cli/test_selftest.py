@@ -20,7 +20,7 @@ def run(monkeypatch):
 
 
 def test_a_job_that_is_not_installed_is_no_failure(run, monkeypatch):
-    monkeypatch.setitem(formats._MODULE_OF_EXTRA, formats.FormatFamily.PDF, "no_such_library")
+    monkeypatch.setattr(formats, "find_spec", lambda name: None)
     done = run("--json")
     jobs = json.loads(done.stdout)["jobs"]
     assert done.exit_code == 0 and jobs["read_html"] == {"status": "ok", "why": None}

@@ -1,4 +1,6 @@
 import random
+import subprocess
+import sys
 import zipfile
 
 import pytest
@@ -234,7 +236,21 @@ def test_one_that_is_cut_or_lacks_its_extra_says_which(session, net, monkeypatch
     cut = web.read(A, max_bytes=len(SAMPLES[name]) - 40)
     assert cut.truncated and not cut.verdict.ok and "raise max_bytes" in cut.markdown
     monkeypatch.setattr(formats, "find_spec", lambda _: None)
-    assert "install pinned-http[documents]" in (page := web.read(A)).markdown and not page.verdict.ok
+    page = web.read(A)
+    assert page.verdict.ok == (name != "xls") and ("install pinned-http[documents]" in page.markdown) == (name == "xls")
+
+
+def test_only_an_old_workbook_needs_xlrd(tmp_path):
+    (tmp_path / "a.docx").write_bytes(SAMPLES["docx"])
+    code = """
+import sys
+sys.modules["xlrd"] = None  # so that no import finds it
+from pinned_providers.pages import formats, pipeline
+from pinned_providers.pages.document.body import Body, Location
+formats.load(formats.FormatFamily.DOCUMENTS)
+print(pipeline.page_of_body(Body(Location(), open("a.docx", "rb").read())).page.markdown)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "Tides\n"
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -6,12 +6,13 @@ import numpy
 import pytest
 
 from pinned_providers import extract
-from pinned_providers.pages.document.body import ReadingOptions
+from pinned_providers.pages.document.body import Body
 from pinned_providers.pages.document.links import Location
 from pinned_providers.pages.html import bounds
 from pinned_providers.pages.html.content.model import Judgement
 from pinned_providers.pages.html.content.word_lists import KINDS
-from pinned_providers.pages.html.reader import page_of
+from pinned_providers.pages.html.reader import read_text
+from pinned_providers.pages.pipeline import page_from
 from tests.support.helpers import ROOT
 
 URL = "https://a.example/dir/page"
@@ -167,7 +168,8 @@ def test_where_the_model_keeps_next_to_nothing_trafilatura_chooses():
     def judge(page):
         return Judgement(1.0 * (page.size < 9), dict.fromkeys(KINDS, 0))
 
-    markdown = page_of(html, Location(), 200, {}, ReadingOptions(), judge).page.markdown
+    body = Body(Location(), b"")
+    markdown = page_from(read_text(html, body, judge=judge), body).page.markdown
     assert markdown.count("Paragraph") == 20
 
 

@@ -137,8 +137,8 @@ def test_one_off_calls_and_the_fixture_host(session, net):
 def test_extraction_runs_off_the_event_loop(session, net, flavour, monkeypatch):
     from pinned_providers.pages.html import reader as html
 
-    threads, page_of = [], html.page_of
-    monkeypatch.setattr(html, "page_of", lambda *a, **k: threads.append(threading.current_thread()) or page_of(*a, **k))
+    threads, read = [], html.read
+    monkeypatch.setattr(html, "read", lambda body: threads.append(threading.current_thread()) or read(body))
     web = session(network=net.serve(A, reply("<p>text")))
     web.read(A), web.run("web.fetch", {"url": A})
     assert [thread is threading.current_thread() for thread in threads] == [flavour == "blocking"] * 2
