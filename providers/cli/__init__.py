@@ -1,4 +1,7 @@
-"""The `pinned-http` command. Data goes to stdout, and all else to stderr."""
+"""The `pinned-http` command. Data goes to stdout, and all else to stderr.
+
+The root has the options and the output that commands share. Each command is a module in `commands/`, listed in `group`.
+"""
 
 import gc
 import sys

@@ -13,22 +13,24 @@ from .garbage import collect_garbage_as_usual, collect_garbage_seldom
 from .output import DONE, FAILED, REFUSED, USAGE, hold_closed_streams, say
 from .stopping import unless_stopped
 
-_HOMES = {
-    "read": "transfers", "get": "transfers", "check": "transfers", "search": "operations", "run": "operations",
-    "verify": "operations", "selftest": "operations", "batch": "batch", "crawl": "crawl", "mcp": "servers",
-    "proxy": "servers", "sandbox": "sandbox", "allow": "sandbox", "cruxible-package": "packaging",
-}  # fmt: skip
+COMMANDS = "allow batch check crawl cruxible-package get mcp proxy read run sandbox search selftest verify".split()
+# Speed: these are soon over. `sandbox` is not, and goes back to the usual collection itself once it has started.
+_COLLECT_SELDOM = ("read", "get", "check", "allow", "sandbox")
+_BROKEN_PIPE = 141  # as a shell reports an end by SIGPIPE
 
 
 class _Subcommands(click.Group):
     """Each is imported only when it is asked for, so that none waits for another's libraries."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(_HOMES)
+        return sorted(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        home = _HOMES.get(cmd_name)
-        return getattr(import_module(f".{home}", __package__), cmd_name.replace("-", "_")) if home else None
+        if cmd_name not in COMMANDS:
+            return None
+        name = cmd_name.replace("-", "_")
+        found: click.Command = getattr(import_module(f".commands.{name}", __package__), name)
+        return found
 
 
 @click.group(cls=_Subcommands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -43,8 +45,8 @@ def command(context: click.Context) -> None:
 
     Options follow the subcommand. Exit status: 0 done, 1 failed, 2 usage, 3 refused.
     """
-    # It may run for hours, and its garbage would pile up. A sandbox sees to this itself, once it has started.
-    if _HOMES[str(context.invoked_subcommand)] not in ("transfers", "sandbox"):
+    # It may run for hours, and its garbage would pile up.
+    if context.invoked_subcommand not in _COLLECT_SELDOM:
         collect_garbage_as_usual()
 
 
@@ -69,11 +71,17 @@ def _status() -> int:
         with suppress(OSError):
             error.show()
         return USAGE
+    except Refused as refusal:
+        say(f"refused: {refusal.message}")
+        return REFUSED
     except Error as error:
-        say(f"{'refused' if isinstance(error, Refused) else 'error'}: {error.message}")
-        return REFUSED if isinstance(error, Refused) else USAGE if isinstance(error, ConfigError) else FAILED
+        say(f"error: {error.message}")
+        return USAGE if isinstance(error, ConfigError) else FAILED
+    except BrokenPipeError:
+        return _BROKEN_PIPE
     except OSError as error:
-        if isinstance(error, BrokenPipeError):
-            return 141
-        say(f"error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}")
+        message = f"error: {error.strerror or error}"
+        if error.filename:
+            message += f": {error.filename}"
+        say(message)
         return FAILED

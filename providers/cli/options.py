@@ -1,8 +1,7 @@
 """The options that subcommands share. A flag wins over the configuration file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import reduce
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
 import click
@@ -60,6 +59,7 @@ def once(*flags: str, **options: Any) -> Callable[[F], F]:
     return click.option(*flags, multiple=True, callback=only, **options)
 
 
+# The flags whose value is a session's option as it is, with the name of that option.
 _AS_THEY_ARE = {"audit": "audit_file"} | {
     name: name
     for name in "proxy proxy_by_name resolver trust ca_file lenient_close timeout ignore_robots browser_server".split()
@@ -91,10 +91,18 @@ _SESSION = (
 
 
 def all_of(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
-    return lambda function: reduce(lambda wrapped, option: option(wrapped), reversed(decorators), function)
+    """Return one decorator that does what these would, written one above the other."""
+
+    def decorate(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
 
 
-guard_options, session_options = all_of(*_GUARD), all_of(*_GUARD, *_SESSION)
+guard_options = all_of(*_GUARD)
+session_options = all_of(*_GUARD, *_SESSION)
 
 
 def load_config(path: str) -> SessionOptions:
@@ -106,37 +114,30 @@ def load_config(path: str) -> SessionOptions:
 @contextmanager
 def options_from(flags: Flags, of_files: SessionOptions | None = None) -> Iterator[SessionOptions]:
     """`of_files` stands for `--config`, if that has been read already. A recording is saved when the block ends."""
+    config = flags.get("config")
     if of_files is not None:
         options = of_files.copy()
+    elif config is not None:
+        options = load_config(config)
     else:
-        options = SessionOptions() if (config := flags.get("config")) is None else load_config(config)
-    policy, allowed = options.get("policy") or Policy(), flags.get("allow_host")
-    options["policy"] = Policy(
-        [*(policy.allow_hosts or ()), *allowed] if allowed else policy.allow_hosts, policy.deny_hosts,
-        policy.deny_networks, https_only=policy.https_only or flags.get("https_only", False),
-    )  # fmt: skip
-    options["internal"] = internal = {name: texts(each) for name, each in (options.get("internal") or {}).items()}
-    for name, networks in _pairs(flags.get("internal", ()), "--internal takes PATTERN=NETWORK, as in wiki=10.0.0.0/8"):
-        internal[name] = (*internal.get(name, ()), *networks.split(","))
-    if flags.get("trust") or flags.get("ca_file"):
-        options["trust"] = options["ca_file"] = None
-    secrets = _pairs(flags.get("secret", ()), "--secret takes REF=ENV_NAME: a name for the secret, and its variable")
-    options["secrets"] = {**(options.get("secrets") or {}), **{ref: from_environment(name) for ref, name in secrets}}
-    options["credentials"] = {**(options.get("credentials") or {}), **credentials_from_environment()}
-    if agent := flags.get("user_agent"):
-        others = {name: value for name, value in (options.get("headers") or {}).items() if name.lower() != "user-agent"}
-        options["headers"] = {**others, "User-Agent": agent}
-    given = {name: value for name, value in flags.items() if value is not None and value is not False and value != ()}
-    options.update({option: given[flag] for flag, option in _AS_THEY_ARE.items() if flag in given})  # type: ignore[typeddict-item]
-    record, replay = flags.get("record"), flags.get("replay")
-    with ExitStack() as stack:
-        if record is not None and replay is not None:
-            raise ConfigError("give --record or --replay, not both")
-        if record is not None or replay is not None:
-            from ..replay import RecordingNetwork, ReplayNetwork
+        options = SessionOptions()
+    _apply_guard_flags(options, flags)
+    _apply_credentials(options, flags)
+    _apply_plain_flags(options, flags)
 
-            network = ReplayNetwork(str(replay)) if record is None else stack.enter_context(RecordingNetwork(record))
-            options["network"] = network
+    record = flags.get("record")
+    replay = flags.get("replay")
+    if record is not None and replay is not None:
+        raise ConfigError("give --record or --replay, not both")
+    with ExitStack() as stack:
+        if record is not None:
+            from ..replay import RecordingNetwork
+
+            options["network"] = stack.enter_context(RecordingNetwork(record))
+        elif replay is not None:
+            from ..replay import ReplayNetwork
+
+            options["network"] = ReplayNetwork(replay)
         yield options
 
 
@@ -146,6 +147,40 @@ def session_from(flags: Flags) -> Iterator["ExposedSession"]:
 
     with options_from(flags) as options, ExposedSession(**options) as session:
         yield session
+
+
+def _apply_guard_flags(options: SessionOptions, flags: Flags) -> None:
+    """Hosts and networks are added to the file's. Roots take the place of the file's."""
+    policy = options.get("policy") or Policy()
+    allow_hosts: Iterable[str] | None = policy.allow_hosts
+    if flags.get("allow_host"):
+        allow_hosts = [*(policy.allow_hosts or ()), *flags["allow_host"]]
+    https_only = policy.https_only or flags.get("https_only", False)
+    options["policy"] = Policy(allow_hosts, policy.deny_hosts, policy.deny_networks, https_only=https_only)
+
+    internal = {name: texts(networks) for name, networks in (options.get("internal") or {}).items()}
+    for name, networks in _pairs(flags.get("internal", ()), "--internal takes PATTERN=NETWORK, as in wiki=10.0.0.0/8"):
+        internal[name] = (*internal.get(name, ()), *networks.split(","))
+    options["internal"] = internal
+
+    if flags.get("trust") or flags.get("ca_file"):
+        options["trust"] = options["ca_file"] = None
+
+
+def _apply_credentials(options: SessionOptions, flags: Flags) -> None:
+    secrets = _pairs(flags.get("secret", ()), "--secret takes REF=ENV_NAME: a name for the secret, and its variable")
+    options["secrets"] = {**(options.get("secrets") or {}), **{ref: from_environment(name) for ref, name in secrets}}
+    options["credentials"] = {**(options.get("credentials") or {}), **credentials_from_environment()}
+
+
+def _apply_plain_flags(options: SessionOptions, flags: Flags) -> None:
+    agent = flags.get("user_agent")
+    if agent:
+        others = {name: value for name, value in (options.get("headers") or {}).items() if name.lower() != "user-agent"}
+        options["headers"] = {**others, "User-Agent": agent}
+    # For a flag that was not given, click passes None, False or ().
+    given = {name: value for name, value in flags.items() if value is not None and value is not False and value != ()}
+    options.update({option: given[flag] for flag, option in _AS_THEY_ARE.items() if flag in given})  # type: ignore[typeddict-item]
 
 
 def _pairs(texts: tuple[str, ...], usage: str) -> list[tuple[str, str]]:

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pinned_http import ConfigError, Error, Failed, Refused
 
 DONE, FAILED, USAGE, REFUSED = 0, 1, 2, 3
+EXIT_STATUS = {"ok": DONE, "error": FAILED, "refused": REFUSED}  # by the status of a `Result`
 CLOSED: set[str] = set()  # the standard streams that were closed when the command started
 
 # Controls but for tab and line ends, and the marks that reorder text.

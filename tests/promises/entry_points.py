@@ -22,7 +22,7 @@ from pinned_http import AsyncClient, Client, Error, HttpStatus
 from pinned_http.client.settings import ClientOptions
 from pinned_providers import AsyncSession, Session
 from pinned_providers.cli import group
-from pinned_providers.cli.proxy import run_proxy
+from pinned_providers.cli.proxy.process import run_proxy
 from pinned_providers.integrations.urllib import build_opener
 from pinned_providers.sandbox.outside.proxy_setup import ProxyFlags
 from pinned_providers.search import BackendRequest, Hit, HitPage, registry

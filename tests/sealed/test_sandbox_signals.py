@@ -33,7 +33,8 @@ def test_a_sandbox_that_is_given_up_in_its_first_moments_leaves_no_process(user,
     """A process that stayed would hold the pipes open, and `finished` would time out."""
     main = """
 import sys, time
-from pinned_providers.cli import main, serving
+from pinned_providers.cli import main
+from pinned_providers.cli.proxy import serving
 serving.serve_contained = lambda *_: time.sleep(int(sys.argv[-1]) / 2000) or 5
 main()
 """

@@ -1,6 +1,7 @@
 import hashlib
 import json
 import os
+import pkgutil
 import pty
 import signal
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 
 from pinned_http import Policy, __version__
 from pinned_providers import extract
+from pinned_providers.cli import commands
 from pinned_providers.cli.group import command
 from pinned_providers.pages.html import engine
 from pinned_providers.pages.html.content import selection
@@ -224,6 +226,11 @@ def test_search():
     assert status == 0 and [line[:2] for line in out.splitlines() if line[0] != " "] == ["1.", "2."]
 
 
+def test_every_module_of_commands_is_a_command():
+    modules = {module.name for module in pkgutil.iter_modules(commands.__path__)}
+    assert modules == {name.replace("-", "_") for name in command.list_commands(None)}
+
+
 @pytest.mark.parametrize("name", ["batch", "crawl", "mcp", "proxy"])
 def test_a_command_that_may_run_for_long_collects_garbage_as_python_does(name):
     code = """import atexit, gc
@@ -233,6 +240,18 @@ from pinned_providers.cli import main
 main()"""
     done = subprocess.run([sys.executable, "-c", code, name, "--help"], capture_output=True, text=True, check=True)
     assert done.stdout.endswith("\nTrue\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs the sandbox's modules")
+def test_a_sandbox_collects_garbage_as_python_does_once_it_serves_its_command():
+    code = """import gc, sys
+from pinned_providers.cli import garbage
+from pinned_providers.cli.proxy import serving
+usual = gc.isenabled(), gc.get_threshold()
+garbage.collect_garbage_seldom()
+serving.serve = lambda *_: sys.exit(print(usual == (gc.isenabled(), gc.get_threshold())))
+serving.serve_contained(None)"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True\n"
 
 
 @pytest.mark.parametrize("subcommand", [["get", ARTICLE], ["mcp"], ["proxy"], ["sandbox"]], ids=lambda words: words[0])

@@ -4,7 +4,9 @@ import os
 import pytest
 from click.testing import CliRunner
 
-from pinned_providers.cli import operations, selftest, selftest_jobs
+from pinned_providers.cli.commands.selftest import selftest
+from pinned_providers.cli.selftest import jobs as selftest_jobs
+from pinned_providers.cli.selftest import recordings
 from pinned_providers.pages import formats
 from pinned_providers.reader import processes
 from pinned_providers.sandbox.outside.bubblewrap import obstacle
@@ -13,10 +15,10 @@ from pinned_providers.sandbox.outside.bubblewrap import obstacle
 @pytest.fixture
 def run(monkeypatch):
     """It replays no recording, and has neither a browser nor a sandbox."""
-    monkeypatch.setattr(selftest, "run_cases", list)
+    monkeypatch.setattr(recordings, "run_cases", list)
     monkeypatch.setattr(selftest_jobs, "missing", lambda settings: "install a browser")
     monkeypatch.setattr(selftest_jobs, "obstacle", lambda: "install bubblewrap")
-    return lambda *flags: CliRunner().invoke(operations.selftest, flags, catch_exceptions=False)
+    return lambda *flags: CliRunner().invoke(selftest, flags, catch_exceptions=False)
 
 
 def test_a_job_that_is_not_installed_is_no_failure(run, monkeypatch):
@@ -45,8 +47,8 @@ def test_a_job_that_crashes_is_a_failure_and_the_others_go_on(run, monkeypatch):
 
 
 def test_missing_recordings_are_a_failure(monkeypatch):
-    monkeypatch.setattr(selftest, "PACKAGE", "no_such_package")
-    assert dict(selftest.run_cases()) == {"the shipped recordings": "they are missing; install pinned-http again"}
+    monkeypatch.setattr(recordings, "PACKAGE", "no_such_package")
+    assert dict(recordings.run_cases()) == {"the shipped recordings": "they are missing; install pinned-http again"}
 
 
 AS_ON_CONDA = "import os, signal; vars(os).pop('pidfd_open', 0); vars(signal).pop('pidfd_send_signal', 0)"

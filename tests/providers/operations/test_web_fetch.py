@@ -8,7 +8,7 @@ import pytest
 
 from pinned_http import ConfigError, Policy
 from pinned_providers import verify
-from pinned_providers.cli.selftest import run_cases
+from pinned_providers.cli.selftest.recordings import run_cases
 from pinned_providers.testing import CLOSE, reply
 from tests.support.helpers import SECRET, redirect, typed
 

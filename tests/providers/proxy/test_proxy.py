@@ -375,7 +375,7 @@ def test_a_websocket_message_past_the_limit_closes_with_1009(proxy, tls_site, tm
 
 @pytest.mark.parametrize(("command", "why"), [("proxy", "does not run on Windows"), ("sandbox", "only on Linux")])
 def test_on_windows_it_says_that_it_cannot_run(command, why):
-    code = "import asyncio, sys; from pinned_providers.cli import main, servers; sys.platform = 'win32'; main()"
+    code = "import asyncio, sys; from pinned_providers.cli import main; import pinned_providers.cli.commands.proxy; sys.platform = 'win32'; main()"
     done = subprocess.run([sys.executable, "-c", code, command, "--", "true"], capture_output=True, text=True)
     assert done.returncode == 2 and why in done.stderr
 

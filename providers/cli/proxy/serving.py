@@ -5,16 +5,16 @@ import shlex
 import signal
 from collections.abc import Sequence
 
-from ..proxy.environment import settings_for
-from ..proxy.server import running
-from ..sandbox import kernel
-from ..sandbox.outside.child import start
-from ..sandbox.outside.contained import Contained
-from ..sandbox.outside.proxy_setup import ProxySetup
-from ..sandbox.outside.serving import serve
-from .garbage import collect_garbage_as_usual
-from .output import emit, say
-from .relay import Relay
+from ...proxy.environment import settings_for
+from ...proxy.server import running
+from ...sandbox import kernel
+from ...sandbox.outside.child import start
+from ...sandbox.outside.contained import Contained
+from ...sandbox.outside.proxy_setup import ProxySetup
+from ...sandbox.outside.serving import serve
+from ..garbage import collect_garbage_as_usual
+from ..output import emit, say
+from .signal_relay import Relay
 
 
 def serve_plain(setup: ProxySetup, program: Sequence[str]) -> int:
@@ -23,8 +23,10 @@ def serve_plain(setup: ProxySetup, program: Sequence[str]) -> int:
             url = await proxy.listen()
             variables = {**setup.roots, **settings_for(url, setup.options.bindings, contained=False)}
             if program:
-                (relay := Relay()).take_over()
-                relay.aim((child := start(program, {**setup.environment, **variables})).send_signal)
+                relay = Relay()
+                relay.take_over()
+                child = start(program, {**setup.environment, **variables})
+                relay.aim(child.send_signal)
                 return await relay.status(await asyncio.to_thread(child.wait))
             stop = asyncio.Event()
             for number in (signal.SIGINT, signal.SIGTERM):

@@ -1,23 +1,23 @@
-"""crawl."""
+"""`pinned-http crawl`."""
 
 import os
 from typing import Unpack, cast
 
 import click
 
-from ..batch.chunk_file import require_replaceable
-from ..batch.crawl.options import MAX_DEPTH, MAX_PAGES, CrawlOptions
-from ..batch.journal import Journal
-from ..batch.lists.urls import typed_url
-from ..batch.mirror.folder import INDEX, UNFINISHED
-from ..batch.mirror.index_entry import FRESH, Change, IndexEntry
-from ..batch.mirror.mirror import refresh
-from ..batch.mirror.report import Summary
-from ..rules.options import checked
-from . import options
-from .chunks import chunk_options, write
-from .output import CLOSED, FAILED, REFUSED, ProgressLine, emit, say
-from .reading import ReadingFlags, pacing, reading_from, reading_options
+from ...batch.chunk_file import require_replaceable
+from ...batch.crawl.options import MAX_DEPTH, MAX_PAGES, CrawlOptions
+from ...batch.journal import Journal
+from ...batch.lists.urls import typed_url
+from ...batch.mirror.folder import INDEX, UNFINISHED
+from ...batch.mirror.index_entry import FRESH, Change, IndexEntry
+from ...batch.mirror.mirror import refresh
+from ...batch.mirror.report import Summary
+from ...rules.options import checked
+from .. import options
+from ..batch_options import chunk_options, output_chunks, pacing
+from ..output import CLOSED, FAILED, REFUSED, ProgressLine, emit, say
+from ..reading_options import ReadingFlags, reading_from, reading_options
 
 _SKIPPED = {
     "outside_crawl": "out of scope", "crawl_limit": "past the limit", "robots_disallowed": "robots.txt",
@@ -46,22 +46,27 @@ def crawl(
 
     It prints a line for each page that is new, changed or gone. Run it again to resume, or to refresh the files.
     """
-    how = CrawlOptions(
+    crawl_options = CrawlOptions(
         include=include, exclude=exclude, max_pages=max_pages, max_depth=max_depth, concurrency=concurrency,
         per_host=per_host, pace=pace,
     )  # fmt: skip
-    how.update(cast(CrawlOptions, reading_from(flags)))
+    crawl_options.update(cast(CrawlOptions, reading_from(flags)))
     index = os.path.join(output, INDEX)
     if chunks not in (None, "-"):
         require_replaceable(str(chunks), output, index, os.path.join(output, UNFINISHED))
     with options.session_from(flags) as session, ProgressLine(log_every=10) as progress:
-        how = checked(how, CrawlOptions, "crawl")
+        crawl_options = checked(crawl_options, CrawlOptions, "crawl")
         summary = refresh(
-            session.runtime, session.reader, typed_url(url), how, output, _Terminal(progress, prints=chunks != "-")
+            session.runtime,
+            session.reader,
+            typed_url(url),
+            crawl_options,
+            output,
+            _Terminal(progress, prints=chunks != "-"),
         )
     if chunks is not None:
         with Journal(index) as pages:
-            write(chunks, pages.lines(), chunk_length)
+            output_chunks(chunks, pages.lines(), chunk_length)
     say(_in_words(summary))
     if summary.limit:
         say(f"warning: {summary.limit}; raise --max-pages or --max-depth for more")
@@ -71,7 +76,8 @@ def crawl(
 
 class _Terminal:
     def __init__(self, progress: ProgressLine, *, prints: bool) -> None:
-        self._progress, self._scope = progress, ""
+        self._progress = progress
+        self._scope = ""
         self._prints = prints and "stdout" not in CLOSED  # the files are what was asked for
 
     def scope(self, words: str) -> None:
@@ -83,13 +89,15 @@ class _Terminal:
         self._say(f"warning: {words}")
 
     def settled(self, entry: IndexEntry) -> None:
-        change, url, problem = entry.facts.change, entry.item.url, entry.facts.problem
+        change = entry.facts.change
+        url = entry.item.url
         printed = change in (Change.NEW, Change.CHANGED, Change.GONE)
         if printed and self._prints:
             self._progress.clear()
             emit(f"{change}\t{url}")
-        if problem:
-            self._say(f"{'warning' if printed or change in FRESH else change}: {url}: {_briefly(problem, url)}")
+        if entry.facts.problem:
+            label = "warning" if printed or change in FRESH else change
+            self._say(f"{label}: {url}: {_briefly(entry.facts.problem, url)}")
 
     def progress(self, done: int, waiting: int) -> None:
         self._progress.show(f"{done} pages done, {waiting} waiting")
@@ -107,5 +115,10 @@ def _briefly(problem: str, url: str) -> str:
 
 def _in_words(summary: Summary) -> str:
     reasons = [f"{_SKIPPED.get(why, why.replace('_', ' '))}: {count}" for why, count in summary.skipped.most_common()]
-    notes = {Change.SKIPPED: f" ({', '.join(reasons)})"} if reasons else {}
-    return ", ".join(f"{summary.changes[change]} {change}{notes.get(change, '')}" for change in Change)
+    parts = []
+    for change in Change:
+        part = f"{summary.changes[change]} {change}"
+        if change is Change.SKIPPED and reasons:
+            part += f" ({', '.join(reasons)})"
+        parts.append(part)
+    return ", ".join(parts)

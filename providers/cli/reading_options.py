@@ -4,7 +4,6 @@ from typing import cast
 
 import click
 
-from ..batch.scheduler import CONCURRENCY, PACE, PER_HOST
 from ..reader.attempts import PlanOptions, Render
 from .options import Flags, all_of, max_bytes
 
@@ -40,16 +39,6 @@ reading_options = all_of(
     click.option("--links/--no-links", default=True, help="Whether to keep the links' URLs. They are kept by default."),
     max_bytes,
 )  # fmt: skip
-pacing = all_of(
-    click.option(
-        "--concurrency", type=click.IntRange(1, 1000), default=CONCURRENCY, show_default=True, help="Fetches at once."
-    ),
-    click.option(
-        "--per-host", type=click.IntRange(1), default=PER_HOST, show_default=True, help="Fetches at once from one host."
-    ),
-    click.option("--pace", type=float, default=PACE, show_default=True, help="Seconds between fetches from one host."),
-    click.option("--user-agent", metavar="TEXT", help="The User-Agent to send, and to look for in robots.txt."),
-)
 
 
 def reading_from(flags: ReadingFlags) -> PlanOptions:

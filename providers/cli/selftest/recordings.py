@@ -8,9 +8,9 @@ import msgspec
 
 from pinned_http import Policy
 
-from ..operations.verification import verify
-from ..replay.packaged import PACKAGE
-from ..session.blocking import Session
+from ...operations.verification import verify
+from ...replay.packaged import PACKAGE
+from ...session.blocking import Session
 
 
 class _Case(msgspec.Struct, forbid_unknown_fields=True):

@@ -9,10 +9,10 @@ import click
 
 from pinned_http import ConfigError
 
-from ..proxy.placeholders import Binding
-from ..rules.credentials import bound_origin
-from ..sandbox.outside.skills import unmet_needs
-from .output import say
+from ...proxy.placeholders import Binding
+from ...rules.credentials import bound_origin
+from ...sandbox.outside.skills import unmet_needs
+from ..output import say
 
 
 class Granted(NamedTuple):

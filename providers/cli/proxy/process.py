@@ -4,14 +4,14 @@ import os
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 
-from ..fetch.settings import SessionOptions, Settings
-from ..sandbox.outside.auditor import Auditor
-from ..sandbox.outside.child import signals_held
-from ..sandbox.outside.contained import contained, require_workable
-from ..sandbox.outside.own_files import guarded
-from ..sandbox.outside.proxy_setup import ProxyFlags, proxy_setup
-from ..sandbox.policy.plan import Plan
-from .output import CLOSED, say
+from ...fetch.settings import SessionOptions, Settings
+from ...sandbox.outside.auditor import Auditor
+from ...sandbox.outside.child import signals_held
+from ...sandbox.outside.contained import contained, require_workable
+from ...sandbox.outside.own_files import guarded
+from ...sandbox.outside.proxy_setup import ProxyFlags, proxy_setup
+from ...sandbox.policy.plan import Plan
+from ..output import CLOSED, say
 
 
 def run_proxy(

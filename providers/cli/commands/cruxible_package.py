@@ -1,9 +1,9 @@
-"""cruxible-package."""
+"""`pinned-http cruxible-package`."""
 
 import click
 
-from .output import emit
-from .servers import require_extra
+from ..output import emit
+from ..requirements import require_extra
 
 
 @click.command("cruxible-package")
@@ -12,6 +12,6 @@ from .servers import require_extra
 def cruxible_package(contracts: str, output: str) -> None:
     """Build the wheel that registers web.fetch and search.web with Cruxible, and print its path."""
     require_extra("cruxible", "cruxible_provider_runtime")
-    from ..integrations.cruxible.package import build
+    from ...integrations.cruxible.package import build
 
     emit(str(build(contracts, output)))

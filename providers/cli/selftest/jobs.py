@@ -11,20 +11,20 @@ from typing import Literal, NamedTuple
 
 from pinned_http import ConfigError, Deadline, Error, run_inline
 
-from ..drivers import BLOCKING
-from ..fetch.settings import Settings
-from ..pages.formats import DOCX, PDF, Format
-from ..pages.libraries import require_libraries
-from ..pages.site.sitemaps import Listing
-from ..reader.browser.backend import missing
-from ..reader.processes import lack_of_python, python_running
-from ..reader.worker import SITEMAP
-from ..reader.workers import Workers
-from ..sandbox.outside.bubblewrap import obstacle
-from ..sandbox.worker_limits import Confinement
-from ..session.blocking import Session
-from ..testing import FakeNetwork, reply
-from . import selftest_samples as samples
+from ...drivers import BLOCKING
+from ...fetch.settings import Settings
+from ...pages.formats import DOCX, PDF, Format
+from ...pages.libraries import require_libraries
+from ...pages.site.sitemaps import Listing
+from ...reader.browser.backend import missing
+from ...reader.processes import lack_of_python, python_running
+from ...reader.worker import SITEMAP
+from ...reader.workers import Workers
+from ...sandbox.outside.bubblewrap import obstacle
+from ...sandbox.worker_limits import Confinement
+from ...session.blocking import Session
+from ...testing import FakeNetwork, reply
+from . import samples as samples
 
 _URL = "http://selftest.example/"
 _SECONDS = 90  # for each job. A browser's first start on a busy machine is slow.
@@ -105,7 +105,7 @@ def _run_in_sandbox() -> Outcome:
     """The `sandbox` command takes over its process's signals, so it gets a process of its own."""
     if why := obstacle() or lack_of_python():
         return Outcome(Status.NOT_INSTALLED, why)
-    command = python_running(f"from {__package__} import main; main()")
+    command = python_running("from pinned_providers.cli import main; main()")
     command += ["sandbox", "--", "/bin/sh", "-c", "echo > inside; echo > ../outside; exit 0"]
     with TemporaryDirectory() as folder:
         work = Path(folder, "work")

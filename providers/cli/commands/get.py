@@ -1,65 +1,25 @@
-"""read, get and check."""
+"""`pinned-http get`."""
 
 import os
 import sys
 from base64 import b64encode
-from typing import Unpack, cast
+from typing import Unpack
 
 import click
 
-from pinned_http import ConfigError, Deadline, Error, Refused, run_inline
+from pinned_http import ConfigError, Deadline, run_inline
 from pinned_http.client.surface import byte_limit
 
-from ..batch.lists.urls import typed_url
-from ..fetch.published import PublishedBody
-from ..fetch.steps import RequestOptions
-from ..fetch.streams import StreamResponse
-from ..fetch.transfers import stream
-from ..pages.document.media import text_of
-from ..pages.page import much_omitted
-from ..reader.attempts import ReadOptions
-from ..rules.secrets import Secrets
-from ..session.blocking import Session
-from . import options
-from .output import FAILED, REFUSED, ProgressLine, emit, emit_bytes, emit_json, problem_json, problems_as_json, say
-from .reading import ReadingFlags, reading_from, reading_options
-
-
-@click.command()
-@click.argument("url")
-@reading_options
-@options.as_json
-@options.session_options
-def read(url: str, as_json: bool, **flags: Unpack[ReadingFlags]) -> None:
-    """Print a page as Markdown, and its receipt on stderr.
-
-    A bare host means https. It fails if the reply is a challenge, or anything else but the page.
-    """
-    with problems_as_json(as_json), options.session_from(flags) as session:
-        page = session._read(typed_url(url), cast(ReadOptions, reading_from(flags)), text_only=not as_json)
-    if as_json:
-        emit_json(page.to_dict())
-    else:
-        if not page.verdict.turned_away:
-            emit(page.markdown, end="" if page.method == "verbatim" and not sys.stdout.isatty() else "\n")
-        receipt = (
-            f"rendered by {page.renderer}"
-            if page.renderer
-            else f"{page.byte_count} bytes, {page.body_sha256}, {page.source}"
-        )
-        say(f"{page.url}: {page.status_code}, {receipt}, {page.method}")
-    if omitted := much_omitted(page):
-        say(f"note: {omitted} visible characters were not selected; --whole-page keeps them")
-    if page.hidden:
-        say(f"note: {page.hidden} characters were left out, because no person would see them")
-    if page.verdict.ok and page.verdict.evidence:
-        say(f"warning: {page.verdict.evidence[0]}")
-    if page.truncated:
-        say("warning: this is only part of the page; it was cut off, or is past --max-bytes or an extraction limit")
-    if not page.verdict.ok:
-        hint = "; try --render auto" if page.verdict.kind == "needs_javascript" and not page.renderer else ""
-        say(f"error: the verdict is {page.verdict.explain()}{hint}")
-        raise click.exceptions.Exit(FAILED)
+from ...batch.lists.urls import typed_url
+from ...fetch.published import PublishedBody
+from ...fetch.steps import RequestOptions
+from ...fetch.streams import StreamResponse
+from ...fetch.transfers import stream
+from ...pages.document.media import text_of
+from ...rules.secrets import Secrets
+from ...session.blocking import Session
+from .. import options
+from ..output import ProgressLine, emit, emit_bytes, emit_json, problems_as_json, say
 
 
 @click.command()
@@ -81,16 +41,16 @@ def get(
 
     It fails for a status outside 2xx.
     """
-    output = None if output == "-" else output
+    if output == "-":
+        output = None
     if (sha256 and not output) or (head and output) or any(":" not in line for line in headers):
         raise ConfigError("-H takes 'Name: value', --sha256 needs -o, and -I does not go with -o")
-    pairs = [
-        (name, value) for name, _, value in (os.fsencode(line).decode("latin-1").partition(":") for line in headers)
-    ]
-    if data and not any(name.lower() == "content-type" for name, _ in pairs):
-        pairs.append(("Content-Type", "application/x-www-form-urlencoded"))
-    method, url = method or ("HEAD" if head else "POST" if data else "GET"), typed_url(url)
-    body = b"&".join(map(_data, data)) if data else None
+    url = typed_url(url)
+    method = method or _usual_method(head=head, has_body=bool(data))
+    pairs = _header_pairs(headers, has_body=bool(data))
+    body = None
+    if data:
+        body = b"&".join(map(_data, data))
     with problems_as_json(as_json), options.session_from(flags) as session:
         timeout = session.runtime.settings.timeout
         request: RequestOptions = {"headers": pairs, "data": body, "max_bytes": max_bytes, "timeout": timeout}
@@ -116,6 +76,25 @@ class _Piped(PublishedBody, _Shown):
     """It may be redirected to a file, so it is the file that was published."""
 
 
+def _usual_method(*, head: bool, has_body: bool) -> str:
+    if head:
+        return "HEAD"
+    if has_body:
+        return "POST"
+    return "GET"
+
+
+def _header_pairs(lines: tuple[str, ...], *, has_body: bool) -> list[tuple[str, str]]:
+    pairs = []
+    for line in lines:
+        # A header is sent in Latin-1, so this sends the bytes that were typed.
+        name, _, value = os.fsencode(line).decode("latin-1").partition(":")
+        pairs.append((name, value))
+    if has_body and not any(name.lower() == "content-type" for name, _ in pairs):
+        pairs.append(("Content-Type", "application/x-www-form-urlencoded"))
+    return pairs
+
+
 def _data(text: str) -> bytes:
     if not text.startswith("@"):
         return os.fsencode(text)
@@ -138,7 +117,10 @@ def _save(
     with ProgressLine() as line:
 
         def progress(done: int, total: int | None) -> None:
-            line.show(f"{done / 1e6:.1f} MB" + (f" of {total / 1e6:.1f} MB ({done * 100 // total}%)" if total else ""))
+            text = f"{done / 1e6:.1f} MB"
+            if total:
+                text += f" of {total / 1e6:.1f} MB ({done * 100 // total}%)"
+            line.show(text)
 
         saved = session.download(url, path, sha256=sha256, progress=progress, method=method, **request)
     if as_json:
@@ -164,29 +146,3 @@ def _show(response: _Shown, head: bool, as_json: bool) -> None:
     else:
         for piece in response.iter_bytes():
             emit_bytes(piece)
-
-
-@click.command()
-@click.argument("urls", nargs=-1, required=True, metavar="URL...")
-@options.as_json
-@options.session_options
-def check(urls: tuple[str, ...], as_json: bool, **flags: Unpack[options.Flags]) -> None:
-    """Say whether the guard would let each URL through. It does not connect to them."""
-    from ..batch.item import shown
-
-    status = 0
-    with options.session_from(flags) as session:
-        for url in map(typed_url, urls):
-            name = shown(session.runtime.secrets, url)
-            cell = name if name.isprintable() else ascii(name)
-            try:
-                addresses = session.check(url)
-                verdict, words = {"status": "ok", "addresses": addresses}, " ".join(addresses)
-            except Error as error:
-                status = max(status, REFUSED if isinstance(error, Refused) else FAILED)
-                verdict, words = problem_json(error), error.message  # type: ignore[assignment]
-            if as_json:
-                emit_json({"url": name, **verdict})
-            else:
-                emit(f"{verdict['status']}\t{cell}\t{words}")
-    raise click.exceptions.Exit(status)

@@ -1,16 +1,16 @@
-"""sandbox and allow."""
+"""`pinned-http sandbox`."""
 
 import os
-import sys
 from typing import Unpack
 
 import click
 
 from pinned_http import ConfigError
 
-from . import options
-from .output import emit, say
-from .servers import ProxyingFlags, proxy_flags, proxying, require_extra
+from .. import options
+from ..output import say
+from ..proxy_options import ProxyingFlags, proxy_flags, proxying
+from ..requirements import require_extra, require_linux
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -36,13 +36,13 @@ def sandbox(
     """
     if not program:
         raise ConfigError("give a command after --, as in: pinned-http sandbox -- bash")
-    _require_linux()
-    from ..sandbox.outside.child import signals_held
-    from ..sandbox.outside.layers import counted_from, layers_of
-    from ..sandbox.outside.proxy_setup import as_flags
-    from ..sandbox.outside.sandboxed import Job, sandboxed
-    from ..sandbox.outside.state import Project
-    from ..sandbox.policy.options import SandboxOptions, checked
+    require_linux()
+    from ...sandbox.outside.child import signals_held
+    from ...sandbox.outside.layers import counted_from, layers_of
+    from ...sandbox.outside.proxy_setup import as_flags
+    from ...sandbox.outside.sandboxed import Job, sandboxed
+    from ...sandbox.outside.state import Project
+    from ...sandbox.policy.options import SandboxOptions, checked
 
     project = Project(os.getcwd())
     layers = layers_of(project, flags.get("config"))
@@ -56,7 +56,7 @@ def sandbox(
     if chosen.skills:
         require_extra("proxy", "cryptography")
         require_extra("proxy", "yaml")
-        from .skills import granted
+        from ..proxy.skill_prompts import granted
 
         bound = {each.partition("=")[0] for each in how.placeholders}
         placeholders, typed, withheld = granted(chosen.skills, bound, set(chosen.env) - bound)
@@ -67,47 +67,7 @@ def sandbox(
             say=say, is_the_operators=True, withheld=withheld,
         )  # fmt: skip
         with sandboxed(job) as (command, _):
-            from .serving import serve_contained  # Speed: it is imported while the sandbox is being set up
+            from ..proxy.serving import serve_contained  # Speed: it is imported while the sandbox is being set up
 
             status = serve_contained(command)
     raise click.exceptions.Exit(status)
-
-
-@click.command()
-@click.argument("hosts", nargs=-1, metavar="HOST[:PORT]...")
-@click.option("--list", "listing", is_flag=True, help="Print the hosts that have been allowed.")
-@click.option("--remove", is_flag=True, help="Take these hosts off the list.")
-def allow(hosts: tuple[str, ...], listing: bool, remove: bool) -> None:
-    """Let the sandbox of the project in the working folder reach these hosts, from now on and in later runs.
-
-    A host is allowed on ports 80 and 443. With another port, that one is opened for any protocol.
-    """
-    if listing == bool(hosts) or (listing and remove):
-        raise click.UsageError("give hosts to allow, hosts and --remove, or --list alone")
-    _require_linux()
-    from ..sandbox.outside.layers import require_allowable
-    from ..sandbox.outside.state import project_around
-    from ..sandbox.policy.environment import MARK
-    from ..sandbox.policy.ports import checked_host
-
-    if MARK in os.environ:
-        raise ConfigError("a sandbox cannot allow itself anything; ask your user to run this outside it")
-    project = project_around(os.getcwd())
-    if listing:
-        emit("".join(f"{host}\n" for host in project.allowed()), end="")
-        return
-    entries = [checked_host(host) for host in hosts]
-    if remove:
-        project.remove_allowed(entries)
-    else:
-        for note in require_allowable(project, entries):
-            say(f"pinned-http: note: {note}")
-        project.add_allowed(entries)
-    say(f"pinned-http: {'no longer allowed' if remove else 'allowed'} for {project.folder}: {', '.join(entries)}")
-
-
-def _require_linux() -> None:
-    from ..sandbox.outside.bubblewrap import cannot_contain, obstacle
-
-    if sys.platform != "linux":
-        raise cannot_contain(str(obstacle()))

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from ..sandbox.outside.child import heeded, passed_on
-from .stopping import INTERRUPTED, Stopped, require_no_stop
+from ...sandbox.outside.child import heeded, passed_on
+from ..stopping import INTERRUPTED, Stopped, require_no_stop
 
 
 class Relay:

@@ -1,0 +1,1 @@
+"""What `selftest` tries: the shipped recordings, and each job that starts another process."""
