@@ -5,7 +5,6 @@ import threading
 import weakref
 from contextlib import suppress
 from functools import cache
-from time import monotonic
 from typing import TypeVar
 
 import msgspec
@@ -16,6 +15,7 @@ from ..drivers import BLOCKING, Driver
 from ..pages.formats import FormatFamily
 from ..sandbox.worker_limits import MAX_MEMORY, Confinement
 from . import processes
+from .clock import Clock
 from .load import Load, TaskKind, Ticket
 from .processes import lack_of_python
 from .worker import LENGTH, Problem, Task, framed
@@ -30,7 +30,10 @@ _KINDS: dict[str, type[Error]] = {kind.__name__: kind for kind in (ConfigError, 
 
 class _Worker:
     def __init__(self, family: FormatFamily) -> None:
-        self.family, self.ready, self.busy_since, self._received = family, False, 0.0, bytearray()
+        self.family = family
+        self.ready = False  # it has started, and said how it is confined
+        self.busy_since = 0.0
+        self._received = bytearray()
         self.process = processes.started(family)
 
     async def send(self, data: bytes, driver: Driver, deadline: Deadline) -> None:
@@ -60,7 +63,8 @@ class Workers:
     A worker can load no library once it is confined, so each serves one family of formats.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, clock: Clock | None = None) -> None:
+        self._clock = clock or Clock()
         self._lock = threading.Lock()
         self._idle: list[_Worker] = []
         self._busy: set[_Worker] = set()
@@ -74,14 +78,17 @@ class Workers:
     async def run(
         self, task: Task[A, R], given: A, driver: Driver, deadline: Deadline, family: FormatFamily = FormatFamily.HTML
     ) -> R:
-        request, chosen, clean = framed(task.name, given), None, True
+        request = framed(task.name, given)
+        chosen = None
+        clean = True  # whether the worker could take another task
         kind = TaskKind.of(family, len(request))
         try:
             chosen = await self._acquire(kind, driver, deadline)
             if not chosen.ready:  # if the call ends first, the worker goes on starting, for the next call
                 self.confinement = msgspec.msgpack.decode(await chosen.receive(driver, deadline), type=Confinement)
                 chosen.ready = self.have_worked = True
-            clean, chosen.busy_since = False, monotonic()
+            clean = False
+            chosen.busy_since = self._clock.now()
             await chosen.send(request, driver, deadline)
             try:
                 reply = await chosen.receive(driver, deadline)
@@ -89,7 +96,7 @@ class Workers:
                 if not isinstance(ending, OSError | EOFError | KeyboardInterrupt) and self._let_finish(chosen):
                     chosen = None
                 raise
-            self._load.note(kind, monotonic() - chosen.busy_since, CORES / max(len(self._busy), CORES))
+            self._load.note(kind, self._clock.now() - chosen.busy_since, CORES / max(len(self._busy), CORES))
             value, problem = msgspec.msgpack.decode(reply, type=tuple[msgspec.Raw, Problem | None])
             clean = problem is None or problem.kind in _KINDS
             if problem is not None:
@@ -115,9 +122,9 @@ class Workers:
         """Call this before a page is fetched. The first worker starts meanwhile; under overload, nothing is fetched."""
         left = deadline.remaining()
         try:
-            self._load.admit(self._queue.copy(), CORES, left, monotonic())
+            self._load.admit(self._queue.copy(), CORES, left, self._clock.now())
         except Error:
-            await driver.sleep(self._load.pause_before_refusal(left, monotonic()))
+            await driver.sleep(self._load.pause_before_refusal(left, self._clock.now()))
             raise
         self.start_one()
 
@@ -145,7 +152,7 @@ class Workers:
         """First come, first served. Waiters poll, which serves threads, greenlets and event loops alike."""
         if not self._queue:
             self._load.nobody_waits()
-        ticket = Ticket(kind, monotonic())
+        ticket = Ticket(kind, self._clock.now())
         self._queue.append(ticket)
         try:
             while True:
@@ -153,7 +160,7 @@ class Workers:
                 place = queue.index(ticket)
                 if place == 0 and (chosen := self._take(kind.family)):
                     return chosen
-                self._load.require_time(queue[: place + 1], CORES, deadline.remaining(), monotonic())
+                self._load.require_time(queue[: place + 1], CORES, deadline.remaining(), self._clock.now())
                 await driver.sleep(min(0.002 * (place + 1), deadline.remaining()))
         finally:
             self._queue.remove(ticket)
@@ -167,32 +174,36 @@ class Workers:
                 if chosen.process.alive:
                     break
                 chosen.process.stop()
-            long_ago = monotonic() - self._load.heavy_after
+            long_ago = self._clock.now() - self._load.heavy_after
             light = sum(not each.ready or each.busy_since > long_ago for each in self._busy)
             if chosen is None and (light >= CORES or len(self._busy) >= MOST):
                 return None
             chosen = chosen or _Worker(family)
-            chosen.busy_since = monotonic()
+            chosen.busy_since = self._clock.now()
             self._busy.add(chosen)
             return chosen
 
     def _let_finish(self, busy: _Worker) -> bool:
         """A new worker costs far more than the rest of a light task, whose call has ended."""
+        patience = busy.busy_since + self._load.heavy_after - self._clock.now()
+        if patience <= 0:
+            return False
+        deadline = self._clock.deadline(patience)
 
         def wait() -> None:
             clean = False
             try:
                 with suppress(Error, OSError, EOFError, msgspec.DecodeError):
-                    reply = run_inline(busy.receive(BLOCKING, Deadline(patience)))
+                    reply = run_inline(busy.receive(BLOCKING, deadline))
                     clean = msgspec.msgpack.decode(reply, type=tuple[msgspec.Raw, Problem | None])[1] is None
             finally:
                 self._release(busy, clean)
 
-        if (patience := busy.busy_since + self._load.heavy_after - monotonic()) > 0:
-            with suppress(RuntimeError):  # there can be no more threads
-                threading.Thread(target=wait, daemon=True).start()
-                return True
-        return False
+        try:
+            threading.Thread(target=wait, daemon=True).start()
+        except RuntimeError:  # there can be no more threads
+            return False
+        return True
 
     def _release(self, done: _Worker, clean: bool) -> None:
         with self._lock:

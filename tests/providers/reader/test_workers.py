@@ -4,26 +4,25 @@ import os
 import signal
 import subprocess
 import sys
-import time
-from collections import Counter
 from pathlib import Path
 
 import pytest
 
+from pinned_http import Deadline, Timeout
 from pinned_providers import AsyncSession, Session
 from pinned_providers.reader import load, processes, reader, workers
 from pinned_providers.testing import reply
-from tests.support.helpers import ROOT, SECRET, children, gone, raises, typed, wait_until
-from tests.support.pdfs import slow_pdf
+from tests.support.helpers import ROOT, SECRET, children, gone, raises, wait_until
+from tests.support.simulated_workers import ManualClock
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
-A, SLOW = "https://a.example/", "https://a.example/slow"
+A = "https://a.example/"
 
 
 @pytest.fixture
 def new_workers(net):
-    net.serve(A, reply("<h1>Light</h1>")).serve(SLOW, typed("application/pdf", slow_pdf()))
+    net.serve(A, reply("<h1>Light</h1>"))
     before = children()
     return lambda: sorted(children() - before)
 
@@ -37,82 +36,46 @@ def test_a_workers_life(session, net, new_workers, monkeypatch):
     [first] = new_workers()
     assert SECRET not in Path(f"/proc/{first}/environ").read_text()
     assert "1073741824" in Path(f"/proc/{first}/limits").read_text()
-    net.serve(A + "heavy", reply("<table>" + "<tr><td>a b</td><td>c d</td></tr>" * 30_000))
-    with raises("timeout"):
-        web.read(A + "heavy", timeout=0.3)
+    os.kill(first, signal.SIGKILL)
     assert gone(first) and web.read(A).markdown == "# Light"
-    os.kill(second := new_workers()[0], signal.SIGKILL)
-    assert gone(second) and web.read(A).markdown == "# Light"
     web.close()
     assert not new_workers()
 
 
-def test_heavy_pages_hold_up_nothing_and_cancelling_kills_them(net, new_workers, monkeypatch):
-    monkeypatch.setattr(workers, "CORES", 1)
+def test_a_worker_whose_task_outlasts_its_call_is_killed(session, new_workers, monkeypatch):
+    clock = ManualClock()
+    monkeypatch.setattr(workers, "Clock", lambda: clock)
+    web = session(isolate=True)
+    web.read(A)
+    [worker] = new_workers()
+    os.kill(worker, signal.SIGSTOP)  # so that it never answers
 
+    class EndsOnceTheTaskIsSent(Deadline):
+        def remaining(self):
+            if any(worker == each.process._process.pid for pool in workers._all for each in pool._busy):
+                clock.time += 60
+                raise Timeout("the call was not done in time")
+            return super().remaining()
+
+    with raises("timeout"):
+        web.read(A, timeout=EndsOnceTheTaskIsSent(60))
+    assert gone(worker) and web.read(A).markdown == "# Light"
+
+
+def test_a_worker_that_does_not_answer_does_not_hold_up_the_event_loop(net, new_workers):
     async def run():
         async with AsyncSession(network=net) as web:
-            heavy = asyncio.create_task(web.read(SLOW))
-            assert (await web.get(A)).status_code == 200
-            await asyncio.sleep(0.1)
-            assert (await web.read(A)).markdown == "# Light" and not heavy.done() and len(new_workers()) == 2
-            heavy.cancel()
-            await asyncio.wait([heavy])
-            wait_until(lambda: len(new_workers()) == 1)
+            await web.read(A)
+            os.kill(new_workers()[0], signal.SIGSTOP)
+            stuck = asyncio.create_task(web.read(A))
+            while not any(pool._busy for pool in workers._all):
+                await asyncio.sleep(0)
+            assert (await web.get(A)).status_code == 200 and not stuck.done()
+            stuck.cancel()
+            await asyncio.wait([stuck])
 
     asyncio.run(run())
-
-
-def test_a_call_that_ends_while_a_worker_starts_leaves_it_for_the_next(net, new_workers):
-    with Session(network=net) as web:
-        with raises("timeout"):
-            web.read(A, timeout=0.05)
-        started = new_workers()
-        assert web.read(A).verdict.ok and new_workers() == started != []
-
-
-def test_a_call_that_ends_during_a_light_page_leaves_its_worker_for_the_next(net, new_workers, monkeypatch):
-    monkeypatch.setattr(load, "HEAVY_SECONDS", 5)
-    monkeypatch.setattr(workers, "CORES", 1)
-    net.serve(A + "long", reply("<p>Some words about the tide." * 4000))
-    with Session(network=net) as web:
-        web.read(A)
-        warm = new_workers()
-        with raises("timeout"):
-            web.read(A + "long", timeout=0.05)
-        assert web.read(A).markdown == "# Light" and new_workers() == warm
-
-
-def test_the_excess_of_an_overload_is_told_so(net, new_workers, monkeypatch):
-    monkeypatch.setattr(workers, "CORES", 1)
-    net.serve(A + "long", reply("<p>Some words about the tide." * 1000))
-
-    async def run():
-        async with AsyncSession(network=net) as web:
-            for _ in range(3):
-                await web.read(A + "long")
-            reads = [web.read(A + "long", timeout=3) for _ in range(400)]
-            return Counter(
-                getattr(each, "reason", "ok") for each in await asyncio.gather(*reads, return_exceptions=True)
-            )
-
-    outcomes = asyncio.run(run())
-    assert outcomes["ok"] and outcomes["overloaded"] > 10 * outcomes["timeout"]
-
-
-def test_light_pages_are_not_reckoned_as_the_heavy_ones_before_them(net, new_workers, monkeypatch):
-    """The heavy pages are noted as taking 5 s each, and forecasts count from the first moment."""
-    monkeypatch.setattr(workers, "CORES", 1)
-    monkeypatch.setattr(load, "_PATIENCE", 0)
-    note = load.Load.note
-    monkeypatch.setattr(load.Load, "note", lambda self, kind, *_: note(self, kind, 5 * (kind.size_in_bits > 12)))
-    net.serve(A + "long", reply("<p>Some words about the tide." * 300))
-
-    async def run():
-        async with AsyncSession(network=net) as web:
-            return await asyncio.gather(*(web.read(url, timeout=100) for url in [A + "long"] * 10 + [A] * 100))
-
-    assert [page.markdown for page in asyncio.run(run())[10:]] == ["# Light"] * 100
+    assert not new_workers()
 
 
 def test_a_worker_that_reads_only_text_imports_no_client():
@@ -169,6 +132,7 @@ def test_out_of_process_can_be_required(session, new_workers):
 
 SCRIPT = """
 import os
+from pinned_http import Deadline, Timeout
 from pinned_providers import Session
 from pinned_providers.testing import FakeNetwork, reply
 from tests.support.pdfs import slow_pdf
@@ -188,11 +152,20 @@ def script(tmp_path, more):
     )
 
 
+def is_confined(worker):
+    return "1073741824" in Path(f"/proc/{worker}/limits").read_text()
+
+
+def is_running(worker):
+    return Path(f"/proc/{worker}/stat").read_text().rpartition(")")[2].split()[0] == "R"
+
+
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_a_busy_worker_ends_with_its_parent(tmp_path, how):
     with script(tmp_path, "read(); web.read('http://a.example/slow')") as parent:
         assert parent.stdout.readline() == "light\n"
-        time.sleep(1.5)  # for the second worker, which reads PDFs, to start on it
+        wait_until(lambda: sum(map(is_confined, children(parent.pid))) == 2)  # the second reads PDFs
+        wait_until(lambda: any(map(is_running, children(parent.pid))))
         started = children(parent.pid)
         parent.send_signal(how)
     assert len(started) == 2 and all(gone(worker, 2) for worker in started)
