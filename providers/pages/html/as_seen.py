@@ -10,7 +10,7 @@ from .content.layout import lay_out
 from .rewrite import code, formulas, frames, icons, permalinks, spacing, tabs
 from .visibility import hidden
 from .visibility.css.cascade import Cascade, is_shadow_root
-from .visibility.css.element_index import Inventory
+from .visibility.css.element_index import ElementIndex
 from .visibility.tabs import tabs_of
 
 MAX_INLINE_FRAMES = 100
@@ -34,7 +34,7 @@ def _rewrite(root: HtmlElement, annotations: Annotations) -> Unseen:
     body, folds = tree.body_of(root), annotations.folds
 
     # Styles are judged first, because selectors must meet the tree that a browser would have.
-    index = Inventory(root)
+    index = ElementIndex(root)
     cascade = Cascade(index)
     found_tabs = tabs_of(index)
     never_shown = hidden.never_shown(index, cascade, found_tabs, folds)

@@ -189,7 +189,7 @@ def test_a_style_that_is_too_complex_hides(css):
     assert extract(f"<style>{css}</style><p>Low.</p><p class=x>SECRET</p>").markdown == "Low."
 
 
-def test_past_the_budget_suspects_count_as_hidden(monkeypatch):
+def test_past_the_budget_candidates_count_as_hidden(monkeypatch):
     monkeypatch.setattr(budget, "MAX_STEPS", 0)
     monkeypatch.setattr(budget, "STEPS_PER_ELEMENT", 0)
     assert extract("<style>body .x{display:none}</style><p>Low.</p><p class=x>SECRET</p>").markdown == "Low."

@@ -5,112 +5,166 @@ import re
 from enum import Enum, auto
 
 from .css.declarations import WIDE_KEYWORDS, Style
-from .css.values import HEIGHT, WIDTH, Transform, calls, length, transform
+from .css.values import HEIGHT, WIDTH, Transform, four_sides, functions_in, length, transform
 
-FAINT = 0.101  # an opacity
-SPECK = 2.0  # pixels across
-FAR = 500  # pixels by which a placed element must leave the screen, since we do not know where it started
-LINE = 50  # pixels, more than a line of text is tall
+MAX_UNSEEN_OPACITY = 0.101  # an opacity
+MAX_UNSEEN_SIZE = 2.0  # pixels across
+OFF_SCREEN = 500  # pixels by which a placed element must leave the screen, since we do not know where it started
+LINE_HEIGHT = 50  # pixels, more than a line of text is tall
 UNDRAWN = ("none", "table-column", "table-column-group")
-_SIZE = 400.0  # stands for the size of an element or of its parent, which is not known
-_PLACED = ("absolute", "fixed")
+_ASSUMED_SIZE = 400.0  # stands for the size of an element or of its parent, which is not known
+_ASSUMED_WIDTH = 500.0  # of an element that is translated by a percentage
+MAX_UNSEEN_SCALE = 0.05
+_UNREADABLE_BLUR = 20  # pixels
+_PADDING_FOR_MEDIA = 30  # pixels
+_IDENTITY = Transform()
+_OUT_OF_FLOW = ("absolute", "fixed")
 _SCROLLING = ("hidden", "scroll", "auto", "overlay")
 _UNSET = WIDE_KEYWORDS | {"none"}
 _REPLACED = ("img", "iframe", "svg")
 
 
-class Way(Enum):
-    REMOVED = auto()
-    FADED = auto()
-    COLLAPSED = auto()
-    CLIPPED = auto()
-    MOVED = auto()
-    SHRUNK = auto()  # this and the next hide only text
-    BLENDED = auto()
+class Technique(Enum):
+    """How something is hidden. The last two hide only text."""
+
+    REMOVED = auto()  # `display: none`
+    FADED = auto()  # `opacity: 0` or `visibility: hidden`
+    COLLAPSED = auto()  # no width or no height
+    CLIPPED = auto()  # `clip` or `clip-path`
+    MOVED = auto()  # off the screen
+    SHRUNK = auto()  # a tiny font
+    BLENDED = auto()  # the colour of the background
 
 
-def hiding(style: Style, tag: str, may_be_placed: bool) -> Way | None:
+def hiding_technique(style: Style, tag: str, may_be_positioned: bool) -> Technique | None:
     """`may_be_placed` says that a sheet which we have not seen may give the element a `position`."""
     if style.get("display") in UNDRAWN or style.get("content-visibility") == "hidden":
-        return Way.REMOVED
+        return Technique.REMOVED
     if is_clipped(style):
-        return Way.CLIPPED
-    if _is_moved(style, may_be_placed):
-        return Way.MOVED
-    if opacity(style) <= FAINT:
-        return Way.FADED
-    flat = [_is_flat(style, tag, "width", "x"), _is_flat(style, tag, "height", "y")]
-    if all(flat) and style.get("position") in _PLACED and _pixels(style, "width"):
-        return Way.CLIPPED  # the box of one pixel that is left for screen readers
-    return Way.COLLAPSED if any(flat) or scale(style) <= 0.05 else None
+        return Technique.CLIPPED
+    if _is_moved(style, may_be_positioned):
+        return Technique.MOVED
+    if opacity(style) <= MAX_UNSEEN_OPACITY:
+        return Technique.FADED
+    no_width = _is_flat(style, tag, "width", "x")
+    no_height = _is_flat(style, tag, "height", "y")
+    if no_width and no_height and style.get("position") in _OUT_OF_FLOW and _pixels(style, "width"):
+        return Technique.CLIPPED  # the box of one pixel that is left for screen readers
+    if no_width or no_height or scale(style) <= MAX_UNSEEN_SCALE:
+        return Technique.COLLAPSED
+    return None
 
 
 def opacity(style: Style) -> float:
-    shares = [style.get("opacity", "1")]
-    for name, arguments in calls(style["filter"]) if "filter" in style else ():
-        smeared = name == "blur" and any((length(each) or 0) >= 20 for each in arguments)
-        shares += arguments[:1] if name == "opacity" else ["0"] * smeared
-    return math.prod(1 if (share := length(each)) is None else max(0, min(1, share)) for each in shares)
+    result = _clamped_opacity(style.get("opacity", "1"))
+    if "filter" not in style:
+        return result
+    for name, arguments in functions_in(style["filter"]):
+        if name == "opacity" and arguments:
+            result *= _clamped_opacity(arguments[0])
+        elif name == "blur" and any((length(each) or 0) >= _UNREADABLE_BLUR for each in arguments):
+            return 0
+    return result
+
+
+def _clamped_opacity(value: str) -> float:
+    share = length(value)
+    if share is None:
+        return 1
+    return max(0, min(1, share))
 
 
 def scale(style: Style) -> float:
     return transformed(style).scale * (_pixels(style, "zoom", 1) or 1)  # a zoom of 0 means 1
 
 
-def transformed(style: Style, width: float = _SIZE * 1.25) -> Transform:
-    functions = [f"{name}({style[name]})" for name in ("translate", "scale") if style.get(name, "none") not in _UNSET]
-    if turn := re.fullmatch(r"([xy]) (\S+)", style.get("rotate", "")):
-        functions.append(f"rotate{turn[1]}({turn[2]})")
-    value = " ".join([*functions, style.get("transform", "")]) if functions else style.get("transform")
-    return transform(value, width) if value else Transform()
+def transformed(style: Style, width: float = _ASSUMED_WIDTH) -> Transform:
+    """Combine `transform` with the properties `translate`, `scale` and `rotate`."""
+    functions = ""
+    for name in ("translate", "scale"):
+        if style.get(name, "none") not in _UNSET:
+            functions += f"{name}({style[name]}) "
+    if "rotate" in style and (rotation := re.fullmatch(r"([xy]) (\S+)", style["rotate"])):
+        functions += f"rotate{rotation[1]}({rotation[2]}) "
+    functions += style.get("transform", "")
+    if not functions:
+        return _IDENTITY
+    return transform(functions, width)
 
 
 def is_clipped(style: Style) -> bool:
     if "clip" not in style and "clip-path" not in style:
         return False
-    shapes = calls(style.get("clip-path", ""))
-    shapes += calls(style.get("clip", "")) if style.get("position") not in ("static", "relative") else ()
-    return any(_is_empty(name, arguments) for name, arguments in shapes)
+    shapes = functions_in(style.get("clip-path", ""))
+    if style.get("position") not in ("static", "relative"):  # `clip` applies only out of the flow
+        shapes += functions_in(style.get("clip", ""))
+    return any(_is_empty_shape(name, arguments) for name, arguments in shapes)
 
 
-def _is_empty(shape: str, arguments: list[str]) -> bool:
-    end = next((at for at, each in enumerate(arguments) if each in ("at", "round")), None)
-    found = [length(each, _SIZE) for each in arguments[:end] if each not in ("nonzero", "evenodd")]
-    if shape == "rect" and len(found) == 4:
-        top, right, bottom, left = found
-        return any(end is not None and end - (start or 0) <= SPECK for start, end in ((top, bottom), (left, right)))
-    sizes = [each for each in found if each is not None]
-    if not sizes or len(sizes) < len(found):
+def _is_empty_shape(shape: str, arguments: list[str]) -> bool:
+    lengths = []
+    for argument in arguments:
+        if argument in ("at", "round"):  # a centre or a corner's radius follows
+            break
+        if argument not in ("nonzero", "evenodd"):
+            lengths.append(length(argument, _ASSUMED_SIZE))
+    if shape == "rect" and len(lengths) == 4:
+        top, right, bottom, left = lengths
+        return _are_close(top, bottom) or _are_close(left, right)
+    sizes = [each for each in lengths if each is not None]
+    if not sizes or len(sizes) < len(lengths):
         return False
     if shape == "inset":
-        top, right, bottom, left = [*sizes, sizes[1]] if len(sizes) == 3 else (sizes * 4)[:4]
-        return max(top + bottom, left + right) >= _SIZE - SPECK
+        top, right, bottom, left = four_sides(sizes)
+        return max(top + bottom, left + right) >= _ASSUMED_SIZE - MAX_UNSEEN_SIZE
     if shape == "polygon":
-        points = list(zip(sizes[::2], sizes[1::2], strict=False))
-        turns = [x * v - y * u for (x, y), (u, v) in zip(points, points[1:] + points[:1], strict=True)]
-        return abs(sum(turns)) <= 2 * SPECK**2
-    return shape in ("circle", "ellipse", "xywh") and min(sizes[-2:]) <= SPECK
+        return _polygon_area(sizes) <= MAX_UNSEEN_SIZE**2
+    return shape in ("circle", "ellipse", "xywh") and min(sizes[-2:]) <= MAX_UNSEEN_SIZE
 
 
-def _pixels(style: Style, name: str, whole: float = _SIZE) -> float | None:
+def _are_close(start: float | None, end: float | None) -> bool:
+    """An edge of `None` is `auto`, the edge of the box itself."""
+    return end is not None and end - (start or 0) <= MAX_UNSEEN_SIZE
+
+
+def _polygon_area(coordinates: list[float]) -> float:
+    """This is the shoelace formula."""
+    points = list(zip(coordinates[::2], coordinates[1::2], strict=False))
+    edges = zip(points, points[1:] + points[:1], strict=True)
+    return abs(sum(x1 * y2 - y1 * x2 for (x1, y1), (x2, y2) in edges)) / 2
+
+
+def _pixels(style: Style, name: str, whole: float = _ASSUMED_SIZE) -> float | None:
     return length(style[name], whole) if name in style else None
 
 
 def cuts_off(style: Style, axis: str) -> bool:
     """Overflow that is not visible on one axis is not visible on the other."""
-    own, other = style.get(f"overflow-{axis}"), style.get("overflow-y" if axis == "x" else "overflow-x")
+    own = style.get(f"overflow-{axis}")
+    other = style.get("overflow-y" if axis == "x" else "overflow-x")
     contained = any(word in style.get("contain", "") for word in ("paint", "strict", "content"))
     return own == "clip" or own in _SCROLLING or other in _SCROLLING or contained
 
 
 def _is_flat(style: Style, tag: str, side: str, axis: str) -> bool:
-    names = [side, f"max-{side}", *(["line-height"] if axis == "y" and not _pixels(style, "height") else [])]
-    sizes = [size for name in names if (size := _pixels(style, name)) is not None and _is_extent(name, style[name])]
-    if not sizes or max(min(sizes), _pixels(style, f"min-{side}") or 0) > SPECK:
+    """Whether the box has no width, or no height, and its content does not spill out."""
+    names = [side, f"max-{side}"]
+    if axis == "y" and not _pixels(style, "height"):
+        names.append("line-height")
+    smallest = math.inf
+    for name in names:
+        size = _pixels(style, name)
+        if size is not None and _is_extent(name, style[name]):
+            smallest = min(smallest, size)
+    if smallest > MAX_UNSEEN_SIZE or (_pixels(style, f"min-{side}") or 0) > MAX_UNSEEN_SIZE:
         return False
+    if tag in _REPLACED:
+        return True
     # A box of no height whose padding gives it a shape is how a page makes room for a picture or a film.
-    padded = axis == "y" and ("%" in style.get("padding-top", "") or (_pixels(style, "padding-bottom") or 0) > 30)
-    return tag in _REPLACED or (cuts_off(style, axis) and not padded)
+    is_padded = "%" in style.get("padding-top", "") or (_pixels(style, "padding-bottom") or 0) > _PADDING_FOR_MEDIA
+    if axis == "y" and is_padded:
+        return False
+    return cuts_off(style, axis)
 
 
 def _is_extent(name: str, value: str) -> bool:
@@ -120,36 +174,49 @@ def _is_extent(name: str, value: str) -> bool:
     return not ("%" in value and "(" in value)
 
 
-def _is_moved(style: Style, may_be_placed: bool) -> bool:
-    position = style.get("position", "relative" if may_be_placed else "static")
-    fixed = position == "fixed"
-    shift = transformed(style, WIDTH if fixed and _pixels(style, "left") == 0 else _SIZE * 1.25)
-    x, y = shift.x + (_pixels(style, "padding-left") or 0), shift.y + (_pixels(style, "padding-top") or 0)
-    x += _pixels(style, "margin-left", WIDTH if position in _PLACED else _SIZE) or 0
+def _is_moved(style: Style, may_be_positioned: bool) -> bool:
+    position = style.get("position", "relative" if may_be_positioned else "static")
+    is_fixed = position == "fixed"
+    is_out_of_flow = position in _OUT_OF_FLOW
+    if is_fixed and _pixels(style, "left") == 0:
+        shift = transformed(style, WIDTH)
+    else:
+        shift = transformed(style)
+
+    x = shift.x + (_pixels(style, "padding-left") or 0)
+    y = shift.y + (_pixels(style, "padding-top") or 0)
+    x += _pixels(style, "margin-left", WIDTH if is_out_of_flow else _ASSUMED_SIZE) or 0
     y += _pixels(style, "margin-top") or 0
-    if position == "relative" or position in _PLACED:
+    if position == "relative" or is_out_of_flow:
         x += _offset(style, "left", "right", WIDTH)
-        y += _offset(style, "top", "bottom", HEIGHT if fixed else _SIZE)
-    if fixed and ((_pixels(style, "top", HEIGHT) or 0) >= HEIGHT or (_pixels(style, "left", WIDTH) or 0) >= WIDTH):
+        y += _offset(style, "top", "bottom", HEIGHT if is_fixed else _ASSUMED_SIZE)
+
+    # Scrolling never reaches a fixed box beyond the screen. Only a transform can bring it back.
+    if is_fixed and ((_pixels(style, "top", HEIGHT) or 0) >= HEIGHT or (_pixels(style, "left", WIDTH) or 0) >= WIDTH):
         return min(shift.x, shift.y) >= 0
-    if position in _PLACED and "vw" in style.get("left", "") and x >= WIDTH:
+    if is_out_of_flow and "vw" in style.get("left", "") and x >= WIDTH:
         return True
-    near = FAR if position in _PLACED else 1.8 * FAR
-    return min(x, y) <= -near or x >= 1.5 * WIDTH or y >= 10 * HEIGHT
+    distance = OFF_SCREEN if is_out_of_flow else 1.8 * OFF_SCREEN
+    return min(x, y) <= -distance or x >= 1.5 * WIDTH or y >= 10 * HEIGHT
 
 
 def is_past_edge(style: Style) -> bool:
     """Whether a placed element lies wholly outside the box that it is placed in, on a side where a screen ends."""
-    if style.get("position") not in _PLACED:
+    if style.get("position") not in _OUT_OF_FLOW:
         return False
-    sides = ["top", "bottom"] if style["position"] == "fixed" and _pixels(style, "top") is None else ["top"]
-    reach = max(LINE, _pixels(style, "height", HEIGHT) or 0) + abs(transformed(style).y)
+    sides = ["top"]
+    if style["position"] == "fixed" and _pixels(style, "top") is None:
+        sides.append("bottom")
+    reach = max(LINE_HEIGHT, _pixels(style, "height", HEIGHT) or 0) + abs(transformed(style).y)
     return any((_pixels(style, side, HEIGHT) or 0) <= -reach for side in sides)
 
 
 def _offset(style: Style, start: str, end: str, whole: float) -> float:
-    if (offset := _pixels(style, start, whole)) is not None:
+    offset = _pixels(style, start, whole)
+    if offset is not None:
         return offset
     offset = (_pixels(style, end, whole) or 0) + (_pixels(style, f"margin-{end}", whole) or 0)
     # Up to its parent's whole size, a distance from the far side leaves the element inside that parent or beside it.
-    return 0 if 0 <= offset <= whole and style.get("position") in _PLACED else -offset
+    if 0 <= offset <= whole and style.get("position") in _OUT_OF_FLOW:
+        return 0
+    return -offset

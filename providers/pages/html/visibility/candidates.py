@@ -3,132 +3,224 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
 from . import boxes
 from .css.budget import OverBudget
 from .css.cascade import Cascade
-from .css.declarations import FONT_SIZES, flat_colour
+from .css.declarations import FONT_SIZES, Style, flat_colour
 from .css.values import BLACK, FONT_SIZE, WHITE, WIDTH, Colour, colour, length
 
-# What a declaration may hide. Those after the first two hide text only together with others around them.
-_BOX, _TEXT, _MILD, _LIGHT_INK, _DARK_INK, _LIGHT_GROUND, _DARK_GROUND = (1 << bit for bit in range(7))
-_INKS, _GROUNDS = ("color", "-webkit-text-fill-color"), ("background-color", "background-image")
+# Flags for what a declaration may hide. Those after the first two hide text only together with others around them.
+_BOX = 1  # the element with all that is in it
+_TEXT = 2
+_PARTLY = 4  # it shrinks or fades text a little
+_LIGHT_TEXT = 8
+_DARK_TEXT = 16
+_LIGHT_BACKGROUND = 32
+_DARK_BACKGROUND = 64
+_ANY_BACKGROUND = _LIGHT_BACKGROUND | _DARK_BACKGROUND
+
+_TEXT_COLOURS = ("color", "-webkit-text-fill-color")
+_BACKGROUNDS = ("background-color", "background-image")
 _EFFECTS = ("opacity", "filter", "transform", "scale", "zoom", "translate", "rotate")
+# The worst that each property can do, whatever its value.
 _FLAGS = {
     **dict.fromkeys("display content-visibility clip clip-path width height max-width max-height".split(), _BOX),
     **dict.fromkeys("line-height left right top bottom margin-left margin-right margin-top".split(), _BOX),
-    **dict.fromkeys(_EFFECTS, _BOX | _TEXT | _MILD),
+    **dict.fromkeys(_EFFECTS, _BOX | _TEXT | _PARTLY),
     **dict.fromkeys(("visibility", "text-indent"), _TEXT),
-    **dict.fromkeys(_INKS, _LIGHT_INK),
-    **dict.fromkeys(_GROUNDS, _LIGHT_GROUND | _DARK_GROUND),
-    "font-size": _TEXT | _MILD,
+    **dict.fromkeys(_TEXT_COLOURS, _LIGHT_TEXT),
+    **dict.fromkeys(_BACKGROUNDS, _ANY_BACKGROUND),
+    "font-size": _TEXT | _PARTLY,
 }
-_MAX_PALETTE = 100
-SENTENCES = frozenset({"p", "li", "dd", "td", "pre", "code", "blockquote"})
-AMID = 150  # characters of other text, among which a stretch of the background's colour is not a banner
+_MAX_PALETTE = 100  # colours, beyond which any colour is taken to have a match
+_MAX_VALUE = 300  # characters, beyond which a value is taken to do its worst
+_SMALL_REM = 6  # pixels
+_READABLE_FONT = 9  # pixels
+_FEW_CHILDREN = 8
+PROSE_TAGS = frozenset({"p", "li", "dd", "td", "pre", "code", "blockquote"})
+SURROUNDING_TEXT = 150  # characters of other text, among which a stretch of the background's colour is not a banner
 
 
-def suspects(cascade: Cascade, root: HtmlElement) -> Iterator[tuple[HtmlElement, bool, bool, bool]]:
-    """Yield each with whether it may be hidden whole, whether its text may be, and whether only by colour."""
-    found = cascade.suspects(_Suspicion(cascade, root))
-    any_flags = 0
-    for flags in set(found.values()):
-        any_flags |= flags
-    for element, flags in found.items():
-        text = flags & (_TEXT | _LIGHT_INK) or (flags & _DARK_GROUND and not cascade.is_partial)
-        partners = _LIGHT_INK * bool(flags & _LIGHT_GROUND) | _DARK_GROUND * bool(flags & _DARK_INK)
-        partners |= _DARK_INK * bool(flags & _DARK_GROUND)
-        if not text and (partners & any_flags or flags & _MILD):
-            around = [flags, *(found[each] for each in element.iterancestors() if each in found)]
-            shrunk = sum(2 if each & _TEXT else 1 for each in around if each & _MILD) if flags & _MILD else 0
-            text = shrunk > 2 or any(each & partners for each in around)
-        if text and cascade.is_partial and _has_unknown_ground(element, found):
-            text = False
-        if text or flags & _BOX:
-            yield element, bool(flags & _BOX), bool(text), not flags & (_TEXT | _MILD)
+class Candidate(NamedTuple):
+    element: HtmlElement
+    may_hide_box: bool
+    may_hide_text: bool
+    only_by_colour: bool
 
 
-def _has_unknown_ground(element: HtmlElement, flags: dict[HtmlElement, int]) -> bool:
-    """Speed: most pale text is a button's or a menu's, where an outside sheet may give the backdrop. It stays."""
-    parent, grounds = element.getparent(), _LIGHT_GROUND | _DARK_GROUND
-    if flags[element] & (_TEXT | _MILD | grounds) or parent is None:
+def candidates(cascade: Cascade, root: HtmlElement) -> Iterator[Candidate]:
+    flagged = cascade.flag_elements(_DeclarationFlags(cascade, root))
+    page_flags = 0
+    for flags in set(flagged.values()):
+        page_flags |= flags
+    for element, flags in flagged.items():
+        if flags & (_TEXT | _LIGHT_TEXT) or (flags & _DARK_BACKGROUND and not cascade.has_external_sheets):
+            may_hide_text = True  # the default colours, black on white, are enough to complete it
+        else:
+            may_hide_text = _hides_text_with_ancestors(element, flagged, page_flags)
+        if may_hide_text and cascade.has_external_sheets and _has_unknown_background(element, flagged):
+            may_hide_text = False
+        if may_hide_text or flags & _BOX:
+            yield Candidate(element, bool(flags & _BOX), may_hide_text, not flags & (_TEXT | _PARTLY))
+
+
+def _hides_text_with_ancestors(element: HtmlElement, flagged: dict[HtmlElement, int], page_flags: int) -> bool:
+    """Whether a colour meets its match on the way up, or several small reductions add up."""
+    flags = flagged[element]
+    matching = _matching_colours(flags)
+    if not (matching & page_flags or flags & _PARTLY):
+        return False
+    around = [flags, *(flagged[each] for each in element.iterancestors() if each in flagged)]
+    if flags & _PARTLY:
+        reductions = sum(2 if each & _TEXT else 1 for each in around if each & _PARTLY)
+        if reductions > 2:
+            return True
+    return any(each & matching for each in around)
+
+
+def _matching_colours(flags: int) -> int:
+    matching = 0
+    if flags & _LIGHT_BACKGROUND:
+        matching |= _LIGHT_TEXT
+    if flags & _DARK_BACKGROUND:
+        matching |= _DARK_TEXT
+    if flags & _DARK_TEXT:
+        matching |= _DARK_BACKGROUND
+    return matching
+
+
+def _has_unknown_background(element: HtmlElement, flagged: dict[HtmlElement, int]) -> bool:
+    """Speed: most pale text is a button's or a menu's, where an external sheet may give the background. It stays."""
+    parent = element.getparent()
+    if flagged[element] & (_TEXT | _PARTLY | _ANY_BACKGROUND) or parent is None:
         return False
     if element.tag in ("a", "button"):
         return True
-    if "class" not in parent.attrib or flags.get(parent, 0) & grounds or parent.tag in SENTENCES:
+    if "class" not in parent.attrib or flagged.get(parent, 0) & _ANY_BACKGROUND or parent.tag in PROSE_TAGS:
         return False
-    return len(parent) < 9 and len(parent.text_content()) - len(element.text_content()) <= AMID
+    if len(parent) > _FEW_CHILDREN:
+        return False
+    return len(parent.text_content()) - len(element.text_content()) <= SURROUNDING_TEXT
 
 
-class _Suspicion:
-    """A colour is suspect if the page has both text and a background that are near it."""
+class _DeclarationFlags:
+    """Says what one declaration may hide. A colour counts if the page has both text and a background near it."""
 
     def __init__(self, cascade: Cascade, root: HtmlElement) -> None:
         self._has_small_rem = True
         with suppress(OverBudget, RecursionError):
             rem = length(cascade.declared(root).get("font-size", ""), FONT_SIZE)
-            self._has_small_rem = rem is not None and rem < 6
-        self._inks, self._grounds = {BLACK, WHITE}, {WHITE}
-        for name, value in cascade.values_of(*_INKS, *_GROUNDS, "background"):
+            self._has_small_rem = rem is not None and rem < _SMALL_REM
+        self._text_colours = {BLACK, WHITE}
+        self._backgrounds = {WHITE}
+        for name, value in cascade.values_of(*_TEXT_COLOURS, *_BACKGROUNDS, "background"):
             if found := _colour_in(name, value):
-                (self._inks if name in _INKS else self._grounds).add(found.over(WHITE))
+                palette = self._text_colours if name in _TEXT_COLOURS else self._backgrounds
+                palette.add(found.over(WHITE))
         self._known: dict[tuple[str, str], int] = {}
 
     def __call__(self, name: str, value: str | None) -> int:
-        if name not in _FLAGS or value is None or len(value) > 300:
-            return _FLAGS.get(name, 0)
+        if name not in _FLAGS:
+            return 0
+        if value is None or len(value) > _MAX_VALUE:
+            return _FLAGS[name]
         if name == "font-size" and self._has_small_rem and "rem" in value:
             return _TEXT
-        if name not in _INKS and name not in _GROUNDS:
-            return _of_number(name, value)
+        if name not in _TEXT_COLOURS and name not in _BACKGROUNDS:
+            return _layout_flags(name, value)
         if (name, value) not in self._known:
-            self._known[name, value] = self._of_colour(name, value)
+            self._known[name, value] = self._colour_flags(name, value)
         return self._known[name, value]
 
-    def _of_colour(self, name: str, value: str) -> int:
-        is_ink = name in _INKS
-        if (found := _colour_in(name, value)) is None:
-            return _TEXT * (value == "currentcolor" and not is_ink)
+    def _colour_flags(self, name: str, value: str) -> int:
+        is_text = name in _TEXT_COLOURS
+        found = _colour_in(name, value)
+        if found is None:
+            return _TEXT if value == "currentcolor" and not is_text else 0
         if found.alpha < 0.5:
-            return _TEXT * is_ink
-        others = self._grounds if is_ink else self._inks
+            return _TEXT if is_text else 0
+        others = self._backgrounds if is_text else self._text_colours
         if len(others) <= _MAX_PALETTE and not any(found.over(each).is_near(each) for each in others):
             return 0
         # The two ranges overlap, so that colours which are alike fall in the same one.
-        light, dark = (_LIGHT_INK, _DARK_INK) if is_ink else (_LIGHT_GROUND, _DARK_GROUND)
-        return light * (found.lightness > 0.55) | dark * (found.lightness < 0.7)
+        flags = 0
+        if found.lightness > 0.55:
+            flags |= _LIGHT_TEXT if is_text else _LIGHT_BACKGROUND
+        if found.lightness < 0.7:
+            flags |= _DARK_TEXT if is_text else _DARK_BACKGROUND
+        return flags
 
 
 def _colour_in(name: str, value: str) -> Colour | None:
     if name == "background-image":
-        return colour(flat) if "gradient" in value and (flat := flat_colour(value)) else None
-    return colour(value) if name in _INKS or name in _GROUNDS else None
+        if "gradient" in value and (flat := flat_colour(value)):
+            return colour(flat)
+        return None
+    if name in _TEXT_COLOURS or name in _BACKGROUNDS:
+        return colour(value)
+    return None
 
 
 @lru_cache(maxsize=8192)
-def _of_number(name: str, value: str) -> int:
-    style = {name: value}
+def _layout_flags(name: str, value: str) -> int:
+    """The bounds here are looser than those in `boxes`, since several declarations may add up."""
     if name in _EFFECTS:
-        share, shift = min(boxes.opacity(style), boxes.scale(style)), boxes.transformed(style, WIDTH)
-        moved = max(abs(shift.x), abs(shift.y)) >= boxes.FAR / 2
-        return _BOX * (moved or share <= boxes.FAINT) | _shrinking(share) * (share > 0.05)
+        return _effect_flags({name: value})
     if name == "font-size":
-        size = length(value := FONT_SIZES.get(value, value), FONT_SIZE)
-        is_absolute = size == length(value, 0, 0)
-        return 0 if size is None or (size >= 9 and is_absolute) else _shrinking(size / FONT_SIZE)
+        return _font_size_flags(FONT_SIZES.get(value, value))
     if name.startswith("clip"):
-        return _BOX * boxes.is_clipped(style)
-    if (size := length(value, WIDTH)) is None:
-        return _FLAGS[name] * (value in (*boxes.UNDRAWN, "hidden", "collapse") and not name.startswith("max"))
+        may_hide = boxes.is_clipped({name: value})
+    else:
+        may_hide = _may_hide(name, value)
+    return _FLAGS[name] if may_hide else 0
+
+
+def _effect_flags(style: Style) -> int:
+    share = min(boxes.opacity(style), boxes.scale(style))
+    shift = boxes.transformed(style, WIDTH)
+    flags = 0
+    if max(abs(shift.x), abs(shift.y)) >= boxes.OFF_SCREEN / 2 or share <= boxes.MAX_UNSEEN_OPACITY:
+        flags |= _BOX
+    if share > boxes.MAX_UNSEEN_SCALE:
+        flags |= _reduction_flags(share)
+    return flags
+
+
+def _font_size_flags(value: str) -> int:
+    size = length(value, FONT_SIZE)
+    is_absolute = size == length(value, 0, 0)
+    if size is None or (size >= _READABLE_FONT and is_absolute):
+        return 0
+    return _reduction_flags(size / FONT_SIZE)
+
+
+def _may_hide(name: str, value: str) -> bool:
+    """Judge a keyword, a size or an offset."""
+    size = length(value, WIDTH)
+    if size is None:
+        return value in (*boxes.UNDRAWN, "hidden", "collapse") and not name.startswith("max")
+    if name == "line-height" and value[-1] not in "xt":  # it is not in px or pt
+        return size < 0.1
     if name.endswith(("width", "height")):
-        return _BOX * (size < 0.1 if name == "line-height" and value[-1] not in "xt" else size <= 2 * boxes.SPECK)
-    if name in ("top", "bottom") and size <= -boxes.LINE:
-        return _BOX
-    far = WIDTH + (name not in ("top", "left", "text-indent")) if value.endswith("%") else boxes.FAR
-    return _FLAGS[name] * (size <= -boxes.FAR / 2 or size >= far)
+        return size <= 2 * boxes.MAX_UNSEEN_SIZE
+    if name in ("top", "bottom") and size <= -boxes.LINE_HEIGHT:
+        return True
+    if size <= -boxes.OFF_SCREEN / 2:
+        return True
+    if not value.endswith("%"):
+        return size >= boxes.OFF_SCREEN
+    if name in ("top", "left", "text-indent"):
+        return size >= WIDTH
+    return size >= WIDTH + 1
 
 
-def _shrinking(share: float) -> int:
-    return _TEXT | _MILD if share < 0.6 else _MILD if share < 1 else 0
+def _reduction_flags(share: float) -> int:
+    if share < 0.6:
+        return _TEXT | _PARTLY
+    if share < 1:
+        return _PARTLY
+    return 0

@@ -6,45 +6,44 @@ from itertools import islice
 from lxml.html import HtmlElement
 
 from . import boxes
-from .boxes import Way
-from .candidates import AMID, SENTENCES, suspects
+from .boxes import Technique
+from .candidates import PROSE_TAGS, SURROUNDING_TEXT, Candidate, candidates
 from .css.budget import OverBudget
 from .css.cascade import Cascade, is_shadow_root
 from .css.declarations import Style
-from .css.element_index import Inventory
-from .text_appearance import Look, Looks
+from .css.element_index import ElementIndex
+from .text_appearance import TextStyle, TextStyles
 
 _PICTURES = ("img", "picture", "video", "svg", "canvas", "iframe")
-_TELLING = frozenset("a button label img iframe frame input progress meter time mjx-container".split())
-_SILENT = frozenset("html head body script style link meta title source track embed wbr br path".split())
+_MEANINGFUL = frozenset("a button label img iframe frame input progress meter time mjx-container".split())
+_WITHOUT_TEXT = frozenset("html head body script style link meta title source track embed wbr br path".split())
 
 
 @dataclass(slots=True)
 class Concealment:
     element: HtmlElement  # where it is declared
-    way: Way | None  # `None` if the style was too costly to work out
+    technique: Technique | None  # `None` if the style was too costly to work out
     texts: list[HtmlElement] = field(default_factory=list)  # if any, only their own text is hidden
 
 
-def concealments(page: Inventory, cascade: Cascade) -> list[Concealment]:
-    finder = _Finder(cascade, page.root)
-    for element, whole, text, only_colour in suspects(cascade, page.root):
+def concealments(index: ElementIndex, cascade: Cascade) -> list[Concealment]:
+    finder = _Finder(cascade, index.root)
+    for candidate in candidates(cascade, index.root):
         try:
-            if whole and element.tag not in _SILENT and _tells(element):
-                finder.examine_box(element)
-            if text and _tells(element) and not (only_colour and finder.leaves_colour_open(element)):
-                finder.examine_text(element)
+            finder.examine(candidate)
         except (OverBudget, RecursionError):
-            for each in element.iter("body") if element.tag == "html" else [element]:
-                finder.found[each, None] = Concealment(each, None)
-    templates = page.having("shadowrootmode") + page.having("shadowroot")
-    hosts = dict.fromkeys(each.getparent() for each in templates if is_shadow_root(each))
-    return [*finder.found.values(), *(each for host in hosts if host is not None for each in _unslotted(host))]
+            finder.assume_hidden(candidate.element)
+    found = list(finder.found.values())
+    templates = index.having("shadowrootmode") + index.having("shadowroot")
+    for host in dict.fromkeys(each.getparent() for each in templates if is_shadow_root(each)):
+        if host is not None:
+            found += _unslotted(host)
+    return found
 
 
-def _tells(element: HtmlElement) -> bool:
+def _may_have_content(element: HtmlElement) -> bool:
     """Whether it has text, may be put into words, or may be a control."""
-    if element.tag in _TELLING or (element.text and not element.text.isspace()) or len(element) > 1:
+    if element.tag in _MEANINGFUL or (element.text and not element.text.isspace()) or len(element) > 1:
         return True
     if len(element) and element[0].tag != "svg":
         return True
@@ -53,112 +52,151 @@ def _tells(element: HtmlElement) -> bool:
 
 class _Finder:
     def __init__(self, cascade: Cascade, root: HtmlElement) -> None:
-        self.found: dict[tuple[HtmlElement, Way | None], Concealment] = {}
-        self._cascade, self._looks = cascade, Looks(cascade, root)
+        self.found: dict[tuple[HtmlElement, Technique | None], Concealment] = {}
+        self._cascade = cascade
+        self._text_styles = TextStyles(cascade, root)
         self._examined: set[HtmlElement] = set()
-        self._sure: dict[tuple[HtmlElement, object], bool] = {}
-        self._stages: dict[HtmlElement, bool] = {}
-        self._amounts: dict[HtmlElement, tuple[int, int]] = {}
+        self._certain: dict[tuple[HtmlElement, object], bool] = {}
+        self._layered: dict[HtmlElement, bool] = {}
+        self._counts: dict[HtmlElement, tuple[int, int]] = {}
 
-    def examine_box(self, element: HtmlElement) -> None:
+    def examine(self, candidate: Candidate) -> None:
+        element = candidate.element
+        if not _may_have_content(element):
+            return
+        if candidate.may_hide_box and element.tag not in _WITHOUT_TEXT:
+            self._examine_box(element)
+        if candidate.may_hide_text and not (candidate.only_by_colour and self._leaves_colour_open(element)):
+            self._examine_text(element)
+
+    def assume_hidden(self, element: HtmlElement) -> None:
+        hidden = element.iter("body") if element.tag == "html" else [element]
+        for each in hidden:
+            self.found[each, None] = Concealment(each, None)
+
+    def _examine_box(self, element: HtmlElement) -> None:
         style = self._cascade.declared(element)
         if self._is_stretched(element, style):
             style = {name: value for name, value in style.items() if name not in ("width", "height")}
-        if way := boxes.hiding(style, str(element.tag), self._may_be_styled(element)):
-            self.found[element, way] = Concealment(element, way)
+        if technique := boxes.hiding_technique(style, str(element.tag), self._may_be_styled(element)):
+            self.found[element, technique] = Concealment(element, technique)
         elif boxes.is_past_edge(style) and (style["position"] == "fixed" or self._is_placed_on_screen(element)):
-            self.found[element, Way.MOVED] = Concealment(element, Way.MOVED)
+            self.found[element, Technique.MOVED] = Concealment(element, Technique.MOVED)
 
     def _is_placed_on_screen(self, element: HtmlElement) -> bool:
         """Whether its offsets count from the screen's corner. In code, they take it out of the block in any case."""
         around = list(element.iterancestors())
-        return any(each.tag in ("pre", "code") for each in around) or not any(
-            self._cascade.declared(each).get("position", "static") != "static" or self._may_be_styled(each)
-            for each in around[:-2]
-        )
+        if any(each.tag in ("pre", "code") for each in around):
+            return True
+        for ancestor in around[:-2]:  # all but `body` and `html`
+            if self._cascade.declared(ancestor).get("position", "static") != "static" or self._may_be_styled(ancestor):
+                return False
+        return True
 
     def _is_stretched(self, element: HtmlElement, style: Style) -> bool:
         """Whether a table or a flexible row gives it a size, whatever its own width and height say."""
         if element.tag in ("table", "tr", "td", "th"):
             return style.get("display", "table").startswith("table")
-        if (
-            style.get("flex", "0").split()[0] in ("0", "none", "initial", "unset")
-            or (parent := element.getparent()) is None
-        ):
+        grows = style.get("flex", "0").split()[0] not in ("0", "none", "initial", "unset")
+        parent = element.getparent()
+        if not grows or parent is None:
             return False
         return self._may_be_styled(parent) or "flex" in self._cascade.declared(parent).get("display", "")
 
-    def leaves_colour_open(self, element: HtmlElement) -> bool:
+    def _leaves_colour_open(self, element: HtmlElement) -> bool:
         """Whether all its text is in children that a sheet which we have not seen may colour."""
         return all(map(self._may_be_styled, element)) and not _own_length(element)
 
-    def examine_text(self, suspect: HtmlElement) -> None:
-        waiting = [suspect]
+    def _examine_text(self, start: HtmlElement) -> None:
+        waiting = [start]
         while waiting:
-            if (element := waiting.pop()) in self._examined or element.tag in ("head", "noscript", "style"):
+            element = waiting.pop()
+            if element in self._examined or element.tag in ("head", "noscript", "style"):
                 continue
             self._examined.add(element)
-            # Where an element changes nothing for the worse, what is in it is a suspect of its own or is visible.
-            if (look := self._looks.of(element)).conceals:
-                self._judge(element, look, _own_length(element) > 0)
-                sure = look.veiled is not None or look.indented is not None
-                waiting += [each for each in element if sure or not self._may_be_styled(each)] * (element.tag != "svg")
+            text = self._text_styles.of(element)
+            # Where an element changes nothing for the worse, what is in it is a candidate of its own or is visible.
+            if not text.conceals:
+                continue
+            self._judge(element, text, _own_length(element) > 0)
+            if element.tag == "svg":
+                continue
+            if text.hidden_by is not None or text.indented_by is not None:
+                waiting.extend(element)
+            else:
+                waiting.extend(child for child in element if not self._may_be_styled(child))
 
-    def _judge(self, element: HtmlElement, look: Look, has_text: bool) -> None:
-        causes = [(look.veiled, Way.FADED)]
+    def _judge(self, element: HtmlElement, text: TextStyle, has_text: bool) -> None:
+        causes = [(text.hidden_by, Technique.FADED)]
         if has_text:
-            causes.append((look.indented, Way.MOVED))
-            if look.is_tiny and look.sized is not None and not self._may_be_reset(element, look.sized):
-                causes.append((look.sized, Way.SHRUNK))
-            if look.is_clear or look.blends:
-                causes.append((self._blender(element, look), Way.BLENDED))
-        for cause, way in causes:
+            causes.append((text.indented_by, Technique.MOVED))
+            if text.is_tiny and text.size_source is not None and not self._may_be_reset(element, text.size_source):
+                causes.append((text.size_source, Technique.SHRUNK))
+            if text.is_clear or text.blends:
+                causes.append((self._blending_cause(element, text), Technique.BLENDED))
+        for cause, technique in causes:
+            if cause is None:
+                continue
             # A whole page is hidden only until its script has run, so that it does not flicker.
-            if cause is not None and (cause.tag not in ("html", "body") or way in (Way.SHRUNK, Way.BLENDED)):
-                concealment = self.found.setdefault((cause, way), Concealment(cause, way, [element]))
-                if concealment.texts and concealment.texts[-1] is not element:
-                    concealment.texts.append(element)
+            if cause.tag in ("html", "body") and technique in (Technique.FADED, Technique.MOVED):
+                continue
+            concealment = self.found.get((cause, technique))
+            if concealment is None:
+                self.found[cause, technique] = Concealment(cause, technique, [element])
+            elif concealment.texts and concealment.texts[-1] is not element:
+                concealment.texts.append(element)
 
     def _may_be_styled(self, element: HtmlElement) -> bool:
         """Whether a sheet that we have not seen is likely to have a rule for it."""
-        return self._cascade.is_partial and (element.tag in ("a", "th", "html", "body") or "class" in element.attrib)
+        return self._cascade.has_external_sheets and (
+            element.tag in ("a", "th", "html", "body") or "class" in element.attrib
+        )
 
     def _may_be_reset(self, element: HtmlElement, origin: HtmlElement) -> bool:
         """Whether such a sheet may undo, on the way down to the element, what `origin` declares."""
-        if not self._cascade.is_partial:
+        if not self._cascade.has_external_sheets:
             return False
         path = [element, *element.iterancestors()]
         return origin.tag in ("html", "body") or any(map(self._may_be_styled, path[: path.index(origin)]))
 
-    def _blender(self, element: HtmlElement, look: Look) -> HtmlElement | None:
+    def _blending_cause(self, element: HtmlElement, text: TextStyle) -> HtmlElement | None:
         """Return the element that makes this text blend in, unless a colour or a picture that we lack may show it."""
-        origin = next(
-            (each for each in (element, *element.iterancestors()) if each in (look.inked, look.grounded)), None
-        )
-        if origin is None:  # opacities have multiplied
+        for origin in (element, *element.iterancestors()):
+            if origin is text.colour_source or origin is text.background_source:
+                break
+        else:  # no colour is set, so opacities have multiplied
             return element
-        if self._may_be_reset(element, origin if look.inked is None else look.inked):
+        if self._may_be_reset(element, origin if text.colour_source is None else text.colour_source):
             return None
-        if look.is_clear:
-            return None if look.fill and look.pictured is origin and self._may_be_styled(origin) else origin
-        if look.inked is None and self._cascade.is_partial:
+        if text.is_clear:
+            # An external sheet may clip the picture to the letters.
+            if text.fill and text.image_source is origin and self._may_be_styled(origin):
+                return None
+            return origin
+        if text.colour_source is None and self._cascade.has_external_sheets:
             return None
-        if (origin, look.ground) not in self._sure:
-            self._sure[origin, look.ground] = self._is_ground_sure(origin, look)
-        return origin if self._sure[origin, look.ground] else None
+        key = origin, text.background
+        if key not in self._certain:
+            self._certain[key] = self._is_background_certain(origin, text)
+        return origin if self._certain[key] else None
 
-    def _is_ground_sure(self, origin: HtmlElement, look: Look) -> bool:
+    def _is_background_certain(self, origin: HtmlElement, text: TextStyle) -> bool:
         """Go up until the colour is known to be what is behind the text, or something else may be."""
         for outer in (origin, *origin.iterancestors()):
-            blending, other = self._amount(outer) if outer is not origin else (0, 0)
-            if other > max(blending, AMID):
+            blending, other = self._count_characters(outer) if outer is not origin else (0, 0)
+            if other > max(blending, SURROUNDING_TEXT):
                 return not self._lies_on_picture(origin)
-            if outer.tag in SENTENCES and other and not self._looks.of(outer).blends and _starts_with_own_text(outer):
-                return look.pictured is not origin
-            if outer is look.pictured or (outer is not origin and self._is_stage(outer)):
+            if (
+                outer.tag in PROSE_TAGS
+                and other
+                and not self._text_styles.of(outer).blends
+                and _starts_with_own_text(outer)
+            ):
+                return text.image_source is not origin
+            if outer is text.image_source or (outer is not origin and self._may_have_layers(outer)):
                 return False
-            if outer is look.grounded:
-                return outer.tag not in ("html", "body") or not self._cascade.is_partial
+            if outer is text.background_source:
+                return outer.tag not in ("html", "body") or not self._cascade.has_external_sheets
             if self._may_be_styled(outer) and (outer is not origin or outer.tag in ("a", "th", "button")):
                 return False
         return True
@@ -169,29 +207,36 @@ class _Finder:
             each is not None and each.tag in _PICTURES for each in (element.getprevious(), element.getnext())
         )
 
-    def _is_stage(self, element: HtmlElement) -> bool:
+    def _may_have_layers(self, element: HtmlElement) -> bool:
         """Whether it may have a picture, or a layer of colour, that lies behind its text."""
-        if element not in self._stages:
+        if element not in self._layered:
             is_placed = self._cascade.declared(element).get("position") in ("relative", "absolute", "fixed")
             has_picture = next(element.iter("img", "picture", "video", "canvas"), None) is not None
-            self._stages[element] = element.tag not in ("html", "body") and (is_placed or has_picture)
-        return self._stages[element]
+            self._layered[element] = element.tag not in ("html", "body") and (is_placed or has_picture)
+        return self._layered[element]
 
-    def _amount(self, element: HtmlElement) -> tuple[int, int]:
-        """Count the characters inside it, on its own backdrop, that blend in and that do not."""
-        if element not in self._amounts:
-            look, size = self._looks.of(element), _own_length(element)
-            blending, other = (size, 0) if look.blends else (0, size)
-            for child in element:
-                if other > 4 * AMID and other > 4 * blending:
-                    break  # Speed: the rest is unlikely to change the answer
-                if child.tag not in _SILENT and child.tag not in _PICTURES:
-                    inner = self._looks.of(child)
-                    if inner.ground.is_near(look.ground) and inner.pictured is look.pictured:
-                        amounts = self._amount(child)
-                        blending, other = blending + amounts[0], other + amounts[1]
-            self._amounts[element] = blending, other
-        return self._amounts[element]
+    def _count_characters(self, element: HtmlElement) -> tuple[int, int]:
+        """Count the characters inside it, on its own background, that blend in and that do not."""
+        if element in self._counts:
+            return self._counts[element]
+        text = self._text_styles.of(element)
+        blending = other = 0
+        if text.blends:
+            blending = _own_length(element)
+        else:
+            other = _own_length(element)
+        for child in element:
+            if other > 4 * SURROUNDING_TEXT and other > 4 * blending:
+                break  # Speed: the rest is unlikely to change the answer
+            if child.tag in _WITHOUT_TEXT or child.tag in _PICTURES:
+                continue
+            inner = self._text_styles.of(child)
+            if inner.background.is_near(text.background) and inner.image_source is text.image_source:
+                inner_blending, inner_other = self._count_characters(child)
+                blending += inner_blending
+                other += inner_other
+        self._counts[element] = blending, other
+        return blending, other
 
 
 def _starts_with_own_text(element: HtmlElement) -> bool:
@@ -200,13 +245,19 @@ def _starts_with_own_text(element: HtmlElement) -> bool:
 
 def _own_length(element: HtmlElement) -> int:
     size = len((element.text or "").strip())
-    return size + sum(len(child.tail.strip()) for child in element if child.tail) if len(element) else size
+    if len(element):
+        size += sum(len(child.tail.strip()) for child in element if child.tail)
+    return size
 
 
 def _unslotted(host: HtmlElement) -> list[Concealment]:
     """A shadow tree shows only those children of its host that it has a slot for."""
     shadow = next(filter(is_shadow_root, host))
     slots = {slot.get("name", "") for slot in shadow.iter("slot")}
-    children = [each for each in host if each is not shadow and each.get("slot", "") not in slots]
-    own = [] if "" in slots else [Concealment(host, None, [host])]
-    return own + [Concealment(each, None) for each in children]
+    found = []
+    if "" not in slots:  # the host's own text goes in the slot that has no name
+        found.append(Concealment(host, None, [host]))
+    for child in host:
+        if child is not shadow and child.get("slot", "") not in slots:
+            found.append(Concealment(child, None))
+    return found

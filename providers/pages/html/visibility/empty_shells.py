@@ -12,34 +12,45 @@ _LITTLE = 200  # characters
 _NOT_PROSE = frozenset("a nav header footer aside button label script style template noscript svg select title".split())
 _CHROME = frozenset("nav navbar menu header footer cookie cookies consent loader loading preloader spinner".split())
 _NOTICE = re.compile(r"(?i)\bloading\b|please wait|javascript|cookies|©")
-_RUNNING = frozenset({"p", "pre", "li", "td", "h1", "blockquote"})
+_PROSE_TAGS = frozenset({"p", "pre", "li", "td", "h1", "blockquote"})
 
 
-class Shell:
+class VisibleText:
     """What a page shows, apart from its links, its chrome and its requests to wait."""
 
     def __init__(self, body: HtmlElement, hidden: Container[HtmlElement]) -> None:
-        self._size, self._tags = 0, set[object]()
+        self._size = 0
+        self._tags = set[object]()
         for element, text in _texts(body, hidden):
             if len(text) > _LITTLE or not _NOTICE.search(text):
                 self._size += len(text)
-                self._tags |= {each.tag for each in (element, *element.iterancestors(*_RUNNING))}
+                self._tags |= {each.tag for each in (element, *element.iterancestors(*_PROSE_TAGS))}
             if self._size >= _LITTLE:
                 break
 
     @property
-    def is_bare(self) -> bool:
+    def is_scant(self) -> bool:
         return self._size < _LITTLE
 
-    def waits_for(self, element: HtmlElement) -> bool:
+    def is_placeholder_for(self, element: HtmlElement) -> bool:
         """Whether the element, and not what is shown, is the page."""
-        if not self.is_bare:
+        if not self.is_scant:
             return False
-        size, titled = len(words(element)), next(element.iter("h1", "main", "article"), None) is not None
-        parts = sum(1 for _ in element.iter("p", "li", "tr", "br", "h2", "pre", "div")) - (element.tag in ("p", "div"))
-        if self._size < _LITTLE / 4 and self._tags.isdisjoint(_RUNNING):
-            return (titled and parts > 0) or (size > _LITTLE and (parts > 1 or element.tag == "noscript"))
-        return titled and parts > 2 and size > max(_LITTLE, 10 * self._size) and "h1" not in self._tags
+        size = len(words(element))
+        parts = sum(1 for _ in element.iter("p", "li", "tr", "br", "h2", "pre", "div"))
+        if element.tag in ("p", "div"):  # it has counted itself
+            parts -= 1
+        if self._size < _LITTLE / 4 and self._tags.isdisjoint(_PROSE_TAGS):
+            if _has_main_content(element) and parts > 0:
+                return True
+            return size > _LITTLE and (parts > 1 or element.tag == "noscript")
+        # The page does say something, so the element needs stronger evidence.
+        is_much_longer = size > max(_LITTLE, 10 * self._size)
+        return _has_main_content(element) and parts > 2 and is_much_longer and "h1" not in self._tags
+
+
+def _has_main_content(element: HtmlElement) -> bool:
+    return next(element.iter("h1", "main", "article"), None) is not None
 
 
 def _texts(element: HtmlElement, hidden: Container[HtmlElement]) -> Iterator[tuple[HtmlElement, str]]:
@@ -54,4 +65,4 @@ def _texts(element: HtmlElement, hidden: Container[HtmlElement]) -> Iterator[tup
 
 def _is_chrome(element: HtmlElement) -> bool:
     """A wrapper of the whole page may be named after its menu."""
-    return not _CHROME.isdisjoint(names_of(element)) and next(element.iter("h1", "main", "article"), None) is None
+    return not _CHROME.isdisjoint(names_of(element)) and not _has_main_content(element)

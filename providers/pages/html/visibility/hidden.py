@@ -8,12 +8,12 @@ from lxml.html import HtmlElement
 
 from ..annotations import Folds
 from ..tree import BLOCKS, become, outermost, words
-from .boxes import Way
+from .boxes import Technique
 from .concealments import Concealment, concealments
 from .css.cascade import Cascade
-from .css.element_index import Inventory
+from .css.element_index import ElementIndex
 from .disclosures import Disclosures, Shown
-from .empty_shells import Shell
+from .empty_shells import VisibleText
 from .tabs import Tab
 
 _NOT_TEXT = "script style template svg iframe object canvas video audio select datalist textarea title rp".split()
@@ -22,12 +22,16 @@ _FALLBACKS = "template noscript object canvas video audio datalist meter progres
 # The later stages make words of these, so they go with the text.
 _LABELS = ("alt", "title", "aria-label", "src", "data-src", "value", "datetime", "class")
 
-_UNTIL_LOADED = (Way.REMOVED, Way.FADED, Way.COLLAPSED)  # as a page hides itself until its script has run
+_UNTIL_LOADED = (
+    Technique.REMOVED,
+    Technique.FADED,
+    Technique.COLLAPSED,
+)  # as a page hides itself until its script has run
 _SHORT_LABEL = 40  # characters
 _SMALL_CELL = 50  # elements
 
 
-def never_shown(index: Inventory, cascade: Cascade, tabs: list[Tab], folds: Folds) -> list[Concealment]:
+def never_shown(index: ElementIndex, cascade: Cascade, tabs: list[Tab], folds: Folds) -> list[Concealment]:
     """Return what the styles hide for good. What a click would show is noted in `folds`."""
     found = concealments(index, cascade)
     disclosures = Disclosures(index, cascade, found, tabs)
@@ -36,7 +40,7 @@ def never_shown(index: Inventory, cascade: Cascade, tabs: list[Tab], folds: Fold
         shown = disclosures.shown(concealment)
         if shown is Shown.BY_CLICK:
             folds.fold(concealment.element)
-        elif shown and concealment.way is Way.REMOVED:
+        elif shown and concealment.technique is Technique.REMOVED:
             folds.unfold(concealment.element)
         if not (shown or _names_its_cell(concealment)):
             hidden.append(concealment)
@@ -45,7 +49,7 @@ def never_shown(index: Inventory, cascade: Cascade, tabs: list[Tab], folds: Fold
 
 def _names_its_cell(hidden: Concealment) -> bool:
     """Whether it is a label for screen readers beside an icon, and all that its table cell says."""
-    if hidden.way not in (Way.CLIPPED, Way.MOVED):
+    if hidden.technique not in (Technique.CLIPPED, Technique.MOVED):
         return False
     cell = next(hidden.element.iterancestors("td", "th"), None)
     if cell is None:
@@ -63,19 +67,21 @@ def _may_be_an_icon(element: HtmlElement) -> bool:
 
 def fill_empty_shell(body: HtmlElement, hidden: list[Concealment], folds: Folds) -> list[Concealment]:
     """If a page shows next to nothing, show the `noscript` or the wrapper that holds it. Return what stays hidden."""
-    wrappers = {each.element for each in hidden if each.way in _UNTIL_LOADED and each.element.tag != "dialog"}
+    wrappers = {each.element for each in hidden if each.technique in _UNTIL_LOADED and each.element.tag != "dialog"}
     fallbacks = outermost(body.iter("noscript"))
     if not (wrappers or fallbacks):
         return hidden
-    shell = Shell(body, {each.element for each in hidden})
-    if not shell.is_bare:
+    visible = VisibleText(body, {each.element for each in hidden})
+    if not visible.is_scant:
         return hidden
-    for element in filter(shell.waits_for, fallbacks):
+    for element in filter(visible.is_placeholder_for, fallbacks):
         element.tag = "div"
-    shown = {element for element in wrappers if _is_only_wrapped(element, wrappers) and shell.waits_for(element)}
+    shown = {
+        element for element in wrappers if _is_only_wrapped(element, wrappers) and visible.is_placeholder_for(element)
+    }
     for element in shown:
         folds.unfold(element)
-    return [each for each in hidden if each.element not in shown or each.way not in _UNTIL_LOADED]
+    return [each for each in hidden if each.element not in shown or each.technique not in _UNTIL_LOADED]
 
 
 def _is_only_wrapped(element: HtmlElement, hidden: set[HtmlElement]) -> bool:
@@ -108,7 +114,7 @@ def drop(hidden: Concealment, body: HtmlElement) -> int:
         if body not in around:  # it has gone with something else
             continue
         if hidden.texts:
-            text = _blank(element, with_labels=hidden.way is Way.FADED)
+            text = _blank(element, with_labels=hidden.technique is Technique.FADED)
         else:
             text = _text_of(element)
             _empty(element)

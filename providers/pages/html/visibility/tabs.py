@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lxml.html import HtmlElement
 
 from ..tree import BLOCKS
-from .css.element_index import Inventory
+from .css.element_index import ElementIndex
 
 _MAX_ROWS = 10_000
 # It leaves out "table", "taboo" and "tabular".
@@ -19,7 +19,7 @@ class Tab(NamedTuple):
     panel: HtmlElement
 
 
-def tabs_of(index: Inventory) -> list[Tab]:
+def tabs_of(index: ElementIndex) -> list[Tab]:
     rows = [element for element in index.having("role") if element.get("role") == "tablist"]
     for classes, elements in index.by_classes.items():
         if "ab" in classes and _NAMED.search(classes):  # Speed: the first test is much the quicker
@@ -35,7 +35,7 @@ def tabs_of(index: Inventory) -> list[Tab]:
     return tabs
 
 
-def _panels_of(row: HtmlElement, labels: list[HtmlElement], index: Inventory) -> list[HtmlElement]:
+def _panels_of(row: HtmlElement, labels: list[HtmlElement], index: ElementIndex) -> list[HtmlElement]:
     """Return one for each label, or none."""
     names = [label.get("aria-controls") or label.get("href", " ")[1:] for label in labels]
     if all(name and name in index.by_id for name in names):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import tinycss2
 
 from .declarations import is_supported
-from .values import HEIGHT, WIDTH, Node, length, nodes_of, remembered, separated, solid
+from .values import HEIGHT, WIDTH, Node, cached_by_text, length, nodes_of, split_at_commas, without_whitespace
 
 _NUMBERS = {
     "width": WIDTH, "height": HEIGHT, "aspect-ratio": WIDTH / HEIGHT, "resolution": 1, "pixel-ratio": 1, "color": 8,
@@ -26,38 +26,49 @@ _RESOLUTIONS = {"dppx": 1, "x": 1, "dpi": 96, "dpcm": 96 / 2.54}
 Answer = bool | None  # what is not understood is `None`, and stays so under `not`
 
 
-@remembered
+@cached_by_text
 def media_holds(query: str) -> bool:
-    return not query.strip() or any(_holds(each, _feature) for each in separated(nodes_of(query.lower())))
+    return not query.strip() or any(_holds(each, _feature) for each in split_at_commas(nodes_of(query.lower())))
 
 
-@remembered
+@cached_by_text
 def is_true_of_browser(condition: str) -> bool:
     return bool(_holds(nodes_of(condition.lower()), _declaration))
 
 
 def _holds(nodes: list[Node], test: Callable[[str], Answer]) -> Answer:
     keywords = [node.value if node.type == "ident" else "" for node in nodes]
-    if keywords[:1] in (["not"], ["only"]):
+    if keywords[:1] == ["only"]:
+        return _holds(nodes[1:], test)
+    if keywords[:1] == ["not"]:
         answer = _holds(nodes[1:], test)
-        return answer if answer is None or keywords[0] == "only" else not answer
-    joints, answers = set(keywords[1::2]), [_operand(node, test) for node in nodes[::2]]
+        return None if answer is None else not answer
+    # Operands and operators take turns.
+    answers = [_operand(node, test) for node in nodes[::2]]
+    operators = set(keywords[1::2])
     if "not" in keywords[2:3]:  # as in "screen and not (hover)"
         return answers[0] and _holds(nodes[2:], test)
-    if len(nodes) % 2 == 0 or not (joints <= {"and"} or joints == {"or"}):
+    if len(nodes) % 2 == 0 or not (operators <= {"and"} or operators == {"or"}):
         return None
-    deciding = "or" in joints
-    return deciding if deciding in answers else None if None in answers else not deciding
+    deciding = "or" in operators  # one true operand decides an `or`, and one false operand an `and`
+    if deciding in answers:
+        return deciding
+    if None in answers:
+        return None
+    return not deciding
 
 
 def _operand(node: Node, test: Callable[[str], Answer]) -> Answer:
     if node.type == "ident":
         return node.value in ("all", "screen")
+    if node.type == "function" and node.name == "selector":
+        return True
     if node.type != "() block":
-        return True if node.type == "function" and node.name == "selector" else None
-    inner = solid(node.content)
-    nested = any(each.type == "() block" for each in inner[:2])
-    return _holds(inner, test) if nested else test(tinycss2.serialize(node.content))
+        return None
+    inner = without_whitespace(node.content)
+    if any(each.type == "() block" for each in inner[:2]):
+        return _holds(inner, test)
+    return test(tinycss2.serialize(node.content))
 
 
 def _declaration(text: str) -> Answer:
@@ -68,16 +79,30 @@ def _declaration(text: str) -> Answer:
 def _feature(text: str) -> Answer:
     name, colon, value = (part.strip() for part in re.sub("-webkit-|device-", "", text).partition(":"))
     if name in _KEYWORDS:
-        return _KEYWORDS[name] == value if colon else _KEYWORDS[name] not in ("none", "no-preference")
-    if colon:
-        sign = {"min-": ">=", "max-": "<="}.get(name[:4], "=")
-        name = f"{name if sign == '=' else name[4:]}{sign}{value}"
-    parts = re.split("([<>]=?|=)", name)
-    numbers = [number for part in parts[::2] if (number := _number(part.strip())) is not None]
-    if 2 * len(numbers) < len(parts):
-        return None
-    compared = [_COMPARISONS[sign](*numbers[at : at + 2]) for at, sign in enumerate(parts[1::2])]
-    return all(compared) if compared else bool(numbers[0])
+        if colon:
+            return _KEYWORDS[name] == value
+        return _KEYWORDS[name] not in ("none", "no-preference")
+    if not colon:
+        return _comparison(name)
+    if name.startswith("min-"):
+        return _comparison(f"{name[4:]}>={value}")
+    if name.startswith("max-"):
+        return _comparison(f"{name[4:]}<={value}")
+    return _comparison(f"{name}={value}")
+
+
+def _comparison(text: str) -> Answer:
+    """Judge a range such as `400px < width <= 700px`. A feature alone holds unless it is zero."""
+    parts = re.split("([<>]=?|=)", text)
+    numbers = []
+    for part in parts[::2]:
+        number = _number(part.strip())
+        if number is None:
+            return None
+        numbers.append(number)
+    if len(numbers) == 1:
+        return bool(numbers[0])
+    return all(_COMPARISONS[sign](numbers[at], numbers[at + 1]) for at, sign in enumerate(parts[1::2]))
 
 
 def _number(text: str) -> float | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import tinycss2
 
-from .values import Node, calls, colour, length, remembered, words
+from .values import Node, cached_by_text, colour, four_sides, functions_in, length, words
 
 MAX_VALUE = 20_000  # characters
 
@@ -33,6 +33,7 @@ _TEXT = r"""[^;(){}\[\]"'\\/]++|/(?!\*)|"[^"\\\n;]*+"|'[^'\\\n;]*+'"""
 # Speed: tinycss2 is slow, and a block of this form has a declaration between each two semicolons.
 _PLAIN = re.compile(rf"(?:{_TEXT}|;|\((?:{_TEXT}|\((?:{_TEXT}|\((?:{_TEXT})*+\))*+\))*+\))*+")
 _SPACE = " \t\n\r\f"
+_SPACES = re.compile(f"[{_SPACE}]+")
 
 
 class Declarations(NamedTuple):
@@ -40,12 +41,17 @@ class Declarations(NamedTuple):
 
     longhands: list[tuple[str, str]]  # in order, and a shorthand is left whole if it has `var()`
     variables: Style
-    waiting: list[str]  # the properties among them that have `var()`
+    with_variables: list[str]  # the properties among them that have `var()`
 
 
 class Block(NamedTuple):
     normal: Declarations
     important: Declarations
+
+    def all_longhands(self) -> list[tuple[str, str]]:
+        if not self.important.longhands:
+            return self.normal.longhands
+        return self.normal.longhands + self.important.longhands
 
 
 TOO_COMPLEX = Block(Declarations([], {}, []), Declarations([("display", "none")], {}, []))
@@ -73,6 +79,7 @@ def _made_of(functions: str) -> Callable[[str], object]:
 
 
 _SIDES = ("top", "right", "bottom", "left")
+# Each has the test of whether a value is valid.
 _LONGHANDS: dict[str, Callable[[str], object]] = {
     "display": _DISPLAY.fullmatch,
     "visibility": _one_of("visible hidden collapse"),
@@ -112,14 +119,14 @@ _ALIASES = {
 }  # fmt: skip
 
 
-def _spread(*names: str) -> Callable[[str], Style | None]:
+def _sides_reader(*names: str) -> Callable[[str], Style | None]:
     """Make the reader of a shorthand that gives two or four sides."""
 
     def read(value: str) -> Style | None:
         parts = words(value)
         if not 0 < len(parts) <= len(names):
             return None
-        return dict(zip(names, [*parts, parts[1]] if len(parts) == 3 else parts * 4, strict=False))
+        return dict(zip(names, four_sides(parts), strict=False))
 
     return read
 
@@ -128,7 +135,10 @@ def _font(value: str) -> Style | None:
     parts = words(value)
     for at, part in enumerate(parts[:-1]):  # a family must follow, and a bare number before the size is a weight
         if _LONGHANDS["font-size"](part) and not (part.isdecimal() and length(part)):
-            return {"font-size": part, "line-height": "".join(parts[at + 2 : at + 3]) if "/" in parts else "normal"}
+            line_height = "normal"
+            if "/" in parts:
+                line_height = "".join(parts[at + 2 : at + 3])
+            return {"font-size": part, "line-height": line_height}
     return None
 
 
@@ -156,37 +166,48 @@ def _stroke(value: str) -> Style:
 
 # Each has its reader, and a value that makes the reader name all of its longhands.
 _SHORTHANDS: dict[str, tuple[Callable[[str], Style | None], str]] = {
-    "margin": (_spread(*(f"margin-{side}" for side in _SIDES)), "0"),
-    "padding": (_spread(*(f"padding-{side}" for side in _SIDES)), "0"),
-    "margin-inline": (_spread("margin-left", "margin-right"), "0"),
-    "inset": (_spread(*_SIDES), "0"),
-    "inset-inline": (_spread("left", "right"), "0"),
-    "inset-block": (_spread("top", "bottom"), "0"),
-    "overflow": (_spread("overflow-x", "overflow-y"), "auto"),
+    "margin": (_sides_reader(*(f"margin-{side}" for side in _SIDES)), "0"),
+    "padding": (_sides_reader(*(f"padding-{side}" for side in _SIDES)), "0"),
+    "margin-inline": (_sides_reader("margin-left", "margin-right"), "0"),
+    "inset": (_sides_reader(*_SIDES), "0"),
+    "inset-inline": (_sides_reader("left", "right"), "0"),
+    "inset-block": (_sides_reader("top", "bottom"), "0"),
+    "overflow": (_sides_reader("overflow-x", "overflow-y"), "auto"),
     "font": (_font, "0 a"),
     "background": (_background, "none"),
     "-webkit-text-stroke": (_stroke, "0"),
     "all": (lambda value: dict.fromkeys(_LONGHANDS, value) if not value else None, ""),
 }
-_READ = frozenset([*_LONGHANDS, *_ALIASES, *_SHORTHANDS])
+_KNOWN_PROPERTIES = frozenset([*_LONGHANDS, *_ALIASES, *_SHORTHANDS])
 
 
-@remembered
+@cached_by_text
 def longhands(name: str, value: str) -> Style:
     """Return what one declaration sets, which is nothing if it is not valid."""
-    name, value = _ALIASES.get(name, name), re.sub(f"[{_SPACE}]+", " ", value.lower()).strip(" ")
+    name = _ALIASES.get(name, name)
+    value = _SPACES.sub(" ", value.lower()).strip(" ")
+    if not value:
+        return {}
     if name not in _SHORTHANDS:
-        return {name: value} if value and (value in WIDE_KEYWORDS or _LONGHANDS[name](value)) else {}
+        if value in WIDE_KEYWORDS or _LONGHANDS[name](value):
+            return {name: value}
+        return {}
     read, sample = _SHORTHANDS[name]
     if value in WIDE_KEYWORDS:
-        return {each: value for each in read(sample) or () if each in _LONGHANDS}
-    found = {each: part for each, part in ((value and read(value)) or {}).items() if each in _LONGHANDS}
-    return found if all(part and _LONGHANDS[each](part) for each, part in found.items()) else {}
+        return {longhand: value for longhand in read(sample) or () if longhand in _LONGHANDS}
+    found = {}
+    for longhand, part in (read(value) or {}).items():
+        if longhand not in _LONGHANDS:
+            continue
+        if not (part and _LONGHANDS[longhand](part)):
+            return {}
+        found[longhand] = part
+    return found
 
 
 def is_supported(name: str, value: str) -> bool:
     """A property that is not read here is taken to be supported, unless it is another browser's."""
-    if name in _READ and "var(" not in value:
+    if name in _KNOWN_PROPERTIES and "var(" not in value:
         return bool(longhands(name, value))
     return not name.startswith(("-moz-", "-ms-", "-o-", "-webkit-touch-", "-webkit-overflow-"))
 
@@ -195,42 +216,59 @@ def has_variable(value: str) -> bool:
     return "(" in value and "var(" in value.lower()
 
 
-@remembered
+@cached_by_text
 def block_of(text: str) -> Block:
     """Read the inside of a rule's braces, or a `style` attribute."""
     block = Block(Declarations([], {}, []), Declarations([], {}, []))
     try:
         for name, value, important in _split(text):
+            declarations = block.important if important else block.normal
             if name.startswith("--"):
-                block[important].variables[name] = value
+                declarations.variables[name] = value
             elif len(value) > MAX_VALUE:
                 return TOO_COMPLEX
             elif has_variable(value):
-                block[important].longhands.append((name, value))
-                block[important].waiting.append(name)
+                declarations.longhands.append((name, value))
+                declarations.with_variables.append(name)
             else:
-                block[important].longhands.extend(longhands(name, value).items())
+                declarations.longhands.extend(longhands(name, value).items())
     except RecursionError:
         return TOO_COMPLEX
     return block
 
 
 def _split(text: str) -> list[tuple[str, str, bool]]:
-    short = _URL.sub("url()", text) if "url(" in text and "/*" not in text and "\\" not in text else text
-    if not _PLAIN.fullmatch(short):
-        return [
-            (each.name if each.name.startswith("--") else each.lower_name, _written(each.value), each.important)
-            for each in tinycss2.parse_blocks_contents(text)
-            if each.type == "declaration" and (each.lower_name in _READ or each.name.startswith("--"))
-        ]
+    """Return the name and value of each declaration that matters here, and whether it is important."""
+    without_urls = text
+    if "url(" in text and "/*" not in text and "\\" not in text:
+        without_urls = _URL.sub("url()", text)
+    if not _PLAIN.fullmatch(without_urls):
+        return _split_with_tinycss2(text)
     found = []
-    for declaration in short.split(";"):
+    for declaration in without_urls.split(";"):
         name, colon, value = declaration.partition(":")
+        if not colon:
+            continue
         name = name.strip(_SPACE)
-        if colon and (name.startswith("--") or (name := name.lower()) in _READ):
-            value, bang, flag = value.partition("!")
-            if not bang or flag.strip(_SPACE).lower() == "important":
-                found.append((name, value.strip(_SPACE), bool(bang)))
+        if not name.startswith("--"):  # the name of a variable keeps its case
+            name = name.lower()
+            if name not in _KNOWN_PROPERTIES:
+                continue
+        value, bang, flag = value.partition("!")
+        if not bang or flag.strip(_SPACE).lower() == "important":
+            found.append((name, value.strip(_SPACE), bool(bang)))
+    return found
+
+
+def _split_with_tinycss2(text: str) -> list[tuple[str, str, bool]]:
+    found = []
+    for node in tinycss2.parse_blocks_contents(text):
+        if node.type != "declaration":
+            continue
+        if node.name.startswith("--"):
+            found.append((node.name, _written(node.value), node.important))
+        elif node.lower_name in _KNOWN_PROPERTIES:
+            found.append((node.lower_name, _written(node.value), node.important))
     return found
 
 
@@ -254,7 +292,7 @@ def substituted(value: str, look_up: Callable[[str], str | None]) -> str | None:
     return _filled(_parsed(value), look_up)
 
 
-_parsed = remembered(tinycss2.parse_component_value_list)
+_parsed = cached_by_text(tinycss2.parse_component_value_list)
 
 
 def _filled(nodes: list[Node], look_up: Callable[[str], str | None]) -> str | None:
@@ -267,7 +305,10 @@ def _filled(nodes: list[Node], look_up: Callable[[str], str | None]) -> str | No
                 text = _filled(node.arguments[comma + 1 :], look_up)
         elif node.type in ("function", "() block"):
             inner = _filled(node.arguments if node.type == "function" else node.content, look_up)
-            text = None if inner is None else f"{node.name if node.type == 'function' else ''}({inner})"
+            if inner is None:
+                return None
+            name = node.name if node.type == "function" else ""
+            text = f"{name}({inner})"
         else:
             text = node.serialize()
         if text is None:
@@ -276,10 +317,10 @@ def _filled(nodes: list[Node], look_up: Callable[[str], str | None]) -> str | No
     return "".join(pieces)
 
 
-@remembered
+@cached_by_text
 def flat_colour(image: str) -> str | None:
     """Return the colour of a gradient whose stops are all alike."""
-    stops = [part for name, parts in calls(image) if "gradient" in name for part in parts if colour(part)]
+    stops = [part for name, parts in functions_in(image) if "gradient" in name for part in parts if colour(part)]
     found = [each for stop in stops if (each := colour(stop))]
     is_flat = found and all(each.is_near(found[0]) and each.alpha == found[0].alpha for each in found)
     return stops[0] if is_flat else None

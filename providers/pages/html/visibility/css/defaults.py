@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 
 from lxml.html import HtmlElement
 
-from .element_index import Inventory
+from .element_index import ElementIndex
 from .values import colour
 
 _NONE, _FOR_SCREEN_READERS = "display:none", "position:absolute;clip:rect(0,0,0,0)"
@@ -29,34 +29,42 @@ _BY_ATTRIBUTE = {
 
 def default_style(element: HtmlElement, defined: Container[str]) -> str:
     """`defined` has the selectors of the page's own rules. A class that one of them defines means what that says."""
-    tag, get = str(element.tag), element.get
+    tag = str(element.tag)
+    get = element.get
     styles = [_BY_TAG.get(tag, "")]
     if tag == "a" and get("href") is not None:
         styles.append("color:#00e")
     elif tag in _BY_ATTRIBUTE:
-        styles += [f"{name}:{_legacy(name, value)}" for key, name in _BY_ATTRIBUTE[tag].items() if (value := get(key))]
-        styles += ["background-image:url()"] if get("background") else []
+        for attribute, name in _BY_ATTRIBUTE[tag].items():
+            if value := get(attribute):
+                styles.append(f"{name}:{_legacy(name, value)}")
+        if get("background"):
+            styles.append("background-image:url()")
     closed = get("open") is None if tag == "dialog" else get("popover") is not None
     if closed or get("hidden", "until-found").lower() != "until-found":
         styles.append(_NONE)
-    if (classes := get("class")) and _may_hide(classes) and not _SHOWN_WHEN_WIDE.search(classes):
+    classes = get("class")
+    if classes and _may_hide(classes) and not _SHOWN_WHEN_WIDE.search(classes):
         styles += [_BY_CLASS[name] for name in classes.split() if name in _BY_CLASS and f".{name}" not in defined]
-    return ";".join(styles) if len(styles) > 1 else styles[0]
+    return ";".join(styles)
 
 
-def styled_by_default(page: Inventory) -> Iterator[HtmlElement]:
+def styled_by_default(index: ElementIndex) -> Iterator[HtmlElement]:
     """Yield the elements whose default style may hide them."""
     for attribute in ("hidden", "popover", "color", "bgcolor", "text"):
-        yield from page.having(attribute)
+        yield from index.having(attribute)
     for attribute in ("width", "height"):
-        yield from (element for element in page.having(attribute) if element.get(attribute) in ("0", "1", "0px", "1px"))
-    yield from page.root.iter("dialog", "noembed", "noframes")
-    for classes, elements in page.by_classes.items():
+        yield from (
+            element for element in index.having(attribute) if element.get(attribute) in ("0", "1", "0px", "1px")
+        )
+    yield from index.root.iter("dialog", "noembed", "noframes")
+    for classes, elements in index.by_classes.items():
         if _may_hide(classes):
             yield from elements
 
 
 def _may_hide(classes: str) -> bool:
+    # Speed: looking for a part of each name is quicker than splitting.
     named = "hid" in classes or "d-none" in classes or "r-only" in classes or "-reader-" in classes
     return named and not _BY_CLASS.keys().isdisjoint(classes.split())
 

@@ -6,9 +6,10 @@ from functools import cached_property
 from lxml.html import HtmlElement
 
 
-class Inventory:
+class ElementIndex:
     def __init__(self, root: HtmlElement) -> None:
-        self.root, self.elements = root, list(root.iter())
+        self.root = root
+        self.elements = list(root.iter())
         self.by_attribute: defaultdict[str, list[HtmlElement]] = defaultdict(list)
         for element in self.elements:
             for name in element.keys():  # noqa: SIM118
@@ -30,7 +31,7 @@ class Inventory:
 
     @cached_property
     def by_key(self) -> dict[str, list[HtmlElement]]:
-        """The keys are those of a selector's sketch, without the tags."""
+        """A key is written `.class`, `#id` or `[attribute`, as in a `SelectorSummary`."""
         found: dict[str, list[HtmlElement]] = defaultdict(list)
         for classes, elements in self.by_classes.items():
             for name in classes.split():
@@ -42,7 +43,9 @@ class Inventory:
     def with_key(self, key: str) -> list[HtmlElement]:
         if key == "*":
             return self.elements
-        return self.by_key[key] if key[0] in ".#[" else self._by_tag.get(key, [])
+        if key[0] in ".#[":
+            return self.by_key[key]
+        return self._by_tag.get(key, [])
 
     @cached_property
     def _by_tag(self) -> dict[str, list[HtmlElement]]:

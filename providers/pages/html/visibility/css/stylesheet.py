@@ -5,6 +5,7 @@ Sheets are often larger than their page, and few of their rules bear on it. So o
 
 import math
 import re
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -43,12 +44,15 @@ class _Context(NamedTuple):
 
 def unescaped(name: str) -> str:
     def character(escape: re.Match[str]) -> str:
-        return escape[2] or (chr(code) if 0 < (code := int(escape[1], 16)) < 0x110000 else "\ufffd")
+        if escape[2]:
+            return escape[2]
+        code = int(escape[1], 16)
+        return chr(code) if 0 < code <= sys.maxunicode else "\ufffd"
 
     return _ESCAPE.sub(character, name) if "\\" in name else name
 
 
-class Sheets:
+class SheetParser:
     def __init__(self, budget: Budget) -> None:
         self.imports = False  # whether one of them draws on a sheet from elsewhere
         self._budget = budget
@@ -58,44 +62,56 @@ class Sheets:
         """Yield the selectors, declarations and layer of each rule whose conditions hold."""
         contexts = [_Context()]
         start = at = 0
-        spoilt = -1  # where the last prelude began that has a stray semicolon in it
+        invalid_start = -1  # where the last prelude began that has a stray semicolon in it
         while start < len(css) and (piece := _PIECE.match(css, at)):
-            (block, sign), at, context = piece.groups(), piece.end(), contexts[-1]
+            # A piece is a prelude, and then either a whole block or the one sign that ended the prelude.
+            block, sign = piece.groups()
+            at = piece.end()
+            context = contexts[-1]
+            is_top_level = len(contexts) == 1
             if sign in ("(", "["):
-                at = _past(css, at, sign)
+                at = _after_closing(css, at, sign)
                 continue
-            if sign in (")", "]") or (sign == "}" and len(contexts) == 1):
+            if sign in (")", "]") or (sign == "}" and is_top_level):
                 continue
             end = piece.start(2) if block is None else piece.start(1) - 1
-            if sign == ";" and context.selectors is None and (start == spoilt or not _AT.match(css, start)):
-                spoilt = start
+            if sign == ";" and context.selectors is None and (start == invalid_start or not _AT.match(css, start)):
+                invalid_start = start
                 continue
-            prelude, start = css[start:end], at
-            if "/*" in prelude:
-                prelude = _COMMENTS.sub(r"\1", prelude)
-            prelude = (_MARKUP.sub("", prelude, 1) if "--" in prelude and len(contexts) == 1 else prelude).strip()
-            if block is not None or sign == "{":
+            prelude = _cleaned(css[start:end], is_top_level)
+            start = at
+
+            if block is not None:
+                if context.selectors is None and not prelude.startswith("@"):  # Speed: most rules are of this kind
+                    yield prelude, block, context.layer
+                    continue
                 inner = self._inside(prelude, context)
-                if block is None and inner is None:
-                    start = at = _past(css, at, "{")
-                elif block is None and inner:
-                    contexts.append(inner)
-                elif inner and inner.selectors is not None:
+                if inner and inner.selectors is not None:
                     yield inner.selectors, block, inner.layer
-                continue
-            if prelude.startswith("@"):
-                self._state(prelude, context)
-            elif prelude and context.selectors is not None:
+            elif sign == "{":
+                inner = self._inside(prelude, context)
+                if inner is None:
+                    start = at = _after_closing(css, at, "{")
+                else:
+                    contexts.append(inner)
+            elif prelude.startswith("@"):
+                self._read_statement(prelude, context)
+            elif prelude and context.selectors is not None:  # a declaration among nested rules
                 self._budget.left -= len(context.selectors) // 8
-                yield context.selectors if self._budget.left > 0 else TOO_COMPLEX, prelude, context.layer
+                selectors = context.selectors if self._budget.left > 0 else TOO_COMPLEX
+                yield selectors, prelude, context.layer
             if sign == "}":
                 contexts.pop()
 
     def _inside(self, prelude: str, outer: _Context) -> _Context | None:
         """Return the context inside a block, or `None` if nothing in it applies."""
-        if not (rule := prelude.startswith("@") and _AT_RULE.match(prelude)):
-            return _Context(prelude if outer.selectors is None else self._nested(prelude, outer.selectors), outer.layer)
-        name, condition = unescaped(rule[1]).lower(), rule[2].strip()
+        rule = _AT_RULE.match(prelude)
+        if not rule:
+            if outer.selectors is not None:
+                prelude = self._nested(prelude, outer.selectors)
+            return _Context(prelude, outer.layer)
+        name = unescaped(rule[1]).lower()
+        condition = rule[2].strip()
         if name == "layer":
             return outer._replace(layer=self._layer(condition, outer.layer))
         if name == "scope":
@@ -103,13 +119,16 @@ class Sheets:
             return self._inside(root[1], outer) if root else outer
         try:
             if name == "container":  # it is taken to be as large as the screen
-                name, condition = "media", re.sub(r"^(?!not\b)[\w-]+\s", "", condition)
-            holds = media_holds(condition) if name == "media" else name == "supports" and is_true_of_browser(condition)
+                holds = media_holds(re.sub(r"^(?!not\b)[\w-]+\s", "", condition))
+            elif name == "media":
+                holds = media_holds(condition)
+            else:
+                holds = name == "supports" and is_true_of_browser(condition)
         except RecursionError:
             return outer._replace(selectors=TOO_COMPLEX)
         return outer if holds else None
 
-    def _state(self, statement: str, context: _Context) -> None:
+    def _read_statement(self, statement: str, context: _Context) -> None:
         if statement[:6].lower() == "@layer":
             for name in statement[6:].split(","):
                 self._layer(name.strip(), context.layer)
@@ -117,31 +136,47 @@ class Sheets:
 
     def _layer(self, name: str, outer: Layer) -> Layer:
         path = outer[:-1]
-        for part in (name or f" {len(self._layers)}").split(".")[: MAX_LAYER_DEPTH - len(path)]:
+        if not name:  # each layer without a name is a new one
+            name = f" {len(self._layers)}"
+        for part in name.split(".")[: MAX_LAYER_DEPTH - len(path)]:
             path = (*path, self._layers.setdefault((path, part), len(self._layers)))
         return (*path, math.inf)  # a layer's own rules outrank those of the layers inside it
 
     def _nested(self, selectors: str, outer: str) -> str:
+        """Write out the selectors of a nested rule, with the outer ones in place of `&`."""
         size = len(outer) * (1 + selectors.count(",") + selectors.count("&"))
         self._budget.left -= min(size, MAX_NESTED_SELECTOR) // 8
-        parent = TOO_COMPLEX if size > MAX_NESTED_SELECTOR or self._budget.left < 0 else f":is({outer})"
+        is_too_costly = size > MAX_NESTED_SELECTOR or self._budget.left < 0
+        parent = TOO_COMPLEX if is_too_costly else f":is({outer})"
         selectors = selectors.replace(":scope", "&")
-        parts, pieces, depth, at, named = [], [], 0, 0, False
+        written = []
+        pieces = []  # of one selector, between its `&` signs
+        depth = at = 0
         for mark in _NESTING.finditer(selectors + ","):
-            depth += (mark[0] in "([") - (mark[0] in ")]")
-            if mark[0] == "&" or (mark[0] == "," and not depth):
+            if mark[0] in "([":
+                depth += 1
+            elif mark[0] in ")]":
+                depth -= 1
+            elif mark[0] == "&" or (mark[0] == "," and not depth):
                 pieces.append(selectors[at : mark.start()])
                 at = mark.end()
-                if mark[0] == "&":
-                    named = True
-                    pieces.append(parent)
-                else:
-                    parts.append("".join(pieces) if named else f"{parent} {''.join(pieces)}")
-                    pieces, named = [], False
-        return ",".join(parts)
+                if mark[0] == ",":
+                    # Without an `&`, a selector is for descendants.
+                    written.append(parent.join(pieces) if len(pieces) > 1 else f"{parent} {pieces[0]}")
+                    pieces = []
+        return ",".join(written)
 
 
-def _past(css: str, at: int, opened: str) -> int:
+def _cleaned(prelude: str, is_top_level: bool) -> str:
+    """Take out comments, and the `<!--` and `-->` that may stand between rules."""
+    if "/*" in prelude:
+        prelude = _COMMENTS.sub(r"\1", prelude)
+    if is_top_level and "--" in prelude:
+        prelude = _MARKUP.sub("", prelude, 1)
+    return prelude.strip()
+
+
+def _after_closing(css: str, at: int, opened: str) -> int:
     """Return the place after the bracket that closes this one."""
     awaited = [_CLOSING[opened]]
     while awaited and at < len(css) and (found := _BRACKET.match(css, at)):

@@ -14,6 +14,11 @@ Node = Any  # one of tinycss2's component values
 
 WIDTH, HEIGHT, FONT_SIZE = 1280.0, 720.0, 16.0  # of the one screen that every page is judged for
 
+_INFINITY = 1e9  # stands for any larger number
+_MAX_CACHED_TEXT = 300  # characters
+_MAX_CACHED_LENGTH = 100  # characters
+_NEAR = 0.101  # the difference in each channel, up to which two colours look the same
+
 _VIEWPORT = {"vw": WIDTH, "vi": WIDTH, "vmax": WIDTH, "vh": HEIGHT, "vb": HEIGHT, "vmin": HEIGHT}
 _UNITS = {
     "": 1.0, "px": 1.0, "pt": 4 / 3, "pc": 16.0, "in": 96.0, "cm": 96 / 2.54, "mm": 96 / 25.4, "q": 96 / 101.6,
@@ -23,7 +28,8 @@ _UNITS = {
 }  # fmt: skip
 _EMS = {"em": 1.0, "ex": 0.5, "ch": 0.5, "cap": 0.7, "ic": 1.0, "lh": 1.2}
 _NUMBER = re.compile(r"([-+]?(?:[0-9]*\.)?[0-9]++(?:e[-+]?[0-9]+)?)([a-z]*|%)")
-_CONSTANTS = {"infinity": 1e9, "-infinity": -1e9, "pi": math.pi, "e": math.e}
+_PUNCTUATION = re.compile(r"""[(,/"']""")
+_CONSTANTS = {"infinity": _INFINITY, "-infinity": -_INFINITY, "pi": math.pi, "e": math.e}
 _FUNCTIONS: dict[str, Callable[[list[float]], float]] = {
     "calc": sum, "-webkit-calc": sum, "min": min, "max": max, "abs": lambda terms: abs(terms[0]),
     "clamp": lambda terms: max(terms[0], min(terms[1:])),
@@ -48,12 +54,17 @@ class Colour(NamedTuple):
     blue: float
     alpha: float = 1.0
 
-    def over(self, ground: "Colour", opacity: float = 1.0) -> "Colour":
+    def over(self, background: "Colour", opacity: float = 1.0) -> "Colour":
         share = self.alpha * opacity
-        return Colour(*(share * mine + (1 - share) * its for mine, its in zip(self[:3], ground, strict=False)))
+        rest = 1 - share
+        return Colour(
+            share * self.red + rest * background.red,
+            share * self.green + rest * background.green,
+            share * self.blue + rest * background.blue,
+        )
 
     def is_near(self, other: "Colour") -> bool:
-        return max(abs(self.red - other.red), abs(self.green - other.green), abs(self.blue - other.blue)) <= 0.101
+        return max(abs(self.red - other.red), abs(self.green - other.green), abs(self.blue - other.blue)) <= _NEAR
 
     @property
     def lightness(self) -> float:
@@ -69,29 +80,30 @@ class Transform(NamedTuple):
     y: float = 0.0
 
 
-def remembered(function: Callable[..., T]) -> Callable[..., T]:
+def cached_by_text(function: Callable[..., T]) -> Callable[..., T]:
     """Cache a function of texts. Long ones are left out, because the cache outlives the page."""
     cached = lru_cache(maxsize=4096)(function)
 
     @wraps(function)
     def either(*texts: str) -> T:
-        return (cached if len(texts[-1]) < 300 else function)(*texts)
+        if len(texts[-1]) < _MAX_CACHED_TEXT:
+            return cached(*texts)
+        return function(*texts)
 
     return either
 
 
 def nodes_of(text: str) -> list[Node]:
-    return solid(tinycss2.parse_component_value_list(text))
+    return without_whitespace(tinycss2.parse_component_value_list(text))
 
 
-def solid(nodes: Sequence[Node]) -> list[Node]:
+def without_whitespace(nodes: Sequence[Node]) -> list[Node]:
     return [node for node in nodes if node.type not in ("whitespace", "comment")]
 
 
-def separated(nodes: Sequence[Node]) -> list[list[Node]]:
-    """Split at the commas."""
+def split_at_commas(nodes: Sequence[Node]) -> list[list[Node]]:
     groups: list[list[Node]] = [[]]
-    for node in solid(nodes):
+    for node in without_whitespace(nodes):
         if node == ",":
             groups.append([])
         else:
@@ -101,62 +113,96 @@ def separated(nodes: Sequence[Node]) -> list[list[Node]]:
 
 def words(value: str) -> list[str]:
     """Split a value into its parts. A function is one part, and so is a comma or a slash."""
-    return [node.serialize() for node in nodes_of(value)] if re.search(r"""[(,/"']""", value) else value.split()
+    if _PUNCTUATION.search(value):
+        return [node.serialize() for node in nodes_of(value)]
+    return value.split()
 
 
-@remembered
-def calls(value: str) -> tuple[tuple[str, list[str]], ...]:
+def four_sides(given: list[T]) -> list[T]:
+    """Return top, right, bottom and left. A side that is left out is like the one opposite."""
+    if len(given) == 3:
+        return [*given, given[1]]
+    return (given * 4)[:4]
+
+
+@cached_by_text
+def functions_in(value: str) -> tuple[tuple[str, list[str]], ...]:
     """Return the functions in a value, each with the parts of its arguments."""
-    functions = [node for node in nodes_of(value) if node.type == "function"] if "(" in value else []
-    return tuple((each.name, [part.serialize() for part in solid(each.arguments) if part != ","]) for each in functions)
+    if "(" not in value:
+        return ()
+    functions = []
+    for node in nodes_of(value):
+        if node.type == "function":
+            arguments = [part.serialize() for part in without_whitespace(node.arguments) if part != ","]
+            functions.append((node.name, arguments))
+    return tuple(functions)
 
 
 def length(word: str, whole: float = 1.0, em: float = FONT_SIZE, rem: float = FONT_SIZE) -> float | None:
     """Return a length in pixels, an angle in degrees, or a plain number. A percentage is a share of `whole`."""
-    return (_remembered_length if len(word) < 100 else _length)(word, whole, em, rem)
+    if len(word) < _MAX_CACHED_LENGTH:
+        return _cached_length(word, whole, em, rem)
+    return _length(word, whole, em, rem)
 
 
 def _length(word: str, whole: float, em: float, rem: float) -> float | None:
     def unit(name: str) -> float:
         if name in _UNITS:
             return _UNITS[name]
-        return whole / 100 if name == "%" else em * _EMS[name] if name in _EMS else rem * _EMS[name.removeprefix("r")]
+        if name == "%":
+            return whole / 100
+        if name in _EMS:
+            return em * _EMS[name]
+        return rem * _EMS[name.removeprefix("r")]
 
     try:
         if plain := _NUMBER.fullmatch(word):
-            return max(-1e9, min(1e9, float(plain[1]) * unit(plain[2])))
-        return max(-1e9, min(1e9, _sum(_parsed(word), unit))) if word.endswith(")") else None
+            result = float(plain[1]) * unit(plain[2])
+        elif word.endswith(")"):
+            result = _sum(_parsed(word), unit)
+        else:
+            return None
     except (LookupError, ValueError, ArithmeticError):
         return None
+    return max(-_INFINITY, min(_INFINITY, result))
 
 
-_parsed, _remembered_length = remembered(nodes_of), lru_cache(maxsize=4096)(_length)
+_parsed = cached_by_text(nodes_of)
+_cached_length = lru_cache(maxsize=4096)(_length)
 
 
 def _sum(nodes: list[Node], unit: Callable[[str], float]) -> float:
     terms = [_term(nodes[0], unit)]
     for sign, node in zip(nodes[1::2], nodes[2::2], strict=True):
         term = _term(node, unit)
-        if sign in ("*", "/"):
-            terms[-1] *= term if sign == "*" else 1 / term if term else 1e9
-        elif sign in ("+", "-"):
-            terms.append(term if sign == "+" else -term)
+        if sign == "*":
+            terms[-1] *= term
+        elif sign == "/":
+            terms[-1] *= 1 / term if term else _INFINITY
+        elif sign == "+":
+            terms.append(term)
+        elif sign == "-":
+            terms.append(-term)
         else:
             raise ValueError
     return sum(terms)
 
 
 def _term(node: Node, unit: Callable[[str], float]) -> float:
-    if node.type in ("number", "percentage", "dimension"):
-        return float(node.value) * unit(node.unit if node.type == "dimension" else "%" * (node.type == "percentage"))
+    if node.type == "number":
+        return float(node.value)
+    if node.type == "percentage":
+        return float(node.value) * unit("%")
+    if node.type == "dimension":
+        return float(node.value) * unit(node.unit)
     if node.type == "() block":
-        return _sum(solid(node.content), unit)
+        return _sum(without_whitespace(node.content), unit)
     if node.type == "function":
-        return _FUNCTIONS[node.name]([_sum(group, unit) for group in separated(node.arguments)])
+        return _FUNCTIONS[node.name]([_sum(group, unit) for group in split_at_commas(node.arguments)])
     return _CONSTANTS[node.serialize()]
 
 
-@remembered
+@cached_by_text
 def colour(word: str) -> Colour | None:
     """`currentcolor` is for the caller to look up."""
     try:
@@ -168,7 +214,7 @@ def colour(word: str) -> Colour | None:
 
 def _colour(node: Node) -> Colour:
     if node.type == "function":
-        groups = separated(node.arguments)
+        groups = split_at_commas(node.arguments)
         if node.name == "light-dark":
             return _colour(groups[0][0])
         if node.name == "color-mix":
@@ -188,7 +234,8 @@ def _colour(node: Node) -> Colour:
 
 def _calculated(node: Node) -> Node:
     text = node.serialize()
-    return nodes_of(f"{length(text, 100)}{'%' * ('%' in text)}")[0]
+    unit = "%" if "%" in text else ""
+    return nodes_of(f"{length(text, 100)}{unit}")[0]
 
 
 def _gamma(linear: float) -> float:
@@ -206,7 +253,12 @@ def _derived(origin: Node, *channels: Node) -> Colour:
 def _mixed(*sides: list[Node]) -> Colour:
     first, second = (_colour(next(node for node in side if node.type != "percentage")) for side in sides)
     given = [next((node.value / 100 for node in side if node.type == "percentage"), None) for side in sides]
-    share = given[0] if given[0] is not None else 0.5 if given[1] is None else 1 - given[1]
+    if given[0] is not None:
+        share = given[0]
+    elif given[1] is not None:
+        share = 1 - given[1]
+    else:
+        share = 0.5
     alpha = share * first.alpha + (1 - share) * second.alpha
     red, green, blue, _ = first.over(second, share / alpha if alpha else 0)
     return Colour(red, green, blue, alpha)
@@ -214,21 +266,37 @@ def _mixed(*sides: list[Node]) -> Colour:
 
 def transform(value: str, width: float) -> Transform:
     """`width` is a guess at the element's own, which a percentage refers to."""
-    across, down, x, y = 1.0, 1.0, 0.0, 0.0
-    for name, arguments in calls(value):
-        first, *rest = [length(each, width if "translate" in name else 1) or 0 for each in arguments] or [1]
-        if name == "matrix3d" and len(rest) == 15:
-            name, rest = "matrix", [rest[at] for at in (0, 3, 4, 11, 12)]
-        if name == "matrix" and len(rest) == 5:
-            longest = max(math.hypot(first, rest[0]), math.hypot(*rest[1:3]))
-            across *= abs(first * rest[2] - rest[0] * rest[1]) / longest if longest else 0
-            x, y = x + rest[3], y + rest[4]
+    scale_x = scale_y = 1.0
+    x = y = 0.0
+    for name, arguments in functions_in(value):
+        whole = width if "translate" in name else 1
+        numbers = [length(each, whole) or 0 for each in arguments] or [1]
+        first = numbers[0]
+        if name == "matrix3d" and len(numbers) == 16:
+            name = "matrix"
+            numbers = [numbers[at] for at in (0, 1, 4, 5, 12, 13)]  # those that act in the plane
+        if name == "matrix" and len(numbers) == 6:
+            a, b, c, d, shift_x, shift_y = numbers
+            # The area over the longer side gives how thin the box has become.
+            longest = max(math.hypot(a, b), math.hypot(c, d))
+            scale_x *= abs(a * d - b * c) / longest if longest else 0
+            x += shift_x
+            y += shift_y
+        elif name == "translatey":
+            y += first
         elif name.startswith("translate") and name != "translatez":
-            x, y = (x, y + first) if name == "translatey" else (x + first, y + sum(rest[:1]))
+            x += first
+            if len(numbers) > 1:
+                y += numbers[1]
         elif name in ("scale", "scale3d"):
-            across, down = across * first, down * (rest[0] if rest else first)
-        elif name in ("scalex", "rotatey"):
-            across *= first if name == "scalex" else math.cos(math.radians(first))
-        elif name in ("scaley", "rotatex"):
-            down *= first if name == "scaley" else math.cos(math.radians(first))
-    return Transform(min(abs(across), abs(down)), x, y)
+            scale_x *= first
+            scale_y *= numbers[1] if len(numbers) > 1 else first
+        elif name == "scalex":
+            scale_x *= first
+        elif name == "scaley":
+            scale_y *= first
+        elif name == "rotatey":
+            scale_x *= math.cos(math.radians(first))
+        elif name == "rotatex":
+            scale_y *= math.cos(math.radians(first))
+    return Transform(min(abs(scale_x), abs(scale_y)), x, y)
