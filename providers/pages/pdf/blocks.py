@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import chain, pairwise, repeat
 
-from .fragments import Row, unmarked
-from .spelling import BULLETS, LINE_END_HYPHENS
+from .fragments import Line, unmarked
+from .spelling import BULLETS, FIRST_CJK, LINE_END_HYPHENS
 
 ITEM = re.compile(rf"(?:[{BULLETS}] ?|[*–-] )(?=[^.])|(?P<number>\d{{1,3}})[.)] ")
-_ENDS = tuple(".!?:。！？")
+_SENTENCE_ENDS = tuple(".!?:。！？")
 _MAX_INDENT = 200
+_MAX_FOOTNOTES = 10  # blocks between the two parts of a paragraph
+_SAME_SIZE = 0.4  # points
+_FULL_LINE = 40  # characters
 
 
 class Kind(Enum):
@@ -24,156 +27,191 @@ class Kind(Enum):
 @dataclass(slots=True, eq=False)
 class Block:
     kind: Kind
-    rows: list[Row]
+    lines: list[Line]
     page: int
     level: int = 0
     title: str = ""  # of a heading that the page does not draw
     opens_column: bool = False
 
 
-def line_pitch(columns: list[list[Row]], body_size: float) -> float:
+def line_pitch(columns: list[list[Line]], body_size: float) -> float:
     """Return the usual distance between two lines of a paragraph, as a multiple of their size."""
     pitches = Counter(
         round((below.y - above.y) / above.size, 1)
-        for rows in columns for above, below in pairwise(rows)
-        if abs(above.size - body_size) < 0.5 and len(above.text) > 40 and below.text[:1].islower()
-    )  # fmt: skip
-    return min(max(max(pitches, key=pitches.__getitem__, default=1.25), 1.1), 2.5)
+        for lines in columns
+        for above, below in pairwise(lines)
+        if abs(above.size - body_size) < 0.5 and len(above.text) > _FULL_LINE and below.text[:1].islower()
+    )
+    commonest = max(pitches, key=pitches.__getitem__, default=1.25)
+    return min(max(commonest, 1.1), 2.5)
 
 
-def blocks_of(rows: list[Row], page: int, pitch: float) -> list[Block]:
+def blocks_of(lines: list[Line], page: int, pitch: float) -> list[Block]:
     blocks: list[Block] = []
-    for run in _runs(rows, pitch):
-        margin, above = max([row.x1 for row in run]), None
-        for row in run:
-            last = blocks[-1] if blocks else None
-            goes_on = bool(above and last and last.kind is Kind.TEXT and _goes_on(last.rows, row, margin))
-            if row.fragments[0].cells:
-                blocks.append(Block(Kind.TABLE, [row], page))
-            elif last and last.kind is Kind.CODE and _is_more_code(last.rows[-1], row):
-                last.rows.append(row)
-            elif _is_code(row) and not (goes_on and last and _is_in_a_sentence(last.rows[-1], row)):
-                blocks.append(Block(Kind.CODE, [row], page))
-            elif goes_on and last:
-                last.rows.append(row)
+    for run in _runs(lines, pitch):
+        margin = max([line.x1 for line in run])
+        for line in run:
+            if line.fragments[0].cells:
+                blocks.append(Block(Kind.TABLE, [line], page))
+            elif blocks and _belongs_to(blocks[-1], line, margin, starts_run=line is run[0]):
+                blocks[-1].lines.append(line)
+            elif _is_code(line):
+                blocks.append(Block(Kind.CODE, [line], page))
             else:
-                blocks.append(Block(Kind.TEXT, [row], page))
-            above = row
-    for first in blocks[:1]:
-        first.opens_column = True
+                blocks.append(Block(Kind.TEXT, [line], page))
+    if blocks:
+        blocks[0].opens_column = True
     return blocks
+
+
+def _belongs_to(block: Block, line: Line, margin: float, *, starts_run: bool) -> bool:
+    if block.kind is Kind.CODE:
+        return _is_more_code(block.lines[-1], line)
+    if block.kind is not Kind.TEXT or starts_run or not _goes_on(block.lines, line, margin):
+        return False
+    return not _is_code(line) or _is_in_a_sentence(block.lines[-1], line)
 
 
 def rejoined(blocks: list[Block]) -> list[Block]:
     """Put together a paragraph that runs on into the next column or page, past any footnotes."""
     kept: list[Block] = []
     for block in blocks:
-        if block.opens_column and block.kind is Kind.TEXT and not ITEM.match(start := block.rows[0].plain):
-            size = block.rows[0].size
-            before = next((each for each in kept[:-12:-1] if not each.rows or each.rows[0].size > size - 0.4), None)
-            if (
-                before
-                and before.kind is Kind.TEXT
-                and abs(before.rows[-1].size - size) < 0.4
-                and before.page >= block.page - 1
-            ):
-                end = before.rows[-1].text
-                is_cut = end[-1] in LINE_END_HYPHENS or (
-                    len(before.rows) > 1 and len(end) > 15 and not end.endswith(_ENDS)
-                )
-                if is_cut and (start[0].islower() or (start[0].isalpha() and not start[0].isupper())):
-                    before.rows += block.rows
-                    continue
+        if block.opens_column and block.kind is Kind.TEXT:
+            before = _last_before_footnotes(kept, block.lines[0].size)
+            if before and _runs_on_into(before, block):
+                before.lines += block.lines
+                continue
         if block.opens_column and block.kind is Kind.TABLE and kept and kept[-1].kind is Kind.TABLE:
-            _carry_header(kept[-1].rows[0], block.rows[0])
+            _carry_header(kept[-1].lines[0], block.lines[0])
         kept.append(block)
     return kept
 
 
-def _carry_header(before: Row, rest: Row) -> None:
+def _last_before_footnotes(blocks: list[Block], size: float) -> Block | None:
+    for block in reversed(blocks[-_MAX_FOOTNOTES - 1 :]):
+        if not block.lines or block.lines[0].size > size - _SAME_SIZE:
+            return block
+    return None
+
+
+def _runs_on_into(before: Block, block: Block) -> bool:
+    start = block.lines[0].plain
+    if before.kind is not Kind.TEXT or before.page < block.page - 1 or ITEM.match(start):
+        return False
+    if abs(before.lines[-1].size - block.lines[0].size) >= _SAME_SIZE:
+        return False
+    end = before.lines[-1].text
+    stops_mid_sentence = len(before.lines) > 1 and len(end) > 15 and not end.endswith(_SENTENCE_ENDS)
+    if not (end[-1] in LINE_END_HYPHENS or stops_mid_sentence):
+        return False
+    return start[0].islower() or (start[0].isalpha() and not start[0].isupper())  # some scripts have no case
+
+
+def _carry_header(before: Line, rest: Line) -> None:
     """For a table that goes on over the page."""
-    earlier, cells = before.fragments[0].cells or [], rest.fragments[0].cells or []
+    earlier = before.fragments[0].cells or []
+    cells = rest.fragments[0].cells or []
     header, first = ([[line.plain for line in cell] for cell in table[0]] for table in (earlier, cells))
     if len(header) == len(first) and header[0] != first[0] and abs(before.x0 - rest.x0) < rest.size:
         cells.insert(0, earlier[0])
 
 
-def code_of(rows: list[Row]) -> str:
+def code_of(lines: list[Line]) -> str:
     """Each word in its column, and each blank line kept."""
-    widths = sorted((right - left) / len(word) for row in rows[:20] for word, left, right in _placed(row)[:3])
-    width, edge = max(widths[len(widths) // 2], 1), min(row.x0 for row in rows)
-    pitch = max(min((below.y - above.y for above, below in pairwise(rows)), default=1), rows[0].size)
-    lines = []
-    for above, row in zip([rows[0], *rows], rows, strict=False):
-        line, end = "", edge
-        for word, left, right in _placed(row):
-            line += " " * min(max(round((left - end) / width), bool(line)), _MAX_INDENT) + word
-            end = right
-        lines += [""] * (row.y - above.y > 1.4 * min(pitch, 1.4 * row.size)) + [line]
-    return re.sub(f"[{LINE_END_HYPHENS}]", "-", unmarked("\n".join(lines)))
+    widths = sorted((right - left) / len(word) for line in lines[:20] for word, left, right in _placed(line)[:3])
+    character_width = max(widths[len(widths) // 2], 1)
+    edge = min(line.x0 for line in lines)
+    closest = min((below.y - above.y for above, below in pairwise(lines)), default=1)
+    pitch = max(closest, lines[0].size)
+    texts = []
+    for above, line in pairwise([lines[0], *lines]):
+        if line.y - above.y > 1.4 * min(pitch, 1.4 * line.size):
+            texts.append("")
+        texts.append(_spaced(line, edge, character_width))
+    return re.sub(f"[{LINE_END_HYPHENS}]", "-", unmarked("\n".join(texts)))
 
 
-def _placed(row: Row) -> list[tuple[str, float, float]]:
+def _spaced(line: Line, edge: float, character_width: float) -> str:
+    text = ""
+    end = edge
+    for word, left, right in _placed(line):
+        spaces = round((left - end) / character_width)
+        if text:
+            spaces = max(spaces, 1)
+        text += " " * min(spaces, _MAX_INDENT) + word
+        end = right
+    return text
+
+
+def _placed(line: Line) -> list[tuple[str, float, float]]:
     """A right-to-left fragment may have more words than places."""
     placed: list[tuple[str, float, float]] = []
-    for each in row.fragments:
+    for each in line.fragments:
         placed += zip(each.words, chain(each.lefts, repeat(each.x1)), chain(each.rights, repeat(each.x1)), strict=False)
     return placed
 
 
-def _runs(rows: list[Row], pitch: float) -> list[list[Row]]:
+def _runs(lines: list[Line], pitch: float) -> list[list[Line]]:
     """Lines of one size with no space between them."""
-    cuts, spacing = [], 0.0  # of the run in hand, which may be set looser than the rest
-    for at, (above, row) in enumerate(pairwise(rows), 1):
-        gap = (row.y - above.y) / max(row.size, above.size)
-        runs_on = gap < 2.2 and len(above.text) > 40 and row.text[0:1].islower() and not above.text.endswith(_ENDS)
-        if abs(row.size - above.size) > 0.11 * row.size or (
-            gap > max(pitch * 1.1 + 0.06, spacing + 0.03) and not runs_on
-        ):
+    cuts = []
+    spacing = 0.0  # of the run in hand, which may be set looser than the rest
+    for at, (above, line) in enumerate(pairwise(lines), 1):
+        gap = (line.y - above.y) / max(line.size, above.size)
+        mid_sentence = line.text[:1].islower() and not above.text.endswith(_SENTENCE_ENDS)
+        runs_on = mid_sentence and gap < 2.2 and len(above.text) > _FULL_LINE
+        changes_size = abs(line.size - above.size) > 0.11 * line.size
+        if changes_size or (not runs_on and gap > max(pitch * 1.1 + 0.06, spacing + 0.03)):
             cuts.append(at)
             spacing = 0
-        elif runs_on and not (spacing or row.mono or above.mono):
+        elif runs_on and not (spacing or line.mono or above.mono):
             spacing = gap
-    return [rows[start:end] for start, end in pairwise([0, *cuts, len(rows)])]
+    return [lines[start:end] for start, end in pairwise([0, *cuts, len(lines)])]
 
 
-def _goes_on(lines: list[Row], row: Row, margin: float) -> bool:
-    above, first = lines[-1], row.fragments[0]
-    if row.fragments[0].cells or above.text.count(" .") > 3 or "...." in above.text:
+def _goes_on(lines: list[Line], line: Line, margin: float) -> bool:
+    """Whether the line goes on with the paragraph that has these lines."""
+    above = lines[-1]
+    first = line.fragments[0]
+    if above.text.count(" .") > 3 or "...." in above.text:  # an entry in a table of contents
         return False
-    start = row.text if row.text < "\uffff" else row.plain
-    mid_sentence = start[0].islower() and not above.text.endswith(_ENDS)
-    if (item := ITEM.match(start)) and (not item["number"] or above.text.endswith(_ENDS) or ITEM.match(lines[0].text)):
+    start = line.text if line.text < "\uffff" else line.plain  # Speed: few lines start with a link's mark
+    mid_sentence = start[0].islower() and not above.text.endswith(_SENTENCE_ENDS)
+    item = ITEM.match(start)
+    # A number may also be the end of a sentence that has been wrapped.
+    if item and (not item["number"] or above.text.endswith(_SENTENCE_ENDS) or ITEM.match(lines[0].text)):
         return False
     if above.text[-1] in LINE_END_HYPHENS:
         return True
-    if above.bold != row.bold and not mid_sentence:
+    if above.bold != line.bold and not mid_sentence:
         return False
     # If the next word would have fitted on the line above, that line was ended on purpose.
-    word = min(abs(first.rights[0] - first.lefts[0]), (len(first.words[0]) if start < "\u2e80" else 2) * row.size)
-    if above.x1 + word + 1.2 * row.size < margin:
-        return mid_sentence and len(above.text) > 25 and not row.fragments[0].starts_mono
-    is_indented = row.x0 > above.x0 + 0.7 * row.size and (len(lines) > 1 or above.text.endswith(_ENDS))
-    is_outdented = row.x0 < above.x0 - 0.7 * row.size and len(lines) > 1
+    letters = len(first.words[0]) if start < FIRST_CJK else 2  # ideographs can be wrapped anywhere
+    word_width = min(abs(first.rights[0] - first.lefts[0]), letters * line.size)
+    if above.x1 + word_width + 1.2 * line.size < margin:
+        return mid_sentence and len(above.text) > 25 and not line.fragments[0].starts_mono
+    is_indented = line.x0 > above.x0 + 0.7 * line.size and (len(lines) > 1 or above.text.endswith(_SENTENCE_ENDS))
+    is_outdented = line.x0 < above.x0 - 0.7 * line.size and len(lines) > 1
     hangs = len(lines) == 1 and ITEM.match(above.text)
     return mid_sentence or not (is_outdented or (is_indented and not hangs) or len(above.text) < 16)
 
 
-def _is_code(row: Row) -> bool:
+def _is_code(line: Line) -> bool:
     """Its comment may be set in another font."""
-    if not row.fragments[0].starts_mono or row.mono > 0.85:
-        return row.fragments[0].starts_mono
-    words = row.text.split()
+    if not line.fragments[0].starts_mono:
+        return False
+    if line.mono > 0.85:
+        return True
+    words = line.text.split()
     comment = next((at for at, word in enumerate(words) if word in ("#", "##", "//", "/*")), len(words))
-    return row.mono * len(words) >= comment
+    return line.mono * len(words) >= comment
 
 
-def _is_more_code(above: Row, row: Row) -> bool:
+def _is_more_code(above: Line, line: Line) -> bool:
     is_commented = (
-        row.fragments[0].starts_mono and row.y - above.y < 1.3 * row.size and (row.mono > 0.5 or "#" in row.text)
+        line.fragments[0].starts_mono and line.y - above.y < 1.3 * line.size and (line.mono > 0.5 or "#" in line.text)
     )
-    return row.y - above.y < 3.7 * row.size and (_is_code(row) or is_commented)
+    return line.y - above.y < 3.7 * line.size and (_is_code(line) or is_commented)
 
 
-def _is_in_a_sentence(above: Row, row: Row) -> bool:
-    return abs(row.x0 - above.x0) < 2 * row.size and len(above.text) > 50 and not above.text.endswith(_ENDS)
+def _is_in_a_sentence(above: Line, line: Line) -> bool:
+    return abs(line.x0 - above.x0) < 2 * line.size and len(above.text) > 50 and not above.text.endswith(_SENTENCE_ENDS)

@@ -3,84 +3,119 @@
 from collections import Counter
 from itertools import groupby, pairwise
 
-from .fragments import Fragment, Row, rows_of
+from .fragments import Fragment, Line, lines_of
 
-_MAX_DEPTH, _TRIES = 6, 5
+_MAX_DEPTH = 6  # of columns inside columns
+_MAX_GUTTERS = 5  # that are tried
+_NARROWEST_COLUMN = 0.18  # of the text's width
+_MANY_FRAGMENTS = 25  # on one side of a gutter
 
 
-def columns_of(rows: list[Row], depth: int = 0) -> list[list[Row]]:
+def columns_of(lines: list[Line], depth: int = 0) -> list[list[Line]]:
     """Return the stretches of lines that are read straight down. What spans the columns is a stretch of its own."""
-    for gutter in _gutters(rows) if depth < _MAX_DEPTH else ():
-        found: list[list[Row]] = []
-        plain: list[Row] = []
-        for crosses, some in groupby(rows, lambda row: any(it.x0 < gutter < it.x1 for it in row.fragments)):  # noqa: B023
-            for band in [list(some)] if crosses else _bands(list(some)):
-                fragments = [each for row in band for each in row.fragments]
-                left, right = [it for it in fragments if it.x1 <= gutter], [it for it in fragments if it.x0 >= gutter]
-                if not crosses and _are_columns(left, right):
-                    found += [
-                        part for side in (plain, rows_of(left), rows_of(right)) for part in columns_of(side, depth + 1)
-                    ]
-                    plain = []
-                else:
-                    plain += band
-        if found:
-            return found + columns_of(plain, depth + 1)
-    return [rows] if rows else []
-
-
-def _gutters(rows: list[Row]) -> list[float]:
-    """Just left of where many lines start, well inside the page. Those that the fewest lines cross come first."""
-    if len(rows) < 2:
+    if not lines:
         return []
-    left, right = min(row.x0 for row in rows), max(row.x1 for row in rows)
-    starts = Counter(round(each.x0) for row in rows for each in row.fragments if each.x0 > left + 0.18 * (right - left))
-    found = [x - 2.5 for x, count in starts.most_common(_TRIES) if count + starts[x - 1] + starts[x + 1] > 1]
-    return sorted(found, key=lambda x: (sum(it.x0 < x < it.x1 for row in rows for it in row.fragments), x))
+    if depth < _MAX_DEPTH:
+        for gutter in _gutters(lines):
+            if columns := _split_at(gutter, lines, depth + 1):
+                return columns
+    return [lines]
 
 
-def _bands(rows: list[Row]) -> list[list[Row]]:
+def _split_at(gutter: float, lines: list[Line], depth: int) -> list[list[Line]]:
+    """Return nothing if there are no columns beside this gutter."""
+    columns: list[list[Line]] = []
+    unsplit: list[Line] = []
+    for crosses, group in groupby(lines, lambda line: any(each.x0 < gutter < each.x1 for each in line.fragments)):
+        if crosses:
+            unsplit += group
+            continue
+        for band in _bands(list(group)):
+            fragments = [each for line in band for each in line.fragments]
+            left = [each for each in fragments if each.x1 <= gutter]
+            right = [each for each in fragments if each.x0 >= gutter]
+            if _are_columns(left, right):
+                for part in (unsplit, lines_of(left), lines_of(right)):
+                    columns += columns_of(part, depth)
+                unsplit = []
+            else:
+                unsplit += band
+    if not columns:
+        return []
+    return columns + columns_of(unsplit, depth)
+
+
+def _gutters(lines: list[Line]) -> list[float]:
+    """Just left of where many lines start, well inside the page. Those that the fewest lines cross come first."""
+    if len(lines) < 2:
+        return []
+    left = min(line.x0 for line in lines)
+    right = max(line.x1 for line in lines)
+    inside = left + _NARROWEST_COLUMN * (right - left)
+    fragments = [each for line in lines for each in line.fragments]
+    starts = Counter(round(each.x0) for each in fragments if each.x0 > inside)
+    gutters = [x - 2.5 for x, count in starts.most_common(_MAX_GUTTERS) if count + starts[x - 1] + starts[x + 1] > 1]
+    return sorted(gutters, key=lambda x: (sum(each.x0 < x < each.x1 for each in fragments), x))
+
+
+def _bands(lines: list[Line]) -> list[list[Line]]:
     """A wide space across the whole page ends all of its columns."""
     cuts = [
         at
-        for at, (above, below) in enumerate(pairwise(rows), 1)
+        for at, (above, below) in enumerate(pairwise(lines), 1)
         if below.y - above.y > 4 * below.size and not above.fragments[0].cells
     ]
-    bands = [rows[start:end] for start, end in pairwise([0, *cuts, len(rows)])]
-    return [rows] if len(bands) > 1 and _changes([it for row in rows for it in row.fragments], bands) else bands
+    bands = [lines[start:end] for start, end in pairwise([0, *cuts, len(lines)])]
+    if len(bands) > 1 and _is_drawn_upwards(bands):
+        return [lines]
+    return bands
 
 
-def _changes(fragments: list[Fragment], bands: list[list[Row]]) -> bool:
+def _is_drawn_upwards(bands: list[list[Line]]) -> bool:
     """Whether the page was drawn from a lower band back up to a higher one, as columns are."""
-    band_of = {each: at for at, band in enumerate(bands) for row in band for each in row.fragments}
-    drawn = [band_of[each] for each in sorted(fragments, key=lambda each: each.order)]
+    band_of = {each: at for at, band in enumerate(bands) for line in band for each in line.fragments}
+    drawn = [band_of[each] for each in sorted(band_of, key=lambda each: each.order)]
     return any(before > after and min(len(bands[before]), len(bands[after])) > 1 for before, after in pairwise(drawn))
 
 
 def _are_columns(left: list[Fragment], right: list[Fragment]) -> bool:
     """As against the cells of a table, or code with comments beside it."""
-    if len(left) < 2 or len(right) < 2 or min(it.y for it in right) > max(it.y for it in left):
+    fewest = min(len(left), len(right))
+    if fewest < 2 or min(each.y for each in right) > max(each.y for each in left):
         return False
-    sides = [side for _, side in sorted([*((it.order, 0) for it in left), *((it.order, 1) for it in right)])]
-    drawn_apart = sum(one != other for one, other in pairwise(sides)) <= (1 if min(len(left), len(right)) < 5 else 3)
-    prose = _is_prose(left), _is_prose(right)
-    if not drawn_apart:
-        return all(prose) and min(len(left), len(right)) > 2
-    in_step = len({round(it.y) for it in left} & {round(it.y) for it in right}) > 0.8 * max(
-        len(rows_of(left)), len(rows_of(right))
-    )
+    if not _are_drawn_apart(left, right):
+        return fewest > 2 and _is_prose(left) and _is_prose(right)
+    if fewest > _MANY_FRAGMENTS or _is_prose(left) or _is_prose(right):
+        return True
+    return not (_share_baselines(left, right) or _are_labels_and_values(left, right))
+
+
+def _are_drawn_apart(left: list[Fragment], right: list[Fragment]) -> bool:
+    """Columns are drawn one after the other, and a table is drawn row by row."""
+    drawn = sorted([(each.order, "left") for each in left] + [(each.order, "right") for each in right])
+    switches = sum(one != other for (_, one), (_, other) in pairwise(drawn))
+    allowed = 1 if min(len(left), len(right)) < 5 else 3
+    return switches <= allowed
+
+
+def _share_baselines(left: list[Fragment], right: list[Fragment]) -> bool:
+    shared = {round(each.y) for each in left} & {round(each.y) for each in right}
+    return len(shared) > 0.8 * max(len(lines_of(left)), len(lines_of(right)))
+
+
+def _are_labels_and_values(left: list[Fragment], right: list[Fragment]) -> bool:
+    """As on a form, where a value may stand a little off its label's baseline."""
     few, many = sorted((left, right), key=len)
-    if (
-        len(many) <= 25 and not any(prose) and sum(len(it.words) for it in left) <= 3 * len(left)
-    ):  # labels, as on a form
-        in_step |= sum(any(abs(it.y - other.y) < 0.6 * it.size for other in many) for it in few) > 0.7 * len(few)
-    return any(prose) or not in_step or min(len(left), len(right)) > 25
+    if len(many) > _MANY_FRAGMENTS or sum(len(each.words) for each in left) > 3 * len(left):
+        return False
+    paired = sum(any(abs(each.y - other.y) < 0.6 * each.size for other in many) for each in few)
+    return paired > 0.7 * len(few)
 
 
 def _is_prose(side: list[Fragment]) -> bool:
-    long = [
-        it
-        for it in side
-        if (len(it.words) > 3 or len("".join(it.words)) > 24) and it.x1 - it.x0 > 8 * it.size and not it.starts_mono
-    ]
-    return len(long) >= 0.6 * len(side)
+    long = 0
+    for each in side:
+        has_many_words = len(each.words) > 3 or len("".join(each.words)) > 24
+        if has_many_words and each.x1 - each.x0 > 8 * each.size and not each.starts_mono:
+            long += 1
+    return long >= 0.6 * len(side)

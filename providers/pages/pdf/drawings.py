@@ -7,7 +7,10 @@ from typing import NamedTuple
 from .fragments import Box
 from .native import Handle, bare
 
-_MAX_SHAPES, _MAX_SEGMENTS, _THIN = 4000, 1000, 3
+_MAX_SHAPES = 4000
+_MAX_SEGMENTS = 1000
+_THIN = 3  # points
+# These are PDFium's numbers for the kinds of object, and for a kind of segment.
 _TEXT, _PATH, _IMAGE, _FORM = 1, 2, 3, 5
 _LINE_TO = 0
 
@@ -16,19 +19,19 @@ class _Object(Handle):
     """ctypes gives a result of this type as it is, and not as a number that must be wrapped again."""
 
 
-_COUNT, _OBJECT, _TYPE = bare("FPDFPage_CountObjects"), bare("FPDFPage_GetObject", _Object), bare("FPDFPageObj_GetType")
-_BOUNDS, _MATRIX, _SEGMENTS = (
-    bare("FPDFPageObj_GetBounds"),
-    bare("FPDFPageObj_GetMatrix"),
-    bare("FPDFPath_CountSegments"),
-)
-_SEGMENT, _POINT = bare("FPDFPath_GetPathSegment", Handle), bare("FPDFPathSegment_GetPoint")
-_SEGMENT_TYPE, _DRAW_MODE, _COLOUR = (
-    bare("FPDFPathSegment_GetType"),
-    bare("FPDFPath_GetDrawMode"),
-    bare("FPDFPageObj_GetFillColor"),
-)
-_FORM_COUNT, _FORM_OBJECT = bare("FPDFFormObj_CountObjects"), bare("FPDFFormObj_GetObject", Handle)
+_COUNT = bare("FPDFPage_CountObjects")
+_OBJECT = bare("FPDFPage_GetObject", _Object)
+_TYPE = bare("FPDFPageObj_GetType")
+_BOUNDS = bare("FPDFPageObj_GetBounds")
+_MATRIX = bare("FPDFPageObj_GetMatrix")
+_COLOUR = bare("FPDFPageObj_GetFillColor")
+_DRAW_MODE = bare("FPDFPath_GetDrawMode")
+_SEGMENTS = bare("FPDFPath_CountSegments")
+_SEGMENT = bare("FPDFPath_GetPathSegment", Handle)
+_SEGMENT_TYPE = bare("FPDFPathSegment_GetType")
+_POINT = bare("FPDFPathSegment_GetPoint")
+_FORM_COUNT = bare("FPDFFormObj_CountObjects")
+_FORM_OBJECT = bare("FPDFFormObj_GetObject", Handle)
 
 
 class Drawings(NamedTuple):
@@ -45,22 +48,28 @@ def drawings_of(page: Handle) -> Drawings:
     found = Drawings([], [], [], [], len(shapes))
     if len(shapes) > _MAX_SHAPES:  # a plot or a map
         return found._replace(painted=[Box(-1e9, -1e9, 1e9, 1e9)])
-    numbers, whole = (ctypes.c_float * 6)(), (ctypes.c_uint * 4)()
-    floats, integers = ([ctypes.byref(buffer, 4 * at) for at in range(4)] for buffer in (numbers, whole))
+    # PDFium writes its answers into these, through a pointer to each number.
+    floats = (ctypes.c_float * 4)()
+    integers = (ctypes.c_uint * 4)()
+    to_floats = [ctypes.byref(floats, 4 * at) for at in range(4)]
+    to_integers = [ctypes.byref(integers, 4 * at) for at in range(4)]
     for shape, kind in shapes:
-        if not _BOUNDS(shape, *floats):
+        if not _BOUNDS(shape, *to_floats):
             continue
-        box = Box(*numbers[:4])
+        box = Box(*floats[:])
+        width, height = box.width, box.height
         if kind != _PATH:
             found.painted.append(box)
-            found.pictures.extend([box] if kind == _IMAGE or (kind == _FORM and _holds_a_picture(shape)) else [])
-        elif 2 < box.x1 - box.x0 < 7 and abs(box.x1 - box.x0 - (box.y1 - box.y0)) < 0.5:
+            if kind == _IMAGE or (kind == _FORM and _holds_a_picture(shape)):
+                found.pictures.append(box)
+        elif 2 < width < 7 and abs(width - height) < 0.5:
             found.dots.append(box)
-        elif min(box.x1 - box.x0, box.y1 - box.y0) < _THIN:
+        elif min(width, height) < _THIN:
             found.rules.append(box)
-        elif _DRAW_MODE(shape, *integers[:2]):
-            filled, stroked = whole[:2]
-            if filled and not (_COLOUR(shape, *integers) and min(whole[:3]) > 250):
+        elif _DRAW_MODE(shape, *to_integers[:2]):
+            filled, stroked = integers[:2]
+            is_white = filled and _COLOUR(shape, *to_integers) and min(integers[:3]) > 250
+            if filled and not is_white:
                 found.painted.append(box)
             if (stroked or _SEGMENTS(shape) > 6) and len(found.rules) < _MAX_SHAPES:
                 found.rules.extend(_straight_parts(shape))
@@ -76,13 +85,18 @@ def _holds_a_picture(form: Handle, depth: int = 3) -> bool:
 
 
 def _straight_parts(path: Handle) -> list[Box]:
-    count, matrix, point = _SEGMENTS(path), (ctypes.c_float * 6)(), (ctypes.c_float * 2)()
+    count = _SEGMENTS(path)
+    matrix = (ctypes.c_float * 6)()
+    point = (ctypes.c_float * 2)()
     if count > _MAX_SEGMENTS or not _MATRIX(path, matrix):
         return []
-    (a, b, c, d, e, f), parts, last = matrix[:], [], None
+    a, b, c, d, e, f = matrix[:]
+    parts = []
+    last = None
     for segment in map(Handle, map(_SEGMENT, repeat(path), range(count))):
         _POINT(segment, point, ctypes.byref(point, 4))
-        x, y = a * point[0] + c * point[1] + e, b * point[0] + d * point[1] + f
+        x = a * point[0] + c * point[1] + e
+        y = b * point[0] + d * point[1] + f
         if last and _SEGMENT_TYPE(segment) == _LINE_TO:
             if min(abs(x - last[0]), abs(y - last[1])) > 0.5:
                 return []  # a curve on a chart

@@ -7,7 +7,10 @@ from operator import attrgetter
 from typing import NamedTuple
 
 # A word that is a link starts with one of these, which stands for its target.
-FIRST_MARK, MARKS = 0xF0000, "\U000f0000-\U000ffffd"
+FIRST_MARK = 0xF0000
+MARKS = "\U000f0000-\U000ffffd"
+_SAME_BASELINE = 0.45  # of the type's size
+_MOSTLY_BOLD = 0.8  # of a line's words
 _MARK = re.compile(f"[{MARKS}]")
 
 
@@ -20,7 +23,21 @@ class Box(NamedTuple):
     def turned(self, turn: int) -> "Box":
         """From the PDF's own space, in which y runs up, to that of text which is turned left by so many quarters."""
         x0, y0, x1, y1 = self
-        return Box(*((x0, -y1, x1, -y0), (y0, x0, y1, x1), (-x1, y0, -x0, y1), (-y1, -x1, -y0, -x0))[turn])
+        if turn == 0:
+            return Box(x0, -y1, x1, -y0)
+        if turn == 1:
+            return Box(y0, x0, y1, x1)
+        if turn == 2:
+            return Box(-x1, y0, -x0, y1)
+        return Box(-y1, -x1, -y0, -x0)
+
+    @property
+    def width(self) -> float:
+        return self.x1 - self.x0
+
+    @property
+    def height(self) -> float:
+        return self.y1 - self.y0
 
     def holds(self, x: float, y: float) -> bool:
         return self.x0 <= x <= self.x1 and self.y0 <= y <= self.y1
@@ -38,15 +55,16 @@ class Fragment:
     y: float
     size: float
     order: int  # in which it was drawn
-    turn: int = 0
+    turn: int = 0  # quarter turns to the left
     mono: int = 0  # how many of its words are in a typewriter's font
     bold: int = 0
     starts_mono: bool = False
-    cells: "list[list[list[Row]]] | None" = None
+    cells: "list[list[list[Line]]] | None" = None  # the lines of each cell of each row
 
     def part(self, start: int, end: int) -> "Fragment":
-        lefts, rights, share = self.lefts[start:end], self.rights[start:end], (end - start) / len(self.words)
-        mono, bold = round(self.mono * share), round(self.bold * share)
+        lefts = self.lefts[start:end]
+        rights = self.rights[start:end]
+        share = (end - start) / len(self.words)
         return replace(
             self,
             words=self.words[start:end],
@@ -54,28 +72,37 @@ class Fragment:
             rights=rights,
             x0=lefts[0],
             x1=rights[-1],
-            mono=mono,
-            bold=bold,
+            mono=round(self.mono * share),
+            bold=round(self.bold * share),
         )
 
 
-class Row:
+class Line:
     """The fragments of one line, in the order that they are read."""
 
     __slots__ = ("bold", "fragments", "mono", "size", "text", "x0", "x1", "y")
 
     def __init__(self, fragments: list[Fragment]) -> None:
-        main = fragments[0]
-        if len(fragments) == 1:
-            words, mono, bold, self.x1 = main.words, main.mono, main.bold, main.x1
+        if len(fragments) == 1:  # Speed: most lines are of this kind
+            widest = fragments[0]
+            words = widest.words
+            mono = widest.mono
+            bold = widest.bold
+            self.x1 = widest.x1
         else:
             fragments.sort(key=attrgetter("x0"))
-            main, words = max(fragments, key=lambda each: each.x1 - each.x0), [w for f in fragments for w in f.words]
-            mono, bold = sum(each.mono for each in fragments), sum(each.bold for each in fragments)
+            widest = max(fragments, key=lambda each: each.x1 - each.x0)
+            words = [word for each in fragments for word in each.words]
+            mono = sum(each.mono for each in fragments)
+            bold = sum(each.bold for each in fragments)
             self.x1 = max(each.x1 for each in fragments)
-        self.fragments, self.text = fragments, " ".join(words)
-        self.x0, self.y, self.size = fragments[0].x0, main.y, main.size
-        self.mono, self.bold = mono / (len(words) or 1), bold >= 0.8 * len(words) > 0
+        self.fragments = fragments
+        self.text = " ".join(words)
+        self.x0 = fragments[0].x0
+        self.y = widest.y
+        self.size = widest.size
+        self.mono = mono / (len(words) or 1)  # a share of its words
+        self.bold = bool(words) and bold >= _MOSTLY_BOLD * len(words)
 
     @property
     def plain(self) -> str:
@@ -86,13 +113,13 @@ def unmarked(text: str) -> str:
     return text if text.isascii() else _MARK.sub("", text)
 
 
-def rows_of(fragments: Iterable[Fragment]) -> list[Row]:
+def lines_of(fragments: Iterable[Fragment]) -> list[Line]:
     """From the top down."""
-    rows: list[list[Fragment]] = []
+    lines: list[list[Fragment]] = []
     for each in sorted(fragments, key=attrgetter("y")):
-        first = rows[-1][0] if rows else None
-        if first and each.y - first.y < 0.45 * min(each.size, first.size) and not (each.cells or first.cells):
-            rows[-1].append(each)
+        first = lines[-1][0] if lines else None
+        if first and each.y - first.y < _SAME_BASELINE * min(each.size, first.size) and not (each.cells or first.cells):
+            lines[-1].append(each)
         else:
-            rows.append([each])
-    return list(map(Row, rows))
+            lines.append([each])
+    return list(map(Line, lines))

@@ -9,14 +9,22 @@ from typing import Any, NamedTuple
 
 from .blocks import Block, Kind
 from .native import handle_of, pdfium, text_from
-from .spelling import typed
+from .spelling import as_typed
 
-_MAX_BOOKMARKS, _MAX_LINES, _LONGEST = 10_000, 4, 200
+_MAX_BOOKMARKS = 10_000
+_MAX_LINES = 4  # of one heading
+_MAX_STARTS = 400  # lines of a page that are tried as the start of a bookmark's title
+_LONGEST = 200  # characters
+_DEEPEST = 6
+_LARGER = 1.12  # times the size of the body
+_ENOUGH_BOOKMARKS = 3  # that match a line, to show that the bookmarks are the outline
+_NO_TITLE = re.compile(r"(?i)(page|slide|seite)? ?\d+|.*\.(pdf|jpe?g|png|tiff?)")
 _NUMBERING = r"(?:chapter|appendix|part|section|annex)?[a-z]?[\d]*|(?:chapter|part)?[ivxl]+"
 
 _NO_LETTER = re.compile(r"[\W_]+")
 
-_Look = tuple[float, bool]  # size, and whether it is bold
+_Font = tuple[float, bool]  # size, and whether it is bold
+_Place = tuple[Block, int]  # of a line
 
 
 class Bookmark(NamedTuple):
@@ -28,130 +36,164 @@ class Bookmark(NamedTuple):
 
 def bookmarks_of(document: Any) -> Iterator[Bookmark]:
     """They may form a loop."""
-    waiting, seen = [(pdfium.FPDFBookmark_GetFirstChild(document, None), 1)], set[int | None]()
-    flags, values = [ctypes.c_int() for _ in range(3)], [ctypes.c_float() for _ in range(3)]
+    waiting = [(pdfium.FPDFBookmark_GetFirstChild(document, None), 1)]
+    seen = set[int | None]()
     while waiting and len(seen) < _MAX_BOOKMARKS:
         mark, level = waiting.pop()
         if not mark or handle_of(mark).value in seen:
             continue
         seen.add(handle_of(mark).value)
-        waiting += [(pdfium.FPDFBookmark_GetNextSibling(document, mark), level)]
-        waiting += [(pdfium.FPDFBookmark_GetFirstChild(document, mark), level + 1)]
-        title = " ".join(map(typed, text_from(partial(pdfium.FPDFBookmark_GetTitle, mark))[:500].split()))
-        if title and (place := pdfium.FPDFBookmark_GetDest(document, mark)):
-            has_y = pdfium.FPDFDest_GetLocationInPage(place, *flags, *values) and flags[1].value
-            yield Bookmark(
-                min(level, 6),
-                title,
-                pdfium.FPDFDest_GetDestPageIndex(document, place),
-                -values[1].value if has_y else None,
-            )
+        waiting.append((pdfium.FPDFBookmark_GetNextSibling(document, mark), level))
+        waiting.append((pdfium.FPDFBookmark_GetFirstChild(document, mark), level + 1))
+        title = " ".join(map(as_typed, text_from(partial(pdfium.FPDFBookmark_GetTitle, mark))[:500].split()))
+        if title and (destination := pdfium.FPDFBookmark_GetDest(document, mark)):
+            page = pdfium.FPDFDest_GetDestPageIndex(document, destination)
+            yield Bookmark(min(level, _DEEPEST), title, page, _y_of(destination))
+
+
+def _y_of(destination: Any) -> float | None:
+    has_x, has_y, has_zoom = ctypes.c_int(), ctypes.c_int(), ctypes.c_int()
+    x, y, zoom = ctypes.c_float(), ctypes.c_float(), ctypes.c_float()
+    if pdfium.FPDFDest_GetLocationInPage(destination, has_x, has_y, has_zoom, x, y, zoom) and has_y.value:
+        return -y.value
+    return None
 
 
 def mark_headings(pages: list[list[Block]], bookmarks: list[Bookmark], body_size: float) -> None:
-    looks: dict[_Look, Counter[int]] = defaultdict(Counter)
-    bookmarks = [each for each in bookmarks if 0 <= each.page < len(pages)]
+    bookmarked: dict[_Font, Counter[int]] = defaultdict(Counter)  # how often each font has each level
     undrawn = []
     for bookmark in bookmarks:
-        if heading := _drawn(pages[bookmark.page], bookmark):
-            looks[_look_of(heading)][bookmark.level] += 1
+        if not 0 <= bookmark.page < len(pages):
+            continue
+        places = _find_title(pages[bookmark.page], bookmark)
+        if places:
+            heading = _split_off_heading(pages[bookmark.page], places, bookmark)
+            bookmarked[_font_of(heading)][bookmark.level] += 1
         else:
             undrawn.append(bookmark)
+
     large = [block for blocks in pages for block in blocks if _stands_out(block, body_size)]
-    if sum(sum(levels.values()) for levels in looks.values()) >= 3:  # the bookmarks are in earnest
-        levels = {look: found.most_common(1)[0][0] for look, found in looks.items() if look[0] > 1.1 * body_size}
-        levels |= {
-            _look_of(block): 1 for block in large if not block.page and _look_of(block) > max(looks)
-        }  # the title
+    if sum(counts.total() for counts in bookmarked.values()) >= _ENOUGH_BOOKMARKS:
+        levels = _levels_by_bookmarks(bookmarked, large, body_size)
     else:
-        ranked = sorted({_look_of(block) for block in large}, reverse=True)
-        # Of a long document's first page, only the title is a heading, and not the authors or the date.
-        if (later := {_look_of(block) for block in large if block.page}) and len(pages) > 3:
-            ranked[1:] = [look for look in ranked[1:] if look in later]
-        levels = {look: min(level, 6) for level, look in enumerate(ranked, 1)}
+        levels = _levels_by_size(large, len(pages))
     for bookmark in undrawn:
-        if not re.fullmatch(r"(?i)(page|slide|seite)? ?\d+|.*\.(pdf|jpe?g|png|tiff?)", bookmark.title):
-            blocks = pages[bookmark.page]
-            at = next(
-                (
-                    at
-                    for at, it in enumerate(blocks)
-                    if it.rows and bookmark.y is not None and it.rows[0].y >= bookmark.y
-                ),
-                0,
-            )
-            at += next((n for n, it in enumerate(blocks[at:]) if not it.title), len(blocks) - at)
-            blocks.insert(at, Block(Kind.HEADING, [], bookmark.page, bookmark.level, bookmark.title))
+        if not _NO_TITLE.fullmatch(bookmark.title):
+            _insert_heading(pages[bookmark.page], bookmark)
     for block in large:
-        if level := levels.get(_look_of(block)):
-            block.kind, block.level = Kind.HEADING, level
+        if level := levels.get(_font_of(block)):
+            block.kind = Kind.HEADING
+            block.level = level
 
 
-def _drawn(blocks: list[Block], bookmark: Bookmark) -> Block | None:
-    """Find the lines that say the bookmark's title, perhaps after a number, and make them a block of their own."""
-    wanted, found = _folded(bookmark.title), []
-    bare = re.sub(r"^(?:chapter|appendix|part|section)?\d+", "", wanted) or wanted
-    lines = [
-        (block, at) for block in blocks if block.kind in (Kind.TEXT, Kind.CODE) for at in range(min(len(block.rows), 2))
-    ]
-    folded, longest = cache(lambda row: _folded(row.plain)), 2 * len(bookmark.title) + 24
-    for number, (block, at) in enumerate(lines[:400]):
-        if len(block.rows[at].text) > longest:
+def _levels_by_bookmarks(
+    bookmarked: dict[_Font, Counter[int]], large: list[Block], body_size: float
+) -> dict[_Font, int]:
+    levels = {}
+    for (size, bold), counts in bookmarked.items():
+        if size > 1.1 * body_size:
+            levels[size, bold] = counts.most_common(1)[0][0]
+    for block in large:
+        if block.page == 0 and _font_of(block) > max(bookmarked):  # the title
+            levels[_font_of(block)] = 1
+    return levels
+
+
+def _levels_by_size(large: list[Block], page_count: int) -> dict[_Font, int]:
+    ranked = sorted({_font_of(block) for block in large}, reverse=True)
+    # Of a long document's first page, only the title is a heading, and not the authors or the date.
+    on_later_pages = {_font_of(block) for block in large if block.page}
+    if on_later_pages and page_count > 3:
+        ranked[1:] = [font for font in ranked[1:] if font in on_later_pages]
+    return {font: min(level, _DEEPEST) for level, font in enumerate(ranked, 1)}
+
+
+def _insert_heading(blocks: list[Block], bookmark: Bookmark) -> None:
+    """Put it where the bookmark points, or else at the top, after any that were put there before."""
+    at = 0
+    if bookmark.y is not None:
+        for number, block in enumerate(blocks):
+            if block.lines and block.lines[0].y >= bookmark.y:
+                at = number
+                break
+    while at < len(blocks) and blocks[at].title:
+        at += 1
+    blocks.insert(at, Block(Kind.HEADING, [], bookmark.page, bookmark.level, bookmark.title))
+
+
+def _find_title(blocks: list[Block], bookmark: Bookmark) -> list[_Place]:
+    """Find the lines that say the bookmark's title, perhaps after a number."""
+    wanted = _folded(bookmark.title)
+    if not wanted:
+        return []
+    unnumbered = re.sub(r"^(?:chapter|appendix|part|section)?\d+", "", wanted) or wanted
+    longest = 2 * len(bookmark.title) + 24
+    folded = cache(lambda line: _folded(line.plain))
+    texts = [block for block in blocks if block.kind in (Kind.TEXT, Kind.CODE)]
+    places = [(block, at) for block in texts for at in range(min(len(block.lines), 2))]
+    matches = []
+    for number, (first_block, first_at) in enumerate(places[:_MAX_STARTS]):
+        first = first_block.lines[first_at]
+        if len(first.text) > longest or (first_at > 0 and not first.bold):
             continue
-        text, parts = "", []
-        for later, place in lines[number : number + _MAX_LINES]:
-            if len(later.rows[place].text) + len(text) > longest:
+        text = ""
+        for count, (block, at) in enumerate(places[number : number + _MAX_LINES], 1):
+            line = block.lines[at]
+            if len(line.text) + len(text) > longest:
                 break
-            text += folded(later.rows[place])
-            parts.append((later, place))
-            head = text.removesuffix(bare)
-            if (
-                wanted
-                and head != text
-                and (text == wanted or re.fullmatch(_NUMBERING, head))
-                and (at == 0 or block.rows[at].bold)
-            ):
-                row = block.rows[at]
-                distance = 0 if bookmark.y is None else abs(row.y - bookmark.y) // 80
-                found.append(((distance, -round(later.rows[place].size), text != wanted and not head, number), parts))
+            text += folded(line)
+            numbering = text.removesuffix(unnumbered)
+            if numbering != text and (text == wanted or re.fullmatch(_NUMBERING, numbering)):
+                # The best match is near where the bookmark points, then large, then numbered as the title is.
+                distance = 0 if bookmark.y is None else abs(first.y - bookmark.y) // 80
+                lacks_number = text != wanted and not numbering
+                rank = (distance, -round(line.size), lacks_number, number)
+                matches.append((rank, places[number : number + count]))
                 break
-            if text[-4:] not in wanted and len(text) > 16:
+            if text[-4:] not in wanted and len(text) > 16:  # it has strayed from the title
                 break
-    if not found:
-        return None
-    parts = min(found, key=lambda pair: pair[0])[1]
-    heading = Block(Kind.HEADING, [block.rows[at] for block, at in parts], bookmark.page, bookmark.level)
-    (first, start), place = parts[0], blocks.index(parts[0][0])
-    before = [Block(first.kind, first.rows[:start], first.page, opens_column=first.opens_column)] if start else []
-    for block in dict.fromkeys(block for block, _ in parts):
-        block.rows, block.opens_column = block.rows[max(at for each, at in parts if each is block) + 1 :], False
-    blocks[place:] = [*before, heading, *(block for block in blocks[place:] if block.rows or block.title)]
+    if not matches:
+        return []
+    return min(matches, key=lambda match: match[0])[1]
+
+
+def _split_off_heading(blocks: list[Block], places: list[_Place], bookmark: Bookmark) -> Block:
+    """Make these lines a block of their own."""
+    heading = Block(Kind.HEADING, [block.lines[at] for block, at in places], bookmark.page, bookmark.level)
+    first, start = places[0]
+    position = blocks.index(first)
+    before = []
+    if start:
+        before.append(Block(first.kind, first.lines[:start], first.page, opens_column=first.opens_column))
+    last_taken = dict(places)
+    for block, at in last_taken.items():
+        block.lines = block.lines[at + 1 :]
+        block.opens_column = False
+    after = [block for block in blocks[position:] if block.lines or block.title]
+    blocks[position:] = [*before, heading, *after]
     return heading
 
 
 def _stands_out(block: Block, body_size: float) -> bool:
-    if (
-        block.kind is not Kind.TEXT
-        or len(block.rows) > 3
-        or not (block.rows[0].bold or block.rows[0].size > 1.12 * body_size)
-    ):
+    if block.kind is not Kind.TEXT or len(block.lines) > 3:
         return False
-    text, row = " ".join(each.plain for each in block.rows), block.rows[0]
-    if (
-        len(text) > _LONGEST
-        or sum(map(str.isalpha, text)) < 2
-        or ". . ." in text
-        or "...." in text
-        or len(row.fragments) > 2
-    ):
+    first = block.lines[0]
+    is_larger = first.size > _LARGER * body_size
+    if not (is_larger or first.bold) or len(first.fragments) > 2:
         return False
-    is_bold_line = len(block.rows) == 1 and len(text) < 80 and row.size > body_size - 0.3 and text[-1] not in ".,;:"
-    is_in_contents = len(row.fragments) == 2 and row.plain.rpartition(" ")[2].isdigit()
-    return (row.size > 1.12 * body_size or is_bold_line) and not is_in_contents
+    text = " ".join(line.plain for line in block.lines)
+    if len(text) > _LONGEST or sum(map(str.isalpha, text)) < 2:
+        return False
+    ends_in_page_number = len(first.fragments) == 2 and first.plain.rpartition(" ")[2].isdigit()
+    if ends_in_page_number or ". . ." in text or "...." in text:  # an entry in a table of contents
+        return False
+    if is_larger:
+        return True
+    return len(block.lines) == 1 and len(text) < 80 and first.size > body_size - 0.3 and text[-1] not in ".,;:"
 
 
-def _look_of(block: Block) -> _Look:
-    return round(block.rows[-1].size * 2) / 2, block.rows[-1].bold
+def _font_of(block: Block) -> _Font:
+    return round(block.lines[-1].size * 2) / 2, block.lines[-1].bold
 
 
 def _folded(text: str) -> str:

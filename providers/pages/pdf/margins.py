@@ -4,54 +4,80 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
 
-from .fragments import Box, Row
+from .fragments import Box, Line
 
-_EDGE, _NUMBER_EDGE, _MOST_LINES = 0.13, 0.2, 3
+_EDGE = 0.13  # of the page's height
+_NUMBER_EDGE = 0.2  # the same, for a number alone
+_MOST_LINES = 3  # at each edge
 _NUMERALS = {"i": 1, "v": 5, "x": 10, "l": 50}
 _NUMBER = re.compile(r"(?<![\w.])(?:\d{1,5}|[ivxl]{1,7})(?![\w.])")
 
 
-def running_lines(pages: list[tuple[Box, list[Row]]], body_size: float) -> set[Row]:
-    edges = [[list(_edge(box, rows[::step], body_size)) for step in (1, -1)] for box, rows in pages]
-    keys = {row: _keys(row, number) for number, both in enumerate(edges) for edge in both for row in edge}
-    counts = Counter(key for both in edges for key in {key for edge in both for row in edge for key in keys[row]})
-    needed, running = max(2, min(3, sum(bool(rows) for _, rows in pages))), set[Row]()
-    for (_, rows), both in zip(pages, edges, strict=True):
-        own = set()
-        for edge, ordered in zip(both, (rows, rows[::-1]), strict=True):
-            for at, row in enumerate(edge):
-                if all(counts[key] < needed for key in keys[row]):
-                    break
-                # The head of a table comes again too, but has columns under it, or stands close to what it heads.
-                if at + 1 < len(ordered) and min(len(row.fragments), len(ordered[at + 1].fragments)) > 2:
-                    break
-                if at + 1 == len(ordered) or abs(ordered[at + 1].y - row.y) > 1.7 * row.size:
-                    own.update(edge[: at + 1])
-        running |= own if len(own) < len(rows) else {row for row in own if _NUMBER.fullmatch(row.plain)}
+def running_lines(pages: list[tuple[Box, list[Line]]], body_size: float) -> set[Line]:
+    heads = [list(_edge(box, lines, body_size)) for box, lines in pages]
+    feet = [list(_edge(box, lines[::-1], body_size)) for box, lines in pages]
+    repeated = _repeated(
+        [head + foot for head, foot in zip(heads, feet, strict=True)],
+        pages_with_text=sum(bool(lines) for _, lines in pages),
+    )
+    running = set[Line]()
+    for (_, lines), head, foot in zip(pages, heads, feet, strict=True):
+        found = {*_running_part(head, lines, repeated), *_running_part(foot, lines[::-1], repeated)}
+        if len(found) == len(lines):  # the page would be left empty, so only its number goes
+            found = {line for line in found if _NUMBER.fullmatch(line.plain)}
+        running |= found
     return running
 
 
-def _edge(box: Box, rows: list[Row], body_size: float) -> Iterator[Row]:
-    for row in rows[:_MOST_LINES]:
-        inward = min(row.y - box.y0, box.y1 - row.y) / (box.y1 - box.y0 or 1)
-        if (
-            row.fragments[0].cells
-            or row.size > 1.2 * body_size
-            or inward > (_NUMBER_EDGE if row.text.isdigit() else _EDGE)
-        ):
+def _repeated(edges: list[list[Line]], pages_with_text: int) -> set[Line]:
+    """Given the lines at the edges of each page, return those that come on enough pages."""
+    keys: dict[Line, list[Hashable]] = {}
+    pages_with = Counter[Hashable]()
+    for page, lines in enumerate(edges):
+        for line in lines:
+            keys[line] = _keys(line, page)
+        pages_with.update({key for line in lines for key in keys[line]})
+    needed = 3 if pages_with_text >= 3 else 2
+    return {line for line in keys if any(pages_with[key] >= needed for key in keys[line])}
+
+
+def _running_part(edge: list[Line], lines: list[Line], repeated: set[Line]) -> list[Line]:
+    """`lines` are all of the page's, from this edge inwards."""
+    count = 0
+    for at, line in enumerate(edge):
+        if line not in repeated:
+            break
+        if at + 1 == len(lines):
+            return edge
+        # The head of a table comes again too, but has columns under it, or stands close to what it heads.
+        inner = lines[at + 1]
+        if min(len(line.fragments), len(inner.fragments)) > 2:
+            break
+        if abs(inner.y - line.y) > 1.7 * line.size:
+            count = at + 1
+    return edge[:count]
+
+
+def _edge(box: Box, lines: list[Line], body_size: float) -> Iterator[Line]:
+    for line in lines[:_MOST_LINES]:
+        inward = min(line.y - box.y0, box.y1 - line.y) / (box.height or 1)
+        limit = _NUMBER_EDGE if line.text.isdigit() else _EDGE
+        if inward > limit or line.fragments[0].cells or line.size > 1.2 * body_size:
             return
-        yield row
+        yield line
 
 
-def _keys(row: Row, page: int) -> list[Hashable]:
+def _keys(line: Line, page: int) -> list[Hashable]:
     """Two lines with a key in common are the same running line."""
-    text, place = row.plain, round(row.y / 4)
+    text = line.plain
+    place = round(line.y / 4)
     keys: list[Hashable] = [(place, text)]
     for number in _NUMBER.finditer(text[:300]):
-        offset = _value(number[0]) - page
+        offset = _value(number[0]) - page  # it is the same on each page, if the number counts them
         keys.append((place, offset, text[: number.start()], text[number.end() :]))
-        is_apart = number[0] in (" ".join(row.fragments[0].words), " ".join(row.fragments[-1].words))
-        keys += [offset] if is_apart and len(row.fragments) < 4 else []  # the words beside it change with the chapter
+        is_apart = number[0] in (" ".join(line.fragments[0].words), " ".join(line.fragments[-1].words))
+        if is_apart and len(line.fragments) < 4:  # the words beside it change with the chapter
+            keys.append(offset)
     return keys
 
 

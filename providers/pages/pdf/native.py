@@ -26,7 +26,8 @@ def handle_of(typed: Any) -> Handle:
 
 def text_from(ask: Callable[[Any, int], int], encoding: str = "utf-16-le", unit: Any = None) -> str:
     """For a function that says how many bytes it has, and then fills a buffer. `unit` is the buffer's type."""
-    buffer = ctypes.create_string_buffer(size := ask(None, 0))
+    size = ask(None, 0)
+    buffer = ctypes.create_string_buffer(size)
     ask(ctypes.cast(buffer, ctypes.POINTER(unit)) if unit else buffer, size)
     return buffer.raw.decode(encoding, "replace").rstrip("\0")
 
@@ -40,7 +41,9 @@ class Records:
     _AT_ONCE = 512
 
     def __init__(self, name: str, code: str, count: int, *, apart: bool = False) -> None:
-        self._function, self._code, step = bare(name), code, array(code).itemsize
+        self._function = bare(name)
+        self._code = code
+        step = array(code).itemsize
         self._size = step * count
         self._buffer = ctypes.create_string_buffer(self._size * self._AT_ONCE)
         records = range(0, len(self._buffer), self._size)

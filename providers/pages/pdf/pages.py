@@ -8,19 +8,27 @@ from typing import Any
 from . import bidi
 from .annotations import Targets, overlay_of
 from .drawings import Drawings, drawings_of
-from .fragments import Box, Fragment, rows_of
+from .fragments import Box, Fragment, lines_of
 from .native import handle_of, pdfium
 from .ruled_tables import with_ruled_tables
-from .spelling import UNREADABLE, typed
+from .spelling import UNREADABLE, as_typed
 from .words import WordReader
 
 MAX_CHARACTERS = 200_000
 _TOO_SMALL = 1.5  # points
 _A_CAPTION = 40  # characters. A scan may bear a stamp or a page number.
+_NEXT_TO_NO_TEXT = 5  # characters
+_MANY_SHAPES = 20  # which may be letters that are drawn as outlines
+_MAX_AREAS = 500
+_MAX_BULLET_TESTS = 50_000
+_SCAN_COVERS = 0.6  # of the page
+_FIELD_FONT = 10  # points
 
 
 @dataclass(slots=True)
-class Sheet:
+class PdfPage:
+    """What was read from a page, before it is laid out."""
+
     fragments: list[Fragment] = field(default_factory=list)
     turn: int = 0  # that of most of its text
     box: Box = field(default_factory=lambda: Box(0, 0, 1, 1))
@@ -30,72 +38,105 @@ class Sheet:
     is_unread: bool = False  # it shows something, and has no text that can be read
 
 
-def sheet_at(document: Any, number: int, reader: WordReader, targets: Targets, most: int) -> Sheet:
+def read_page(document: Any, number: int, reader: WordReader, targets: Targets, most: int) -> PdfPage:
+    """No more than `most` characters are read."""
     with ExitStack() as stack:
-
-        def loaded() -> Any:
-            stack.callback(pdfium.FPDF_ClosePage, page := pdfium.FPDF_LoadPage(document, number))
-            return page
-
-        if not (page := loaded()):
-            return Sheet(is_unread=True)
+        page = _load(document, number, stack)
+        if not page:
+            return PdfPage(is_unread=True)
         overlay = overlay_of(page)
         if overlay.is_drawn_on:  # its links belong to the list that flattening takes away
             overlay = overlay._replace(links=[(box, targets.mark_of(link)) for box, link in overlay.links])
             if pdfium.FPDFPage_Flatten(page, pdfium.FLAT_NORMALDISPLAY) == pdfium.FLATTEN_SUCCESS:
-                page = loaded() or page
-        stack.callback(pdfium.FPDFText_ClosePage, text_page := pdfium.FPDFText_LoadPage(page))
+                page = _load(document, number, stack) or page
+        text_page = pdfium.FPDFText_LoadPage(page)
+        stack.callback(pdfium.FPDFText_ClosePage, text_page)
         by_ink, characters = reader.fragments(handle_of(text_page), min(most, MAX_CHARACTERS))
-        pdfium.FPDF_GetPageBoundingBox(page, rect := pdfium.FS_RECTF())
-        box, drawings = Box(rect.left, rect.bottom, rect.right, rect.top), drawings_of(handle_of(page))
-        seen = _seen(by_ink, box, drawings)
-        shown = set(seen)
-        hidden = sum(len(" ".join(each.words)) for some in by_ink.values() for each in some if each not in shown)
-        seen = _once_each(seen)
-        text = "".join(["".join(each.words) for each in seen])
-        if len(UNREADABLE.findall(text)) > 0.3 * len(text) > 5:  # its fonts do not say which characters they draw
-            return Sheet(characters=characters, is_unread=True)
-        targets.mark_words(seen, overlay.links)
-    _add_bullets(seen, drawings.dots)
-    turns = Counter[int]()
-    for each in seen:
-        turns[each.turn] += len(each.words)
-    turn = max(turns, key=turns.__getitem__, default=0)
-    is_unread = (len(text) < _A_CAPTION and not by_ink["none"] and _is_a_scan(box, drawings)) or (
-        len(text) < 5 and bool(drawings.pictures or drawings.shapes > 20)
-    )
-    seen += [_written_at(area.turned(turn), words, turn) for area, words in overlay.texts]
-    seen = with_ruled_tables(seen, [rule.turned(turn) for rule in drawings.rules], turn)
+        box = _bounds_of(page)
+        drawings = drawings_of(handle_of(page))
+
+        fragments = _visible(by_ink, box, drawings)
+        hidden = _count_hidden(by_ink, set(fragments))
+        fragments = _without_duplicates(fragments)
+        text = "".join(["".join(each.words) for each in fragments])
+        if _is_garbled(text):
+            return PdfPage(characters=characters, is_unread=True)
+        targets.mark_words(fragments, overlay.links)
+
+    _add_bullets(fragments, drawings.dots)
+    turn = _main_turn(fragments)
+    is_unread = not overlay.texts and _shows_only_pictures(text, box, drawings, has_ocr=bool(by_ink["none"]))
+    fragments += [_written_at(area.turned(turn), words, turn) for area, words in overlay.texts]
+    fragments = with_ruled_tables(fragments, [rule.turned(turn) for rule in drawings.rules], turn)
     if bidi.RIGHT_TO_LEFT.search(text):
-        _reorder(seen, bidi.is_mostly_right_to_left(text))
-    notes = [" ".join(map(typed, note.split())) for note in overlay.notes]
-    return Sheet(seen, turn, box.turned(turn), notes, characters, hidden, is_unread and not overlay.texts)
+        _reorder(fragments, bidi.is_mostly_right_to_left(text))
+    notes = [" ".join(map(as_typed, note.split())) for note in overlay.notes]
+    return PdfPage(fragments, turn, box.turned(turn), notes, characters, hidden, is_unread)
 
 
-def _seen(by_ink: dict[str, list[Fragment]], page: Box, drawings: Drawings) -> list[Fragment]:
+def _load(document: Any, number: int, stack: ExitStack) -> Any:
+    page = pdfium.FPDF_LoadPage(document, number)
+    stack.callback(pdfium.FPDF_ClosePage, page)
+    return page
+
+
+def _bounds_of(page: Any) -> Box:
+    rect = pdfium.FS_RECTF()
+    pdfium.FPDF_GetPageBoundingBox(page, rect)
+    return Box(rect.left, rect.bottom, rect.right, rect.top)
+
+
+def _count_hidden(by_ink: dict[str, list[Fragment]], visible: set[Fragment]) -> int:
+    return sum(len(" ".join(each.words)) for some in by_ink.values() for each in some if each not in visible)
+
+
+def _is_garbled(text: str) -> bool:
+    """Whether its fonts do not say which characters they draw."""
+    tolerated = 0.3 * len(text)
+    return tolerated > 5 and len(UNREADABLE.findall(text)) > tolerated
+
+
+def _main_turn(fragments: list[Fragment]) -> int:
+    words = Counter[int]()
+    for each in fragments:
+        words[each.turn] += len(each.words)
+    return max(words, key=words.__getitem__, default=0)
+
+
+def _shows_only_pictures(text: str, page: Box, drawings: Drawings, *, has_ocr: bool) -> bool:
+    if len(text) < _A_CAPTION and not has_ocr and _is_a_scan(page, drawings):
+        return True
+    return len(text) < _NEXT_TO_NO_TEXT and bool(drawings.pictures or drawings.shapes > _MANY_SHAPES)
+
+
+def _visible(by_ink: dict[str, list[Fragment]], page: Box, drawings: Drawings) -> list[Fragment]:
     """Text with no ink that lies over a picture is what the picture says, as a scanner has read it."""
 
     def over(areas: list[Box], each: Fragment) -> bool:
-        x, y = (each.x0 + each.x1) / 2, each.y - each.size / 3
-        return any(area.turned(each.turn).holds(x, y) for area in areas[:500])
+        x = (each.x0 + each.x1) / 2
+        y = each.y - each.size / 3
+        return any(area.turned(each.turn).holds(x, y) for area in areas[:_MAX_AREAS])
 
     on_paint = [each for each in by_ink["white"] if over(drawings.painted, each)]
     of_scans = [each for each in by_ink["none"] if over(drawings.pictures, each)]
     bounds = [page.turned(turn) for turn in range(4)]
-    return [
-        each for each in by_ink["seen"] + on_paint + of_scans
-        if each.size >= _TOO_SMALL and (it := bounds[each.turn]).y0 < each.y < it.y1 + each.size
-        and it.x0 < each.x1 and each.x0 < it.x1
-    ]  # fmt: skip
+    visible = []
+    for each in by_ink["seen"] + on_paint + of_scans:
+        left, top, right, bottom = bounds[each.turn]
+        is_on_page = top < each.y < bottom + each.size and left < each.x1 and each.x0 < right
+        if is_on_page and each.size >= _TOO_SMALL:
+            visible.append(each)
+    return visible
 
 
-def _once_each(fragments: list[Fragment]) -> list[Fragment]:
+def _without_duplicates(fragments: list[Fragment]) -> list[Fragment]:
     """Text is drawn twice to make it bold, or to give it a shadow."""
     earlier: dict[tuple[str, ...], list[Fragment]] = {}
     kept = []
     for each in fragments:
-        same, near = earlier.setdefault(tuple(each.words), []), min(0.25 * each.size, 0.5 * (each.x1 - each.x0))
-        if not (same and any(abs(each.x0 - it.x0) < near and abs(each.y - it.y) < near for it in same[-50:])):
+        same = earlier.setdefault(tuple(each.words), [])
+        near = min(0.25 * each.size, 0.5 * (each.x1 - each.x0))
+        if not (same and any(abs(each.x0 - other.x0) < near and abs(each.y - other.y) < near for other in same[-50:])):
             same.append(each)
             kept.append(each)
     return kept
@@ -103,23 +144,31 @@ def _once_each(fragments: list[Fragment]) -> list[Fragment]:
 
 def _add_bullets(fragments: list[Fragment], dots: list[Box]) -> None:
     """A browser draws them as shapes. Many dots are a plot."""
-    for dot in dots if len(dots) * len(fragments) < 50_000 else ():
-        x, y = dot.x1, -(dot.y0 + dot.y1) / 2
+    if len(dots) * len(fragments) >= _MAX_BULLET_TESTS:
+        return
+    for dot in dots:
+        y = -(dot.y0 + dot.y1) / 2
         for each in fragments:
-            if not each.turn and 0.15 < (each.y - y) / each.size < 0.5 and 0 < each.x0 - x < 1.3 * each.size:
-                each.words, each.lefts, each.rights = ["•", *each.words], [dot.x0, *each.lefts], [x, *each.rights]
-                each.x0, each.starts_mono = dot.x0, False
+            if not each.turn and 0.15 < (each.y - y) / each.size < 0.5 and 0 < each.x0 - dot.x1 < 1.3 * each.size:
+                each.words = ["•", *each.words]
+                each.lefts = [dot.x0, *each.lefts]
+                each.rights = [dot.x1, *each.rights]
+                each.x0 = dot.x0
+                each.starts_mono = False
                 break
 
 
 def _is_a_scan(page: Box, drawings: Drawings) -> bool:
-    covered = sum((each.x1 - each.x0) * (each.y1 - each.y0) for each in drawings.pictures)
-    return covered > 0.6 * (page.x1 - page.x0) * (page.y1 - page.y0)
+    covered = sum(each.width * each.height for each in drawings.pictures)
+    return covered > _SCAN_COVERS * page.width * page.height
 
 
 def _written_at(box: Box, text: str, turn: int) -> Fragment:
-    words, size = [typed(word) or "\ufffd" for word in text.split()], max(min(box.y1 - box.y0, 10), 1)
-    step, y = (box.x1 - box.x0) / len(words), min((box.y0 + box.y1) / 2 + size / 3, box.y0 + 1.5 * size)
+    """Spread the words of a form's field or an annotation evenly over its box."""
+    words = [as_typed(word) or "\ufffd" for word in text.split()]
+    size = max(min(box.height, _FIELD_FONT), 1)
+    step = box.width / len(words)
+    y = min((box.y0 + box.y1) / 2 + size / 3, box.y0 + 1.5 * size)
     lefts = [box.x0 + step * at for at in range(len(words))]
     # It is in reading order already, and is marked so by an order that nothing drawn has.
     return Fragment(words, lefts, [left + step for left in lefts], box.x0, box.x1, y, size, -1, turn)
@@ -128,15 +177,17 @@ def _written_at(box: Box, text: str, turn: int) -> Fragment:
 def _reorder(fragments: list[Fragment], right_to_left: bool) -> None:
     """A page that reads from the right is mirrored, so that its columns and cells are found as on any other."""
     for each in fragments:
-        for cells in each.cells or ():
-            for cell in cells:
-                inner = [fragment for row in cell for fragment in row.fragments]
+        for row in each.cells or ():
+            for cell in row:
+                inner = [fragment for line in cell for fragment in line.fragments]
                 _reorder(inner, right_to_left)
-                cell[:] = rows_of(inner)
-            cells[:] = cells[::-1] if right_to_left else cells
-        if each.order >= 0 and bidi.RIGHT_TO_LEFT.search(text := "".join(each.words)):
-            mostly = bidi.is_mostly_right_to_left(text)
-            ends = bidi.RIGHT_TO_LEFT.search(each.words[-1])
-            bidi.put_in_reading_order(each, right_to_left=mostly or bool(right_to_left and ends))
+                cell[:] = lines_of(inner)
+            if right_to_left:
+                row.reverse()
+        text = "".join(each.words)
+        if each.order >= 0 and bidi.RIGHT_TO_LEFT.search(text):
+            follows_page = right_to_left and bidi.RIGHT_TO_LEFT.search(each.words[-1]) is not None
+            bidi.put_in_reading_order(each, right_to_left=follows_page or bidi.is_mostly_right_to_left(text))
         if right_to_left:
-            each.x0, each.x1, each.starts_mono = -each.x1, -each.x0, False
+            each.x0, each.x1 = -each.x1, -each.x0
+            each.starts_mono = False

@@ -19,13 +19,13 @@ from .aligned_tables import with_aligned_tables
 from .annotations import Targets
 from .blocks import Block, Kind, blocks_of, line_pitch, rejoined
 from .columns import columns_of
-from .fragments import Row, rows_of
+from .fragments import Line, lines_of
 from .headings import Bookmark, bookmarks_of, mark_headings
 from .margins import running_lines
 from .native import pdfium, text_from
 from .pages import MAX_CHARACTERS as MAX_ON_A_PAGE
-from .pages import Sheet, sheet_at
-from .spelling import Joiner, typed
+from .pages import PdfPage, read_page
+from .spelling import Joiner, as_typed
 from .to_document import DocumentBuilder
 from .words import WordReader
 
@@ -45,16 +45,16 @@ class _LaidOut(NamedTuple):
 def read(body: Body) -> Reading:
     with closing(_opened(body.content)) as document:
         targets = Targets(document.raw)
-        sheets, is_cut = _sheets_of(document, targets)
+        pdf_pages, is_cut = _read_pages(document, targets)
         bookmarks = list(bookmarks_of(document.raw))
         metadata = _metadata_of(document.raw)
-    laid_out = _laid_out(sheets, bookmarks, whole_page=body.reading.whole_page)
+    laid_out = _laid_out(pdf_pages, bookmarks, whole_page=body.reading.whole_page)
 
     resolver = Resolver(body.location, None)
     targets_by_mark = {mark: target for target, mark in targets.marks.items()}
     builder = DocumentBuilder(laid_out.joiner, resolver, targets_by_mark, body.reading.links)
-    unread = [number for number, sheet in enumerate(sheets, 1) if sheet.is_unread]
-    _build(builder, sheets, laid_out.blocks, unread)
+    unread = [number for number, pdf_page in enumerate(pdf_pages, 1) if pdf_page.is_unread]
+    _build(builder, pdf_pages, laid_out.blocks, unread)
 
     all_hrefs: tuple[str, ...] = ()
     if body.reading.all_links:
@@ -67,9 +67,9 @@ def read(body: Body) -> Reading:
         first_heading_is_title=any(block.kind is Kind.HEADING for blocks in laid_out.blocks[:1] for block in blocks),
         truncated=is_cut,
         omitted=laid_out.omitted,
-        hidden=sum(sheet.hidden for sheet in sheets),
-        shortfall=_shortfall(unread, sheets),
-        page_count=len(sheets),
+        hidden=sum(pdf_page.hidden for pdf_page in pdf_pages),
+        shortfall=_shortfall(unread, pdf_pages),
+        page_count=len(pdf_pages),
         unread_pages=tuple(unread),
         references=tuple(resolver.marked),
         all_hrefs=all_hrefs,
@@ -87,22 +87,22 @@ def _opened(content: bytes) -> Any:
         raise ResponseFormat(f"the PDF {causes.get(error.err_code, 'is damaged')}", reason="unreadable_pdf") from None
 
 
-def _sheets_of(document: Any, targets: Targets) -> tuple[list[Sheet], bool]:
+def _read_pages(document: Any, targets: Targets) -> tuple[list[PdfPage], bool]:
     """Return its pages as far as the limits go, and whether a limit has cut anything off."""
     reader = WordReader()
-    sheets: list[Sheet] = []
+    pdf_pages: list[PdfPage] = []
     room = MAX_CHARACTERS
-    while len(sheets) < min(len(document), MAX_PAGES) and room > 0:
-        sheets.append(sheet_at(document.raw, len(sheets), reader, targets, room))
-        room -= sheets[-1].characters
-    has_a_cut_page = room < 0 or any(sheet.characters > MAX_ON_A_PAGE for sheet in sheets)
-    return sheets, has_a_cut_page or len(sheets) < len(document)
+    while len(pdf_pages) < min(len(document), MAX_PAGES) and room > 0:
+        pdf_pages.append(read_page(document.raw, len(pdf_pages), reader, targets, room))
+        room -= pdf_pages[-1].characters
+    has_a_cut_page = room < 0 or any(pdf_page.characters > MAX_ON_A_PAGE for pdf_page in pdf_pages)
+    return pdf_pages, has_a_cut_page or len(pdf_pages) < len(document)
 
 
 def _metadata_of(document: Any) -> Metadata:
     def field(key: bytes) -> str | None:
         words = text_from(partial(pdfium.FPDF_GetMetaText, document, key))[:1000].split()
-        text = " ".join(map(typed, words))
+        text = " ".join(map(as_typed, words))
         if text.lower() in _PLACEHOLDERS:
             return None
         return text or None
@@ -110,18 +110,19 @@ def _metadata_of(document: Any) -> Metadata:
     return Metadata(title=field(b"Title"), author=field(b"Author"), description=field(b"Subject"))
 
 
-def _laid_out(sheets: list[Sheet], bookmarks: list[Bookmark], *, whole_page: bool) -> _LaidOut:
-    lines = [_lines_of(sheet, sheet.turn) for sheet in sheets]
-    size = _size_of_body_text(lines)
-    running: set[Row] = set()
+def _laid_out(pdf_pages: list[PdfPage], bookmarks: list[Bookmark], *, whole_page: bool) -> _LaidOut:
+    lines_by_page = [_lines_of(pdf_page, pdf_page.turn) for pdf_page in pdf_pages]
+    size = _size_of_body_text(lines_by_page)
+    running: set[Line] = set()
     if not whole_page:
-        running = running_lines([(sheet.box, rows) for sheet, rows in zip(sheets, lines, strict=True)], size)
+        boxes = [pdf_page.box for pdf_page in pdf_pages]
+        running = running_lines(list(zip(boxes, lines_by_page, strict=True)), size)
 
     columns = []  # of each page
-    for sheet, rows in zip(sheets, lines, strict=True):
-        groups = [[row for row in rows if row not in running]]
+    for pdf_page, lines in zip(pdf_pages, lines_by_page, strict=True):
+        groups = [[line for line in lines if line not in running]]
         # What is turned another way, such as a stamp up the margin, comes after the rest.
-        groups += (_lines_of(sheet, turn) for turn in range(4) if turn != sheet.turn)
+        groups += (_lines_of(pdf_page, turn) for turn in range(4) if turn != pdf_page.turn)
         columns.append([with_aligned_tables(column) for group in groups for column in columns_of(group)])
 
     pitch = line_pitch(list(chain.from_iterable(columns)), size)
@@ -129,43 +130,43 @@ def _laid_out(sheets: list[Sheet], bookmarks: list[Bookmark], *, whole_page: boo
     for number, columns_of_page in enumerate(columns):
         blocks.append([block for column in columns_of_page for block in blocks_of(column, number, pitch)])
     mark_headings(blocks, bookmarks, size)
-    joiner = Joiner([row.text for rows in lines for row in rows])
-    return _LaidOut(blocks, joiner, omitted=sum(len(row.plain) for row in running))
+    joiner = Joiner([line.text for lines in lines_by_page for line in lines])
+    return _LaidOut(blocks, joiner, omitted=sum(len(line.plain) for line in running))
 
 
-def _lines_of(sheet: Sheet, turn: int) -> list[Row]:
-    return rows_of(fragment for fragment in sheet.fragments if fragment.turn == turn)
+def _lines_of(pdf_page: PdfPage, turn: int) -> list[Line]:
+    return lines_of(fragment for fragment in pdf_page.fragments if fragment.turn == turn)
 
 
-def _size_of_body_text(lines: list[list[Row]]) -> float:
+def _size_of_body_text(lines_by_page: list[list[Line]]) -> float:
     sizes = Counter[float]()
-    for row in islice(chain.from_iterable(lines), 0, None, 1 + len(lines) // _SAMPLED_PAGES):
-        weight = len(row.text)
-        if row.mono < 0.5:  # code is often set smaller, and counts only where there is little else
+    for line in islice(chain.from_iterable(lines_by_page), 0, None, 1 + len(lines_by_page) // _SAMPLED_PAGES):
+        weight = len(line.text)
+        if line.mono < 0.5:  # code is often set smaller, and counts only where there is little else
             weight *= 10
-        sizes[round(row.size, 1)] += weight
+        sizes[round(line.size, 1)] += weight
     return max(sizes, key=sizes.__getitem__, default=10)
 
 
-def _build(builder: DocumentBuilder, sheets: list[Sheet], pages: list[list[Block]], unread: list[int]) -> None:
+def _build(builder: DocumentBuilder, pdf_pages: list[PdfPage], pages: list[list[Block]], unread: list[int]) -> None:
     kept = set(rejoined(list(chain.from_iterable(pages))))
     unread_from = {numbers[0]: numbers for numbers in _in_runs(unread)}
-    for number, (sheet, blocks) in enumerate(zip(sheets, pages, strict=True), 1):
+    for number, (pdf_page, blocks) in enumerate(zip(pdf_pages, pages, strict=True), 1):
         builder.start_page(number)
         if number in unread_from:
             builder.add_remark(f"[No text could be read on {_pages(unread_from[number])}.]")
         for block in blocks:
             if block in kept:
                 builder.add(block)
-        for note in sheet.notes:
+        for note in pdf_page.notes:
             builder.add_note(note)
 
 
-def _shortfall(unread: list[int], sheets: list[Sheet]) -> Shortfall | None:
+def _shortfall(unread: list[int], pdf_pages: list[PdfPage]) -> Shortfall | None:
     if not unread:
         return None
     why = f"no text could be read on {_pages(unread)[:200]}, as on a scan or where the file is damaged"
-    with_text = sum(bool(sheet.fragments) and not sheet.is_unread for sheet in sheets)
+    with_text = sum(bool(pdf_page.fragments) and not pdf_page.is_unread for pdf_page in pdf_pages)
     if not with_text:
         return Shortfall(Coverage.NOTHING, why)
     if len(unread) >= with_text:

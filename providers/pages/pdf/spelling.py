@@ -8,11 +8,13 @@ from functools import cached_property
 from .fragments import MARKS, unmarked
 
 LINE_END_HYPHENS = "\x02\ufffe\xad"  # PDFium puts one of the first two for a hyphen that ends a line
+_HYPHENS = f"{LINE_END_HYPHENS}-\u2010"
 ACCENTS = dict(
     zip("´¨ˆ˜¯˘˙˚˝ˇ¸˛`", "\u0301\u0308\u0302\u0303\u0304\u0306\u0307\u030a\u030b\u030c\u0327\u0328\u0300", strict=True)
 )
 UNUSUAL = re.compile("[^\n\r -~\xa1-\xac\xae-\u02ff\u0370-\u058f\u2010-\u2027\x02\ufffe]")
 UNREADABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd\uffff]")
+FIRST_CJK = "\u2e80"
 BULLETS = "•◦▪▫■□●○‣⁃∙·➢➤►▶✓✔❖◆"
 
 # Ligatures, the shapes that Arabic letters take, and the radicals that some fonts put for ideographs.
@@ -27,10 +29,12 @@ _UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
 _PUNCTUATION = "\"'“”‘’()[]{}.,;:!?"
 
 
-def typed(word: str) -> str:
+def as_typed(word: str) -> str:
+    # PDFium gives a character beyond U+FFFF as two surrogates.
     word = word.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     word = _BY_TEX.sub(lambda code: _IN_A_WORD[code[0]], word).translate(_OTHERS)
-    word = _SHAPES.sub(lambda shapes: unicodedata.normalize("NFKC", shapes[0]), _NO_CHARACTER.sub("\ufffd", word))
+    word = _NO_CHARACTER.sub("\ufffd", word)
+    word = _SHAPES.sub(lambda shapes: unicodedata.normalize("NFKC", shapes[0]), word)
     return unicodedata.normalize("NFC", word)
 
 
@@ -51,16 +55,17 @@ class Joiner:
         parts = lines[:1]
         for line in lines[1:]:
             last = parts[-1]
-            if last[-1:] in f"{LINE_END_HYPHENS}-\u2010" and last[-2:-1].strip():
-                head, tail = unmarked(last[:-1].rpartition(" ")[2]), unmarked(line.partition(" ")[0])
+            if last[-1:] in _HYPHENS and last[-2:-1].strip():
+                head = unmarked(last[:-1].rpartition(" ")[2])
+                tail = unmarked(line.partition(" ")[0])
                 parts[-1] = last[:-1] + self._between(head, tail, soft=last[-1] == "\xad")
-            elif not (last[-1:] > "\u0dff" and _UNSPACED.match(last[-1]) and _UNSPACED.match(unmarked(line[:2]))):
-                word = last.rpartition(" ")[2]
-                broken_url = "//" in word and (word[0] == line[:1] > "\uffff" or word.endswith("//"))
-                parts.append("" if broken_url or (last[-1:] in "—–" and last[-2:-1].strip()) else " ")
+            elif _needs_a_space(last, line):
+                parts.append(" ")
             parts.append(line)
         text = "".join(parts)
-        return text if text.isascii() and "\x02" not in text else re.sub("[\x02\ufffe]", "-", text).replace("\xad", "")
+        if text.isascii() and "\x02" not in text:
+            return text
+        return re.sub("[\x02\ufffe]", "-", text).replace("\xad", "")
 
     def _between(self, head: str, tail: str, *, soft: bool) -> str:
         if soft:
@@ -70,8 +75,27 @@ class Joiner:
         is_a_word = head[-1:].isalpha() and (tail[:1].islower() or (head.isupper() and tail.isupper()))
         if not is_a_word or "/" in head:
             return "-"
-        head, tail, known = head.lstrip(_PUNCTUATION).lower(), tail.rstrip(_PUNCTUATION).lower(), self._words
-        if (joined := known[head + tail]) or known[f"{head}-{tail}"]:
-            return "" if joined >= known[f"{head}-{tail}"] else "-"
-        both_are_words = known[head] and known[tail] > 1 and min(len(head), len(tail)) > 3
-        return "-" if both_are_words or "-" in head + tail or len(head) == 1 or head in ("self", "non", "well") else ""
+        head = head.lstrip(_PUNCTUATION).lower()
+        tail = tail.rstrip(_PUNCTUATION).lower()
+        joined = self._words[head + tail]
+        hyphenated = self._words[f"{head}-{tail}"]
+        if joined or hyphenated:
+            return "" if joined >= hyphenated else "-"
+        # The tail has been counted once already, at the start of its line.
+        both_are_words = self._words[head] and self._words[tail] > 1 and min(len(head), len(tail)) > 3
+        if both_are_words or "-" in head + tail or len(head) == 1 or head in ("self", "non", "well"):
+            return "-"
+        return ""
+
+
+def _needs_a_space(above: str, below: str) -> bool:
+    end = above[-1:]
+    if end > "\u0dff" and _UNSPACED.match(end) and _UNSPACED.match(unmarked(below[:2])):
+        return False
+    word = above.rpartition(" ")[2]
+    if "//" in word:  # a URL may have been wrapped
+        is_same_link = word[0] > "\uffff" and word[0] == below[:1]
+        if is_same_link or word.endswith("//"):
+            return False
+    ends_in_closed_dash = end in "—–" and above[-2:-1].strip()
+    return not ends_in_closed_dash

@@ -9,7 +9,7 @@ from ..document.model import MAX_LABEL, Run
 from ..document.reading import page_anchor
 from .bidi import is_mostly_right_to_left
 from .blocks import ITEM, Block, Kind, code_of
-from .fragments import MARKS, Row, unmarked
+from .fragments import MARKS, Line, unmarked
 from .spelling import Joiner
 
 # The words in a row that start with one link's mark
@@ -40,15 +40,15 @@ class DocumentBuilder:
 
     def add(self, block: Block) -> None:
         if block.kind is Kind.CODE:
-            self._add_code(block.rows)
+            self._add_code(block.lines)
         elif block.kind is Kind.TABLE:
-            self._append(self._table(block.rows[0]))
+            self._append(self._table(block.lines[0]))
         elif block.kind is Kind.HEADING:
-            text = block.title or self._joined(block.rows)
+            text = block.title or self._joined(block.lines)
             title = unmarked(text)[:MAX_LABEL]
             self._append(model.Heading(block.level, self._runs(text), title, page_anchor(block.page + 1)))
         else:
-            self._add_text(block.rows)
+            self._add_text(block.lines)
 
     def add_remark(self, text: str) -> None:
         """It is in our own words."""
@@ -66,8 +66,8 @@ class DocumentBuilder:
         self._anchors = []
         return blocks
 
-    def _add_text(self, rows: list[Row]) -> None:
-        text = self._joined(rows)
+    def _add_text(self, lines: list[Line]) -> None:
+        text = self._joined(lines)
         bullet = ITEM.match(text)
         if bullet is None:
             self._append(model.Paragraph(self._runs(text)))
@@ -76,11 +76,11 @@ class DocumentBuilder:
         if bullet["number"]:
             label = f"{bullet['number']}."
         paragraph = model.Paragraph(self._runs(text[bullet.end() :]))
-        self._list_for(rows[0]).entries.append(model.Item(self._after_anchors(paragraph), label))
+        self._list_for(lines[0]).entries.append(model.Item(self._after_anchors(paragraph), label))
 
-    def _list_for(self, row: Row) -> model.List:
+    def _list_for(self, line: Line) -> model.List:
         """An item belongs under the last one that starts clearly further to the left."""
-        depth = sum(each.left < row.x0 - 0.6 * row.size for each in self._open_lists)
+        depth = sum(each.left < line.x0 - 0.6 * line.size for each in self._open_lists)
         depth = min(depth, _MAX_OPEN_LISTS - 1)
         if depth < len(self._open_lists):
             items = self._open_lists[depth].items
@@ -90,15 +90,15 @@ class DocumentBuilder:
                 self._open_lists[-1].items.entries.append(items)
             else:
                 self.blocks.append(items)
-        self._open_lists[depth:] = [_OpenList(row.x0, items)]
+        self._open_lists[depth:] = [_OpenList(line.x0, items)]
         return items
 
-    def _add_code(self, rows: list[Row]) -> None:
+    def _add_code(self, lines: list[Line]) -> None:
         """Code has no links, so the target of one is given after it, unless the code spells it out."""
-        code = code_of(rows)
+        code = code_of(lines)
         self._append(model.CodeBlock(code))
         unspaced = "".join(code.split())
-        for mark in dict.fromkeys(re.findall(f"[{MARKS}]", "".join(row.text for row in rows))):
+        for mark in dict.fromkeys(re.findall(f"[{MARKS}]", "".join(line.text for line in lines))):
             target = self._targets[mark]
             url = not target.startswith("#") and self._url_of(mark)
             if not url:
@@ -109,19 +109,19 @@ class DocumentBuilder:
                 runs = ["link"]
             self._append(model.Paragraph([model.Link(url, runs, target[:MAX_LABEL])]))
 
-    def _table(self, row: Row) -> model.Table:
-        cells = row.fragments[0].cells or []
+    def _table(self, table: Line) -> model.Table:
+        cells = table.fragments[0].cells or []
         header = "".join(line.text for cell in cells[0] for line in cell)
-        is_mirrored = row.x0 < 0  # the whole page has been, since it is read from the right
+        is_mirrored = table.x0 < 0  # the whole page has been, since it is read from the right
         if is_mostly_right_to_left(header) and not is_mirrored:
             cells = [cells_of_row[::-1] for cells_of_row in cells]
         return model.Table([list(map(self._cell, cells_of_row)) for cells_of_row in cells], header_rows=1)
 
-    def _cell(self, lines: list[Row]) -> model.Cell:
+    def _cell(self, lines: list[Line]) -> model.Cell:
         return model.Cell([model.Paragraph(self._runs(self._joined(lines)))])
 
-    def _joined(self, rows: list[Row]) -> str:
-        return self._joiner.join([row.text for row in rows])
+    def _joined(self, lines: list[Line]) -> str:
+        return self._joiner.join([line.text for line in lines])
 
     def _runs(self, text: str) -> list[Run]:
         if text.isascii():  # Speed: it has no mark

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, compress, groupby, pairwise, repeat
 from math import hypot
 from operator import ne, sub
@@ -18,24 +18,34 @@ from typing import Any, NamedTuple
 from .bidi import RIGHT_TO_LEFT
 from .fragments import Box, Fragment
 from .native import Handle, Records, bare, pdfium
-from .spelling import ACCENTS, UNUSUAL, typed
+from .spelling import ACCENTS, FIRST_CJK, UNUSUAL, as_typed
 
 WIDE_GAP = 0.9  # of the type's size. It parts cells or columns, and no longer words.
 _SPACE = 0.18  # the narrowest. PDFium misses some, where the font changes.
 _SPACES = " \t\r\n\xa0\u2000-\u200a\u202f\u3000"
 _WORD = re.compile(f"[^{_SPACES}\x02\ufffe]+[\x02\ufffe]?|[\x02\ufffe]")
 _WORDS = re.compile(f"(\\.(?: \\.){{3,}}+|{_WORD.pattern})")  # a row of dots counts as one
-_ODD = re.compile(f"[0-9](?<=[^{_SPACES}].)[0-9]*+(?=[^{_SPACES}])")  # a number inside a word
+_INNER_NUMBER = re.compile(f"[0-9](?<=[^{_SPACES}].)[0-9]*+(?=[^{_SPACES}])")  # a number inside a word
 _ACCENT = re.compile(f"[{''.join(ACCENTS)}]")
 _MONO = re.compile(rb"(?i)mono(?!type)|courier|consol|menlo|monaco|typewriter|tt\d|txtt|NimbusMon|code|lucidaconsole")
 _BOLD = re.compile(rb"(?i)bold|black|heavy|demi|-medi|bx|cmb\d")
 _NO_POWER = re.compile(r"\d(?:st|nd|rd|th|er?|ème)|LA|.TM")  # the second is in the name LaTeX
-_INVISIBLE = 3  # the text rendering mode
+_FILLED = 0  # this and the next are text rendering modes
+_INVISIBLE = 3
+_FIXED_PITCH = 1  # this and the next are a font's flags
+_FORCE_BOLD = 1 << 18
+_MIN_SIZE = 0.01  # points
+_MAX_SIZE = 1e5
 
-_OBJECT, _FONT = bare("FPDFText_GetTextObject", Handle), bare("FPDFTextObj_GetFont", Handle)
-_SIZE, _MODE = bare("FPDFText_GetFontSize", ctypes.c_double), bare("FPDFTextObj_GetTextRenderMode")
-_TEXT, _UNICODE, _FONT_NAME = bare("FPDFText_GetText"), bare("FPDFText_GetUnicode"), bare("FPDFFont_GetBaseFontName")
-_COUNT, _FLAGS = bare("FPDFText_CountChars"), bare("FPDFFont_GetFlags")
+_OBJECT = bare("FPDFText_GetTextObject", Handle)
+_FONT = bare("FPDFTextObj_GetFont", Handle)
+_SIZE = bare("FPDFText_GetFontSize", ctypes.c_double)
+_MODE = bare("FPDFTextObj_GetTextRenderMode")
+_TEXT = bare("FPDFText_GetText")
+_UNICODE = bare("FPDFText_GetUnicode")
+_FONT_NAME = bare("FPDFFont_GetBaseFontName")
+_COUNT = bare("FPDFText_CountChars")
+_FLAGS = bare("FPDFFont_GetFlags")
 
 
 class Style(NamedTuple):
@@ -48,8 +58,8 @@ class Style(NamedTuple):
     nameless: int | None  # its font, if that has no name to go by
 
 
-_Drawn = tuple[Any, ...]  # the arguments of `_look`
-_Look = tuple[float, int, bool, bool, str, int | None]  # a style, less its place
+_GraphicsState = tuple[Any, ...]  # the arguments of `_appearance`
+_Appearance = tuple[float, int, bool, bool, str, int | None]  # a style, less its place
 
 
 class _Words(NamedTuple):
@@ -65,9 +75,10 @@ class WordReader:
     """For the pages of one document."""
 
     def __init__(self) -> None:
-        self._page, self._text = Handle(), ""
-        self._styles: dict[int, Style] = {}
-        self._looks: dict[_Drawn, _Look] = {}
+        self._page = Handle()
+        self._text = ""
+        self._styles: dict[int, Style] = {}  # by the address of a text object
+        self._appearances: dict[_GraphicsState, _Appearance] = {}
         self._boxes = Records("FPDFText_GetLooseCharBox", "f", 4)  # left, top, right and bottom
         self._matrices = Records("FPDFText_GetMatrix", "f", 6)
         self._colours = Records("FPDFText_GetFillColor", "I", 4, apart=True)
@@ -75,18 +86,22 @@ class WordReader:
     def fragments(self, text_page: Handle, most: int) -> tuple[dict[str, list[Fragment]], int]:
         """Return them by their ink, and how many characters the page has. No more than `most` are read."""
         count = max(_COUNT(text_page), 0)
-        self._page, self._styles, self._looks = text_page, {}, {}
-        self._text = text = self._characters(min(count, most), count)
+        self._page = text_page
+        self._styles = {}
+        self._appearances = {}
+        text = self._characters(min(count, most), count)
         if text.count("\r") > text.count("\r\n"):  # TeX's older fonts have two glyphs at that code
-            self._text = text = re.sub("\r(?=[a-z])", "\ufb02", re.sub("c\r(?!\n)|\rc\\b", "© ", text))
+            text = re.sub("c\r(?!\n)|\rc\\b", "© ", text)
+            text = re.sub("\r(?=[a-z])", "\ufb02", text)
+        self._text = text
         unusual = UNUSUAL.search(text)
         words = self._by_character(0, len(text)) if unusual and RIGHT_TO_LEFT.search(text) else self._by_word()
         if unusual:
             for at in compress(range(len(words.texts)), map(UNUSUAL.search, words.texts)):
-                words.texts[at] = typed(words.texts[at]) or "\ufffd"
-        if any(look[-1] for look in self._looks.values()):
-            _find_typewriters(words)
-        return _gathered(words), count
+                words.texts[at] = as_typed(words.texts[at]) or "\ufffd"
+        if any(nameless for *_, nameless in self._appearances.values()):
+            _find_monospaced_fonts(words)
+        return _fragments_of(words), count
 
     def _characters(self, wanted: int, count: int) -> str:
         """One for each of PDFium's. The quick way leaves some control characters out, which would shift the rest."""
@@ -100,46 +115,53 @@ class WordReader:
         )
 
     def _by_word(self) -> _Words:
-        text, known, page = self._text, self._styles, self._page
-        parts = _WORDS.split(text)
+        parts = _WORDS.split(self._text)  # spaces and words in turn
         edges = list(accumulate(map(len, parts)))
-        starts, ends = edges[:-1:2], edges[1::2]
-        first, last = self._boxes.of(page, starts), self._boxes.of(page, [end - 1 for end in ends])
+        starts = edges[:-1:2]
+        ends = edges[1::2]
+        first_boxes = self._boxes.of(self._page, starts)
+        last_boxes = self._boxes.of(self._page, [end - 1 for end in ends])
         objects, styles = self._styles_at(starts)
-        words = _Words(parts[1::2], first[::4].tolist(), last[2::4].tolist(), styles)
-        if any(style.turn for style in known.values()):
-            for at, style in enumerate(words.styles):
+        words = _Words(parts[1::2], first_boxes[::4].tolist(), last_boxes[2::4].tolist(), styles)
+        if any(style.turn for style in self._styles.values()):
+            for at, style in enumerate(styles):
                 if style.turn:
-                    words.lefts[at] = _box(first, at).turned(style.turn).x0
-                    words.rights[at] = _box(last, at).turned(style.turn).x1
+                    words.lefts[at] = _box(first_boxes, at).turned(style.turn).x0
+                    words.rights[at] = _box(last_boxes, at).turned(style.turn).x1
+
         # A word may hold a power, an accent that was drawn by itself, or the start of something else.
-        odd = set(compress(range(len(starts)), map(ne, first[3::4], last[3::4])))
-        odd.update(bisect_right(starts, found.start()) - 1 for found in _ODD.finditer(text))
-        accented = {bisect_right(starts, found.start()) - 1 for found in _ACCENT.finditer(text)}
-        mixed = {at for at in odd if _OBJECT(page, ends[at] - 1) != objects[at]} - accented
-        for at in sorted(
-            accented | {at for at in mixed if not self._is_plain(starts[at], ends[at], styles[at])}, reverse=True
-        ):
+        ends_differ_in_height = map(ne, first_boxes[3::4], last_boxes[3::4])
+        doubtful = set(compress(range(len(starts)), ends_differ_in_height))
+        doubtful |= self._words_with(_INNER_NUMBER, starts)
+        to_reread = self._words_with(_ACCENT, starts)
+        for at in doubtful - to_reread:
+            is_one_object = _OBJECT(self._page, ends[at] - 1) == objects[at]
+            if not is_one_object and not self._is_plain(starts[at], ends[at], styles[at]):
+                to_reread.add(at)
+        for at in sorted(to_reread, reverse=True):  # from the end, since one word may become several
             for whole, part in zip(words, self._by_character(starts[at], ends[at]), strict=True):
                 whole[at : at + 1] = part  # type: ignore[index]
         return words
 
+    def _words_with(self, pattern: re.Pattern[str], starts: list[int]) -> set[int]:
+        return {bisect_right(starts, found.start()) - 1 for found in pattern.finditer(self._text)}
+
     def _is_plain(self, start: int, end: int, first: Style) -> bool:
         """Whether a word in several fonts keeps to one line, with no space in it."""
-        boxes, heights = (
-            self._boxes.of(self._page, range(start, end)),
-            self._matrices.of(self._page, range(start, end))[5::6],
-        )
-        has_a_space = max(map(sub, boxes[4::4], boxes[2::4])) > _SPACE * first.size
+        boxes = self._boxes.of(self._page, range(start, end))
+        heights = self._matrices.of(self._page, range(start, end))[5::6]
+        gaps = map(sub, boxes[4::4], boxes[2::4])  # each left edge, less the right edge before it
+        has_a_space = max(gaps) > _SPACE * first.size
         return not (first.turn or has_a_space or max(heights) - min(heights) > 0.5)
 
     def _by_character(self, start: int, end: int) -> _Words:
         places = [at for word in _WORD.finditer(self._text, start, end) for at in range(*word.span())]
-        boxes, styles = self._boxes.of(self._page, places), self._styles_at(places)[1]
-        glyphs = [
-            _Glyph(self._text[at], *_box(boxes, number).turned(style.turn)[::2], style, at)
-            for number, (at, style) in enumerate(zip(places, styles, strict=True))
-        ]
+        boxes = self._boxes.of(self._page, places)
+        _, styles = self._styles_at(places)
+        glyphs = []
+        for number, (at, style) in enumerate(zip(places, styles, strict=True)):
+            box = _box(boxes, number).turned(style.turn)
+            glyphs.append(_Glyph(self._text[at], box.x0, box.x1, style, at))
         words = _Words([], [], [], [])
         for line in _lines_of(glyphs):
             by_place = any(RIGHT_TO_LEFT.match(glyph.text) for glyph in line)
@@ -153,33 +175,54 @@ class WordReader:
 
     def _styles_at(self, places: Sequence[int]) -> tuple[list[int], list[Style]]:
         """Return the text object of each of these characters, and its style."""
-        page, known, looks = self._page, self._styles, self._looks
-        objects = list(map(_OBJECT, repeat(page), places))
-        if new := {each: at for each, at in dict(zip(objects, places, strict=True)).items() if each not in known}:
-            handles, samples = list(map(Handle, new)), list(new.values())
-            matrices, colours = self._matrices.of(page, samples), self._colours.of(page, samples)
-            facts = map(_FONT, handles), map(_SIZE, repeat(page), samples), map(_MODE, handles)
-            drawn = zip(
-                *facts, *(matrices[at::6] for at in range(4)), *(colours[at::4] for at in range(4)), strict=True
-            )
-            for each, how, x, y in zip(new, drawn, matrices[4::6], matrices[5::6], strict=True):
-                look = looks.get(how) or looks.setdefault(how, _look(*how))
-                known[each] = tuple.__new__(Style, ((-y, x, y, -x)[look[1]] if look[1] else -y, *look))
-        return objects, list(map(known.__getitem__, objects))
+        objects = list(map(_OBJECT, repeat(self._page), places))
+        samples = dict(zip(objects, places, strict=True))
+        new = {each: at for each, at in samples.items() if each not in self._styles}
+        if new:
+            self._read_styles(new)
+        return objects, list(map(self._styles.__getitem__, objects))
+
+    def _read_styles(self, samples: dict[int, int]) -> None:
+        """`samples` has the place of one character for each text object."""
+        handles = list(map(Handle, samples))
+        places = list(samples.values())
+        matrices = self._matrices.of(self._page, places)
+        colours = self._colours.of(self._page, places)
+        states = zip(
+            map(_FONT, handles),
+            map(_SIZE, repeat(self._page), places),
+            map(_MODE, handles),
+            *(matrices[at::6] for at in range(4)),
+            *(colours[at::4] for at in range(4)),
+            strict=True,
+        )
+        for text_object, state, x, y in zip(samples, states, matrices[4::6], matrices[5::6], strict=True):
+            appearance = self._appearances.get(state)
+            if appearance is None:
+                appearance = self._appearances[state] = _appearance(*state)
+            turn = appearance[1]
+            baseline = (-y, x, y, -x)[turn] if turn else -y
+            # Speed: this skips the constructor of a named tuple, which is written in Python.
+            self._styles[text_object] = tuple.__new__(Style, (baseline, *appearance))
 
 
-def _look(font: int, size: float, mode: int, a: float, b: float, c: float, d: float, *colour: int) -> _Look:
-    turn = (0 if a * size >= 0 else 2) if abs(a) >= abs(b) else 1 if b * size > 0 else 3
-    is_filled = mode == 0
-    ink = (
-        "none"
-        if mode == _INVISIBLE or (is_filled and colour[3] < 5)
-        else "white"
-        if is_filled and min(colour[:3]) > 250
-        else "seen"
-    )
-    size, (mono, bold, has_name) = abs(size * (a * d - b * c)) / (hypot(a, b) or 1), _traits(Handle(font))
-    return size if 0.01 < size < 1e5 else 0.01, turn, mono, bold, ink, None if has_name else font
+def _appearance(font: int, size: float, mode: int, a: float, b: float, c: float, d: float, *colour: int) -> _Appearance:
+    """`a` to `d` are the text's matrix. The colour is red, green, blue and alpha, each up to 255."""
+    if abs(a) >= abs(b):
+        turn = 0 if a * size >= 0 else 2
+    else:
+        turn = 1 if b * size > 0 else 3
+    if mode == _INVISIBLE or (mode == _FILLED and colour[3] < 5):
+        ink = "none"
+    elif mode == _FILLED and min(colour[:3]) > 250:
+        ink = "white"
+    else:
+        ink = "seen"
+    height = abs(size * (a * d - b * c)) / (hypot(a, b) or 1)  # the area of a letter over its width
+    if not _MIN_SIZE < height < _MAX_SIZE:
+        height = _MIN_SIZE
+    mono, bold, has_name = _traits(Handle(font))
+    return height, turn, mono, bold, ink, None if has_name else font
 
 
 class _Glyph(NamedTuple):
@@ -196,17 +239,28 @@ def _box(flat: Sequence[float], at: int) -> Box:
 
 
 def _traits(font: Handle) -> tuple[bool, bool, bool]:
-    """Whether it is a typewriter's, is bold, and has a name. Few fonts declare the first two, so the name counts."""
-    _FONT_NAME(font, name := ctypes.create_string_buffer(256), ctypes.c_size_t(256))
-    typed_font, width, widths = ctypes.cast(font, pdfium.FPDF_FONT), ctypes.c_float(), set()
-    flags, family = max(_FLAGS(font), 0), name.value.rpartition(b"+")[2]
-    for letter in "iml." if flags & 1 else ():
-        widths.add(round(width.value) if pdfium.FPDFFont_GetGlyphWidth(typed_font, ord(letter), 1000, width) else 0)
-    mono = bool(_MONO.search(family.replace(b"Unicode", b"")) or (len(widths) == 1 and 510 <= min(widths) <= 620))
-    return mono, bool(_BOLD.search(family) or flags & 1 << 18), bool(family)
+    """Whether it is monospaced, is bold, and has a name. Few fonts declare the first two, so the name counts."""
+    name = ctypes.create_string_buffer(256)
+    _FONT_NAME(font, name, ctypes.c_size_t(len(name)))
+    family = name.value.rpartition(b"+")[2]  # the name of a subset starts with a tag and a plus sign
+    flags = max(_FLAGS(font), 0)
+    is_named_mono = _MONO.search(family.replace(b"Unicode", b""))
+    mono = is_named_mono or (flags & _FIXED_PITCH and _has_typewriter_widths(font))
+    bold = _BOLD.search(family) or flags & _FORCE_BOLD
+    return bool(mono), bool(bold), bool(family)
 
 
-def _find_typewriters(words: _Words) -> None:
+def _has_typewriter_widths(font: Handle) -> bool:
+    typed_font = ctypes.cast(font, pdfium.FPDF_FONT)
+    width = ctypes.c_float()
+    widths = set()
+    for letter in "iml.":
+        is_known = pdfium.FPDFFont_GetGlyphWidth(typed_font, ord(letter), 1000, width)
+        widths.add(round(width.value) if is_known else 0)
+    return len(widths) == 1 and 510 <= min(widths) <= 620
+
+
+def _find_monospaced_fonts(words: _Words) -> None:
     """In such a font, a word's width depends only on its length."""
     widths = defaultdict(list)
     for text, left, right, style in zip(*words, strict=True):
@@ -221,13 +275,16 @@ def _find_typewriters(words: _Words) -> None:
 def _lines_of(glyphs: list[_Glyph]) -> list[list[_Glyph]]:
     lines: list[list[_Glyph]] = []
     for glyph in glyphs:
-        last, own = lines[-1][-1].style if lines else None, glyph.style
-        near = last and abs(own.y - last.y) < min(0.7 * max(own.size, last.size), 1.1 * min(own.size, last.size))
-        if last and near and own.turn == last.turn and own.ink == last.ink:
+        if lines and _share_a_line(lines[-1][-1].style, glyph.style):
             lines[-1].append(glyph)
         else:
             lines.append([glyph])
     return lines
+
+
+def _share_a_line(one: Style, other: Style) -> bool:
+    reach = min(0.7 * max(one.size, other.size), 1.1 * min(one.size, other.size))
+    return abs(one.y - other.y) < reach and one.turn == other.turn and one.ink == other.ink
 
 
 def _from_the_left(line: list[_Glyph]) -> list[_Glyph]:
@@ -238,19 +295,23 @@ def _from_the_left(line: list[_Glyph]) -> list[_Glyph]:
         letters = "".join(glyph.text for glyph in unit)
         if letters[0] == "ل" and letters[1:] in ("ا", "أ", "إ", "آ"):
             unit.reverse()
-        units.append((left if unicodedata.combining(letters[0]) and len(unit) == 1 else (left + right) / 2, unit))
+        is_a_mark = len(unit) == 1 and unicodedata.combining(letters[0])
+        units.append((left if is_a_mark else (left + right) / 2, unit))
     return [glyph for _, unit in sorted(units, key=lambda pair: pair[0]) for glyph in unit]
 
 
 def _words_of(line: list[_Glyph], by_place: bool) -> list[list[_Glyph]]:
-    words, edge = [[line[0]]], line[0].right
+    words = [[line[0]]]
+    edge = line[0].right
     for before, glyph in pairwise(line):
         gap = (glyph.left - edge) / glyph.style.size
-        if (
-            gap > 0.15
-            if by_place
-            else glyph.at > before.at + 1 or not -3 < gap < (WIDE_GAP if glyph.style is before.style else _SPACE)
-        ):
+        if by_place:
+            starts_word = gap > 0.15
+        else:
+            follows_a_space = glyph.at > before.at + 1
+            widest_gap = WIDE_GAP if glyph.style is before.style else _SPACE
+            starts_word = follows_a_space or not -3 < gap < widest_gap
+        if starts_word:
             words.append([])
             edge = glyph.right
         words[-1].append(glyph)
@@ -259,75 +320,132 @@ def _words_of(line: list[_Glyph], by_place: bool) -> list[list[_Glyph]]:
 
 
 def _spelled(word: list[_Glyph], main: Style) -> str:
-    """An accent goes on the letter that it is drawn over, and 10² must not read as 102."""
-    texts = [glyph.text for glyph in word]
-    for at, glyph in enumerate(word):
-        for near in (at + 1, at - 1) if glyph.text in ACCENTS else ():
-            if 0 <= near < len(word) and word[near].left < (glyph.left + glyph.right) / 2 < word[near].right:
-                texts[near] = unicodedata.normalize("NFC", texts[near].replace("ı", "i") + ACCENTS[glyph.text])
-                texts[at] = ""
-                break
-
-    def sign(pair: tuple[_Glyph, str]) -> str:
-        rise = (main.y - pair[0].style.y) / main.size if pair[0].style.size < 0.9 * main.size else 0
-        return "^" if rise > 0.15 else "_" if rise < -0.08 else ""
-
+    """Mark what is raised or lowered, where that matters: 10² must not read as 102."""
+    letters = zip(word, _with_accents(word), strict=True)
     spelled = ""
-    for mark, run in groupby(zip(word, texts, strict=True), sign):
+    for sign, run in groupby(letters, lambda pair: _script_sign(pair[0].style, main)):
         part = "".join(text for _, text in run)
-        if mark == "^":
-            needed = any(map(str.isalnum, part)) and not _NO_POWER.fullmatch(spelled[-1:] + part)
+        if not spelled:
+            spelled = part
+            if sign == "^" and len(word) > len(part) + 1:  # as a footnote's number, before its first word
+                spelled += " "
+        elif _needs_sign(sign, spelled[-1], part):
+            spelled += sign + part
         else:
-            needed = spelled[-1:].isdigit() and part[:1].isdigit()
-        spelled += (
-            (mark if needed and spelled else "")
-            + part
-            + " " * (mark == "^" and not spelled and len(word) > len(part) + 1)
-        )
+            spelled += part
     return spelled.rstrip()
 
 
-def _gathered(words: _Words) -> dict[str, list[Fragment]]:
+def _with_accents(word: list[_Glyph]) -> list[str]:
+    """Return each glyph's text. An accent goes on the letter that it is drawn over."""
+    texts = [glyph.text for glyph in word]
+    for at, glyph in enumerate(word):
+        if glyph.text not in ACCENTS:
+            continue
+        middle = (glyph.left + glyph.right) / 2
+        for near in (at + 1, at - 1):
+            if 0 <= near < len(word) and word[near].left < middle < word[near].right:
+                texts[near] = unicodedata.normalize("NFC", texts[near].replace("ı", "i") + ACCENTS[glyph.text])
+                texts[at] = ""
+                break
+    return texts
+
+
+def _script_sign(style: Style, main: Style) -> str:
+    """Return `^` for a superscript and `_` for a subscript."""
+    if style.size >= 0.9 * main.size:
+        return ""
+    rise = (main.y - style.y) / main.size
+    if rise > 0.15:
+        return "^"
+    if rise < -0.08:
+        return "_"
+    return ""
+
+
+def _needs_sign(sign: str, before: str, part: str) -> bool:
+    if sign == "^":
+        return any(map(str.isalnum, part)) and not _NO_POWER.fullmatch(before + part)
+    return before.isdigit() and part[:1].isdigit()
+
+
+def _fragments_of(words: _Words) -> dict[str, list[Fragment]]:
+    """Join runs of words that follow one another on a line. Speed: it is one loop, since a page has many runs."""
     texts, lefts, rights, styles = words
-    found: dict[str, list[Fragment]] = {"seen": [], "white": [], "none": []}
-    steps = zip(range(1, len(texts)), styles, styles[1:], rights, lefts[1:], strict=False)
-    cuts = [
-        at
-        for at, style, after, right, left in steps
-        if style is not after or not -1 < left - right < WIDE_GAP * style[1]
-    ]
-    last, ink, longest = None, "", 0
-    for start, end in pairwise([0, *cuts, len(texts)] if texts else ()):
-        y, size, turn, mono, bold, own_ink, _ = styles[start]
-        mono, count = mono and texts[start] < "\u2e80", end - start
-        if last and ink == own_ink and last.turn == turn and abs(y - last.y) < 0.55 * max(size, last.size) and (
-            -0.3 * size < lefts[start] - last.x1 < WIDE_GAP * min(size, last.size) and size < 2 * last.size < 4.5 * size
-        ):  # fmt: skip
-            # PDFium takes a step up or down for a new line.
-            if lefts[start] - last.x1 < 0.06 * size and (
-                abs(y - styles[start - 1].y) > 1 or texts[start][0] in ",.;:)"
-            ):
-                is_a_power = y < last.y - 1 and size < 0.9 * last.size and texts[start][0].isdigit()
-                last.words[-1] += "^" * is_a_power + texts[start]
-                last.rights[-1], start, count = rights[start], start + 1, count - 1
+    by_ink: dict[str, list[Fragment]] = {"seen": [], "white": [], "none": []}
+    last = None
+    last_ink = ""
+    longest_run = 0  # of the last fragment, which has that run's baseline and size
+    for start, end in _runs(words):
+        y, size, turn, mono, bold, ink, _ = styles[start]
+        mono = mono and texts[start] < FIRST_CJK  # ideographs are of one width in any font
+        count = end - start
+        left = lefts[start]
+        if last and ink == last_ink and turn == last.turn and _continues(last, left, y, size):
+            # PDFium takes a step up or down for a new line, and so breaks a word there.
+            touches = left - last.x1 < 0.06 * size
+            if touches and (abs(y - styles[start - 1].y) > 1 or texts[start][0] in ",.;:)"):
+                if y < last.y - 1 and size < 0.9 * last.size and texts[start][0].isdigit():
+                    last.words[-1] += "^"
+                last.words[-1] += texts[start]
+                last.rights[-1] = rights[start]
+                start += 1
+                count -= 1
             last.words += texts[start:end]
             last.lefts += lefts[start:end]
             last.rights += rights[start:end]
-            last.x1, last.mono, last.bold = rights[end - 1], last.mono + mono * count, last.bold + bold * count
-            if count > longest or (count == longest and size > last.size):
-                last.y, last.size, longest = y, size, count
+            last.x1 = rights[end - 1]
+            if mono:
+                last.mono += count
+            if bold:
+                last.bold += count
+            if count > longest_run or (count == longest_run and size > last.size):
+                last.y = y
+                last.size = size
+                longest_run = count
             continue
-        if last and len(last.words) == 1 == len(last.words[0]) and _is_a_drop_cap(last, lefts[start], y, size):
-            texts[start], lefts[start] = found[ink].pop().words[0] + texts[start], last.x0
-        ink, longest = own_ink, count
+
+        if last and len(last.words) == 1 and _is_a_drop_cap(last, left, y, size):
+            by_ink[last_ink].pop()
+            texts[start] = last.words[0] + texts[start]
+            lefts[start] = last.x0
         last = Fragment(
-            texts[start:end], lefts[start:end], rights[start:end], lefts[start], rights[end - 1], y, size, start, turn,
-            mono * count, bold * count, mono,
-        )  # fmt: skip
-        found[ink].append(last)
-    return found
+            texts[start:end], lefts[start:end], rights[start:end], lefts[start], rights[end - 1], y, size, start, turn
+        )
+        if mono:
+            last.mono = count
+            last.starts_mono = True
+        if bold:
+            last.bold = count
+        by_ink[ink].append(last)
+        last_ink = ink
+        longest_run = count
+    return by_ink
+
+
+def _runs(words: _Words) -> Iterable[tuple[int, int]]:
+    """Return the start and end of each run of words that have one style and no wide gap."""
+    texts, lefts, rights, styles = words
+    if not texts:
+        return []
+    neighbours = zip(range(1, len(texts)), styles, styles[1:], rights, lefts[1:], strict=False)
+    cuts = [
+        at
+        for at, style, next_style, right, next_left in neighbours
+        if style is not next_style or not -1 < next_left - right < WIDE_GAP * style.size
+    ]
+    return pairwise([0, *cuts, len(texts)])
+
+
+def _continues(fragment: Fragment, x: float, y: float, size: float) -> bool:
+    if not abs(y - fragment.y) < 0.55 * max(size, fragment.size):
+        return False
+    is_near = -0.3 * size < x - fragment.x1 < WIDE_GAP * min(size, fragment.size)
+    return is_near and size < 2 * fragment.size < 4.5 * size
 
 
 def _is_a_drop_cap(letter: Fragment, x: float, y: float, size: float) -> bool:
+    if len(letter.words[0]) != 1:
+        return False
     beside = -size < x - letter.x1 < size and letter.y - letter.size < y <= letter.y
     return beside and letter.size >= 2 * size and letter.words[0].isupper()
