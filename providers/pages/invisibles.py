@@ -8,6 +8,7 @@ from typing import Any
 
 from ..rules.edits import Edit
 from .document.reading import Link, Metadata
+from .markdown.outline import Heading
 from .page import Extracted
 
 # Unicode's default ignorable code points, and the marks of an interlinear annotation.
@@ -24,6 +25,11 @@ _IDEOGRAPHS = (("\u3400", "\u9fff"), ("\uf900", "\ufaff"), ("\U00020000", "\U000
 _UNSPACED = re.compile("[\u0e00-\u0fff\u1000-\u109f\u1780-\u17b3\u17b6-\u17ff]")
 _EMOJI = re.compile("[©®‼⁉™ℹ\u2194-\u2bff〰〽㊗㊙\U0001f000-\U0001faff]")
 _MARKUP = re.compile(r"!\[|\]\(|``|<[A-Za-z/!?]")  # Markdown that the writer would have escaped, had it seen it whole
+_DIRECTION_MARKS = ("\u200e", "\u200f", "\u061c")
+_NEAR = 60  # characters, within which a direction mark has to have right-to-left text
+_JOINER, _NON_JOINER = "\u200d", "\u200c"
+_AS_TEXT, _AS_EMOJI = "\ufe0e", "\ufe0f"  # variation selectors
+_BLACK_FLAG, _KEYCAP = "\U0001f3f4", "\u20e3"
 
 
 def without_invisibles(found: Extracted) -> Extracted:
@@ -31,20 +37,23 @@ def without_invisibles(found: Extracted) -> Extracted:
     cleaner, page = _Cleaner(), found.page
     if not page.markdown.isascii() and _RUN.search(page.markdown):
         # One edit for each stretch between two offsets, since a page may have millions of runs.
-        cuts = sorted({0, len(page.markdown), *found.anchors.values(), *(each.offset for each in page.outline)})
-        found = found.edited([Edit(*span, cleaner.text(page.markdown[slice(*span)])) for span in pairwise(cuts)])
-    metadata = Metadata(*(text and (cleaner.text(text) or None) for text in astuple(page.metadata)))
+        cuts = sorted({0, len(page.markdown), *found.anchors.values(), *(heading.offset for heading in page.outline)})
+        found = found.edited(
+            [Edit(start, end, cleaner.text(page.markdown[start:end])) for start, end in pairwise(cuts)]
+        )
+    metadata = Metadata(*map(cleaner.field, astuple(page.metadata)))
     structured = tuple(map(cleaner.data, page.structured))
-    hidden, clean = page.hidden + cleaner.removed, cleaner.text  # the rest repeats what has been counted
-    outline = tuple(
-        replace(each, text=clean(each.text), anchor=each.anchor and clean(each.anchor)) for each in found.page.outline
-    )
+    hidden = page.hidden + cleaner.removed  # the rest only repeats what has been counted
     page = replace(
-        found.page, title=page.title and (clean(page.title) or None), metadata=metadata, structured=structured,
-        links=tuple(each if each.text.isascii() else Link(each.url, clean(each.text)) for each in page.links),
-        outline=outline, hidden=hidden,
-    )  # fmt: skip
-    return replace(found, page=page, anchors={clean(name): at for name, at in found.anchors.items()})
+        found.page,
+        title=cleaner.field(page.title),
+        metadata=metadata,
+        structured=structured,
+        links=tuple(map(cleaner.link, page.links)),
+        outline=tuple(map(cleaner.heading, found.page.outline)),
+        hidden=hidden,
+    )
+    return replace(found, page=page, anchors={cleaner.text(name): offset for name, offset in found.anchors.items()})
 
 
 class _Cleaner:
@@ -52,46 +61,73 @@ class _Cleaner:
         self.removed = 0
 
     def text(self, text: str) -> str:
-        return text if text.isascii() else _RUN.sub(self._replacement, text)
+        if text.isascii():
+            return text
+        return _RUN.sub(self._replacement, text)
+
+    def field(self, text: str | None) -> str | None:
+        if not text:
+            return text
+        return self.text(text) or None
+
+    def link(self, link: Link) -> Link:
+        if link.text.isascii():
+            return link
+        return Link(link.url, self.text(link.text))
+
+    def heading(self, heading: Heading) -> Heading:
+        anchor = heading.anchor and self.text(heading.anchor)
+        return Heading(heading.level, self.text(heading.text), anchor, heading.offset)
 
     def data(self, value: Any) -> Any:
         if isinstance(value, dict):
             return {self.text(key): self.data(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.data(item) for item in value]
-        return self.text(value) if isinstance(value, str) else value
+        if isinstance(value, str):
+            return self.text(value)
+        return value
 
     def _replacement(self, run: re.Match[str]) -> str:
-        text, (start, end) = run.string, run.span()
-        before, after = text[max(start - 1, 0) : start], text[end : end + 1]
-        if run[0] in ("\u200e", "\u200f", "\u061c") and _RIGHT_TO_LEFT.search(text, max(start - 60, 0), end + 60):
+        text, start, end = run.string, run.start(), run.end()
+        if run[0] in _DIRECTION_MARKS and _RIGHT_TO_LEFT.search(text, max(start - _NEAR, 0), end + _NEAR):
             return run[0]
+        before, after = text[max(start - 1, 0) : start], text[end : end + 1]
         kept = _needed(before, run[0], after)
         self.removed += len(run[0]) - len(kept)
-        return kept or " " * bool(_MARKUP.fullmatch(before + after))
+        if not kept and _MARKUP.fullmatch(before + after):
+            return " "
+        return kept
 
 
 def _needed(before: str, run: str, after: str) -> str:
     """Return the start of a run, as far as it changes how the characters around it are drawn."""
-    if before == "\U0001f3f4" and run.startswith(_FLAGS):
+    if before == _BLACK_FLAG and run.startswith(_FLAGS):
         return run[: len(_FLAGS[0])]
     if _EMOJI.match(before):
-        joins = run in ("\u200d", "\ufe0f\u200d") and _EMOJI.match(after)
-        if joins or run[0] in "\ufe0e\ufe0f":
-            return run if joins else run[0]
-    if run[0] in "\u200c\u200d" and _JOINING.search(before + after):
-        return run[0] if len(run) < 4 else ""  # typists press the key twice
-    if len(run) > 1:
+        if run in (_JOINER, _AS_EMOJI + _JOINER) and _EMOJI.match(after):
+            return run
+        if run[0] in (_AS_TEXT, _AS_EMOJI):
+            return run[0]
+    if run[0] in (_JOINER, _NON_JOINER) and _JOINING.search(before + after):
+        if len(run) < 4:  # typists press the key twice
+            return run[0]
         return ""
-    if "\ufe00" <= run <= "\ufe0f" or run >= "\U000e0100":
-        is_symbol = run < "\ufe03" and before > "\x7f" and unicodedata.category(before) in ("Sm", "Po")
-        is_keycap = run == "\ufe0f" and after == "\u20e3"
+    if len(run) == 1 and _shapes_text(before, run, after):
+        return run
+    return ""
+
+
+def _shapes_text(before: str, character: str, after: str) -> bool:
+    if "\ufe00" <= character <= "\ufe0f" or character >= "\U000e0100":  # it selects a variant of a glyph
+        is_symbol = character < "\ufe03" and before > "\x7f" and unicodedata.category(before) in ("Sm", "Po")
+        is_keycap = character == _AS_EMOJI and after == _KEYCAP
         is_ideograph = any(low <= before <= high for low, high in _IDEOGRAPHS)
-        return run if is_symbol or is_keycap or (is_ideograph and run < "\U000e0120") else ""
-    needed = (
-        (run == "\xad" and before.isalpha() and after.isalpha())
-        or (run == "\u200b" and _UNSPACED.match(before))
-        or ("\u180b" <= run <= "\u180f" and "\u1820" <= before <= "\u18aa")
-        or (run == "\u034f" and _JOINING.match(before))
-    )
-    return run if needed else ""
+        return is_symbol or is_keycap or (is_ideograph and character < "\U000e0120")
+    if character == "\xad":  # a soft hyphen
+        return before.isalpha() and after.isalpha()
+    if character == "\u200b":  # it parts words in scripts that have no spaces
+        return _UNSPACED.match(before) is not None
+    if "\u180b" <= character <= "\u180f":  # Mongolian's own selectors
+        return "\u1820" <= before <= "\u18aa"
+    return character == "\u034f" and _JOINING.match(before) is not None

@@ -12,23 +12,26 @@ from .page import Extracted
 
 
 def with_links_resolved(found: Extracted, url: URL, deadline: Deadline) -> Extracted:
-    real = {
-        mark_for(number): str(each or "")
-        for number, each in enumerate(resolved(found.references, url, found.base_href, deadline))
-    }
+    urls = resolved(found.references, url, found.base_href, deadline)
+    by_mark = {mark_for(number): str(real or "") for number, real in enumerate(urls)}
 
-    def unmarked(text: str) -> str:
-        return real.get(text, text)
+    def real(text: str | None) -> str | None:
+        """A reference that leads nowhere has no URL."""
+        return by_mark.get(text or "", text) or None
 
     edits, room = [], MAX_LINK_CHARACTERS
-    for found_mark in MARK.finditer(found.page.markdown):
-        room -= len(target := unmarked(found_mark[0]))
-        edits.append(Edit(*found_mark.span(), link_target(target) if room > 0 and deadline.remaining() else ""))
-    found, links, facts = found.edited(edits), dict[str, str](), found.page.metadata
+    for mark in MARK.finditer(found.page.markdown):
+        target = real(mark[0]) or ""
+        room -= len(target)
+        if room <= 0 or not deadline.remaining():
+            target = ""
+        edits.append(Edit(mark.start(), mark.end(), link_target(target)))
+    found = found.edited(edits)
+
+    labels: dict[str, str] = {}  # two references may lead to one URL
     for link in found.page.links:
-        links.setdefault(unmarked(link.url), link.text)
-    urls = {name: unmarked(getattr(facts, name) or "") or None for name in ("image", "icon", "canonical")}
-    page = replace(
-        found.page, links=tuple(Link(*pair) for pair in links.items() if pair[0]), metadata=replace(facts, **urls)
-    )
-    return replace(found, page=page, references=())
+        labels.setdefault(real(link.url) or "", link.text)
+    links = tuple(Link(target, label) for target, label in labels.items() if target)
+    facts = found.page.metadata
+    facts = replace(facts, image=real(facts.image), icon=real(facts.icon), canonical=real(facts.canonical))
+    return replace(found, page=replace(found.page, links=links, metadata=facts), references=())

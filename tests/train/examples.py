@@ -11,8 +11,9 @@ from pinned_providers.pages.html import tree
 from pinned_providers.pages.html.annotations import Annotations
 from pinned_providers.pages.html.as_seen import as_seen
 from pinned_providers.pages.html.content import selection
-from pinned_providers.pages.html.content.layout import Within, lay_out
+from pinned_providers.pages.html.content.layout import lay_out
 from pinned_providers.pages.html.content.measures import Measures, measure
+from pinned_providers.pages.html.content.names import Within
 from pinned_providers.pages.html.metadata import Declared
 from tests.train.corpus import FOLDS, fold_of, site_of
 from tests.train.labels import label, words_of

@@ -17,6 +17,7 @@ from ...rules.concealed import Concealed
 MAX_LINK_CHARACTERS = 8 * 1024 * 1024  # a long base multiplies the output, so a small page could ask for gigabytes
 
 MARK = re.compile("\x08[0-9]+\x08")  # the parser lets no page have this character
+_NOT_FOR_THE_WEB = re.compile(r"(?i)\s*(mailto|tel|ftp):")  # these are given as they are
 _ANY_BASE = URL.parse("https://base.invalid/")  # only to tell whether a reference is one
 
 
@@ -29,14 +30,21 @@ class Location(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, url: URL | None) -> "Location":
-        return cls(url, url.path if url else None)
+        if url is None:
+            return cls()
+        return cls(url, url.path)
 
     @classmethod
     def without(cls, url: URL, concealed: Concealed) -> "Location":
         if not concealed:
             return cls.of(url)
-        bare = None if concealed.origin or concealed.segments else URL(url.scheme, url.host, url.port, url.path)
-        segments = ["" if at in concealed.segments else text for at, text in enumerate(url.path[1:].split("/"))]
+        bare = None
+        if not (concealed.origin or concealed.segments):  # the secret is only in its query
+            bare = URL(url.scheme, url.host, url.port, url.path)
+        segments = url.path[1:].split("/")
+        for index in range(len(segments)):
+            if index in concealed.segments:
+                segments[index] = ""
         return cls(bare, "/" + "/".join(segments), withheld=True)
 
 
@@ -44,7 +52,9 @@ class Resolver:
     """Resolves references within a bound on their total length. `base_href` is that of the page's `<base>`."""
 
     def __init__(self, location: Location, base_href: str | None) -> None:
-        self.base, self._withheld = _ANY_BASE if location.withheld else location.url, location.withheld
+        self.base, self._withheld = location.url, location.withheld
+        if location.withheld:
+            self.base = _ANY_BASE
         if base_href is not None:
             with suppress(Refused):
                 self.base = URL.parse(base_href, self.base)
@@ -53,18 +63,24 @@ class Resolver:
 
     def url(self, href: str) -> URL | None:
         self._room -= len(href) + self._base_length
-        with suppress(Refused):
-            return URL.parse(href, self.base) if self._room > 0 else None
-        return None
+        if self._room <= 0:
+            return None
+        try:
+            return URL.parse(href, self.base)
+        except Refused:
+            return None
 
     def web_link(self, href: str) -> str | None:
         """Return an http or https URL, or the mark that stands for it."""
-        if (url := self.url(href)) is None:
+        url = self.url(href)
+        if url is None:
             return None
-        return mark_for(self.marked.setdefault(href, len(self.marked))) if self._withheld else str(url)
+        if self._withheld:
+            return mark_for(self.marked.setdefault(href, len(self.marked)))
+        return str(url)
 
     def link(self, href: str) -> str | None:
-        if re.match(r"\s*(mailto|tel|ftp):", href, re.IGNORECASE):
+        if _NOT_FOR_THE_WEB.match(href):
             return quote(href.strip(), safe="%/:?#@!$&'*+,;=")
         return self.web_link(href)
 

@@ -63,24 +63,33 @@ class _Writer:
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         self._elements += 1
         name = attributes.get("id")
-        look = tag, *map(attributes.get, ("class", "style", "hidden")), name if name in self._named_ids else None
-        too_deep = self._depth >= (_CONTAINERS_UP_TO if tag in _CONTAINERS else _OTHERS_UP_TO)
-        dissolved = too_deep and self._looks[look] > 0
+        if name not in self._named_ids:  # then no style sheet can tell it from the others by that
+            name = None
+        look = tag, *map(attributes.get, ("class", "style", "hidden")), name
         if self._elements > MAX_ELEMENTS or len(attributes) > MAX_ATTRIBUTES:
             raise _Full
         if len(self._open) > MAX_OPEN_ELEMENTS or self._depth >= MAX_DEPTH:
             raise _Full
-        self._open.append(None if dissolved else look)
-        if dissolved:
-            self.pieces.append("<br>" * (tag in self._blocks))
+        if self._is_too_deep(tag) and self._looks[look] > 0:
+            self._open.append(None)
+            if tag in self._blocks:
+                self.pieces.append("<br>")
             return
+        self._open.append(look)
         self._looks[look] += 1
         self._depth += 1
         self._in_raw_text = tag in _RAW_TEXT
         self.pieces += [f"<{tag}", *(f' {key}="{escape(value)}"' for key, value in attributes.items()), ">"]
 
+    def _is_too_deep(self, tag: str) -> bool:
+        """Plain containers give way first, so that the tags which mean something still have room."""
+        if tag in _CONTAINERS:
+            return self._depth >= _CONTAINERS_UP_TO
+        return self._depth >= _OTHERS_UP_TO
+
     def end(self, tag: str) -> None:
-        if self._open and (look := self._open.pop()):
+        look = self._open and self._open.pop()
+        if look:
             self._looks[look] -= 1
             self._depth -= 1
             self._in_raw_text = False
@@ -88,7 +97,9 @@ class _Writer:
                 self.pieces.append(f"</{tag}>")
 
     def data(self, text: str) -> None:
-        self.pieces.append(text if self._in_raw_text else escape(text, quote=False))
+        if not self._in_raw_text:
+            text = escape(text, quote=False)
+        self.pieces.append(text)
 
     def close(self) -> None:
         pass

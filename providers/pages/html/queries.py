@@ -17,7 +17,8 @@ def encode_queries(root: HtmlElement, encoding: str) -> None:
     if encoding.startswith(("utf", "replacement")):  # a page in UTF-16 has its queries in UTF-8 too
         return
     for value in root.xpath(_REFERENCES):
-        if not value.isascii() and not _NOT_WEB.match(value) and (parts := _QUERY.match(value)):
+        parts = not (value.isascii() or _NOT_WEB.match(value)) and _QUERY.match(value)
+        if parts:
             query = _BEYOND_ASCII.sub(lambda run: _encoded(run[0], encoding), parts[2])
             value.getparent().set(value.attrname, parts[1] + query + parts[3])
 
@@ -25,4 +26,6 @@ def encode_queries(root: HtmlElement, encoding: str) -> None:
 def _encoded(text: str, encoding: str) -> str:
     """A character that the encoding lacks is sent as a character reference, all of it percent-encoded."""
     pieces = re.split("(&#[0-9]+;)", text.encode(encoding, "xmlcharrefreplace").decode("latin-1"))
-    return "".join(quote(piece, "" if at % 2 else _SAFE, "latin-1") for at, piece in enumerate(pieces))
+    pieces[::2] = [quote(plain, _SAFE, "latin-1") for plain in pieces[::2]]
+    pieces[1::2] = [quote(reference, "", "latin-1") for reference in pieces[1::2]]
+    return "".join(pieces)

@@ -244,9 +244,11 @@ def _anchor_of_heading(heading: HtmlElement, waiting: list[str]) -> str | None:
             return None
         return element.get("id") or element.get("name")
 
+    if name_of(heading):
+        return name_of(heading)
     parent = heading.getparent()
     before_it = [name for name in (name_of(heading.getprevious()), name_of(parent)) if name in waiting]
-    choices = [name_of(heading)]
+    choices: list[str | None] = []
     if parent is not None and parent.tag == "section":
         choices += before_it[-1:]
     choices += map(name_of, heading.iterdescendants())

@@ -70,7 +70,9 @@ def outermost(elements: Iterable[HtmlElement]) -> list[HtmlElement]:
 
 def parse(html: str) -> Parsed:
     data = html[: bounds.MAX_CHARACTERS].lstrip("\ufeff").encode(errors="replace").translate(_NO_CONTROLS)
-    data = _NO_CHARACTER.sub(b" ", _CONTROL_REFERENCE.sub(b"&#32;", data))
+    data = _CONTROL_REFERENCE.sub(b"&#32;", data)
+    if b"\xbf" in data:  # Speed: one byte is looked for much sooner than a pattern
+        data = _NO_CHARACTER.sub(b" ", data)
     root, is_whole = _tree_within_bounds(data)
     etree.strip_tags(root, *_STROKES)
     for element in root.iter(*_RENAMED):

@@ -11,7 +11,14 @@ _FONTS = {"symbol": _SYMBOL, "wingdings": _WINGDINGS, "wingdings 2": {}, "wingdi
 
 def drawn_in(font: str, text: str) -> str:
     """Such a font has each glyph at a byte's code, and again at that code in a private area."""
-    if (glyphs := _FONTS.get(font.lower())) is None:
+    glyphs = _FONTS.get(font.lower())
+    if glyphs is None:
         return text
-    codes = (chr(ord(each) & 0xFF) if "\uf000" <= each <= "\uf0ff" else each for each in text)
-    return "".join(each if each > "\xff" else glyphs.get(each, "\ufffd") for each in codes)
+    drawn = []
+    for character in text:
+        if "\uf000" <= character <= "\uf0ff":
+            character = chr(ord(character) & 0xFF)
+        if character <= "\xff":  # a wrong letter would be worse than a sign that something is missing
+            character = glyphs.get(character, "\ufffd")
+        drawn.append(character)
+    return "".join(drawn)

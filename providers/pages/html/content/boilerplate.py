@@ -9,8 +9,8 @@ import numpy as np
 
 from ..tree import HEADINGS
 from .discussions import declares_a_discussion
-from .layout import Within
 from .measures import LONG_BLOCK, Floats, Ints, Mask, Measures
+from .names import Within
 
 # A small box of these names goes, whatever the model thinks of it.
 _NEVER = frozenset(

@@ -7,8 +7,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from .layout import Within
 from .measures import Floats, Ints, Mask, Measures
+from .names import Within
 
 _AUTHOR = frozenset("author username user poster creator byline nick nickname member who fn".split())
 _POST = frozenset("post comment message reply answer".split())

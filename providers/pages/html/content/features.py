@@ -13,8 +13,9 @@ import numpy as np
 
 from .cues import CUES
 from .feature_table import FeatureTable, blocks_since, blocks_until, last_marked, neighbours
-from .layout import Layout, Within
+from .layout import Layout
 from .measures import Floats, Ints, Mask, Measures, running_total
+from .names import Within
 from .word_lists import KINDS, Scores, chance_of
 
 _TAGS = (

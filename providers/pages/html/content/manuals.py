@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..tree import HEADINGS
-from .layout import Within
 from .measures import Floats, Mask, Measures
+from .names import Within
 
 _SOME_CODE = 0.003  # a share of the text
 _NEARLY_ALL = 0.97

@@ -14,7 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .cues import CUES, cues_in
-from .layout import SHARES, Layout, Within
+from .layout import Layout
+from .names import Within
+from .text_kinds import SHARES
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.intp]

@@ -17,8 +17,9 @@ from numpy.typing import NDArray
 
 from .context_features import context_rows
 from .features import rows
-from .layout import SHARES, Layout
+from .layout import Layout
 from .measures import About, Floats, Measures, measure
+from .text_kinds import SHARES
 from .trees import Trees
 from .word_lists import KINDS, Arrays, Scores, WordLists, words_from
 

@@ -8,10 +8,10 @@ import numpy as np
 from ..tree import HEADINGS
 from .boilerplate import appendages_in, trimmings_in
 from .discussions import posts_in
-from .layout import Within
 from .manuals import is_a_manual, whole_region
 from .measures import Floats, Mask, Measures, running_total
 from .model import Judgement
+from .names import Within
 from .structures import Structures
 
 _PLAIN = frozenset({"p", "div", "section", "ul", "ol", "dl", "blockquote", "details", "table", "pre", *HEADINGS})

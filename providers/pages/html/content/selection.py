@@ -12,9 +12,10 @@ from lxml.html import HtmlElement
 from ...document.reading import Method
 from ..engine import trafilatura
 from ..tree import become
-from .layout import Places, Within
+from .layout import Places
 from .measures import LONG_BLOCK, Mask, Measures
 from .model import Judgement
+from .names import Within
 from .rules import chosen
 from .structures import structures_of
 

@@ -26,21 +26,33 @@ def sign_of(element: HtmlElement | None) -> str | None:
         return None
     if element.tag in SIGN_BY_TAG:
         return SIGN_BY_TAG[str(element.tag)]
-    if (said := element.get("data-diff", "")) in _MARKS:
+    said, names = element.get("data-diff", ""), element.get("class", "")
+    if said in _MARKS:
         return said
-    if len(names := element.get("class", "") + (said and f" diff {said}")) < 5:
+    if said:
+        names += f" diff {said}"
+    if len(names) < len("added"):  # Speed: most tokens of highlighted code have a class of a letter or two
         return None
     words = re.findall("[a-z]+", re.sub("(?=[A-Z])", " ", names[:200]).lower())
-    of_a_line = not _OF_A_LINE.isdisjoint(words)
-    return next((_BY_WORD[word] for word in words if word in (_BY_WORD if of_a_line else _PLAIN_WORDS)), None)
+    is_of_a_line = not _OF_A_LINE.isdisjoint(words)
+    for word in words:
+        if word in _PLAIN_WORDS or (is_of_a_line and word in _BY_WORD):
+            return _BY_WORD[word]
+    return None
 
 
 def marked(text: str, sign: str) -> str:
     """Mark each line of the text. Marks inside it only stress a part of the same change, and go."""
     opening, closing = _MARKS[sign]
-    *lines, last = _ANY_MARK.sub("", text).split("\n")
-    ending = f"{opening}{last}{closing}" if last or not lines else ""
-    return "".join(f"{opening}{line}{closing}\n" if line or at else "\n" for at, line in enumerate(lines)) + ending
+    lines = _ANY_MARK.sub("", text).split("\n")
+    marked_lines = []
+    for index, line in enumerate(lines):
+        # A line end at the edge of the text only ends or starts a line that is not changed.
+        is_an_edge = not line and len(lines) > 1 and index in (0, len(lines) - 1)
+        if not is_an_edge:
+            line = f"{opening}{line}{closing}"
+        marked_lines.append(line)
+    return "\n".join(marked_lines)
 
 
 def has_marks(text: str) -> bool:
@@ -56,7 +68,8 @@ def unified(text: str) -> str:
     lines = [pair for line in text.rstrip("\n").split("\n") for pair in _signed(line)]
     if all(line.startswith(sign) for sign, line in lines if sign != " "):  # the page has written the signs itself
         return "\n".join(line for _, line in lines)
-    return "\n".join(sign + line if line or sign != " " else "" for sign, line in lines)
+    signed = (sign + line for sign, line in lines)
+    return "\n".join("" if line == " " else line for line in signed)
 
 
 def _signed(line: str) -> list[tuple[str, str]]:

@@ -15,15 +15,19 @@ _NO_PAGE = re.compile(r"(?i)\s*(?:$|#|about:|javascript:|data:|blob:)")
 
 def rewrite(body: HtmlElement) -> None:
     for frame in list(body.iter(*TAGS)):
-        if source := source_of(frame):
-            title = " ".join(frame.get("title", "").split())
-            link = frame.makeelement("a", href=source)
-            link.text = f"Embedded page: {title}" if 0 < len(title) <= _MAX_TITLE else "Embedded page"
-            holder = frame.makeelement("p", {"class": "frame"})
-            holder.append(link)
-            frame.addprevious(holder)
-            if frame.tag != "embed":  # the parser takes what follows an `embed` to be inside it
-                become(frame, "span", None)
+        source = source_of(frame)
+        if source is None:
+            continue
+        link = frame.makeelement("a", href=source)
+        link.text = "Embedded page"
+        title = " ".join(frame.get("title", "").split())
+        if 0 < len(title) <= _MAX_TITLE:  # nobody sees a title, so it gets no room to say more
+            link.text += f": {title}"
+        holder = frame.makeelement("p", {"class": "frame"})
+        holder.append(link)
+        frame.addprevious(holder)
+        if frame.tag != "embed":  # the parser takes what follows an `embed` to be inside it
+            become(frame, "span", None)
 
 
 def has_size(frame: HtmlElement) -> bool:
@@ -38,7 +42,9 @@ def source_of(frame: HtmlElement) -> str | None:
     sources = (frame.get(name, "") for name in ("src", "data-src", "data-lazy-src", "data"))
     source = next((each for each in sources if not _NO_PAGE.match(each)), None)
     is_picture = frame.get("type", "").startswith("image/") or (source or "").endswith(".svg")
-    return None if is_picture else source
+    if is_picture:
+        return None
+    return source
 
 
 def fill(frame: HtmlElement, paragraphs: list[str]) -> None:

@@ -25,13 +25,15 @@ _SHORT_CELL = 80
 
 
 def rewrite(body: HtmlElement, folds: Folds) -> None:
+    """Elsewhere a picture only adorns its text. In a cell, a list or a sentence it may be all that is said."""
     for cell in dict.fromkeys([*body.iter("td", "th"), *_CELLS_BY_ROLE(body)]):
         if len(cell):
             _name_in_cell(cell)
     for items in body.iter("ul", "ol"):
         _tick_items(items)
     for svg in body.xpath("descendant::svg[@aria-label or title][parent::p or parent::span/parent::p]"):
-        if not folds.is_folded(svg) and (name := _name_of(svg)):
+        name = _name_of(svg)
+        if name and not folds.is_folded(svg):
             become(svg, "span", name)
     for element in list(body.iter("input", "textarea", "img", "progress", "meter", "time")):
         if element.tag == "img":
@@ -39,24 +41,34 @@ def rewrite(body: HtmlElement, folds: Folds) -> None:
         elif element.tag in ("input", "textarea"):
             _spell_field(element)
         elif not len(element) and not (element.text or "").strip():
-            value = element.get("datetime" if element.tag == "time" else "value", "")[:MAX_NAME]
-            element.text = value and "/".join(filter(None, [value, element.get("max", "")[:MAX_NAME]]))
+            _spell_value(element)
+
+
+def _spell_value(element: HtmlElement) -> None:
+    """A bar is drawn from its attributes, and so is a time that a script will fill in."""
+    value = element.get("value", "")
+    if element.tag == "time":
+        value = element.get("datetime", "")
+    element.text = value[:MAX_NAME]
+    if value and element.get("max"):
+        element.text += f"/{element.get('max', '')[:MAX_NAME]}"
 
 
 def _name_in_cell(cell: HtmlElement) -> None:
     text = "".join(_SEEN_TEXT(cell)).strip()
     if len(text) > _SHORT_CELL or cell.find(".//td") is not None:
         return
-    for picture in [each for each in cell.iterdescendants(*_PICTURES) if _shows_no_text(each)]:
+    for picture in list(filter(_shows_no_text, cell.iterdescendants(*_PICTURES))):
         # Beside text, a picture inside a link or a button only adorns it.
-        if text and next(picture.iterancestors("a", "button"), None) is not None:
+        if text and (_is_photo(picture) or next(picture.iterancestors("a", "button"), None) is not None):
             continue
         name = _name_of(picture) or _sign_of(picture)
-        if name and (name.lower() not in text.lower() or picture.text) and not (text and _is_photo(picture)):
+        # A font of icons draws its text as the picture, so there the name takes that text's place.
+        if name and (name.lower() not in text.lower() or picture.text):
             named = picture.makeelement("span")
             named.text = f" {name} "
             picture.addprevious(named)
-            if picture.tag != "img":
+            if picture.tag != "img":  # the caller may want images too
                 become(picture, "span", None)
             text += name
     if not text:
@@ -65,9 +77,10 @@ def _name_in_cell(cell: HtmlElement) -> None:
 
 def _tick_items(items: HtmlElement) -> None:
     """Ticks alone are a list's bullets. Beside a cross, they say which items hold."""
-    icons = [icon for item in items if (icon := _opening_icon(item)) is not None]
-    signs = list(map(_sign_of, icons))
-    for icon, sign in zip(icons, signs, strict=True) if CROSS in signs else ():
+    signs = {icon: _sign_of(icon) for icon in map(_opening_icon, items) if icon is not None}
+    if CROSS not in signs.values():
+        return
+    for icon, sign in signs.items():
         if sign:
             become(icon, "span", f"{sign} ")
 
@@ -95,7 +108,9 @@ def _is_photo(picture: HtmlElement) -> bool:
 def _name_of(picture: HtmlElement) -> str | None:
     names = picture.get("alt"), picture.get("aria-label"), picture.get("title"), picture.findtext("title")
     name = " ".join(next(filter(None, names), "").split())
-    return name if 0 < len(name) <= MAX_NAME else None
+    if 0 < len(name) <= MAX_NAME:
+        return name
+    return None
 
 
 def _sign_of(picture: HtmlElement) -> str | None:
@@ -136,7 +151,13 @@ def _spell_field(field: HtmlElement) -> None:
 
 
 def _spell_checkbox(box: HtmlElement) -> None:
+    """In a list or a table it says whether a thing is done. Anywhere else it is only a control."""
     holder = next(box.iterancestors(*BLOCKS), None)
-    holder = holder.getparent() if holder is not None and holder.tag == "p" else holder
-    if holder is not None and holder.tag in ("li", "td"):
-        box.tag, box.text = "span", f"[{' ' if box.get('checked') is None else 'x'}] {box.text or ''}"
+    if holder is not None and holder.tag == "p":
+        holder = holder.getparent()
+    if holder is None or holder.tag not in ("li", "td"):
+        return
+    state = "[ ]"
+    if "checked" in box.attrib:
+        state = "[x]"
+    box.tag, box.text = "span", f"{state} {box.text or ''}"

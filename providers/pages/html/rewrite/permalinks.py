@@ -24,7 +24,9 @@ def remove(body: HtmlElement) -> None:
 
 def _is_permalink(element: HtmlElement, heading: HtmlElement) -> bool:
     if _NAMED.search(element.get("class", "")):
-        return _SAYS_SO.fullmatch(text := words(element)[:200]) is not None and text != words(heading)
+        text = words(element)[:200]
+        # Some pages make the whole heading the link, and a heading may be "Link" or "Edit".
+        return _SAYS_SO.fullmatch(text) is not None and text != words(heading)
     # In a signature, an operator can be a link to its definition.
     if heading.tag == "dt" or not (element.tag == "button" or element.get("href", "").startswith("#")):
         return False
