@@ -399,12 +399,17 @@ class Matcher:
 
     def __init__(self, budget: Budget, at_rest: "Matcher | None" = None, subject: HtmlElement | None = None) -> None:
         self.budget = budget
-        self.at_rest = at_rest or self
+        self._at_rest = at_rest
         self.in_any_state = at_rest is not None
         self._subject = subject
         self._classes: dict[str, frozenset[str]] = at_rest._classes if at_rest else {}
         self._found: dict[tuple[Selector, HtmlElement], bool] = {}
         self._places: dict[tuple[HtmlElement, object], dict[HtmlElement, int]] = at_rest._places if at_rest else {}
+
+    @property
+    def at_rest(self) -> "Matcher":
+        """Speed: a matcher that held itself would keep the page's tree alive until the garbage collector came."""
+        return self._at_rest or self
 
     def matches(self, selector: Selector, element: HtmlElement) -> bool:
         self.budget.spend(1 + len(selector.tests))
