@@ -14,8 +14,7 @@ from enum import Enum, auto
 from msgspec import Struct
 
 _NOT_TEXT = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-# These draw nothing, so a line that has only them is empty. It is a table for `str.translate`.
-WITHOUT_ZERO_WIDTH = dict.fromkeys(map(ord, "\xad\u200b\ufeff"))
+_ZERO_WIDTH = "\xad\u200b\ufeff"  # these draw nothing, so a line that has only them is empty
 MAX_LABEL = 500  # characters of a link's or a heading's plain text
 LONG_CELL = 600  # characters. A table with paragraphs of this length in its cells is there to lay a page out.
 
@@ -162,12 +161,18 @@ def without_controls(text: str) -> str:
     return _NOT_TEXT.sub(" ", text)
 
 
+def without_zero_width(text: str) -> str:
+    for character in _ZERO_WIDTH:  # Speed: `str.translate` would look up each character of the text
+        text = text.replace(character, "")
+    return text
+
+
 def has_text(runs: Sequence[Run]) -> bool:
     """Whether anything of these runs would be seen."""
     for run in runs:
         if isinstance(run, str):
             if not run.isascii():
-                run = run.translate(WITHOUT_ZERO_WIDTH)
+                run = without_zero_width(run)
             if run and not run.isspace():
                 return True
         elif isinstance(run, Marked | Script):
@@ -201,7 +206,8 @@ def label_of(text: str) -> str:
 
 def title_of(text: str) -> str:
     """Return a heading's text for the outline. A sign at its edge is only there to be linked to."""
-    return label_of(" ".join(text.split()).translate(WITHOUT_ZERO_WIDTH).strip("¶⚓\uf0c1"))
+    line = without_zero_width(" ".join(text.split()))
+    return label_of(line.strip("¶⚓\uf0c1"))
 
 
 def walk(blocks: Sequence[Block]) -> Iterator[Block]:

@@ -16,8 +16,8 @@ BREAK = "\x07"
 HARD_BREAK = "  \n"
 # What stands for each character inside a code span, a formula or a link's target, where nothing is escaped.
 _RAW = "\\`*_<[]&~!( "
-_HIDE = str.maketrans(_RAW, "".join(map(chr, range(0x0E, 0x0E + len(_RAW)))))
-_SHOW = {hidden: plain for plain, hidden in _HIDE.items()}
+_STAND_INS = {plain: chr(code) for code, plain in enumerate(_RAW, start=0x0E)}
+_HIDE = str.maketrans(_STAND_INS)
 
 _LIVE = re.compile(
     r"\\(?=[!-/:-@\[-`{-~\x01-\x1b]|$)"  # a backslash that would escape what follows
@@ -29,7 +29,9 @@ _MAY_BE_LIVE = re.compile(r"[\\`<(&~!]")  # Speed: one class of characters is fo
 # A heading, a quotation, a rule, an underline, or the definition of a link
 _LIVE_AT_START = re.compile(r"(?m)^(?=#{1,6}(?: |$)|>|[-=_* ]{3,}$|[-=]+$|\[[^\]\n]{1,999}\]:)")
 _INNERMOST_MARKED = re.compile(r"([\x01\x03\x05])([^\x01-\x06]*)[\x02\x04\x06]")
-_ANY_MARKUP = re.compile(r"^[-#>=]|[\x01-\x1b\\`<\]&~*_]")
+# Speed: as one pattern, these two would be tried at each character in turn.
+_MARKUP_AT_START = ("-", "#", ">", "=")
+_MARKUP_ANYWHERE = re.compile(r"[\x01-\x1b\\`<\]&~*_]")
 _DELIMITER_RUN = re.compile(r"\*+|_+")
 _BREAKS = re.compile(f" ?{BREAK}[ {BREAK}]*")
 _BALANCED_BRACKETS = re.compile(r"(?:[^\[\]]++|\[[^\[\]]*+\])*+")
@@ -95,7 +97,7 @@ def with_spaces_of(text: str, written: str) -> str:
 
 def finish(text: str, line_break: str = HARD_BREAK) -> str:
     text = " ".join(text.split())
-    if not _ANY_MARKUP.search(text):
+    if not (text.startswith(_MARKUP_AT_START) or _MARKUP_ANYWHERE.search(text)):
         return text
     if BREAK in text:
         text = _BREAKS.sub("\n", text).strip("\n")
@@ -113,7 +115,14 @@ def finish(text: str, line_break: str = HARD_BREAK) -> str:
         text, count = _INNERMOST_MARKED.subn(_written, text)
         if not count:
             break
-    return text.replace("\n", line_break).translate(_SHOW)
+    return _with_raw_shown(text.replace("\n", line_break))
+
+
+def _with_raw_shown(text: str) -> str:
+    for plain, stand_in in _STAND_INS.items():  # Speed: `str.translate` would look up each character of the text
+        if stand_in in text:
+            text = text.replace(stand_in, plain)
+    return text
 
 
 def _written(match: re.Match[str]) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
 from ..document import model
-from ..document.model import WITHOUT_ZERO_WIDTH, Block, Mark
+from ..document.model import Block, Mark, without_zero_width
 from ..document.reading import Link
 from .escaping import BREAK, HARD_BREAK, backticks_around, code_span, finish, has_link, link, marked
 from .outline import Heading
@@ -144,7 +144,7 @@ class _Writer:
 
     def _line(self, text: str, within: _Within, *, is_heading: bool = False) -> str:
         if not text.isascii():
-            text = text.translate(WITHOUT_ZERO_WIDTH)
+            text = without_zero_width(text)
         waiting = self._waiting_link
         if waiting is not None and (is_heading or not waiting.has_heading):
             if text.strip(f" \t\n{BREAK}") and not has_link(text):
