@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,10 +24,12 @@ Mask = NDArray[np.bool_]
 
 _DENSE = "\u2e80-\ud7ff\uf900-\ufaff"  # scripts in which one character is about a word
 _WORD = re.compile(f"[{_DENSE}]|[^\\W{_DENSE}]+")
-_ASCII_WORD = re.compile(r"\w+", re.ASCII)  # Speed: it finds the same words in ASCII text, sooner.
+# Speed: ASCII text is split into the same words much sooner, once this table has made a space of all else.
+_ONLY_WORDS = bytes(byte if _WORD.match(chr(byte)) else ord(" ") for byte in range(256))
 _DENSE_RUN = re.compile(f"[{_DENSE}]+")
-_STOP = re.compile(r"[.!?](?!\S)|[。！？।؟]")
+_OTHER_STOP = re.compile("[。！？।؟]")  # unlike ".", "!" and "?", these count even inside a word
 _DIGITS = re.compile(r"\d+")
+_ASCII_DIGITS = b"0123456789"
 _PRICE = re.compile(r"[$€£¥₹] ?\d|\d ?[€円元₽]")
 _DATE = re.compile(r"\d(?:(?<=[12])[09]\d\d\b|:\d\d|[./-]\d\d?[./-]\d\d)")
 
@@ -139,7 +141,7 @@ def measure(layout: Layout, about: About) -> Measures:
     texts = layout.texts
     openings = [text[:_OPENING] for text in texts]
     words = [_first_words(opening) for opening in openings]
-    digits = [sum(map(len, _DIGITS.findall(opening))) for opening in openings]
+    digits = [_digits_in(opening) for opening in openings]
     plain_words = _with_numbers_alike(words, digits)
     sizes = [_size_of(text) for text in texts]
     # The model's first features are these, in this order.
@@ -182,8 +184,16 @@ _Columns = dict[str, Sequence[float] | Floats]  # measures by name, each with a 
 
 def _first_words(opening: str) -> list[str]:
     if opening.isascii():
-        return _ASCII_WORD.findall(opening.lower())[:_MAX_WORDS]
+        spaced = opening.lower().encode().translate(_ONLY_WORDS).decode()
+        return spaced.split()[:_MAX_WORDS]
     return _WORD.findall(opening.lower())[:_MAX_WORDS]
+
+
+def _digits_in(opening: str) -> int:
+    if opening.isascii():  # Speed: a pattern would ask Unicode's tables about each character
+        without_digits = opening.encode().translate(None, delete=_ASCII_DIGITS)
+        return len(opening) - len(without_digits)
+    return sum(map(len, _DIGITS.findall(opening)))
 
 
 def _with_numbers_alike(words: list[list[str]], digits: list[int]) -> list[list[str]]:
@@ -199,9 +209,19 @@ def _size_of(text: str) -> int:
     return len(text) + 2 * sum(map(len, _DENSE_RUN.findall(text)))
 
 
+def _stops_in(text: str) -> int:
+    """A block's only white space is the plain space, so a word ends there or with the block."""
+    stops = text.count(". ") + text.count("! ") + text.count("? ")
+    if text[-1] in ".!?":
+        stops += 1
+    if not text.isascii():
+        stops += len(_OTHER_STOP.findall(text))
+    return stops
+
+
 def _punctuation(texts: list[str]) -> _Columns:
     return {
-        "stops": [len(_STOP.findall(text)) for text in texts],
+        "stops": [_stops_in(text) for text in texts],
         "commas": [text.count(",") + text.count("，") + text.count("、") for text in texts],
         "sentence": [text[-1] in ".!。！" for text in texts],
         "question": [text[-1] in "?？" for text in texts],
@@ -211,12 +231,13 @@ def _punctuation(texts: list[str]) -> _Columns:
 
 
 def _numbers(openings: list[str], digits: list[int]) -> _Columns:
-    counted = list(zip(openings, digits, strict=True))
-    return {
-        "digits": [count / len(opening) for opening, count in counted],
-        "price": [count > 0 and _PRICE.search(opening) is not None for opening, count in counted],
-        "dated": [count > 0 and _DATE.search(opening) is not None for opening, count in counted],
-    }
+    shares, has_price, has_date = np.zeros((3, len(openings)))
+    for block in np.flatnonzero(digits).tolist():
+        opening = openings[block]
+        shares[block] = digits[block] / len(opening)
+        has_price[block] = _PRICE.search(opening) is not None
+        has_date[block] = _DATE.search(opening) is not None
+    return {"digits": shares, "price": has_price, "dated": has_date}
 
 
 def _letters(openings: list[str], words: list[list[str]]) -> _Columns:
@@ -271,22 +292,24 @@ def _cue_shares(openings: list[str], words: list[list[str]]) -> Floats:
 
 def _on_topic(words: list[list[str]], sizes: list[int]) -> Floats:
     """How much of a block's wording the page's long paragraphs share: a teaser is about something else."""
-    telling = [[word for word in each if len(word) > _COMMON_WORD] for each in words]
-    paragraphs_with = Counter[str]()
-    for its_words, size in zip(telling, sizes, strict=True):
-        if size > LONG_BLOCK:
-            paragraphs_with.update(set(its_words))
+    paragraphs = (set(its_words) for its_words, size in zip(words, sizes, strict=True) if size > LONG_BLOCK)
+    paragraphs_with = Counter(chain.from_iterable(paragraphs))
     shares: list[float] = []
-    for its_words, size in zip(telling, sizes, strict=True):
-        if not its_words:
-            shares.append(NOT_KNOWN)
-            continue
+    for its_words, size in zip(words, sizes, strict=True):
         # Two paragraphs must have the word, apart from this block.
         least = 2
         if size > LONG_BLOCK:
             least = 3
-        shared = [word for word in its_words if paragraphs_with.get(word, 0) >= least]
-        shares.append(len(shared) / len(its_words))
+        telling = shared = 0
+        for word in its_words:
+            if len(word) > _COMMON_WORD:
+                telling += 1
+                if paragraphs_with.get(word, 0) >= least:
+                    shared += 1
+        if telling:
+            shares.append(shared / telling)
+        else:
+            shares.append(NOT_KNOWN)
     return np.array(shares, float)
 
 
