@@ -54,7 +54,9 @@ class Shown(Enum):
 @cached_by_text
 def _words_in(names: str) -> frozenset[str]:
     """Utility classes with a colon or a bracket name a style, and not a thing."""
-    return frozenset(map(str.lower, _WORD.findall(re.sub(r"\S*[:\[]\S*", "", names[:400]))))
+    of_things = [name for name in names[:400].split() if ":" not in name and "[" not in name]
+    words = _WORD.findall(" ".join(of_things))
+    return frozenset(map(str.lower, words))
 
 
 def names_of(element: HtmlElement) -> frozenset[str]:
