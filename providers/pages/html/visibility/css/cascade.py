@@ -154,7 +154,7 @@ class Cascade:
         style: Style = {}
         for declarations in self._in_order(element):
             self.budget.spend(1 + len(declarations.longhands) // 8)
-            if not declarations.with_variables:
+            if not declarations.uses_variables:
                 style.update(declarations.longhands)
                 continue
             for name, value in declarations.longhands:

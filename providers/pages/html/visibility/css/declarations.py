@@ -39,22 +39,22 @@ _SPACES = re.compile(f"[{_SPACE}]+")
 class Declarations(NamedTuple):
     """Those of one importance. A value with `var()` in it can be read only for a particular element."""
 
-    longhands: list[tuple[str, str]]  # in order, and a shorthand is left whole if it has `var()`
+    longhands: tuple[tuple[str, str], ...]  # in order, and a shorthand is left whole if it has `var()`
     variables: Style
-    with_variables: list[str]  # the properties among them that have `var()`
+    uses_variables: bool  # whether any of the longhands has `var()`
 
 
 class Block(NamedTuple):
     normal: Declarations
     important: Declarations
 
-    def all_longhands(self) -> list[tuple[str, str]]:
-        if not self.important.longhands:
-            return self.normal.longhands
+    def all_longhands(self) -> tuple[tuple[str, str], ...]:
         return self.normal.longhands + self.important.longhands
 
 
-TOO_COMPLEX = Block(Declarations([], {}, []), Declarations([("display", "none")], {}, []))
+# Speed: thousands of blocks stay in the cache, and few have anything important. They share this one.
+_NO_DECLARATIONS = Declarations((), {}, uses_variables=False)
+TOO_COMPLEX = Block(_NO_DECLARATIONS, Declarations((("display", "none"),), {}, uses_variables=False))
 
 
 def _one_of(keywords: str) -> Callable[[str], object]:
@@ -219,22 +219,35 @@ def has_variable(value: str) -> bool:
 @cached_by_text
 def block_of(text: str) -> Block:
     """Read the inside of a rule's braces, or a `style` attribute."""
-    block = Block(Declarations([], {}, []), Declarations([], {}, []))
+    normal, important = [], []
     try:
-        for name, value, important in _split(text):
-            declarations = block.important if important else block.normal
-            if name.startswith("--"):
-                declarations.variables[name] = value
-            elif len(value) > MAX_VALUE:
+        for name, value, is_important in _split(text):
+            if len(value) > MAX_VALUE and not name.startswith("--"):
                 return TOO_COMPLEX
-            elif has_variable(value):
-                declarations.longhands.append((name, value))
-                declarations.with_variables.append(name)
+            if is_important:
+                important.append((name, value))
             else:
-                declarations.longhands.extend(longhands(name, value).items())
+                normal.append((name, value))
+        return Block(_declarations_of(normal), _declarations_of(important))
     except RecursionError:
         return TOO_COMPLEX
-    return block
+
+
+def _declarations_of(written: list[tuple[str, str]]) -> Declarations:
+    if not written:
+        return _NO_DECLARATIONS
+    found = []
+    variables = {}
+    uses_variables = False
+    for name, value in written:
+        if name.startswith("--"):
+            variables[name] = value
+        elif has_variable(value):
+            found.append((name, value))
+            uses_variables = True
+        else:
+            found.extend(longhands(name, value).items())
+    return Declarations(tuple(found), variables, uses_variables)
 
 
 def _split(text: str) -> list[tuple[str, str, bool]]:
