@@ -8,6 +8,7 @@ from lxml.html import HtmlElement
 
 from ..annotations import Annotations, Folds
 from ..tree import BLOCKS, become, outermost, words
+from ..visibility.css.values import cached_by_text
 from . import diffs
 
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+)([\w+#.-]{1,30})")
@@ -52,7 +53,8 @@ def rewrite(body: HtmlElement, annotations: Annotations) -> None:
         if (has_lines or _STYLED_AS_A_BLOCK.search(code.get("style", ""))) and _stands_alone(code):
             code.tag = "pre"
     for holder in list(body.iter("div")):
-        if _STYLED_AS_PRE.match(holder.get("style", "")[:1000]):
+        style = holder.get("style")
+        if style and _STYLED_AS_PRE.match(style[:1000]):
             holder.tag = "pre"
         elif len(holder) and holder[0].tag == "div" and _is_a_line(holder[0]):
             _gather_lines(holder, annotations.folds)
@@ -113,10 +115,16 @@ def _drop_if_a_gutter(element: HtmlElement | None, folds: Folds) -> None:
 
 def _is_gutter(element: HtmlElement, folds: Folds) -> bool:
     marks = f"{element.get('class', '')} {element.get('style', '')}"
-    is_marked = _GUTTER.search(marks) or _UNSELECTABLE.search(marks) or folds.is_folded(element)
+    is_marked = _marks_a_gutter(marks) or folds.is_folded(element)
     if is_marked and _NUMBERS.fullmatch(element.text_content()):
         return True
     return _counts_lines(element)
+
+
+# Speed: a highlighter gives the same few classes to thousands of tokens.
+@cached_by_text
+def _marks_a_gutter(marks: str) -> bool:
+    return bool(_GUTTER.search(marks) or _UNSELECTABLE.search(marks))
 
 
 def _counts_lines(element: HtmlElement) -> bool:
