@@ -68,7 +68,8 @@ _CREDITS = frozenset(
     "meta time timestamp created updated modified lastmod".split()
 )
 _WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
-_ABOUT = re.compile(r"(?:category|tag|has|with|without|no)[-_]")  # such a class says what it is about, not what it is
+# A class that starts so says what an element is about, and not what it is.
+_ABOUT = tuple(f"{word}{sign}" for word in ("category", "tag", "has", "with", "without", "no") for sign in "-_")
 _MAX_WORDS = 24
 # So many characters of each attribute count. A page may put whole styles or data in one.
 _MAX_CLASSES, _MAX_ID, _MAX_ROLE, _MAX_OTHER = 300, 80, 40, 100
@@ -94,22 +95,11 @@ def flags_of(names: Names) -> int:
 # Speed: a page uses the same few classes again and again.
 @lru_cache(maxsize=4096)
 def _naming_of(tag: str, classes: str, name: str, role: str, other: str) -> Naming:
-    words: list[str] = []
-    if name or role or other:
-        words += _words_of(f"{name} {role} {other}")
-    for class_name in classes.split():
-        words += _words_of_class(class_name)
+    telling_classes = [each for each in classes.split() if not each.startswith(_ABOUT)]
+    words = _words_of(" ".join([name, role, other, *telling_classes]))
     names = (f"<{tag}", *islice(dict.fromkeys(words), _MAX_WORDS))
     within = flags_of(names) | int(_BY_TAG.get(tag, 0)) | int(_BY_ROLE.get(role, 0))
     return Naming(names, within, may_be_a_credit=not _CREDITS.isdisjoint(names))
-
-
-# Speed: a new list of classes is mostly made of known ones.
-@lru_cache(maxsize=4096)
-def _words_of_class(class_name: str) -> Names:
-    if _ABOUT.match(class_name):
-        return ()
-    return _words_of(class_name)
 
 
 def _words_of(text: str) -> Names:
