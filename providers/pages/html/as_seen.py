@@ -52,7 +52,7 @@ def _rewrite(root: HtmlElement, annotations: Annotations) -> Unseen:
     count += sum(hidden.drop(each, body) for each in never_shown)
 
     frames.rewrite(body)
-    icons.rewrite(body, folds)
+    icons.rewrite(body, index.by_value("role"), folds)
     hidden.drop_all_but_text(body)
     tabs.rewrite(found_tabs, folds)
     code.rewrite(body, annotations)

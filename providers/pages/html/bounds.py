@@ -33,7 +33,9 @@ class _Full(Exception):
 
 
 def may_be_too_large(data: bytes) -> bool:
-    return data.count(b"<") > MAX_ELEMENTS or _MANY_ATTRIBUTES.search(data) is not None
+    # Speed: most pages have fewer bytes than that, and need no counting.
+    has_many_tags = len(data) > MAX_ELEMENTS and data.count(b"<") > MAX_ELEMENTS
+    return has_many_tags or _MANY_ATTRIBUTES.search(data) is not None
 
 
 def within_bounds(data: bytes, blocks: Collection[str]) -> tuple[bytes, bool]:

@@ -41,7 +41,7 @@ class Declared:
         self._links: list[_Link] = []
         self.structured: list[dict[str, Any]] = []
         self.title = self.refresh = ""
-        self.base_href = next(map(str, root.xpath("(//base/@href)[1]")), None)
+        self.base_href = _base_href_in(root)
         self.resolver = Resolver(location, self.base_href)
 
         self._head = root.makeelement("head")  # with copies of what trafilatura is to see
@@ -49,6 +49,8 @@ class Declared:
         for element in root.iter("title", "meta", "link", "script"):
             if count == _MAX_TAGS:
                 break
+            if element.tag == "script" and not _is_linked_data(element):  # Speed: its text is long, and is not read
+                continue
             size = len(element.text or "") + sum(map(len, element.values()))
             if size <= room and self._take(element):
                 room -= size
@@ -118,9 +120,7 @@ class Declared:
                 return False
             self.title = words(element)
             return True
-        if not element.get("type", "").strip().lower().startswith("application/ld+json"):
-            return False
-        self.structured += objects_in(element.text or "")
+        self.structured += objects_in(element.text or "")  # it is a script of linked data
         return True
 
     def _take_meta(self, meta: HtmlElement) -> bool:
@@ -151,6 +151,17 @@ class Declared:
             if url:
                 return url
         return None
+
+
+def _base_href_in(root: HtmlElement) -> str | None:
+    for base in root.iter("base"):
+        if "href" in base.attrib:
+            return base.get("href")
+    return None
+
+
+def _is_linked_data(script: HtmlElement) -> bool:
+    return script.get("type", "").strip().lower().startswith("application/ld+json")
 
 
 def _copy_of(element: HtmlElement, *, tail: str | None) -> HtmlElement:

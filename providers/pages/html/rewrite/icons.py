@@ -1,6 +1,7 @@
 """What a page shows without text, such as a tick in a table, is put into words."""
 
 import re
+from collections.abc import Container
 
 from lxml import etree
 from lxml.html import HtmlElement
@@ -24,9 +25,15 @@ _SEEN_TEXT = etree.XPath("descendant::text()[position() < 30][not(ancestor::svg)
 _SHORT_CELL = 80
 
 
-def rewrite(body: HtmlElement, folds: Folds) -> None:
-    """Elsewhere a picture only adorns its text. In a cell, a list or a sentence it may be all that is said."""
-    for cell in dict.fromkeys([*body.iter("td", "th"), *_CELLS_BY_ROLE(body)]):
+def rewrite(body: HtmlElement, roles: Container[str], folds: Folds) -> None:
+    """Elsewhere a picture only adorns its text. In a cell, a list or a sentence it may be all that is said.
+
+    `roles` are all those that the page gives to its elements.
+    """
+    cells = list(body.iter("td", "th"))
+    if "cell" in roles or "gridcell" in roles:  # Speed: few pages have any, and the search reads every attribute
+        cells += _CELLS_BY_ROLE(body)
+    for cell in dict.fromkeys(cells):
         if len(cell):
             _name_in_cell(cell)
     for items in body.iter("ul", "ol"):

@@ -11,10 +11,12 @@ class ElementIndex:
         self.root = root
         self.elements = list(root.iter())
         self.by_attribute: defaultdict[str, list[HtmlElement]] = defaultdict(list)
+        self.by_classes: dict[str, list[HtmlElement]] = defaultdict(list)
         for element in self.elements:
             for name in element.keys():  # noqa: SIM118
                 self.by_attribute[name].append(element)
-        self.by_classes = self.by_value("class")
+                if name == "class":  # Speed: most elements have one, so `by_value` would be a second walk of the page
+                    self.by_classes[element.get(name, "")].append(element)
 
     def having(self, attribute: str) -> list[HtmlElement]:
         return self.by_attribute.get(attribute, [])
