@@ -31,7 +31,8 @@ _NO_MATCH = -1  # in place of a specificity
 _FEW_ELEMENTS = 8
 _MANY_ELEMENTS = 50
 _FIRST_KEY = re.compile(r",\s*+[a-z0-9]*+([.#][\w-]++)(?![^\s.#:>+~\[,])")  # of each selector in a list
-_SWITCHES = re.compile(r"(?i)display|visib|opacity|height|width|transform|clip|left|right|top|scale|animation")
+# Speed: this is for text in lower case, since a pattern that ignores case is tried at each character in turn.
+_SWITCHES = re.compile(r"display|visib|opacity|height|width|transform|clip|left|right|top|scale|animation")
 _BOX_PROPERTIES = tuple(
     "margin padding width height min- max- display flex line- transition animation inset top".split()
 )
@@ -209,7 +210,7 @@ class Cascade:
             if not (any(block.normal) or any(block.important)):
                 continue
             is_simple = _SIMPLE_LIST.fullmatch(selectors) is not None
-            may_reveal = not is_simple and _SWITCHES.search(text) is not None
+            may_reveal = not is_simple and _SWITCHES.search(text.lower()) is not None
             for summary in summaries:
                 self._count += 1
                 key = _filing_key(summary.subject)

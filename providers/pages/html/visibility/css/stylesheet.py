@@ -43,13 +43,14 @@ class _Context(NamedTuple):
 
 
 def unescaped(name: str) -> str:
-    def character(escape: re.Match[str]) -> str:
-        if escape[2]:
-            return escape[2]
-        code = int(escape[1], 16)
-        return chr(code) if 0 < code <= sys.maxunicode else "\ufffd"
+    return _ESCAPE.sub(_character_of, name) if "\\" in name else name
 
-    return _ESCAPE.sub(character, name) if "\\" in name else name
+
+def _character_of(escape: re.Match[str]) -> str:
+    if escape[2]:
+        return escape[2]
+    code = int(escape[1], 16)
+    return chr(code) if 0 < code <= sys.maxunicode else "\ufffd"
 
 
 class SheetParser:
