@@ -85,11 +85,10 @@ def _add_regions(table: FeatureTable, page: Measures, judged: _Judged) -> None:
 
 def _add_lookalikes(table: FeatureTable, page: Measures, judged: _Judged) -> None:
     """What was made of the other blocks that look like this one."""
-    nested_looks = page.nested_looks()
     groups = {
         "others_of_look": page.looks[page.boxes],
-        "others_of_nested_look": nested_looks[page.boxes],
-        "others_of_wider_look": nested_looks[_wider(page, page.boxes)],
+        "others_of_nested_look": page.nested_looks[page.boxes],
+        "others_of_wider_look": page.nested_looks[_wider(page, page.boxes)],
     }
     for name, group in groups.items():
         count = np.bincount(group)[group] - 1

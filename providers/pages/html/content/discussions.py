@@ -134,7 +134,7 @@ def _bodies(page: Measures, chance: Floats, post: Ints) -> list[int]:
     is_in_a_post = (post_at_start > 0) & (post_at_start == post_at_end) & (np.arange(len(page.starts)) >= post_at_start)
     if not is_in_a_post.any():
         return []
-    looks = page.nested_looks()
+    looks = page.nested_looks
     box_gains = page.total((chance - 0.4) * page.size)
     gains = np.bincount(looks[is_in_a_post], box_gains[is_in_a_post])
     if gains.max() <= 0:

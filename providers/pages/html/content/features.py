@@ -326,7 +326,7 @@ def _add_peers(table: FeatureTable, page: Measures, blocks: _Blocks) -> None:
         "prose": blocks.prose,
         "sentences": page.own["sentence"] * page.size,
     }
-    for name, group in (("section", blocks.heading), ("same_look", page.nested_looks()[page.boxes])):
+    for name, group in (("section", blocks.heading), ("same_look", page.nested_looks[page.boxes])):
         size = np.bincount(group, page.size)[group]
         table.add(f"{name}.blocks", np.bincount(group)[group])
         table.add(f"{name}.share_of_text", size / blocks.total_size)

@@ -69,6 +69,7 @@ class Measures:
     ends: Ints
     looks: Ints  # Boxes that are named alike share a number.
     kin: Ints  # Siblings of one look share a number.
+    nested_looks: Ints  # Boxes of one look, in parents of one look, share a number.
 
     def blocks_of(self, box: int) -> slice:
         return slice(self.layout.starts[box], self.layout.ends[box])
@@ -116,11 +117,6 @@ class Measures:
         count = len(self.size) + 1
         return np.cumsum(np.bincount(self.starts, values, count) - np.bincount(self.ends, values, count))[:-1]
 
-    def nested_looks(self) -> Ints:
-        """Number the boxes so that those of one look, in parents of one look, share a number."""
-        parents_looks = self.looks[np.maximum(self.parents, 0)]
-        return _numbered(self.looks * len(self.looks) + parents_looks)
-
     def distance_outside(self, box: int) -> Ints:
         """For each block, how many blocks it is after the box. That is negative before it, and 0 inside it."""
         at = np.arange(len(self.size))
@@ -134,7 +130,9 @@ class Measures:
 
 def running_total(values: Floats | Mask) -> Floats:
     """It starts with 0, so the sum of any range is the difference of two entries."""
-    return np.concatenate([[0], np.cumsum(values)])
+    running = np.zeros(len(values) + 1)
+    running[1:] = values.cumsum()
+    return running
 
 
 def measure(layout: Layout, about: About) -> Measures:
@@ -162,6 +160,7 @@ def measure(layout: Layout, about: About) -> Measures:
     boxes = np.array(layout.boxes)
     parents = np.array(layout.parents)
     looks = _looks_of(layout)
+    parents_looks = looks[np.maximum(parents, 0)]
     return Measures(
         layout=layout,
         about=about,
@@ -176,6 +175,7 @@ def measure(layout: Layout, about: About) -> Measures:
         ends=np.array(layout.ends),
         looks=looks,
         kin=_numbered(np.maximum(parents, 0) * len(looks) + looks),
+        nested_looks=_numbered(looks * len(looks) + parents_looks),
     )
 
 
@@ -266,13 +266,20 @@ def _repeats(texts: list[str]) -> _Columns:
 
 def _likeness_to_page(words: list[list[str]], about: About) -> _Columns:
     """`in_title` is the share of a block's words that the title has, and `of_title` the share of the title's."""
-    distinct = np.array([len(set(each)) or 1 for each in words])
-    columns: _Columns = {}
-    for name, text in (("title", about.title), ("description", about.description)):
-        declared = set(_WORD.findall(text.lower()))
-        shared = np.array([len(declared.intersection(each)) for each in words])
-        columns[f"in_{name}"] = shared / distinct
-        columns[f"of_{name}"] = shared / (len(declared) or 1)
+    title = set(_WORD.findall(about.title.lower()))
+    description = set(_WORD.findall(about.description.lower()))
+    distinct, with_title, with_description = [], [], []
+    for its_words in words:
+        its_set = set(its_words)
+        distinct.append(len(its_set) or 1)
+        with_title.append(len(its_set & title))
+        with_description.append(len(its_set & description))
+    columns: _Columns = {
+        "in_title": np.divide(with_title, distinct),
+        "of_title": np.divide(with_title, len(title) or 1),
+        "in_description": np.divide(with_description, distinct),
+        "of_description": np.divide(with_description, len(description) or 1),
+    }
     pairs = set(pairwise(_WORD.findall(about.linked_text.lower())))
     if pairs:
         columns["in_linked_data"] = [len(pairs.intersection(pairwise(each))) / max(len(each) - 1, 1) for each in words]
