@@ -12,10 +12,11 @@ from .markdown.outline import Heading
 from .page import Extracted
 
 # Unicode's default ignorable code points, and the marks of an interlinear annotation.
-_RUN = re.compile(
+_INVISIBLE = re.compile(
     "[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164\ufe00-\ufe0f"
-    "\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]+"
+    "\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
+_RUN = re.compile(f"{_INVISIBLE.pattern}+")
 _FLAGS = tuple("".join(chr(0xE0000 + ord(each)) for each in f"gb{land}\x7f") for land in ("eng", "sct", "wls"))
 _JOINING = re.compile(
     "[\u0590-\u0dff\u0f00-\u109f\u1780-\u1cff\ua800-\uabff\ufb1d-\ufdff\ufe70-\ufefc\U00010a00-\U00011fff]"
@@ -35,7 +36,7 @@ _BLACK_FLAG, _KEYCAP = "\U0001f3f4", "\u20e3"
 def without_invisibles(found: Extracted) -> Extracted:
     """Every page leaves this way. `hidden` grows by the characters that go."""
     cleaner, page = _Cleaner(), found.page
-    if not page.markdown.isascii() and _RUN.search(page.markdown):
+    if _has_invisibles(page.markdown):
         # One edit for each stretch between two offsets, since a page may have millions of runs.
         cuts = sorted({0, len(page.markdown), *found.anchors.values(), *(heading.offset for heading in page.outline)})
         found = found.edited(
@@ -56,12 +57,17 @@ def without_invisibles(found: Extracted) -> Extracted:
     return replace(found, page=page, anchors={cleaner.text(name): offset for name, offset in found.anchors.items()})
 
 
+def _has_invisibles(text: str) -> bool:
+    """Speed: one character is found much sooner than a run, and most texts have none."""
+    return not text.isascii() and _INVISIBLE.search(text) is not None
+
+
 class _Cleaner:
     def __init__(self) -> None:
         self.removed = 0
 
     def text(self, text: str) -> str:
-        if text.isascii():
+        if not _has_invisibles(text):
             return text
         return _RUN.sub(self._replacement, text)
 
