@@ -44,8 +44,10 @@ class Trees:
         """Walk each block down each tree, one level at a time."""
         # `take` counts through the rows as if they were one.
         row_starts = np.arange(len(blocks))[:, None] * blocks.shape[1]
-        node = np.tile(roots, (len(blocks), 1))
-        for _ in range(self._depth):
+        # Speed: all blocks start at the same roots, so the first level looks up whole columns.
+        goes_right = blocks.take(self._feature[roots], axis=1) > self._threshold[roots]
+        node: Ints = self._left[roots] + goes_right
+        for _ in range(self._depth - 1):
             value = blocks.take(self._feature.take(node) + row_starts)
             goes_right = value > self._threshold.take(node)
             node = self._left.take(node) + goes_right
