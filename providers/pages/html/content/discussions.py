@@ -67,7 +67,11 @@ def _post_of_each_block(page: Measures, kept: Floats, names: Mask, forum: float)
     if forum > 0.5:
         best_worth = 0.1 * kept.sum()
     for boxes in _candidates(page, kept, names):
-        post = page.innermost(np.isin(np.arange(box_count), boxes))
+        if len(boxes) < 2:  # one post is no discussion
+            continue
+        is_a_post = np.zeros(box_count, bool)
+        is_a_post[boxes] = True
+        post = page.innermost(is_a_post)
         has_name = np.bincount(post, names, box_count)[boxes] > 0
         worth = _worth(np.bincount(post, kept, box_count)[boxes].astype(float), forum)
         fewest_posts = 2
