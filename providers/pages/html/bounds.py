@@ -22,8 +22,10 @@ _CONTAINERS_UP_TO, _OTHERS_UP_TO = 120, 150
 _CONTAINERS = frozenset({"div", "span", "section", "font", "center", "b", "i", "u", "em", "strong", "blockquote"})
 _RAW_TEXT = frozenset({"script", "style", "xmp", "iframe", "noembed", "noframes", "plaintext"})
 _VOID = frozenset("area base basefont br col frame hr img input link meta param".split())
-_ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
-_MANY_ATTRIBUTES = re.compile(rb"<[a-zA-Z][^\s/<>]*+(?:%b){%d}" % (_ATTRIBUTE, MAX_ATTRIBUTES))
+_SPACE = r" \t\n\r\f\v"  # Speed: a class with `\s` in it is tested in several steps, and one of plain characters in one
+_VALUE = rf""""[^"]*+"|'[^']*+'|[^{_SPACE}>]*+"""
+_ATTRIBUTE = rf"[{_SPACE}/]*+[^{_SPACE}/>][^{_SPACE}/>=]*+(?:[{_SPACE}]*+=[{_SPACE}]*+(?:{_VALUE}))?+"
+_MANY_ATTRIBUTES = re.compile(rf"<[a-zA-Z][^{_SPACE}/<>]*+(?:{_ATTRIBUTE}){{{MAX_ATTRIBUTES}}}".encode())
 
 Look = tuple[str | None, ...]  # what a style sheet tells an element by
 
