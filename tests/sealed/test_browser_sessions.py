@@ -264,6 +264,16 @@ def test_a_program_that_closes_nothing_ends_cleanly(program, site, tmp_path, use
         wait_until(lambda: not os.listdir(folder))
 
 
+@pytest.mark.parametrize("length", [49, 50, 64])
+def test_chromium_starts_where_the_temporary_folder_has_a_long_name(program, site, length):
+    program("chromium")
+    site({"/": reply("<h1>Up</h1>")})
+    script = "from pinned_providers import read; print(read('http://www.example.com/', render='always').markdown)"
+    with TemporaryDirectory(dir="/tmp", prefix="x" * (length - 13)) as folder:
+        assert len(folder) == length
+        assert subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"TMPDIR": folder}) == b"# Up\n"
+
+
 def test_a_server_that_is_down_is_named_and_no_local_browser_starts(site):
     server = site({"/": reply("<h1>Up</h1>")})
     with Session(browser_server="ws://me:hunter2@127.0.0.1:3001/secret-path") as web:

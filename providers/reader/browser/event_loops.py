@@ -48,6 +48,9 @@ class LoopThread:
         if threading.current_thread() is not self._thread:
             self._thread.join()
 
+    def wait_for_end(self, seconds: float) -> None:
+        self._thread.join(seconds)
+
     def _serve(self) -> None:
         with closing(asyncio.Runner(loop_factory=lambda: self.loop)) as runner:
             runner.get_loop().run_forever()

@@ -37,7 +37,9 @@ _FLAGS = (
     *webrtc.FLAGS,
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # names are the proxy's to look up
 )
-_ENVIRONMENT = ("PATH", "HOME", "LANG", "TMPDIR", "SYSTEMROOT")
+_ENVIRONMENT = ("PATH", "HOME", "LANG", "SYSTEMROOT")
+# A socket's path has at most 107 bytes. Our folder and Chromium's own names below it take 58 of them.
+_LONGEST_TEMPORARY_PATH = 49
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +62,8 @@ async def local(settings: Settings) -> AsyncIterator[Launcher]:
     """Where nothing can be contained, only its flags keep the browser on the proxy."""
     async with AsyncExitStack() as stack:
         authority = Authority(Path(stack.enter_context(TemporaryDirectory())))
+        environment = {name: os.environ[name] for name in _ENVIRONMENT if name in os.environ}
+        environment["TMPDIR"] = stack.enter_context(_temporary_folder_for_chromium())
         # A connection that belongs to no context reaches this proxy, which allows nothing.
         allow_nothing = ProxyOptions(
             on_decision=lambda _: None, scope=Scope(Policy([])), trail=Trail(), max_connections=4096
@@ -79,7 +83,7 @@ async def local(settings: Settings) -> AsyncIterator[Launcher]:
                         executable_path=executable, args=_flags(authority), timeout=_START_MS,
                         proxy=options.get("proxy", proxy),
                         chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),  # root cannot have one
-                        env={name: os.environ[name] for name in _ENVIRONMENT if name in os.environ},
+                        env=environment,
                     )
                 )  # fmt: skip
             except PlaywrightError:
@@ -126,6 +130,14 @@ def _unusable(why: str, *, retryable: bool = False) -> Failed:
 
 def _flags(authority: Authority) -> list[str]:
     return [*_FLAGS, f"--ignore-certificate-errors-spki-list={authority.host_key_pin}"]
+
+
+def _temporary_folder_for_chromium() -> TemporaryDirectory[str]:
+    """A Chromium that is killed leaves its socket behind, so it gets a folder that we remove."""
+    parent = gettempdir()
+    if os.name == "posix" and len(os.fsencode(parent)) > _LONGEST_TEMPORARY_PATH:
+        parent = "/tmp"
+    return TemporaryDirectory(dir=parent, ignore_cleanup_errors=True)
 
 
 def _can_contain() -> bool:

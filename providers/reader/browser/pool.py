@@ -1,6 +1,7 @@
 """A session's browsers. Those that render are kept warm, and lend a fresh context to each visit."""
 
 import asyncio
+import atexit
 import os
 import threading
 import weakref
@@ -24,6 +25,7 @@ from .tabs import crashed
 IDLE_SECONDS = 60
 _CLOSE_SECONDS = 10
 _making = threading.Lock()
+_pools: "weakref.WeakSet[BrowserPool]" = weakref.WeakSet()
 
 
 class _WarmBrowser:
@@ -104,6 +106,10 @@ class BrowserPool:
             if runtime.browsers is None or runtime.browsers._process != os.getpid():
                 runtime.browsers = cls(runtime)
                 weakref.finalize(runtime, runtime.browsers._abandon)
+                # The last to register runs first. So the browsers stop before their folders' finalizers remove those.
+                atexit.unregister(_stop_at_exit)
+                atexit.register(_stop_at_exit)
+                _pools.add(runtime.browsers)
             found: BrowserPool = runtime.browsers
             return found
 
@@ -184,10 +190,19 @@ class BrowserPool:
         await asyncio.gather(*left, return_exceptions=True)
 
     def _abandon(self) -> None:
-        """The session was dropped, or the program is ending."""
+        """The session was dropped. That can happen on any thread and at any time, so this does not wait."""
         if isinstance(self.host, LoopThread) and self._process == os.getpid() and not self._is_closed:
+            self._is_closed = True
             host = self.host
             asyncio.run_coroutine_threadsafe(self._stop_all(), host.loop).add_done_callback(lambda _: host.end())
+
+
+def _stop_at_exit() -> None:
+    """A Chromium that outlived the program would write to its profile while Playwright removes that."""
+    for pool in list(_pools):
+        pool._abandon()
+        if isinstance(pool.host, LoopThread):
+            pool.host.wait_for_end(_CLOSE_SECONDS)
 
 
 async def _made(making: asyncio.Task[BrowserContext]) -> bool:
