@@ -2,6 +2,7 @@ import random
 import subprocess
 import sys
 import zipfile
+from importlib.util import find_spec
 
 import pytest
 
@@ -12,7 +13,7 @@ from pinned_providers.testing import FakeNetwork, reply
 from tests.support.documents import archive, compound, docx, epub, ods, paragraph, pptx, row, run, shape, xls, xlsx
 from tests.support.helpers import raises, typed
 
-pytest.importorskip("xlrd", reason="needs the documents extra")
+needs_xlrd = pytest.mark.skipif(find_spec("xlrd") is None, reason="needs the documents extra")
 
 A = "https://a.example/"
 SAMPLES = {
@@ -23,6 +24,7 @@ SAMPLES = {
     "pptx": pptx(shape("Tides", role="title")),
     "epub": epub({"a.xhtml": "<h1>Tides</h1>"}),
 }
+READABLE = [pytest.param(name, marks=needs_xlrd) if name == "xls" else name for name in SAMPLES]
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +110,7 @@ def cells(*texts, about=""):
 @pytest.mark.parametrize(
     "content",
     [
-        xls([("Day", "Low", "High"), (46000, "", "3"), ("Unseen",)]),
+        pytest.param(xls([("Day", "Low", "High"), (46000, "", "3"), ("Unseen",)]), marks=needs_xlrd),
         ods(
             '<table:table table:name="Tides">' + cells("Day", "Low", "High")
             + cells('<table:table-cell office:value-type="date" office:date-value="2025-12-09"/>', "<table:table-cell/>", "3")
@@ -214,11 +216,11 @@ def test_a_small_file_that_repeats_itself_is_cut_short(read):
     ("content", "says"),
     [
         *((SAMPLES[name][:-30], "is damaged") for name in ("docx", "xlsx", "ods", "pptx", "epub")),
-        (compound("Workbook", b"no records"), "is damaged"),
+        pytest.param(compound("Workbook", b"no records"), "is damaged", marks=needs_xlrd),
         (docx("<w:p>"), "is damaged"),
         (archive({"word/document.xml": "<a/>"}, zipfile.ZIP_BZIP2), "packed in a way"),
         (compound("EncryptedPackage"), "needs a password"),
-        (xls([], locked=True), "needs a password"),
+        pytest.param(xls([], locked=True), "needs a password", marks=needs_xlrd),
         (epub({"a": ""}, **{"META-INF/encryption.xml": '<e><CipherReference URI="b/a"/></e>'}), "is locked"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -229,7 +231,7 @@ def test_a_damaged_or_locked_file_says_so(read, content, says):
     assert says in caught.value.message
 
 
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("name", READABLE)
 def test_one_that_is_cut_or_lacks_its_extra_says_which(session, net, monkeypatch, name):
     web = session(network=net.serve(A, typed("application/octet-stream", SAMPLES[name])))
     assert "Tides" in web.read(A).markdown
@@ -253,7 +255,7 @@ print(pipeline.page_of_body(Body(Location(), open("a.docx", "rb").read())).page.
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "Tides\n"
 
 
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("name", READABLE)
 def test_any_damage_gives_a_page_or_an_error_that_names_it(session, net, name):
     web, chance = session(), random.Random(name)
     for _ in range(40):
@@ -271,6 +273,7 @@ def test_other_archives_are_described(read):
     assert {read(each).method for each in (archive({"a.txt": "a"}), inner, compound("WordDocument"))} == {"description"}
 
 
+@needs_xlrd
 def test_a_crawl_reads_the_documents_that_it_finds(session, net):
     net.serve(A + "*", reply(status=404)).serve(
         A, reply("<h1>Files</h1>" + "".join(f"<a href=a.{it}>a</a>" for it in SAMPLES))
