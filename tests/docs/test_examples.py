@@ -15,7 +15,7 @@ from conftest import SEALED
 from pinned_providers import Session
 from tests.support.helpers import ROOT, example_of
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(language):
@@ -107,3 +107,9 @@ def test_the_threat_model_lists_each_file_of_the_core_once():
     listed = [name for cell in re.findall(r"(?m)^\| \d+ \|(.*?)\|", table) for name in re.findall("`(.*?)`", cell)]
     core = ROOT / "pinned_http"
     assert sorted(listed) == sorted(path.relative_to(core).as_posix() for path in core.rglob("[!_]*.py"))
+
+
+def test_the_architecture_page_names_only_files_that_exist():
+    paths = re.findall(r"`([\w./]+(?:/|\.py))`", (ROOT / "docs" / "architecture.md").read_text("utf-8"))
+    missing = [path for path in paths if not any((top / path).exists() for top in (ROOT, ROOT / "providers" / "pages"))]
+    assert paths and not missing
