@@ -10,6 +10,8 @@ _DIRECTORY_ENTRY, _NAME_IN_DIRECTORY_ENTRY = b"PK\x01\x02", 46
 _END_RECORD, _END_RECORD_SIZE, _DIRECTORY_SIZE_AT = b"PK\x05\x06", 22, 12
 _ZIP64_LOCATOR, _ZIP64_LOCATOR_SIZE, _ZIP64_RECORDS_SIZE = b"PK\x06\x07", 20, 76
 _MAX_COMMENT = _MIMETYPE_WITHIN = 64 * 1024
+_MIMETYPE_ENTRY = re.compile(rb"(?s)PK\x03\x04.{22}\x08\0(?P<extra_length>..)mimetype")
+_BEFORE_A_MIMETYPE = 8  # bytes, for a byte order mark or a line end
 
 _COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _COMPOUND_ENTRY_SIZE = 128
@@ -42,8 +44,12 @@ class ZipEntries:
         return found_at >= self._name_at and self._content.startswith(self._signature, found_at - self._name_at)
 
     def has_mimetype(self, mimetype: bytes) -> bool:
-        """That entry comes first and is not packed, so its text can be seen."""
-        return mimetype in self._content[:_MIMETYPE_WITHIN] and self.has(b"mimetype")
+        """That entry comes early and is not packed, so its text can be seen. An embedded file's does not count."""
+        entry = _MIMETYPE_ENTRY.search(self._content, 0, _MIMETYPE_WITHIN)
+        if entry is None:
+            return False
+        start = entry.end() + int.from_bytes(entry["extra_length"], "little")
+        return mimetype in self._content[start : start + len(mimetype) + _BEFORE_A_MIMETYPE]
 
 
 def first_stream(content: bytes, names: Iterable[str]) -> str | None:

@@ -268,6 +268,12 @@ def test_any_damage_gives_a_page_or_an_error_that_names_it(session, net, name):
             assert error.reason in ("unreadable_document", "archive_too_large"), error.__cause__
 
 
+def test_the_type_of_an_embedded_file_is_not_the_archive_s(read):
+    kind = "application/vnd.oasis.opendocument."
+    files = {"mimetype": f"{kind}graphics", "Object 1/mimetype": f"{kind}spreadsheet"}
+    assert read(archive(files, zipfile.ZIP_STORED)).method == "description"
+
+
 def test_other_archives_are_described(read):
     inner = archive({"notes.docx": SAMPLES["docx"]}, zipfile.ZIP_STORED)
     assert {read(each).method for each in (archive({"a.txt": "a"}), inner, compound("WordDocument"))} == {"description"}
