@@ -1,7 +1,7 @@
 """The table of formats, and how a body's bytes tell which it has.
 
 To add a format, write a module with a function `read(body: Body) -> Reading`, give it a row in `FORMATS`, and say in
-one of the tables below it how its bytes show it.
+the tables below that how its bytes show it. `docs/architecture.md` has all the steps.
 """
 
 from collections.abc import Callable
