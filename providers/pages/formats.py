@@ -12,11 +12,13 @@ from typing import NamedTuple
 
 from .document import containers
 from .document.body import Body
+from .document.engines import version_of
 from .document.media import Kind, kind_of, text_of
 from .document.reading import Reading
 from .html.engine import engine, trafilatura
 
 _SHORT_MARKDOWN = 32 * 1024  # bytes. Whatever they hold, scanning them takes a fraction of a second.
+_LIBRARIES_OF_DOCUMENTS = ("lxml", "tinycss2", "xlrd")  # those that the readers of office files name as their engine
 
 
 class FormatFamily(StrEnum):
@@ -119,6 +121,9 @@ def load(family: FormatFamily, *, text_only: bool = False) -> None:
             each.reader()
     if family is not FormatFamily.PDF:
         text_of("", b"")
+    if family is FormatFamily.DOCUMENTS:
+        for library in filter(find_spec, _LIBRARIES_OF_DOCUMENTS):
+            version_of(library)
     if family is FormatFamily.HTML:
         import_module(".html.content.model", __package__).shipped()
         import_module(".markdown.parser", __package__)

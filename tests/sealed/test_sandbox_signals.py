@@ -67,7 +67,8 @@ def test_once_its_command_runs_it_collects_garbage_as_python_does(user, command)
     main = """
 import gc
 usual = gc.isenabled(), gc.get_threshold()
-from pinned_providers.cli import main, serving
+from pinned_providers.cli import main
+from pinned_providers.cli.proxy import serving
 serve = serving.serve
 serving.serve = lambda *given: print(usual == (gc.isenabled(), gc.get_threshold()), flush=True) or serve(*given)
 main()

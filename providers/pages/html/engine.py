@@ -4,7 +4,7 @@ import warnings
 from functools import cache
 from types import ModuleType
 
-from pinned_http import __version__
+from ..document.engines import engine_of
 
 
 @cache
@@ -17,9 +17,5 @@ def trafilatura() -> ModuleType:
     return trafilatura
 
 
-@cache
 def engine() -> str:
-    from importlib.metadata import version
-
-    libraries = (f"{name} {version(name)}" for name in ("trafilatura", "lxml", "tinycss2"))
-    return "; ".join([*libraries, f"pinned-http {__version__}"])
+    return engine_of("trafilatura", "lxml", "tinycss2")

@@ -1,12 +1,8 @@
 """A document on its way to a `Reading`: its blocks so far, and the count of what was left out."""
 
-from functools import cache
-from importlib.metadata import version
-
-from pinned_http import __version__
-
 from ..document import model
 from ..document.body import Body
+from ..document.engines import engine_of
 from ..document.links import Resolver
 from ..document.model import Block, Run, label_of, plain_text, title_of, walk
 from ..document.reading import Metadata, Method, Reading
@@ -14,7 +10,6 @@ from ..document.reading import Metadata, Method, Reading
 MAX_CHARACTERS = 16 * 1024 * 1024
 _MAX_TARGET = 8000  # characters of a link's reference
 _COST_OF_A_BLOCK = 10  # as so many characters, or a file of empty ones would have no limit
-_version_of = cache(version)  # Speed: each look-up reads files
 
 
 class Draft:
@@ -62,14 +57,13 @@ class Draft:
 
     def finished(self, metadata: Metadata, *libraries: str) -> Reading:
         """`libraries` are those that the text depends on, besides lxml."""
-        versions = [f"{name} {_version_of(name)}" for name in ("lxml", *libraries)]
         all_hrefs: tuple[str, ...] = ()
         if self._body.reading.all_links:
             all_hrefs = tuple(self.hrefs)
         return Reading(
             content=model.Document(self.blocks),
             method=Method.DOCUMENT,
-            engine="; ".join([*versions, f"pinned-http {__version__}"]),
+            engine=engine_of("lxml", *libraries),
             metadata=metadata,
             first_heading_is_title=True,
             truncated=self.truncated,

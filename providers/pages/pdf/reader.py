@@ -3,15 +3,15 @@
 from collections import Counter
 from contextlib import closing
 from functools import partial
-from importlib.metadata import version
 from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
 
 import pypdfium2
 
-from pinned_http import ResponseFormat, __version__
+from pinned_http import ResponseFormat
 
 from ..document.body import Body
+from ..document.engines import engine_of
 from ..document.links import Resolver
 from ..document.model import Document
 from ..document.reading import Coverage, Metadata, Method, Reading, Shortfall
@@ -33,7 +33,7 @@ MAX_PAGES, MAX_CHARACTERS = 5000, 8 * 1024 * 1024
 # What programs write where their user has typed nothing
 _PLACEHOLDERS = ("untitled", "unknown", "anonymous", "(anonymous)", "unspecified", "(unspecified)", "about:blank")
 _SAMPLED_PAGES = 30  # about so many pages' worth of lines tell the size of the body text
-ENGINE = f"pypdfium2 {version('pypdfium2')}; pinned-http {__version__}"
+ENGINE = engine_of("pypdfium2")
 
 
 class _LaidOut(NamedTuple):
