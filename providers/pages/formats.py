@@ -18,7 +18,12 @@ from .document.reading import Reading
 from .html.engine import engine, trafilatura
 
 _SHORT_MARKDOWN = 32 * 1024  # bytes. Whatever they hold, scanning them takes a fraction of a second.
-_LIBRARIES_OF_DOCUMENTS = ("lxml", "tinycss2", "xlrd")  # those that the readers of office files name as their engine
+_LIBRARIES_OF_DOCUMENTS = (
+    "lxml",
+    "tinycss2",
+    "turbohtml",
+    "xlrd",
+)  # as their readers name them
 
 
 class FormatFamily(StrEnum):

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from pinned_http import ConfigError
 
-_NEEDED = ("cssselect", "lxml", "markdown_it", "numpy", "tinycss2", "trafilatura", "w3lib")
+_NEEDED = ("lxml", "markdown_it", "numpy", "tinycss2", "trafilatura", "turbohtml", "w3lib")
 
 
 @cache

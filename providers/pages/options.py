@@ -34,10 +34,10 @@ def _selectors(option: str, given: Iterable[str] | None) -> tuple[str, ...]:
         given = [given]
     selectors = tuple(given or ())
     for selector in selectors:
-        from cssselect import HTMLTranslator, SelectorError
+        from turbohtml.convert import css_specificity
 
         try:
-            HTMLTranslator().css_to_xpath(selector)
-        except (SelectorError, RecursionError) as error:
+            css_specificity(selector)
+        except (ValueError, RecursionError) as error:
             raise ConfigError(f"{option}: {selector!r} is not a CSS selector: {error}") from None
     return selectors

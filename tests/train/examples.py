@@ -7,6 +7,7 @@ import numpy as np
 from pinned_http import URL
 from pinned_providers.pages.document.links import Location
 from pinned_providers.pages.document.media import text_of
+from pinned_providers.pages.document.styles import LinkedSheets
 from pinned_providers.pages.html import tree
 from pinned_providers.pages.html.annotations import Annotations
 from pinned_providers.pages.html.as_seen import as_seen
@@ -57,7 +58,7 @@ def pages_of_manuals():
 def of_manual_page(given):
     path, manual, fold = given
     root = tree.parse(text_of("text/html", path.read_bytes())).root
-    holders = set(root.cssselect(manual.selector))
+    holders = set(tree.select(root, manual.selector))
     page, places = _measured(root, "https://example.com/")
     labels = page and page.within_any(np.array([element in holders for element in places.elements])) * 1.0
     if page is None or labels.sum() < 5:
@@ -69,7 +70,7 @@ def of_manual_page(given):
 def _measured(root, url):
     declared = Declared(root, Location.of(URL.parse(url) if url else None))
     annotations = Annotations()
-    as_seen(root, annotations)
+    as_seen(root, annotations, LinkedSheets())
     layout, places = lay_out(tree.body_of(root), annotations.folds)
     return measure(layout, declared.about()) if layout.texts else None, places
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from .links import Location
 from .media import Kind, kind_of
+from .styles import LinkedSheet
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,8 @@ class Body:
     headers: Mapping[str, str] = field(default_factory=dict)
     truncated: bool = False
     reading: ReadingOptions = field(default_factory=ReadingOptions)
+    sheets: tuple[LinkedSheet, ...] = ()  # those that have been fetched or tried so far
+    may_fetch_sheets: bool = False  # the reader may then raise `SheetsWanted`
 
     @property
     def url(self) -> str:

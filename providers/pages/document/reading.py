@@ -7,6 +7,7 @@ from typing import Any
 from pinned_http import __version__
 
 from .model import Document
+from .styles import SheetReference
 
 ENGINE = f"pinned-http {__version__}"  # of a reader that stands on no library
 
@@ -109,6 +110,7 @@ class Reading:
     base_href: str | None = None
     references: tuple[str, ...] = ()  # those that stand as marks in the document, because its URL was withheld
     all_hrefs: tuple[str, ...] = ()
+    unread_sheets: tuple[SheetReference, ...] = ()
     refresh: str = ""
     shows_next_to_nothing: bool = False
 

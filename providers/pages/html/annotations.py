@@ -2,22 +2,22 @@
 
 from dataclasses import dataclass, field
 
-from lxml.html import HtmlElement
+from .tree import Element
 
 
 class Folds:
     """Which elements a page shows only after a click. They are not dropped: the model decides whether they count."""
 
     def __init__(self) -> None:
-        self._judged: dict[HtmlElement, bool] = {}
+        self._judged: dict[Element, bool] = {}
 
-    def fold(self, element: HtmlElement) -> None:
+    def fold(self, element: Element) -> None:
         self._judged[element] = True
 
-    def unfold(self, element: HtmlElement) -> None:
+    def unfold(self, element: Element) -> None:
         self._judged[element] = False
 
-    def is_folded(self, element: HtmlElement) -> bool:
+    def is_folded(self, element: Element) -> bool:
         """Where the styles have told nothing, the page's own word counts."""
         if element in self._judged:
             return self._judged[element]
@@ -27,5 +27,5 @@ class Folds:
 @dataclass(frozen=True, slots=True)
 class Annotations:
     folds: Folds = field(default_factory=Folds)
-    languages: dict[HtmlElement, str] = field(default_factory=dict)  # for each `pre`, that of its code
-    displayed_formulas: set[HtmlElement] = field(default_factory=set)  # each `math` that has a line of its own
+    languages: dict[Element, str] = field(default_factory=dict)  # for each `pre`, that of its code
+    displayed_formulas: set[Element] = field(default_factory=set)  # each `math` that has a line of its own

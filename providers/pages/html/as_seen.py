@@ -1,16 +1,18 @@
 """All the steps from a parsed page to a tree that says what a person sees of it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from lxml.html import HtmlElement
-
+from ..document.styles import LinkedSheets
 from . import tree
 from .annotations import Annotations
 from .content.layout import lay_out
-from .rewrite import code, formulas, frames, icons, permalinks, spacing, tabs
-from .visibility import hidden
-from .visibility.css.cascade import Cascade, is_shadow_root
+from .rewrite import code, formulas, frames, icons, permalinks, spacing, tabs, tags
+from .tree import Element
+from .visibility import hidden, shadow_trees
+from .visibility.css.cascade import Cascade
 from .visibility.css.element_index import ElementIndex
+from .visibility.css.page_sheets import PageSheets
 from .visibility.tabs import tabs_of
 
 MAX_INLINE_FRAMES = 100
@@ -22,26 +24,29 @@ class Unseen(NamedTuple):
     unsure: bool  # the styles were too costly to work out, so visible text may be among them
 
 
-def as_seen(root: HtmlElement, annotations: Annotations) -> Unseen:
-    """Change the tree, and fill in `annotations`."""
-    hidden_in_frames = _fill_inline_frames(root)
-    unseen = _rewrite(root, annotations)
+def as_seen(root: Element, annotations: Annotations, linked: LinkedSheets, unwanted: Sequence[Element] = ()) -> Unseen:
+    """Change the tree, and fill in `annotations`. What the caller does not want goes once the styles are judged."""
+    hidden_in_frames = _fill_inline_frames(root, linked)
+    unseen = _rewrite(root, annotations, linked, unwanted)
     permalinks.remove(tree.body_of(root))
     return unseen._replace(hidden=unseen.hidden + hidden_in_frames)
 
 
-def _rewrite(root: HtmlElement, annotations: Annotations) -> Unseen:
+def _rewrite(root: Element, annotations: Annotations, linked: LinkedSheets, unwanted: Sequence[Element] = ()) -> Unseen:
     body, folds = tree.body_of(root), annotations.folds
 
     # Styles are judged first, because selectors must meet the tree that a browser would have.
+    sheets = PageSheets(root, linked)
     index = ElementIndex(root)
-    cascade = Cascade(index)
+    cascade = Cascade(index, sheets)
     found_tabs = tabs_of(index)
     never_shown = hidden.never_shown(index, cascade, found_tabs, folds)
     code.mark_lines(body, cascade.display_of)
 
-    for template in filter(is_shadow_root, list(body.iter("template"))):
-        template.tag = "span"
+    for element in unwanted:
+        hidden.leave_a_gap(element)
+    slots = shadow_trees.slots_in(body)
+    tags.rename(body)
     never_shown = hidden.fill_empty_shell(body, never_shown, folds)
     noscript = hidden.drop_fallbacks(body)
 
@@ -50,23 +55,25 @@ def _rewrite(root: HtmlElement, annotations: Annotations) -> Unseen:
     count = sum(hidden.drop(each, body) for each in never_shown if formulas.is_part(each.element))
     formulas.rewrite(body, index.by_classes, annotations)
     count += sum(hidden.drop(each, body) for each in never_shown)
+    shadow_trees.fill(slots)
 
     frames.rewrite(body)
-    icons.rewrite(body, index.by_value("role"), folds)
+    icons.rewrite(body, folds)
     hidden.drop_all_but_text(body)
+    tags.limit_depth(body)
     tabs.rewrite(found_tabs, folds)
     code.rewrite(body, annotations)
     spacing.part_neighbours(body)
-    return Unseen(noscript, count, unsure=cascade.budget.left < 0 and count > 0)
+    return Unseen(noscript, count, unsure=(cascade.budget.has_given_up or cascade.budget.left < 0) and count > 0)
 
 
-def _fill_inline_frames(root: HtmlElement) -> int:
+def _fill_inline_frames(root: Element, linked: LinkedSheets) -> int:
     """A frame's `srcdoc` is a page of its own, with its own styles. Return how many characters those hide."""
     inline = [frame for frame in root.iter("iframe") if frame.get("srcdoc") and frames.has_size(frame)]
     count = 0
     for frame in inline[:MAX_INLINE_FRAMES]:
         inner, annotations = tree.parse(frame.get("srcdoc", "")).root, Annotations()
-        count += _rewrite(inner, annotations).hidden
+        count += _rewrite(inner, annotations, linked).hidden
         layout, _ = lay_out(tree.body_of(inner), annotations.folds)
         frames.fill(frame, layout.texts)
     return count

@@ -5,14 +5,12 @@ from collections.abc import Iterable
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-from lxml.html import HtmlElement
-
 from ..document.links import Location, Resolver
 from ..document.reading import Metadata
 from .content.measures import About
-from .engine import trafilatura
+from .engine import for_trafilatura, trafilatura
 from .linked_data import objects_in, strings_in
-from .tree import outermost, words
+from .tree import Element, outermost, words
 
 _MAX_TAGS, _MAX_CHARACTERS = 400, 500_000  # of what trafilatura is shown of the head
 _MAX_FIELD, _MAX_LINKED_TEXT = 1000, 30_000
@@ -34,7 +32,7 @@ class _Link(NamedTuple):
 class Declared:
     """Make it before scripts are stripped. The tags are taken wherever on the page they stand."""
 
-    def __init__(self, root: HtmlElement, location: Location) -> None:
+    def __init__(self, root: Element, location: Location) -> None:
         self._location = location
         self._language = root.get("lang", "").strip()
         self._meta: dict[str, str] = {}
@@ -70,13 +68,12 @@ class Declared:
         title = f"{self.title} {self._meta.get('og:title', '')}"[:_MAX_FIELD]
         return About(title, self._description() or "", linked_text, tuple(hints), path.count("/"))
 
-    def metadata(self, credits: list[HtmlElement]) -> Metadata:
+    def metadata(self, credits: list[Element]) -> Metadata:
         """`credits` are all of the body that trafilatura is shown. In the rest it would find commenters and labels."""
         body = self._head.makeelement("body")
         for element in outermost(each for each in credits if each.xpath("string-length() < 1000 and not(.//label)")):
             body.append(_copy_of(element, tail=" "))
-        page = deepcopy(self._head.makeelement("html"))  # a copy is a document of its own, so no XPath finds the rest
-        page.extend([deepcopy(self._head), body])
+        page = for_trafilatura(self._head, body)
         url = str(self._location.url or "") or None
         found = trafilatura().extract_metadata(page, url, date_config=dict(_DATES), extensive=False)
 
@@ -97,7 +94,7 @@ class Declared:
             canonical=self._first_url([self._link("canonical"), self._meta.get("og:url")]),
         )
 
-    def _title(self, found: str | None, body: HtmlElement) -> str | None:
+    def _title(self, found: str | None, body: Element) -> str | None:
         """trafilatura drops all that cannot be printed, and some of that belongs to a flag or to Arabic."""
         shown = [self.title, *map(words, body.iter("h1"))]
         for own in (self._meta.get("og:title", ""), *shown):
@@ -106,7 +103,7 @@ class Declared:
                 break
         return found or next(filter(None, shown), None)
 
-    def _take(self, element: HtmlElement) -> bool:
+    def _take(self, element: Element) -> bool:
         """Note what it says, and return whether trafilatura should see it too."""
         if element.tag == "meta":
             return self._take_meta(element)
@@ -123,10 +120,10 @@ class Declared:
         self.structured += objects_in(element.text or "")  # it is a script of linked data
         return True
 
-    def _take_meta(self, meta: HtmlElement) -> bool:
+    def _take_meta(self, meta: Element) -> bool:
         name, header = meta.get("property") or meta.get("name", ""), meta.get("http-equiv", "")
         content = meta.get("content", "")
-        if header.lower() == "refresh" and not self.refresh and not _is_within(meta, "noscript", "template"):
+        if header.lower() == "refresh" and not self.refresh and not _is_within(meta, "noscript"):
             self.refresh = content
         if content.strip():
             self._meta.setdefault(name.lower(), " ".join(content.split()))
@@ -153,24 +150,24 @@ class Declared:
         return None
 
 
-def _base_href_in(root: HtmlElement) -> str | None:
+def _base_href_in(root: Element) -> str | None:
     for base in root.iter("base"):
         if "href" in base.attrib:
             return base.get("href")
     return None
 
 
-def _is_linked_data(script: HtmlElement) -> bool:
+def _is_linked_data(script: Element) -> bool:
     return script.get("type", "").strip().lower().startswith("application/ld+json")
 
 
-def _copy_of(element: HtmlElement, *, tail: str | None) -> HtmlElement:
+def _copy_of(element: Element, *, tail: str | None) -> Element:
     copy = deepcopy(element)
     copy.tail = tail
     return copy
 
 
-def _is_within(element: HtmlElement, *tags: str) -> bool:
+def _is_within(element: Element, *tags: str) -> bool:
     return next(element.iterancestors(*tags), None) is not None
 
 

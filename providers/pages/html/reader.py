@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
 
-from lxml import etree
-from lxml.cssselect import CSSSelector
-from lxml.html import HtmlElement
+from turbohtml import etree
 
 from ..document.body import Body, ReadingOptions
-from ..document.media import declared_encoding_of, decoded
+from ..document.media import declared_encoding_of, decoded, media_type
 from ..document.reading import Coverage, Metadata, Method, Reading, Seen, Shortfall
+from ..document.styles import FetchedSheets
 from . import tree
 from .annotations import Annotations
 from .as_seen import as_seen
@@ -23,6 +22,7 @@ from .metadata import Declared
 from .queries import encode_queries
 from .rewrite import frames
 from .to_document import document_of
+from .tree import Element
 
 MAX_BLOCKS = 100_000  # the model's table takes over a kilobyte for each
 _STUB_TEXT = 500  # characters. A page with fewer may be there only to send its reader on.
@@ -45,6 +45,8 @@ class _Content(NamedTuple):
 
 def read(body: Body) -> Reading:
     encoding, html = decoded(body.content_type, body.content)
+    if media_type(body.content_type) == "application/xhtml+xml":
+        html = tree.html_of_xhtml(html)
     return read_text(html, body, encoding)
 
 
@@ -52,7 +54,6 @@ def read_text(html: str, body: Body, encoding: str | None = None, judge: selecti
     """`encoding` is the one that it came in. `judge` stands in for the shipped model, when another is being scored."""
     options = body.reading
     root, is_cut = tree.parse(html)
-    _held = list(root.iter())  # Speed: or lxml would make each element's object again for each walk
     shown = tree.body_of(root)
     encode_queries(root, encoding or declared_encoding_of(html))
 
@@ -60,12 +61,12 @@ def read_text(html: str, body: Body, encoding: str | None = None, judge: selecti
     declared = Declared(root, body.location)
     selector_found = _has_any(root, options.selectors)
     all_hrefs = _all_hrefs(root, options)
-    for element in _matching(shown, options.drop):
-        _drop(element)
+    unwanted = _matching(shown, options.drop)
     selected = _matching(shown, options.select)
 
     annotations = Annotations()
-    unseen = as_seen(root, annotations)
+    sheets = FetchedSheets(body.sheets, declared.base_href, may_fetch=body.may_fetch_sheets)
+    unseen = as_seen(root, annotations, sheets, unwanted)
     layout, places = lay_out(shown, annotations.folds)
     content = _content_of(layout, places, declared.about(), options, judge)
     metadata, made_by = Metadata(), ""
@@ -97,6 +98,7 @@ def read_text(html: str, body: Body, encoding: str | None = None, judge: selecti
         base_href=declared.base_href,
         references=tuple(declared.resolver.marked),
         all_hrefs=all_hrefs,
+        unread_sheets=tuple(sheets.unread),
         refresh=declared.refresh,
         shows_next_to_nothing=len(text) < _STUB_TEXT,
     )
@@ -123,33 +125,22 @@ def _size_of(layout: Layout) -> int:
     return sum(map(len, layout.texts))
 
 
-def _matching(root: HtmlElement, selectors: Sequence[str]) -> list[HtmlElement]:
+def _matching(root: Element, selectors: Sequence[str]) -> list[Element]:
     if not selectors:
         return []
-    return tree.outermost(CSSSelector(", ".join(selectors), translator="html")(root))
+    selector_list = ", ".join(selectors)
+    if root.node.matches(selector_list):
+        return [root]
+    return tree.outermost(tree.select(root, selector_list))
 
 
-def _has_any(root: HtmlElement, selectors: Sequence[str]) -> bool | None:
+def _has_any(root: Element, selectors: Sequence[str]) -> bool | None:
     if not selectors:
         return None
     return bool(_matching(root, selectors))
 
 
-def _drop(element: HtmlElement) -> None:
-    """Its style sheets stay, or what they hide would come to light."""
-    if element.tag == "style":
-        return
-    sheets = element.xpath(".//style[not(ancestor::noscript or ancestor::template)]")
-    if element.tag in ("body", "td", "th"):
-        tree.become(element, str(element.tag), None)
-    else:
-        tree.become(element, "span", None)
-    for sheet in sheets:
-        sheet.tail = None
-        element.append(sheet)
-
-
-def _holding(elements: list[HtmlElement], body: HtmlElement) -> HtmlElement:
+def _holding(elements: list[Element], body: Element) -> Element:
     """Return a new element with these in it, each as a block."""
     holder = body.makeelement("div")
     for element in elements:
@@ -158,9 +149,9 @@ def _holding(elements: list[HtmlElement], body: HtmlElement) -> HtmlElement:
     return holder
 
 
-def _all_hrefs(root: HtmlElement, options: ReadingOptions) -> tuple[str, ...]:
+def _all_hrefs(root: Element, options: ReadingOptions) -> tuple[str, ...]:
     if not options.all_links:
         return ()
-    hrefs = root.xpath("//a/@href|//area/@href|//link[@rel='next' or @rel='prev']/@href")
+    hrefs = tree.strings_at(root, "//a/@href|//area/@href|//link[@rel='next' or @rel='prev']/@href")
     hrefs += filter(None, map(frames.source_of, root.iter(*frames.TAGS)))
-    return tuple(dict.fromkeys(str(href).partition("#")[0] for href in hrefs))
+    return tuple(dict.fromkeys(href.partition("#")[0] for href in hrefs))

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from lxml.html import HtmlElement
-
 from ..document.model import LONG_CELL
+from .tree import Element, elements_at
 
 _MAX_COLSPAN, _MAX_ROWSPAN = 1000, 65_534  # as in browsers
 _ORDER_OF_GROUPS = {"thead": 0, "tfoot": 2}
@@ -14,18 +13,20 @@ _SPAN = re.compile(r"\s*\+*([0-9]{1,9})")
 
 
 class Row(NamedTuple):
-    group: HtmlElement | None  # its `thead`, its `tbody` or the table itself
-    cells: list[HtmlElement]
+    group: Element | None  # its `thead`, its `tbody` or the table itself
+    cells: list[Element]
 
 
-def rows_of(table: HtmlElement) -> Iterator[Row]:
+def rows_of(table: Element) -> Iterator[Row]:
     """The head comes first and the foot last, wherever they are written."""
-    if table.find(".//table") is None:
-        rows = table.xpath("tr|*/tr|*/*/tr")  # pages put a `form` or the like around rows
-    else:
-        rows = table.xpath("tr|*/tr")
-    for row in sorted(rows, key=lambda row: _ORDER_OF_GROUPS.get(row.getparent().tag, 1)):
+    rows = elements_at(table, "tr|*/tr")
+    for row in sorted(rows, key=_place_of_group):
         yield Row(row.getparent(), [cell for cell in row if cell.tag in ("td", "th")])
+
+
+def _place_of_group(row: Element) -> int:
+    group = row.getparent()
+    return 1 if group is None else _ORDER_OF_GROUPS.get(group.tag, 1)
 
 
 def header_rows_among(rows: Sequence[Row]) -> int:
@@ -35,14 +36,14 @@ def header_rows_among(rows: Sequence[Row]) -> int:
     return len(rows)
 
 
-def spans_of(cell: HtmlElement) -> tuple[int, int]:
+def spans_of(cell: Element) -> tuple[int, int]:
     """Return how many columns and rows it covers. A `rowspan` of 0 means all the rows that are left."""
     columns = _span_in(cell.get("colspan"), _MAX_COLSPAN) or 1
     rows = _span_in(cell.get("rowspan"), _MAX_ROWSPAN) or _MAX_ROWSPAN
     return columns, rows
 
 
-def is_layout(table: HtmlElement) -> bool:
+def is_layout(table: Element) -> bool:
     """A Markdown cell is one line, so a table that holds whole articles or posts is read as the blocks in it."""
     if table.get("role") in ("presentation", "none"):
         return True
@@ -67,11 +68,11 @@ def is_layout(table: HtmlElement) -> bool:
     return any(len(cell.text_content()) > LONG_CELL for cell in with_blocks)
 
 
-def _size_of(element: HtmlElement) -> int:
+def _size_of(element: Element) -> int:
     return len("".join(element.text_content().split()))
 
 
-def _holds_blocks(cell: HtmlElement) -> bool:
+def _holds_blocks(cell: Element) -> bool:
     return len(cell) > 0 and next(cell.iter("p", "div", "br", "pre", "ul"), None) is not None
 
 

@@ -5,15 +5,13 @@ from itertools import groupby, islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from lxml.html import HtmlElement
-
 from ..document import model
 from ..document.links import Resolver
 from ..document.model import MAX_LABEL, Block, Mark, Run, has_text, title_of
 from . import tables
 from .annotations import Annotations
 from .to_runs import MARKS, RunBuilder, anchor_of
-from .tree import BLOCKS, HEADINGS, words
+from .tree import BLOCKS, HEADINGS, Element, words
 
 _ARGUMENTS = re.compile(r"(?<=\w)\(.*")
 _SOURCE_LINK = "[source]"  # Sphinx puts it after a signature
@@ -30,7 +28,7 @@ class _Within(NamedTuple):
 
 
 def document_of(
-    body: HtmlElement, annotations: Annotations, resolver: Resolver, *, links: bool = True, images: bool = False
+    body: Element, annotations: Annotations, resolver: Resolver, *, links: bool = True, images: bool = False
 ) -> model.Document:
     builder = _Builder(annotations, RunBuilder(annotations, resolver, images=images), links)
     return model.Document(builder.blocks_in(body, _Within()))
@@ -44,18 +42,18 @@ class _Builder:
         self._entry: model.OutlineEntry | None = None  # it waits for the next text
         self._level = 0  # of the last heading
 
-    def blocks_in(self, element: HtmlElement, within: _Within) -> list[Block]:
+    def blocks_in(self, element: Element, within: _Within) -> list[Block]:
         blocks: list[Block] = []
         line: list[Run] = []
         self._flow(element, within, blocks, line)
         self._end_line(line, within, blocks)
         return blocks
 
-    def _flow(self, element: HtmlElement, within: _Within, blocks: list[Block], line: list[Run]) -> None:
+    def _flow(self, element: Element, within: _Within, blocks: list[Block], line: list[Run]) -> None:
         """Text gathers in `line` until a block ends it."""
         if element.text:
             line.append(element.text)
-        for child in element[:]:  # Speed: lxml makes a list sooner than an iterator
+        for child in element:
             tag = child.tag
             if tag in BLOCKS or (tag == "math" and child in self._annotations.displayed_formulas):
                 self._end_line(line, within, blocks)
@@ -69,10 +67,10 @@ class _Builder:
             if child.tail:
                 line.append(child.tail)
 
-    def _flow_through(self, element: HtmlElement, within: _Within, blocks: list[Block], line: list[Run]) -> None:
+    def _flow_through(self, element: Element, within: _Within, blocks: list[Block], line: list[Run]) -> None:
         """For an inline element around blocks. Of its marks, only a stroke and a link matter enough to be kept."""
         self._runs.note_anchor(element)
-        if MARKS.get(str(element.tag)) is Mark.STRUCK:
+        if MARKS.get(element.tag) is Mark.STRUCK:
             within = within._replace(struck=True)
         url = element.tag == "a" and self._runs.url_of(element)
         if not url:
@@ -103,7 +101,7 @@ class _Builder:
             self._entry = None
         blocks.append(block)
 
-    def _add_block(self, element: HtmlElement, within: _Within, blocks: list[Block]) -> None:
+    def _add_block(self, element: Element, within: _Within, blocks: list[Block]) -> None:
         tag = element.tag
         if tag in HEADINGS and not within.cell and next(element.iter("pre", "table", "ul"), None) is None:
             self._add_heading(element, blocks)
@@ -128,18 +126,18 @@ class _Builder:
         else:
             blocks += self.blocks_in(element, within)
 
-    def _add_heading(self, element: HtmlElement, blocks: list[Block]) -> None:
+    def _add_heading(self, element: Element, blocks: list[Block]) -> None:
         anchor = _anchor_of_heading(element, self._runs.anchors)
         runs = self._runs.inside(element)
         if has_text(runs):
-            self._level = int(str(element.tag)[1])
+            self._level = int(element.tag[1])
             self._add(model.Heading(self._level, runs, title_of(words(element)), anchor), blocks)
 
-    def _add_code(self, pre: HtmlElement, blocks: list[Block]) -> None:
+    def _add_code(self, pre: Element, blocks: list[Block]) -> None:
         if pre.text and not pre.text.isspace():
             self._add(model.CodeBlock(pre.text, self._annotations.languages.get(pre, "")), blocks)
 
-    def _add_term(self, term: HtmlElement, within: _Within, blocks: list[Block]) -> None:
+    def _add_term(self, term: Element, within: _Within, blocks: list[Block]) -> None:
         """A term that can be linked to, such as a function in a manual, is in the outline, below the last heading."""
         anchor = next(filter(None, map(anchor_of, islice(term.iter(), 5))), None)
         title = title_of(words(term)).removesuffix(_SOURCE_LINK).strip()
@@ -152,7 +150,7 @@ class _Builder:
             blocks += self.blocks_in(term, within)
         self._entry = None
 
-    def _add_signature(self, term: HtmlElement, blocks: list[Block]) -> None:
+    def _add_signature(self, term: Element, blocks: list[Block]) -> None:
         """Its parts are marked up one by one, and read better as one piece of code."""
         signature = words(term).removesuffix(_SOURCE_LINK)
         runs: list[Run] = [model.Code(signature)]
@@ -163,7 +161,7 @@ class _Builder:
         if signature:
             self._add(model.Paragraph(runs), blocks)
 
-    def _add_list(self, element: HtmlElement, within: _Within, blocks: list[Block]) -> None:
+    def _add_list(self, element: Element, within: _Within, blocks: list[Block]) -> None:
         step, first = 1, 1
         if element.get("reversed") is not None:
             step, first = -1, len(element.findall("li"))
@@ -184,7 +182,7 @@ class _Builder:
         if entries:
             blocks.append(model.List(entries))
 
-    def _content_of_item(self, child: HtmlElement, within: _Within) -> list[Block]:
+    def _content_of_item(self, child: Element, within: _Within) -> list[Block]:
         """Pages put all sorts of elements straight into a list."""
         self._runs.note_anchor(child)
         content: list[Block] = []
@@ -198,7 +196,7 @@ class _Builder:
             content = self.blocks_in(child, within)
         return content
 
-    def _add_table(self, table: HtmlElement, within: _Within, blocks: list[Block]) -> None:
+    def _add_table(self, table: Element, within: _Within, blocks: list[Block]) -> None:
         for caption in table.iterchildren("caption"):
             blocks += self.blocks_in(caption, within)
         in_cell = within._replace(cell=True)
@@ -212,16 +210,16 @@ class _Builder:
         if any(cell.blocks for row in rows for cell in row):
             blocks.append(model.Table(rows, tables.header_rows_among(source_rows)))
 
-    def _cell(self, cell: HtmlElement, rows_left: int, within: _Within) -> model.Cell:
+    def _cell(self, cell: Element, rows_left: int, within: _Within) -> model.Cell:
         column_span, row_span = tables.spans_of(cell)
         return model.Cell(self.blocks_in(cell, within), column_span, min(row_span, rows_left))
 
 
-def _holds_a_block(element: HtmlElement) -> bool:
+def _holds_a_block(element: Element) -> bool:
     return any(inner.tag in BLOCKS for inner in element.iterdescendants())
 
 
-def _add_rule(rule: HtmlElement, within: _Within, blocks: list[Block]) -> None:
+def _add_rule(rule: Element, within: _Within, blocks: list[Block]) -> None:
     """A rule counts only between two texts. At the edge of its box it is a border."""
     following = rule.getnext()
     if within.cell or not blocks or isinstance(blocks[-1], model.Rule):
@@ -236,10 +234,10 @@ def _loose_text(text: str | None) -> list[model.Paragraph]:
     return []
 
 
-def _anchor_of_heading(heading: HtmlElement, waiting: list[str]) -> str | None:
+def _anchor_of_heading(heading: Element, waiting: list[str]) -> str | None:
     """Return the best fragment to link to it by. `waiting` are the anchors that stand directly before it."""
 
-    def name_of(element: HtmlElement | None) -> str | None:
+    def name_of(element: Element | None) -> str | None:
         if element is None:
             return None
         return element.get("id") or element.get("name")
@@ -264,7 +262,7 @@ def _number_in(text: str | None, default: int) -> int:
     return default
 
 
-def _label_of(number: int, items: HtmlElement) -> str:
+def _label_of(number: int, items: Element) -> str:
     if items.tag == "ul":
         return ""
     kind = items.get("type", "")

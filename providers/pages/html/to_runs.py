@@ -1,7 +1,5 @@
 """From the inline elements of a tree to the runs of the document model."""
 
-from lxml.html import HtmlElement
-
 from ..document.links import Resolver
 from ..document.model import (
     MAX_LABEL,
@@ -18,7 +16,7 @@ from ..document.model import (
 )  # fmt: skip
 from .annotations import Annotations
 from .rewrite import diffs
-from .tree import BLOCKS, words
+from .tree import BLOCKS, Element, words
 
 MARKS = {
     **dict.fromkeys(("b", "strong"), Mark.STRONG),
@@ -37,20 +35,20 @@ class RunBuilder:
         self._annotations, self._resolver, self._with_images = annotations, resolver, images
         self.anchors: list[str] = []  # those that have been met, and that no text has followed yet
 
-    def note_anchor(self, element: HtmlElement) -> None:
+    def note_anchor(self, element: Element) -> None:
         name = anchor_of(element)
         if name:
             self.anchors.append(name)
 
-    def inside(self, element: HtmlElement, in_link: bool = False) -> list[Run]:
+    def inside(self, element: Element, in_link: bool = False) -> list[Run]:
         """Return all that is in an element as one line. A block in it is only set off by spaces."""
         runs: list[Run] = []
         self._add_inside(element, runs, in_link)
         return runs
 
-    def add(self, element: HtmlElement, runs: list[Run], in_link: bool = False) -> None:
+    def add(self, element: Element, runs: list[Run], in_link: bool = False) -> None:
         """Add an inline element, without its tail."""
-        tag = str(element.tag)
+        tag = element.tag
         self.note_anchor(element)
         if tag == "br":
             runs.append(_LINE_BREAK)
@@ -75,16 +73,16 @@ class RunBuilder:
         else:
             self._add_inside(element, runs, in_link)
 
-    def url_of(self, link: HtmlElement) -> str | None:
+    def url_of(self, link: Element) -> str | None:
         href = link.get("href")
         if href is None:
             return None
         return self._resolver.link(href)
 
-    def _add_inside(self, element: HtmlElement, runs: list[Run], in_link: bool) -> None:
+    def _add_inside(self, element: Element, runs: list[Run], in_link: bool) -> None:
         if element.text:
             runs.append(element.text)
-        for child in element[:]:  # Speed: lxml makes a list sooner than an iterator
+        for child in element:
             if child.tag in BLOCKS:
                 runs.append(" ")
                 self._add_inside(child, runs, in_link)
@@ -94,7 +92,7 @@ class RunBuilder:
             if child.tail:
                 runs.append(child.tail)
 
-    def _linked(self, link: HtmlElement, runs: list[Run]) -> list[Run]:
+    def _linked(self, link: Element, runs: list[Run]) -> list[Run]:
         label = words(link)[:MAX_LABEL]
         if not (label or has_text(runs)):
             return runs
@@ -103,7 +101,7 @@ class RunBuilder:
             return runs
         return [Link(url, runs, label)]
 
-    def _add_image(self, image: HtmlElement, runs: list[Run]) -> None:
+    def _add_image(self, image: Element, runs: list[Run]) -> None:
         if not self._with_images:
             return
         source = image.get("data-src") or image.get("src")  # with lazy loading, `src` is only a stand-in
@@ -111,7 +109,7 @@ class RunBuilder:
         if url:
             runs.append(Image(url, " ".join(image.get("alt", "").split())))
 
-    def _add_script(self, element: HtmlElement, runs: list[Run], in_link: bool) -> None:
+    def _add_script(self, element: Element, runs: list[Run], in_link: bool) -> None:
         """Only text of the same element can run into a script. An empty run says that there is none."""
         parent = element.getparent()
         if element.getprevious() is None and not (parent is not None and parent.text):
@@ -120,7 +118,7 @@ class RunBuilder:
         if not element.tail:
             runs.append("")
 
-    def _code(self, element: HtmlElement, in_link: bool) -> list[Run]:
+    def _code(self, element: Element, in_link: bool) -> list[Run]:
         text = _text_of_code(element)
         if diffs.has_marks(text):
             return _changed_code(text)
@@ -137,7 +135,7 @@ class RunBuilder:
         return runs
 
 
-def anchor_of(element: HtmlElement) -> str | None:
+def anchor_of(element: Element) -> str | None:
     name = element.get("id")
     if not name and element.tag == "a":
         return element.get("name")
@@ -151,13 +149,13 @@ def _between(signs: tuple[str, str], runs: list[Run]) -> list[Run]:
     return [opening, *runs, closing]
 
 
-def _text_of_code(element: HtmlElement) -> str:
+def _text_of_code(element: Element) -> str:
     pieces = [element.text or ""]
     for child in element:
-        pieces += [_SIGNS_IN_CODE.get(str(child.tag), ""), _text_of_code(child), child.tail or ""]
+        pieces += [_SIGNS_IN_CODE.get(child.tag, ""), _text_of_code(child), child.tail or ""]
     text = "".join(pieces)
     if element.tag in diffs.SIGN_BY_TAG:
-        return diffs.marked(text, diffs.SIGN_BY_TAG[str(element.tag)])
+        return diffs.marked(text, diffs.SIGN_BY_TAG[element.tag])
     return text
 
 

@@ -1,14 +1,18 @@
-"""HTML to a tree with one head and one body, in which all that is visible stands, as in a browser."""
+"""HTML to the tree that a browser would build of it, with one head and one body."""
 
 import re
 from collections.abc import Iterable
-from itertools import takewhile
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import NamedTuple, cast
 
-from lxml import etree
-from lxml.html import HtmlElement, HTMLParser
+import turbohtml
+from turbohtml.etree import ElementView
 
-from . import bounds
+# An element as in ElementTree, with its `text` before its first child and its `tail` after it.
+Element = ElementView
+
+MAX_CHARACTERS = 16 * 1024 * 1024
+MAX_ELEMENTS = 500_000
 
 BLOCKS = frozenset(
     "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure "
@@ -16,117 +20,159 @@ BLOCKS = frozenset(
     "search tbody td tfoot th thead tr ul".split()
 )
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
-_HEAD = frozenset({"title", "meta", "link", "base", "script", "style"})
-_RENAMED = {
-    "xmp": "pre", "listing": "pre", "plaintext": "pre", "tt": "code", "strike": "s", "dir": "ul", "menu": "ul",
-}  # fmt: skip
-_STROKES = "path g circle rect polygon polyline line ellipse stop".split()  # a drawing has thousands, and no text
-_TOO_DEEP = etree.XPath(f"boolean({'/*' * bounds.MAX_DEPTH})")
-# A tree cannot hold these characters, and we spell our own markup with them. A reference can name one too.
-_NO_CONTROLS = bytes(32 if byte < 32 and byte not in b"\t\n\r" else byte for byte in range(256))
+# It holds a shadow tree, as the first child of its host. No page can write this tag, since a tag starts with a letter.
+SHADOW_ROOT = "_shadow"
+
+_SHADOW_HOSTS = HEADINGS | frozenset("article aside blockquote body div footer header main nav p section span".split())
+# Speed: a drawing has thousands of these, and no text.
+_STROKES = "svg :is(path, circle, rect, polygon, polyline, line, ellipse, stop):empty"
+_START_TAG = re.compile("<[a-zA-Z]")
+# The document model spells its own markup with control characters. A reference can name one too.
+_CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_CONTROL_BYTES = bytes(byte for byte in range(32) if byte not in b"\t\n\r")
 _CONTROL_REFERENCE = re.compile(
-    rb"&#(?i:0*+(?:[1-8]|1[124-9]|2[0-9]|3[01]|6553[45])(?![0-9])|x0*+(?:[1-8bcef]|1[0-9a-f]|fff[ef])(?![0-9a-f]));?"
+    r"&#(?i:0*+(?:[1-8]|1[124-9]|2[0-9]|3[01]|6553[45])(?![0-9])|x0*+(?:[1-8bcef]|1[0-9a-f]|fff[ef])(?![0-9a-f]))"
 )
-_NO_CHARACTER = re.compile(b"\xef\xbf[\xbe\xbf]")
-
-
-class _Element(HtmlElement):
-    def text_content(self) -> Any:
-        """Speed: lxml.html's own runs an XPath."""
-        return etree.tostring(self, method="text", encoding=str, with_tail=False)
+# XHTML may close any element in its opening tag, which HTML does not.
+_SELF_CLOSED = re.compile(r"""<(?!br\b)([a-zA-Z][\w:.-]*+)((?:[^<>"'/]++|"[^"<]*+"|'[^'<]*+')*+)/>""")
 
 
 class Parsed(NamedTuple):
-    root: HtmlElement
+    root: Element
     truncated: bool  # a limit was reached, and the rest of the page is not in the tree
 
 
-def body_of(root: HtmlElement) -> HtmlElement:
+def body_of(root: Element) -> Element:
     return root[1]
 
 
-def words(element: HtmlElement) -> str:
+def words(element: Element) -> str:
     """Return its text on one line."""
-    if len(element):
-        return " ".join(element.text_content().split())
-    return " ".join((element.text or "").split())  # Speed: most elements have no children
+    return " ".join(element.text_content().split())
 
 
-def become(element: HtmlElement, tag: str, text: str | None) -> None:
+def select(element: Element, selector: str) -> list[Element]:
+    """Return the elements inside this one that a CSS selector matches."""
+    return [Element(node) for node in element.node.select(selector)]
+
+
+def elements_at(element: Element, xpath: str) -> list[Element]:
+    return cast(list[Element], element.xpath(xpath))
+
+
+def strings_at(element: Element, xpath: str) -> list[str]:
+    return cast(list[str], element.xpath(xpath))
+
+
+def become(element: Element, tag: str, text: str | None) -> None:
     """Put one plain element in its place."""
     element.clear(keep_tail=True)
     element.tag = tag
     element.text = text
 
 
-def outermost(elements: Iterable[HtmlElement]) -> list[HtmlElement]:
+def outermost(elements: Iterable[Element]) -> list[Element]:
     """Of elements in document order, return those that are inside none of the others."""
-    kept: dict[HtmlElement, None] = {}
+    kept: dict[Element, None] = {}
     for element in elements:
         if kept.keys().isdisjoint(element.iterancestors()):
             kept[element] = None
     return list(kept)
 
 
+def html_of_xhtml(xhtml: str) -> str:
+    return _SELF_CLOSED.sub(r"<\1\2></\1>", xhtml)
+
+
 def parse(html: str) -> Parsed:
-    data = html[: bounds.MAX_CHARACTERS].lstrip("\ufeff").encode(errors="replace").translate(_NO_CONTROLS)
-    data = _CONTROL_REFERENCE.sub(b"&#32;", data)
-    if b"\xbf" in data:  # Speed: one byte is looked for much sooner than a pattern
-        data = _NO_CHARACTER.sub(b" ", data)
-    root, is_whole = _tree_within_bounds(data)
-    etree.strip_tags(root, *_STROKES)
-    for element in root.iter(*_RENAMED):
-        element.tag = _RENAMED[str(element.tag)]
-    if b"<m:m" in data:  # MathML, as word processors write it
-        for element in root.iter():
-            if str(element.tag).startswith("m:m"):
-                element.tag = re.sub("[^a-z]", "", str(element.tag).removeprefix("m:"))
-    return Parsed(root, truncated=len(html) > bounds.MAX_CHARACTERS or not is_whole)
+    """As in Chromium, an element that is nested more than 512 deep stands beside its parent."""
+    within_limits = _within_limits(html)
+    data = within_limits.lstrip("\ufeff").encode(errors="replace")  # half of a surrogate pair cannot be sent or stored
+    # People browse with scripts on, where a `noscript` holds only text, and cannot take the rest of the page with it.
+    document = turbohtml.parse(
+        data, encoding="utf-8", positions=False, scripting=True, allow_declarative_shadow_roots=False
+    )
+    root = Element(cast(turbohtml.Element, document.root))
+    body_of(root).tag = "body"  # it may be a `frameset`
+
+    _open_noscripts(root)
+    _drop_comments(root)
+    _settle_templates(root)
+    root.node.remove(_STROKES)
+    if _may_have_controls(within_limits, data):
+        _replace_controls(root)
+    return Parsed(root, truncated=len(within_limits) < len(html))
 
 
-def _tree_within_bounds(data: bytes) -> tuple[HtmlElement, bool]:
-    """Return the tree, and whether it is the whole page."""
-    if not bounds.may_be_too_large(data):
-        root = _tree_of(data)
-        if not _TOO_DEEP(root):
-            return root, True
-    data, is_whole = bounds.within_bounds(data, BLOCKS)
-    return _tree_of(data), is_whole
+def _within_limits(html: str) -> str:
+    html = html[:MAX_CHARACTERS]
+    if html.count("<") > MAX_ELEMENTS:  # Speed: counting is much quicker than searching
+        first_too_many = next(islice(_START_TAG.finditer(html), MAX_ELEMENTS, None), None)
+        if first_too_many is not None:
+            return html[: first_too_many.start()]
+    return html
 
 
-def _tree_of(data: bytes) -> HtmlElement:
-    """lxml makes as many heads and bodies as the page has tags for. A browser makes one of each."""
-    parser = HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False)
-    parser.set_element_class_lookup(etree.ElementDefaultClassLookup(_Element))  # lxml.html's own runs in Python
-    # Speed: the parsed root is kept, since a move to another document is costly.
-    root: HtmlElement | None = etree.fromstring(data or b" ", parser)
-    if root is None:
-        root = parser.makeelement("html")
-    head, body = root.makeelement("head"), root.makeelement("body")
-    body.text, root.text = root.text, None
-    body.extend([*root, *root.itersiblings()])  # what follows `</html>` has its own root
-    ours = {"html": root, "body": body}
-    for element in list(body.iterdescendants(*ours)):
-        _add_attributes(element, to=ours[str(element.tag)])
-    etree.strip_tags(body, "html", "head", "body")
-    _move_what_opens(body, to=head)
-    root.extend([head, body])
-    return root
+def _open_noscripts(root: Element) -> None:
+    """Parse what each holds. Its links count for a crawl, and it may be the page, if that shows nothing else."""
+    for noscript in list(root.iter("noscript")):
+        if len(noscript):  # it is in a drawing or a formula, where the parser knows no such tag
+            continue
+        content = turbohtml.parse_fragment(noscript.text or "", positions=False)
+        noscript.text = None
+        noscript.node.extend(list(content.children))
+    head, body = root[0], body_of(root)
+    for noscript in reversed(select(head, ":scope > noscript:has(> :not(link, meta, style, img, iframe))")):
+        body.node.insert(0, noscript.node)
 
 
-def _add_attributes(element: HtmlElement, *, to: HtmlElement) -> None:
-    for name, value in element.items():
-        # lxml would take a name in braces for one with a namespace.
-        if not name.startswith("{") and to.get(name) is None:
-            to.set(name, value)
+def _drop_comments(root: Element) -> None:
+    comments = root.node.xpath("//comment() | //processing-instruction()")
+    for comment in cast(list[turbohtml.Node], comments):
+        comment.decompose()
+    root.node.normalize()
 
 
-def _move_what_opens(body: HtmlElement, *, to: HtmlElement) -> None:
-    """The head ends at the first text, or at the first element that cannot be in one."""
-    if (body.text or "").strip():
-        return
-    for element in list(takewhile(lambda each: each.tag in _HEAD, body)):
-        body.text, element.tail = element.tail, None
-        to.append(element)
-        if body.text and not body.text.isspace():
-            break
+def _settle_templates(root: Element) -> None:
+    """A template is never shown, unless it declares a shadow tree. Inner ones are done first."""
+    for template in reversed(list(root.iter("template"))):
+        content = next(iter(template.node.children), None)
+        if not isinstance(content, turbohtml.DocumentFragment):  # it is in a drawing or a formula
+            continue
+        children = list(content.children)
+        if _declares_shadow_tree(template):
+            shadow_root = turbohtml.Element(SHADOW_ROOT)
+            cast(turbohtml.Element, template.node.parent).insert(0, shadow_root)
+            shadow_root.extend(children)
+            template.node.decompose()
+        else:
+            for child in children:
+                child.decompose()
+
+
+def _declares_shadow_tree(template: Element) -> bool:
+    """A host has only one, which is the first."""
+    host = template.getparent()
+    if host is None or not (host.tag in _SHADOW_HOSTS or "-" in host.tag):
+        return False
+    modes = ":is([shadowrootmode=open i], [shadowrootmode=closed i])"
+    return template.node.matches(f"{modes}:not(template{modes} ~ *)")
+
+
+def _may_have_controls(html: str, data: bytes) -> bool:
+    """Speed: each of these tests is quicker than one search for the characters."""
+    if len(data.translate(None, _CONTROL_BYTES)) < len(data) or "\ufffe" in html or "\uffff" in html:
+        return True
+    return _CONTROL_REFERENCE.search(html) is not None
+
+
+def _replace_controls(root: Element) -> None:
+    """In an attribute, a space in its place could make two classes of one. A style sheet is never shown."""
+    for element in root.iter():
+        if element.text and element.tag != "style":
+            element.text = _CONTROL.sub(" ", element.text)
+        if element.tail:
+            element.tail = _CONTROL.sub(" ", element.tail)
+        for name, value in element.items():
+            if _CONTROL.search(value):
+                element.node.attrs[name] = _CONTROL.sub("\ufffd", value.replace("\f", " "))

@@ -2,32 +2,28 @@
 
 import posixpath
 import re
+from functools import partial
 from urllib.parse import unquote
-
-from lxml.html import HtmlElement
 
 from ..document.body import Body
 from ..document.media import text_of
-from ..document.model import without_controls
 from ..document.reading import Reading
+from ..document.styles import LinkedSheets, SheetReference
 from ..html import tree
 from ..html.annotations import Annotations
 from ..html.as_seen import as_seen
-from ..html.bounds import MAX_ELEMENTS
 from ..html.to_document import document_of
 from ..html.to_runs import anchor_of
 from .archive import Archive, Element, damage_named, unreadable, value_of
 from .draft import Draft
 from .metadata import metadata_in
 
-# XHTML may close any element in its opening tag, which HTML does not.
-_SELF_CLOSED = re.compile(r"""<(?!br\b)([a-zA-Z][\w:.-]*+)((?:[^<>"'/]++|"[^"<]*+"|'[^'<]*+')*+)/>""")
 _LEADS_OUTSIDE = re.compile(r"\s*([a-zA-Z][\w+.-]*:|//)")
 _BEFORE_A_TAG = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"  # byte order marks, and white space in any encoding
 _CONTAINER, _ENCRYPTION = "META-INF/container.xml", "META-INF/encryption.xml"
-_MAX_STYLESHEETS, _MAX_MISSING = 10, 10_000
+_MAX_MISSING = 10_000
 
-_Chapters = dict[str, HtmlElement]  # each one's body, by the name of its part
+_Chapters = dict[str, tree.Element]  # each one's body, by the name of its part
 
 
 def read(body: Body) -> Reading:
@@ -44,7 +40,7 @@ def read(body: Body) -> Reading:
         whole.extend(list(chapters.values()))
         draft.hrefs |= dict.fromkeys(link.get("href", "") for link in whole.iter("a"))
         draft.blocks += document_of(whole, annotations, draft.resolver, links=body.reading.links).blocks
-        return draft.finished(metadata_in(package.find("{*}metadata")), "tinycss2")
+        return draft.finished(metadata_in(package.find("{*}metadata")), "turbohtml", "tinycss2")
 
 
 def _spine_of(package: Element, package_name: str, archive: Archive) -> list[str]:
@@ -64,7 +60,7 @@ def _require_unlocked(spine: list[str], archive: Archive) -> None:
 
 def _chapters(spine: list[str], archive: Archive, draft: Draft, annotations: Annotations) -> _Chapters:
     chapters: _Chapters = {}
-    room = MAX_ELEMENTS
+    room = tree.MAX_ELEMENTS
     for name in spine:
         if name not in archive:
             draft.truncated = True
@@ -78,31 +74,26 @@ def _chapters(spine: list[str], archive: Archive, draft: Draft, annotations: Ann
     return chapters
 
 
-def _chapter(name: str, archive: Archive, draft: Draft, annotations: Annotations) -> HtmlElement:
+def _chapter(name: str, archive: Archive, draft: Draft, annotations: Annotations) -> tree.Element:
     data, html = archive.read(name), ""
     if data.lstrip(_BEFORE_A_TAG).startswith(b"<"):  # or it is a picture
         html = text_of("application/xhtml+xml", data)
-    root, is_cut = tree.parse(_SELF_CLOSED.sub(r"<\1\2></\1>", html))
-    _take_in_stylesheets(root, name, archive, draft)
-    unseen = as_seen(root, annotations)
+    root, is_cut = tree.parse(tree.html_of_xhtml(html))
+    unseen = as_seen(root, annotations, LinkedSheets(partial(_stylesheet, name, archive, draft)))
     draft.room -= len(html)
     draft.hidden += unseen.hidden
     draft.truncated |= is_cut or unseen.unsure
     return tree.body_of(root)
 
 
-def _take_in_stylesheets(root: HtmlElement, name: str, archive: Archive, draft: Draft) -> None:
-    links = [link for link in root.iter("link") if link.get("rel", "").lower() == "stylesheet"]
-    for link in links[:_MAX_STYLESHEETS]:
-        part = archive.beside(name, link.get("href", ""))
-        if part not in archive:
-            continue
-        css = without_controls(text_of("text/css", archive.read(part)))
-        if draft.may_repeat(len(css)):
-            media = link.get("media")
-            tree.become(link, "style", css)
-            if media:
-                link.set("media", media)
+def _stylesheet(chapter: str, archive: Archive, draft: Draft, reference: SheetReference) -> str | None:
+    part = chapter
+    for href in reference:
+        part = archive.beside(part, href)
+    if part not in archive:
+        return None
+    css = text_of("text/css", archive.read(part))
+    return css if draft.may_repeat(len(css)) else None
 
 
 def _link_within_the_page(chapters: _Chapters, archive: Archive) -> None:

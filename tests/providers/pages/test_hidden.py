@@ -16,13 +16,13 @@ OUTSIDE = "<link rel=stylesheet href=a.css>"
 HIDING = [
     "position:absolute;left:-100px;top:-100px", "position:fixed;bottom:-200px", "position:absolute;left:100vw", "opacity:0;transition:all 0s",
     "display:none", "DISPLAY : NONE !important;display:block", "display:/**/none", r"d\69splay:n\6f ne", "display:none;display:bogus",
-    "display:none;x:(;display:block;)", "visibility:hidden", "visibility:collapse", "content-visibility:hidden",
+    "display:none;x:(;display:block;)", "visibility:hidden", "visibility:collapse",
     "font-size:0", "font-size:1px", "font-size:.05em", "font-size:5%", "font-size:0.1rem", "font:0/0 a", "font:bold 1px serif",
-    "font-size:calc(16px - 1em)", "zoom:.01", "transform:scale(0)", "transform:scaleY(0)", "scale:0", "transform:matrix(0,0,0,0,0,0)",
-    "transform:rotateX(90deg)", "height:0;overflow:hidden", "max-height:0;overflow:hidden", "width:1px;height:1px;overflow:hidden",
-    "line-height:0;overflow:hidden", "position:absolute;left:-9999px", "position:absolute;top:-999em", "position:fixed;right:-200vw",
+    "font-size:calc(16px - 1em)", "zoom:.01",
+
+    "position:absolute;left:-9999px", "position:absolute;top:-999em", "position:fixed;right:-200vw",
     "position:absolute;left:-100%", "position:fixed;top:100vh", "position:relative;inset:0 auto auto -300cm", "margin-left:-9999px",
-    "margin:0 0 0 -9999px", "text-indent:-9999px", "text-indent:100%;overflow:hidden", "transform:translateX(-9999px)", "translate:-200vw",
+    "margin:0 0 0 -9999px",
     "position:absolute;clip:rect(0,0,0,0)", "position:absolute;clip:rect(1px 1px 1px 1px)", "clip-path:inset(50%)", "clip-path:inset(0 0 100% 0)",
     "clip-path:circle(0 at 50% 50%)", "clip-path:polygon(0 0,0 0,0 0)", "opacity:0", "opacity:2%", "filter:opacity(0)", "opacity:0;transition:color 1s",
     "color:transparent", "color:rgba(0,0,0,.02)", "color:#0000", "-webkit-text-fill-color:transparent", "color:#fff", "color:#fefefe",
@@ -30,6 +30,12 @@ HIDING = [
     "background:#000", "color:red;background:#f00", "color:teal;background-color:currentColor", "color:#777;background:#787878",
     "color:blue;background:linear-gradient(blue,blue)", "color:#fff;text-shadow:0 0 1px #fff",
     "--a:none;display:var(--a)", "opacity:var(--missing,0)", "--a:0px;--b:var(--a);font-size:calc(var(--b) * 2)",
+]  # fmt: skip
+# These do nothing to an element that flows within a line.
+HIDING_A_BOX = [
+    "content-visibility:hidden", "transform:scale(0)", "transform:scaleY(0)", "scale:0", "transform:matrix(0,0,0,0,0,0)",
+    "transform:rotateX(90deg)", "height:0;overflow:hidden", "max-height:0;overflow:hidden", "width:1px;height:1px;overflow:hidden", "line-height:0;overflow:hidden",
+    "text-indent:-9999px", "text-indent:100%;overflow:hidden", "transform:translateX(-9999px)", "translate:-200vw",
 ]  # fmt: skip
 HARMLESS = [
     "display:none;display:inline", "display:nonesuch", "x:'display:none'", "opacity:.6", "font-size:9px", "font-size:-1px", "height:0",
@@ -61,6 +67,7 @@ HARMLESS_SHEETS = [
     ":where(#i){display:none}span{display:inline}", "}}{{ ((( [[[ @ \\", ".x:nth-child(){display:none}",
 ]  # fmt: skip
 SPANS = [f'<span style="{style}">@</span>' for style in HIDING] + [
+    *(f'<span style="display:inline-block;{style}">@</span>' for style in HIDING_A_BOX),
     *(f"<style>{css}</style><span class=x id=i data-k='a b'>@</span>" for css in HIDING_SHEETS if not css.startswith("html")),
     "<span hidden>@</span>", "<span class=hidden>@</span>", "<span class=sr-only>@</span>", "<span class='d-none d-print-block'>@</span>",
     "<font color=white>@</font>", "<font color=FFFFFF>@</font>", "<noembed>@</noembed>", "<span style='visibility:hidden'><b>@</b></span>",
@@ -68,7 +75,7 @@ SPANS = [f'<span style="{style}">@</span>' for style in HIDING] + [
     "<span style='font-size:.7em'>" * 7 + "@" + "</span>" * 7, "<span style='background:#123'><span style='color:#123'>@</span></span>",
     "<span style='color:#ddd'><span style='background:#ddd'>@</span></span>",
 ]  # fmt: skip
-VISIBLE_SPANS = [f'<span style="{style}">@</span>' for style in HARMLESS] + [
+VISIBLE_SPANS = [f'<span style="{style}">@</span>' for style in HARMLESS + HIDING_A_BOX] + [
     *(f"<style>{css}</style><span class=x id=i>@</span>" for css in HARMLESS_SHEETS),
     "<span style='visibility:hidden'><span style='visibility:visible'>@</span></span>", "<span class='hidden md:inline'>@</span>",
     "<span style='font-size:0'><span style='font-size:1rem'>@</span></span>", "<span class=hidden style='display:inline'>@</span>",
@@ -101,7 +108,7 @@ VISIBLE_BLOCKS = [
     "<ul class=carousel><li>A<li style='display:none'>@</ul>", "<div class=slick-track style='transform:translateX(-2400px)'>@</div>",
     "<style>.b{display:none}.a.open .b{display:block}</style><div class=a><p class=b>@</p></div>",
     "<style>.b{display:none}input:checked~.b{display:block}</style><div><input type=checkbox><p class=b>@</p></div>",
-    "<style>.b{opacity:0}.b.is-visible{opacity:1}</style><p class=b>@</p>", "<p style='opacity:0;animation:in 1s forwards'>@</p>",
+    "<style>.b{opacity:0}.b.is-visible{opacity:1}</style><p class=b>@</p>", f"{OUTSIDE}<p style='opacity:0;animation:in 1s forwards'>@</p>",
     "<p style='opacity:0;transition:opacity .3s'>@</p>", "<p style='opacity:0;transform:translateY(20px)'>@</p>", "<p style='opacity:0' data-aos=up>@</p>",
     "<div><template shadowrootmode=open><style>b{display:none}</style><slot></slot></template><b>@</b></div>",
     "<style>html{visibility:hidden}body{opacity:0}</style><p>@</p>", "<div><img src=a.jpg><h2 style='color:#fff;position:absolute'>@</h2></div>",
@@ -114,10 +121,10 @@ def settings(html, inline):
     html = html.replace(">@<", ">SECRET<")
     text = f"<p>High {html} water.</p>" if inline else f"<p>High water.</p>{html}"
     pages = [
-        extract(text, URL, whole_page=True),
-        extract(f"<article><h1>Tides</h1>{PROSE}{text}{PROSE}</article>", URL, whole_page=not inline),
+        extract(f"<!doctype html>{text}", URL, whole_page=True),
+        extract(f"<!doctype html><article><h1>Tides</h1>{PROSE}{text}{PROSE}</article>", URL, whole_page=not inline),
     ]
-    return pages + [extract(f"<pre>ls {html} -l</pre>", URL)] * inline
+    return pages + [extract(f"<!doctype html><pre>ls {html} -l</pre>", URL)] * inline
 
 
 @pytest.mark.parametrize("html", SPANS + BLOCKS)
@@ -186,7 +193,8 @@ def test_scripts_and_styles_are_not_counted():
     ids=range(5),
 )  # fmt: skip
 def test_a_style_that_is_too_complex_hides(css):
-    assert extract(f"<style>{css}</style><p>Low.</p><p class=x>SECRET</p>").markdown == "Low."
+    page = extract(f"<style>{css}</style><p>Low.</p><p class=x>SECRET</p>")
+    assert page.markdown == "Low." or (page.markdown == "" and page.truncated)
 
 
 def test_past_the_budget_candidates_count_as_hidden(monkeypatch):

@@ -8,7 +8,7 @@ import pytest
 from pinned_providers import extract
 from pinned_providers.pages.document.body import Body
 from pinned_providers.pages.document.links import Location
-from pinned_providers.pages.html import bounds
+from pinned_providers.pages.html import tree
 from pinned_providers.pages.html.content.model import Judgement
 from pinned_providers.pages.html.content.word_lists import KINDS
 from pinned_providers.pages.html.reader import read_text
@@ -133,11 +133,9 @@ def test_no_text_is_lost_to_odd_markup(html):
     assert re.search("one.*two", page.markdown, re.DOTALL) and not page.truncated
 
 
-@pytest.mark.parametrize(
-    ("limit", "value"), [("MAX_ELEMENTS", 50), ("MAX_OPEN_ELEMENTS", 200), ("MAX_CHARACTERS", 500)]
-)
+@pytest.mark.parametrize(("limit", "value"), [("MAX_ELEMENTS", 50), ("MAX_CHARACTERS", 500)])
 def test_past_a_limit_the_page_says_that_it_is_part(monkeypatch, limit, value):
-    monkeypatch.setattr(bounds, limit, value)
+    monkeypatch.setattr(tree, limit, value)
     page = extract("<p>first</p>" + "<div>text" * 300 + "last", URL, whole_page=True)
     assert page.truncated and page.markdown.startswith("first") and "last" not in page.markdown
 
@@ -146,9 +144,9 @@ def test_past_a_limit_the_page_says_that_it_is_part(monkeypatch, limit, value):
     "middle", ["".join(f"<div class=c{n}>" for n in range(200)), "<p " + " ".join(f"a{n}='>'" for n in range(50_000)) + ">"],
     ids=["unlike levels", "attributes"],
 )  # fmt: skip
-def test_what_cannot_be_brought_within_bounds_ends_the_page(middle):
+def test_depth_and_attributes_cut_nothing(middle):
     page = extract(f"<p>first</p>{middle}last", URL)
-    assert (page.truncated, page.markdown) == (True, "first")
+    assert (page.truncated, page.markdown) == (False, "first\n\nlast")
 
 
 @pytest.mark.parametrize("hiding", ["hidden", "style='display:none'", "class=hidden"])

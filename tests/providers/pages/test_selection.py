@@ -98,6 +98,7 @@ def test_comments_go_however_many_they_are(language, remarks):
 
 def test_styles_that_cost_too_much_make_the_page_a_part(monkeypatch):
     monkeypatch.setattr(budget, "MAX_STEPS", 0)
+    monkeypatch.setattr(budget, "STEPS_PER_ELEMENT", 0)
     page = extract("<style>div:has(~ div .z) { display: none }</style><i class=z></i>" + "<div><p>Seen.</div>" * 600)
     assert page.truncated and page.hidden > 0
 

@@ -6,15 +6,12 @@ A box covers a range of blocks, so whatever is summed over a box is a difference
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from lxml import etree
-from lxml.html import HtmlElement
-
 from ..annotations import Folds
-from ..tree import BLOCKS, HEADINGS
+from ..tree import BLOCKS, HEADINGS, Element, strings_at
 from .names import MARGIN_NAMES, Names, Naming, Within, flags_of, naming_of
 from .text_kinds import CODE, KINDS_BY_TAG, LINK, Shares, kinds_of_link, shares_of
 
-Slot = tuple[HtmlElement, bool]  # an element's tail if true, else its text
+Slot = tuple[Element, bool]  # an element's tail if true, else its text
 
 # Speed: these are plain numbers, since arithmetic on the enum is slow.
 _HIDDEN = int(Within.HIDDEN)
@@ -24,8 +21,6 @@ _PROSE = int(Within.MAIN | Within.ARTICLE)
 _NO_CREDIT = int(Within.NAV | Within.DIALOG | Within.REMARKS | Within.ASIDE)  # an author there is someone else
 
 _LAYOUT_NAMES = frozenset({"sidebar", "nav", "navbar", "navigation", "menu"})
-_TEXTS = etree.XPath("descendant::text()", smart_strings=False)
-_LINK_TEXTS = etree.XPath("descendant::a/descendant::text()", smart_strings=False)
 _MIN_MENU = 4  # links
 _MAX_CREDITS = 60
 _MAX_WRAPPER_NAMES, _MAX_INLINE_NAMES = 30, 40
@@ -54,14 +49,14 @@ class Places:
     """Where a layout's parts are in the tree."""
 
     slots: list[list[Slot]] = field(default_factory=list)  # for each block
-    elements: list[HtmlElement] = field(default_factory=list)  # for each box
-    pictures: list[HtmlElement] = field(default_factory=list)
-    credits: list[HtmlElement] = field(default_factory=list)  # what may hold the page's own title, author or date
+    elements: list[Element] = field(default_factory=list)  # for each box
+    pictures: list[Element] = field(default_factory=list)
+    credits: list[Element] = field(default_factory=list)  # what may hold the page's own title, author or date
 
 
-def lay_out(body: HtmlElement, folds: Folds) -> tuple[Layout, Places]:
+def lay_out(body: Element, folds: Folds) -> tuple[Layout, Places]:
     walker = _Walker(folds)
-    walker.box(body, str(body.tag), parent=-1, within=0, wrappers=(), kinds=0)
+    walker.box(body, body.tag, parent=-1, within=0, wrappers=(), kinds=0)
     _rename_wrappers(walker.layout)
     return walker.layout, walker.places
 
@@ -105,20 +100,20 @@ def _mark_margins_again(layout: Layout) -> None:
         layout.within[box] = layout.within[box] & ~_MARGINS | margins
 
 
-def _text_of_menu(element: HtmlElement) -> str | None:
+def _text_of_menu(element: Element) -> str | None:
     """Speed: each block costs time, and menus have many. So a menu of nothing but links is taken as one block."""
-    links = _LINK_TEXTS(element)
+    links = strings_at(element, "descendant::a/descendant::text()")
     if len(links) < _MIN_MENU or next(element.iter("h1", "main", "article"), None) is not None:
         return None
-    text = " ".join(" ".join(_TEXTS(element)).split())
+    text = " ".join(" ".join(element.itertext()).split())
     linked = " ".join(" ".join(links).split())
     if len(linked) > 0.8 * len(text):
         return text
     return None
 
 
-def _naming_of_box(element: HtmlElement, tag: str) -> Naming:
-    attributes = dict(element.items())  # Speed: one call into lxml, in place of one for each attribute
+def _naming_of_box(element: Element, tag: str) -> Naming:
+    attributes = dict(element.items())  # Speed: one call into the parser, in place of one for each attribute
     if not attributes:
         return naming_of(tag, "")
     name = attributes.get("id", "")
@@ -142,7 +137,7 @@ class _Walker:
         self._inline_names: list[str] = []
         self._pictures = 0
 
-    def box(self, element: HtmlElement, tag: str, parent: int, within: int, wrappers: Names, kinds: int) -> None:
+    def box(self, element: Element, tag: str, parent: int, within: int, wrappers: Names, kinds: int) -> None:
         layout = self.layout
         names, own_flags, may_be_a_credit = _naming_of_box(element, tag)
         within |= own_flags
@@ -175,7 +170,7 @@ class _Walker:
             del layout.tags[index], layout.names[index], layout.parents[index], layout.within[index]
             del layout.starts[index], layout.ends[index], self.places.elements[index]
 
-    def _content(self, element: HtmlElement, box: int, within: int, wrappers: Names, kinds: int) -> None:
+    def _content(self, element: Element, box: int, within: int, wrappers: Names, kinds: int) -> None:
         text = element.text
         if text and (self._pieces or not text.isspace()):
             self._pieces.append(text)
@@ -185,8 +180,8 @@ class _Walker:
                 self._inline_names += wrappers
         if not len(element):
             return
-        for child in element[:]:  # Speed: lxml makes a list sooner than an iterator
-            tag = str(child.tag)
+        for child in element:
+            tag = child.tag
             if tag in BLOCKS:
                 if self._pieces:
                     self._end_block(box)
@@ -206,7 +201,7 @@ class _Walker:
                 self._kinds.append(kinds)
                 self._slots.append((child, True))
 
-    def _inline(self, element: HtmlElement, tag: str, box: int, within: int, wrappers: Names, kinds: int) -> None:
+    def _inline(self, element: Element, tag: str, box: int, within: int, wrappers: Names, kinds: int) -> None:
         attributes = dict(element.items())
         kinds |= KINDS_BY_TAG.get(tag, 0)
         if tag == "a" and "href" in attributes:
@@ -219,7 +214,7 @@ class _Walker:
             names = (names + wrappers)[:_MAX_WRAPPER_NAMES]
         self._content(element, box, within, names, kinds)
 
-    def _add_credit(self, element: HtmlElement) -> None:
+    def _add_credit(self, element: Element) -> None:
         if len(self.places.credits) < _MAX_CREDITS:
             self.places.credits.append(element)
 

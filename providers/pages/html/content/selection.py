@@ -4,14 +4,12 @@ A page's chrome is what its site puts around every page: menus, margins and noti
 """
 
 from collections.abc import Callable
-from copy import deepcopy
 
 import numpy as np
-from lxml.html import HtmlElement
 
 from ...document.reading import Method
-from ..engine import trafilatura
-from ..tree import become
+from ..engine import for_trafilatura, trafilatura
+from ..tree import Element, become
 from .layout import Places
 from .measures import LONG_BLOCK, Mask, Measures
 from .model import Judgement
@@ -94,30 +92,28 @@ def _blank_block(places: Places, block: int) -> None:
             element.text = None
 
 
-def _empty_box(element: HtmlElement, tag: str) -> None:
+def _empty_box(element: Element, tag: str) -> None:
     if tag in ("td", "th"):
         # It still holds its place in the table.
-        element.text = None
-        element[:] = []
+        element.node.clear()
     elif tag == "li":
         become(element, "li", None)
     else:
         become(element, "div", None)
 
 
-def _is_in_a_kept_box(picture: HtmlElement, boxes: dict[HtmlElement, bool]) -> bool:
+def _is_in_a_kept_box(picture: Element, boxes: dict[Element, bool]) -> bool:
     for outer in picture.iterancestors():
         if outer in boxes:
             return boxes[outer]
     return False
 
 
-def _found_by_trafilatura(page: Measures, body: HtmlElement) -> Mask:
+def _found_by_trafilatura(page: Measures, body: Element) -> Mask:
     nothing = np.zeros(len(page.size), bool)
-    if body.xpath("count(.//*)") > _FALLBACK_ELEMENTS or page.size.sum() > _FALLBACK_TEXT:
+    if len(list(body.iter())) > _FALLBACK_ELEMENTS or page.size.sum() > _FALLBACK_TEXT:
         return nothing
-    html = body.makeelement("html")
-    html.extend([body.makeelement("head"), deepcopy(body)])
+    html = for_trafilatura(body.makeelement("head"), body)
     document = trafilatura().bare_extraction(html, fast=True)
     if document is None:
         return nothing

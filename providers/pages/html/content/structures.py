@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from lxml.html import HtmlElement
 
 from ..tables import is_layout
+from ..tree import Element
 from .layout import Places
 from .measures import Measures
 
@@ -38,7 +38,7 @@ def _solid_boxes(page: Measures, places: Places) -> list[int]:
     return solid
 
 
-def _is_one_thing(element: HtmlElement, blocks: int) -> bool:
+def _is_one_thing(element: Element, blocks: int) -> bool:
     """A table of data is, and so is a list of lines. Forums and shops also use these tags for posts and cards."""
     if element.tag == "table":
         return not is_layout(element)
@@ -62,7 +62,7 @@ def _footnote_marks(page: Measures, places: Places) -> Iterator[tuple[int, str]]
         for element, _ in places.slots[block]:
             if element.tag not in ("a", "sup", "span") or len(element.text or "") > _MAX_MARK:
                 continue
-            link: HtmlElement | None = element
+            link: Element | None = element
             if element.tag != "a":
                 link = element.getparent()
             if link is None:

@@ -4,10 +4,8 @@ import re
 from collections.abc import Callable
 from itertools import islice
 
-from lxml.html import HtmlElement
-
 from ..annotations import Annotations, Folds
-from ..tree import BLOCKS, become, outermost, words
+from ..tree import BLOCKS, Element, become, elements_at, outermost, words
 from ..visibility.css.values import cached_by_text
 from . import diffs
 
@@ -30,7 +28,7 @@ _STYLED_AS_PRE = re.compile(r"(?is)(?=.*white-space:\s*pre)(?=.*mono|.*courier|.
 _LANGUAGE_WITHIN, _GUTTER_WITHIN = 6, 2
 
 
-def mark_lines(body: HtmlElement, display_of: Callable[[HtmlElement], str]) -> None:
+def mark_lines(body: Element, display_of: Callable[[Element], str]) -> None:
     """Where code has no line breaks of its own, a style may make a line of each element."""
     for pre in body.iter("pre"):
         holder = pre
@@ -44,7 +42,7 @@ def mark_lines(body: HtmlElement, display_of: Callable[[HtmlElement], str]) -> N
                 child.tag = "div"
 
 
-def rewrite(body: HtmlElement, annotations: Annotations) -> None:
+def rewrite(body: Element, annotations: Annotations) -> None:
     """First all that is drawn as a block of code becomes a `pre`. Then each `pre` becomes plain text."""
     for table in list(body.iter("table")):
         _unwrap_numbered(table, annotations)
@@ -62,7 +60,7 @@ def rewrite(body: HtmlElement, annotations: Annotations) -> None:
         _make_plain(pre, annotations)
 
 
-def _make_plain(pre: HtmlElement, annotations: Annotations) -> None:
+def _make_plain(pre: Element, annotations: Annotations) -> None:
     folds = annotations.folds
     above = list(islice(pre.iterancestors(), _LANGUAGE_WITHIN))
     named = [name for element in (*pre[:1], pre, *above) for name in _languages_of(element)]
@@ -74,7 +72,7 @@ def _make_plain(pre: HtmlElement, annotations: Annotations) -> None:
     _drop_if_a_gutter(pre.getnext(), folds)
     text = ""
     if not any(_is_gutter(element, folds) for element in (pre, *above[:_GUTTER_WITHIN])):
-        text = _text_of(pre, folds).removeprefix("\n")  # a browser drops the line end after the opening tag
+        text = _text_of(pre, folds).lstrip("\n")
     if diffs.has_marks(text):
         text = diffs.unified(text)
         language = "diff"
@@ -84,11 +82,11 @@ def _make_plain(pre: HtmlElement, annotations: Annotations) -> None:
         annotations.languages[pre] = language
 
 
-def _is_a_line(element: HtmlElement) -> bool:
+def _is_a_line(element: Element) -> bool:
     return _LINE.match(element.get("class", "")) is not None
 
 
-def _gather_lines(holder: HtmlElement, folds: Folds) -> None:
+def _gather_lines(holder: Element, folds: Folds) -> None:
     """A box that is named for code, with a `div` for each line, is a code block. What else is in it is not."""
     if not _BOX_OF_CODE.search(holder.get("class", "")) or holder.xpath(".//pre|ancestor::pre"):
         return
@@ -101,19 +99,19 @@ def _gather_lines(holder: HtmlElement, folds: Folds) -> None:
         pre.append(line)
 
 
-def _stands_alone(code: HtmlElement) -> bool:
+def _stands_alone(code: Element) -> bool:
     parent = code.getparent()
     if parent is None or len(parent) > 1:
         return False
     return not ((parent.text or "").strip() or (code.tail or "").strip())
 
 
-def _drop_if_a_gutter(element: HtmlElement | None, folds: Folds) -> None:
+def _drop_if_a_gutter(element: Element | None, folds: Folds) -> None:
     if element is not None and _is_gutter(element, folds):
         become(element, "span", None)
 
 
-def _is_gutter(element: HtmlElement, folds: Folds) -> bool:
+def _is_gutter(element: Element, folds: Folds) -> bool:
     marks = f"{element.get('class', '')} {element.get('style', '')}"
     is_marked = _marks_a_gutter(marks) or folds.is_folded(element)
     if is_marked and _NUMBERS.fullmatch(element.text_content()):
@@ -127,7 +125,7 @@ def _marks_a_gutter(marks: str) -> bool:
     return bool(_GUTTER.search(marks) or _UNSELECTABLE.search(marks))
 
 
-def _counts_lines(element: HtmlElement) -> bool:
+def _counts_lines(element: Element) -> bool:
     """Whatever its name, a list of 1, 2, 3 that stands beside the code, with an item for each line, numbers it."""
     if element.tag not in ("ul", "ol", "div") or not len(element) or words(element[0]) != "1":
         return False
@@ -136,9 +134,9 @@ def _counts_lines(element: HtmlElement) -> bool:
     return len(element) in lengths and all(words(item) == str(number) for number, item in enumerate(element, 1))
 
 
-def _unwrap_numbered(table: HtmlElement, annotations: Annotations) -> None:
+def _unwrap_numbered(table: Element, annotations: Annotations) -> None:
     """Highlighters set the numbers in one column and the code in the next: in one row, or in a row for each line."""
-    rows = [[cell for cell in row if cell.tag in ("td", "th")] for row in table.xpath("tr|tbody/tr")]
+    rows = [[cell for cell in row if cell.tag in ("td", "th")] for row in elements_at(table, "tr|tbody/tr")]
     if not _is_numbered_code(table, rows, annotations.folds):
         return
     holders = [*rows[0][-1].iter("code", "pre"), table]
@@ -153,7 +151,7 @@ def _unwrap_numbered(table: HtmlElement, annotations: Annotations) -> None:
         annotations.languages[table] = language
 
 
-def _is_numbered_code(table: HtmlElement, rows: list[list[HtmlElement]], folds: Folds) -> bool:
+def _is_numbered_code(table: Element, rows: list[list[Element]], folds: Folds) -> bool:
     if not rows or any(len(row) not in (2, 3) for row in rows):  # a diff has two columns of numbers
         return False
     if len(rows) == 1 and len(rows[0]) == 2 and all(cell.find(".//pre") is not None for cell in rows[0]):
@@ -171,7 +169,7 @@ def _counts_up(texts: list[str]) -> bool:
     return all(int(text) == number for number, text in enumerate(texts, int(texts[0])))
 
 
-def _line_in(cell: HtmlElement, folds: Folds) -> str:
+def _line_in(cell: Element, folds: Folds) -> str:
     text = _text_of(cell, folds).strip("\n")
     sign = diffs.sign_of(cell) or diffs.sign_of(cell.getparent())
     if sign:
@@ -179,21 +177,21 @@ def _line_in(cell: HtmlElement, folds: Folds) -> str:
     return text
 
 
-def _languages_of(element: HtmlElement) -> list[str]:
+def _languages_of(element: Element) -> list[str]:
     named = element.get("data-language") or element.get("data-lang")
     if not named and element.tag == "pre":  # on any other element, `lang` is a human language
         named = element.get("lang")
     return _LANGUAGE.findall(f"{element.get('class', '')} language-{named or ''}")
 
 
-def _text_of(element: HtmlElement, folds: Folds) -> str:
+def _text_of(element: Element, folds: Folds) -> str:
     """Return the text as a browser shows it. Highlighters end lines with `br`, or put each in a block of its own."""
     pieces: list[str] = []
     _add_text(element, pieces, folds)
     return "".join(pieces)
 
 
-def _add_text(element: HtmlElement, pieces: list[str], folds: Folds) -> None:
+def _add_text(element: Element, pieces: list[str], folds: Folds) -> None:
     # Between blocks, white space is only the layout of the HTML itself.
     is_of_blocks = len(element) > 0 and element.tag != "pre" and all(child.tag in BLOCKS for child in element)
     if element.text and not (is_of_blocks and element.text.isspace()):
@@ -211,7 +209,7 @@ def _add_text(element: HtmlElement, pieces: list[str], folds: Folds) -> None:
             pieces.append(child.tail)
 
 
-def _is_a_control(element: HtmlElement) -> bool:
+def _is_a_control(element: Element) -> bool:
     """Such as the button that copies the code."""
     if element.tag == "button":
         return True
@@ -219,7 +217,7 @@ def _is_a_control(element: HtmlElement) -> bool:
     return bool(is_named) and "\n" not in element.text_content()
 
 
-def _needs_a_line_end(element: HtmlElement, last_piece: list[str], is_among_blocks: bool) -> bool:
+def _needs_a_line_end(element: Element, last_piece: list[str], is_among_blocks: bool) -> bool:
     """`last_piece` is the end of its text, if it has any."""
     if element.tag == "br":
         return True

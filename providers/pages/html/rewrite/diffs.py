@@ -5,7 +5,7 @@ Until `unified`, each removed or added run stands between control characters, wh
 
 import re
 
-from lxml.html import HtmlElement
+from ..tree import Element
 
 _MARKS = {"-": ("\x01", "\x02"), "+": ("\x03", "\x04")}
 _REMOVED, _ADDED = re.compile("\x01[^\x02]*\x02"), re.compile("\x03[^\x04]*\x04")
@@ -20,12 +20,12 @@ _PLAIN_WORDS = frozenset("deleted deletion removed inserted insertion added addi
 _OF_A_LINE = frozenset("diff line highlight highlighted".split())
 
 
-def sign_of(element: HtmlElement | None) -> str | None:
+def sign_of(element: Element | None) -> str | None:
     """Return "-" for an element that holds removed code, and "+" for one that holds added code."""
     if element is None:
         return None
     if element.tag in SIGN_BY_TAG:
-        return SIGN_BY_TAG[str(element.tag)]
+        return SIGN_BY_TAG[element.tag]
     said, names = element.get("data-diff", ""), element.get("class", "")
     if said in _MARKS:
         return said

@@ -4,10 +4,8 @@ import re
 from collections.abc import Mapping
 from itertools import islice
 
-from lxml.html import HtmlElement
-
 from ..annotations import Annotations
-from ..tree import become, outermost, words
+from ..tree import Element, become, outermost, strings_at, words
 from .mathml import tex_of
 
 # What a renderer puts around a formula, together with its drawn copies.
@@ -17,7 +15,7 @@ _IMAGE = re.compile(r"(?i)(?:^|[\s_-])(?:math|latex|tex|equation|formula)(?:$|[\
 _DELIMITED = re.compile(r"(?s)\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|(\\begin\{.*\})")
 
 
-def rewrite(body: HtmlElement, by_classes: Mapping[str, list[HtmlElement]], annotations: Annotations) -> None:
+def rewrite(body: Element, by_classes: Mapping[str, list[Element]], annotations: Annotations) -> None:
     formulas = _Formulas(annotations)
     for script in list(body.iter("script")):
         formulas.from_script(script)
@@ -34,10 +32,10 @@ def rewrite(body: HtmlElement, by_classes: Mapping[str, list[HtmlElement]], anno
                 formulas.from_source(element)
 
 
-def is_part(element: HtmlElement) -> bool:
+def is_part(element: Element) -> bool:
     """Whether `rewrite` might take TeX from it though no drawn copy shows the same."""
     if next(element.iterancestors("math"), None) is not None:
-        return not str(element.tag).startswith("annotation")
+        return not element.tag.startswith("annotation")
     is_alone = element.getnext() is None and element.getprevious() is None
     return is_alone and next(element.iter("math"), None) is not None
 
@@ -45,9 +43,9 @@ def is_part(element: HtmlElement) -> bool:
 class _Formulas:
     def __init__(self, annotations: Annotations) -> None:
         self._displayed = annotations.displayed_formulas
-        self.done: set[HtmlElement] = set()
+        self.done: set[Element] = set()
 
-    def put(self, element: HtmlElement, tex: str, *, is_displayed: bool) -> None:
+    def put(self, element: Element, tex: str, *, is_displayed: bool) -> None:
         tex = re.sub(r"^\{\\(?:display|text)style (.*)\}$", r"\1", " ".join(tex.split())).strip()
         become(element, "math", tex)
         element.set("class", "tex")  # the model of main content was trained with this name
@@ -57,7 +55,7 @@ class _Formulas:
         else:
             self._displayed.discard(element)
 
-    def from_script(self, script: HtmlElement) -> None:
+    def from_script(self, script: Element) -> None:
         """MathJax 2 keeps the TeX in a script, and puts what it draws before that."""
         kind = script.get("type", "")
         if not kind.startswith("math/tex"):
@@ -68,7 +66,7 @@ class _Formulas:
             become(drawn, "span", None)
         self.put(script, script.text or "", is_displayed="display" in kind)
 
-    def from_mathml(self, math: HtmlElement) -> None:
+    def from_mathml(self, math: Element) -> None:
         """The outermost frame goes too, and the drawn copies with it."""
         frame = math
         is_displayed = math.get("display") == "block"
@@ -80,13 +78,13 @@ class _Formulas:
         tex = next(sources, None) or math.get("alttext") or math.get("data-latex") or tex_of(math)
         self.put(frame, tex, is_displayed=is_displayed)
 
-    def from_labels(self, drawn: HtmlElement) -> None:
+    def from_labels(self, drawn: Element) -> None:
         """With no MathML, only its labels say what MathJax 3 has drawn."""
-        labels = drawn.xpath("(.//@data-latex)[1]") or drawn.xpath("@aria-label")
+        labels = strings_at(drawn, "(.//@data-latex)[1]") or strings_at(drawn, "@aria-label")
         if labels:
-            self.put(drawn, str(labels[0]), is_displayed=drawn.get("display") == "true")
+            self.put(drawn, labels[0], is_displayed=drawn.get("display") == "true")
 
-    def from_source(self, element: HtmlElement) -> None:
+    def from_source(self, element: Element) -> None:
         if element.tag not in ("span", "div", "p") or len(element):
             return
         source = _DELIMITED.fullmatch(words(element))

@@ -2,10 +2,9 @@
 
 import re
 
-from lxml import etree
-from lxml.html import HtmlElement
+from turbohtml import etree
 
-from ..tree import become
+from ..tree import Element, become
 
 TAGS = ("frame", "iframe", "object", "embed")
 _MAX_TITLE = 60
@@ -13,7 +12,7 @@ _NO_SIZE = re.compile(r"\s*[01](?:px)?\s*")
 _NO_PAGE = re.compile(r"(?i)\s*(?:$|#|about:|javascript:|data:|blob:)")
 
 
-def rewrite(body: HtmlElement) -> None:
+def rewrite(body: Element) -> None:
     for frame in list(body.iter(*TAGS)):
         source = source_of(frame)
         if source is None:
@@ -26,16 +25,15 @@ def rewrite(body: HtmlElement) -> None:
         holder = frame.makeelement("p", {"class": "frame"})
         holder.append(link)
         frame.addprevious(holder)
-        if frame.tag != "embed":  # the parser takes what follows an `embed` to be inside it
-            become(frame, "span", None)
+        become(frame, "span", None)
 
 
-def has_size(frame: HtmlElement) -> bool:
+def has_size(frame: Element) -> bool:
     """One with no size is there to track or to load something."""
     return not any(_NO_SIZE.fullmatch(frame.get(side, "")) for side in ("width", "height"))
 
 
-def source_of(frame: HtmlElement) -> str | None:
+def source_of(frame: Element) -> str | None:
     """Return the URL of what it shows, as written."""
     if not has_size(frame):
         return None
@@ -47,7 +45,7 @@ def source_of(frame: HtmlElement) -> str | None:
     return source
 
 
-def fill(frame: HtmlElement, paragraphs: list[str]) -> None:
+def fill(frame: Element, paragraphs: list[str]) -> None:
     """Put the text of a frame's `srcdoc` in its place. The frame keeps its attributes, since they may hide it."""
     frame.tag, frame.text = "span", None
     for text in paragraphs:

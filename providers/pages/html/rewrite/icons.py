@@ -1,13 +1,9 @@
 """What a page shows without text, such as a tick in a table, is put into words."""
 
 import re
-from collections.abc import Container
-
-from lxml import etree
-from lxml.html import HtmlElement
 
 from ..annotations import Folds
-from ..tree import BLOCKS, become, words
+from ..tree import BLOCKS, Element, become, elements_at, select, strings_at, words
 
 MAX_NAME = 60  # nobody sees a picture's name, so it is given no room to say more than what the picture is
 
@@ -20,25 +16,18 @@ _SIGNS = {
 _ICON = re.compile(r"(?i)icon|symbols|(?:^|\s)(?:fa[srlb]?|bi|mdi|ri|ti|ph|pi|la|bx|lucide|feather)(?:$|[\s-])")
 _LIGATURES = re.compile(r"material-(?:icons|symbols)")  # these fonts draw a word as its picture
 _PICTURES = ("svg", "img", "i", "span", "em", "abbr", "div")
-_CELLS_BY_ROLE = etree.XPath("descendant::*/@role[. = 'cell' or . = 'gridcell']/..")
-_SEEN_TEXT = etree.XPath("descendant::text()[position() < 30][not(ancestor::svg)]")
+_SEEN_TEXT = "descendant::text()[position() < 30][not(ancestor::svg)]"
 _SHORT_CELL = 80
 
 
-def rewrite(body: HtmlElement, roles: Container[str], folds: Folds) -> None:
-    """Elsewhere a picture only adorns its text. In a cell, a list or a sentence it may be all that is said.
-
-    `roles` are all those that the page gives to its elements.
-    """
-    cells = list(body.iter("td", "th"))
-    if "cell" in roles or "gridcell" in roles:  # Speed: few pages have any, and the search reads every attribute
-        cells += _CELLS_BY_ROLE(body)
-    for cell in dict.fromkeys(cells):
+def rewrite(body: Element, folds: Folds) -> None:
+    """Elsewhere a picture only adorns its text. In a cell, a list or a sentence it may be all that is said."""
+    for cell in select(body, "td, th, [role=cell], [role=gridcell]"):
         if len(cell):
             _name_in_cell(cell)
     for items in body.iter("ul", "ol"):
         _tick_items(items)
-    for svg in body.xpath("descendant::svg[@aria-label or title][parent::p or parent::span/parent::p]"):
+    for svg in elements_at(body, "descendant::svg[@aria-label or title][parent::p or parent::span/parent::p]"):
         name = _name_of(svg)
         if name and not folds.is_folded(svg):
             become(svg, "span", name)
@@ -51,7 +40,7 @@ def rewrite(body: HtmlElement, roles: Container[str], folds: Folds) -> None:
             _spell_value(element)
 
 
-def _spell_value(element: HtmlElement) -> None:
+def _spell_value(element: Element) -> None:
     """A bar is drawn from its attributes, and so is a time that a script will fill in."""
     value = element.get("value", "")
     if element.tag == "time":
@@ -61,8 +50,8 @@ def _spell_value(element: HtmlElement) -> None:
         element.text += f"/{element.get('max', '')[:MAX_NAME]}"
 
 
-def _name_in_cell(cell: HtmlElement) -> None:
-    text = "".join(_SEEN_TEXT(cell)).strip()
+def _name_in_cell(cell: Element) -> None:
+    text = "".join(strings_at(cell, _SEEN_TEXT)).strip()
     if len(text) > _SHORT_CELL or cell.find(".//td") is not None:
         return
     for picture in list(filter(_shows_no_text, cell.iterdescendants(*_PICTURES))):
@@ -82,7 +71,7 @@ def _name_in_cell(cell: HtmlElement) -> None:
         cell.text = next(filter(None, map(_name_of, cell.iterdescendants())), None)
 
 
-def _tick_items(items: HtmlElement) -> None:
+def _tick_items(items: Element) -> None:
     """Ticks alone are a list's bullets. Beside a cross, they say which items hold."""
     signs = {icon: _sign_of(icon) for icon in map(_opening_icon, items) if icon is not None}
     if CROSS not in signs.values():
@@ -92,7 +81,7 @@ def _tick_items(items: HtmlElement) -> None:
             become(icon, "span", f"{sign} ")
 
 
-def _opening_icon(item: HtmlElement) -> HtmlElement | None:
+def _opening_icon(item: Element) -> Element | None:
     while len(item) and not (item.text and item.text.strip()):
         item = item[0]
         if item.tag in ("a", "button"):
@@ -102,25 +91,30 @@ def _opening_icon(item: HtmlElement) -> HtmlElement | None:
     return None
 
 
-def _shows_no_text(element: HtmlElement) -> bool:
+def _shows_no_text(element: Element) -> bool:
     if element.tag in ("svg", "img"):
         return True
     return not len(element) and (not (element.text or "").strip() or bool(_LIGATURES.search(element.get("class", ""))))
 
 
-def _is_photo(picture: HtmlElement) -> bool:
+def _is_photo(picture: Element) -> bool:
     return picture.tag == "img" and len(picture.get("alt", "").split()) > 2
 
 
-def _name_of(picture: HtmlElement) -> str | None:
-    names = picture.get("alt"), picture.get("aria-label"), picture.get("title"), picture.findtext("title")
+def _name_of(picture: Element) -> str | None:
+    names = picture.get("alt"), picture.get("aria-label"), picture.get("title"), _title_in(picture)
     name = " ".join(next(filter(None, names), "").split())
     if 0 < len(name) <= MAX_NAME:
         return name
     return None
 
 
-def _sign_of(picture: HtmlElement) -> str | None:
+def _title_in(picture: Element) -> str | None:
+    title = picture.find("title")
+    return None if title is None else title.text
+
+
+def _sign_of(picture: Element) -> str | None:
     """Return a tick, a cross or a dash, if the icon's class, its sprite or its file is named for one."""
     names = f"{picture.get('class', '')} {picture.get('data-icon', '')}"
     names += re.sub("(?=[A-Z])", " ", picture.get("data-testid", "")[:100])
@@ -139,14 +133,14 @@ def _sign_of(picture: HtmlElement) -> str | None:
     return next((_SIGNS[word] for word in re.findall("[a-z0-9]+", names) if word in _SIGNS), None)
 
 
-def _spell_emoji(image: HtmlElement) -> None:
+def _spell_emoji(image: Element) -> None:
     alt = image.get("alt", "")
     is_emoji = "emoji" in image.get("class", "") or (len(alt) < 9 and not re.search(r"[\w\x00-\x7f]", alt))
     if is_emoji and 0 < len(alt) <= MAX_NAME:
         become(image, "span", alt)
 
 
-def _spell_field(field: HtmlElement) -> None:
+def _spell_field(field: Element) -> None:
     """A field that cannot be edited holds something to copy, such as a command."""
     kind, is_fixed = field.get("type", "text").lower(), "readonly" in field.attrib
     if field.tag == "textarea" and is_fixed:
@@ -157,7 +151,7 @@ def _spell_field(field: HtmlElement) -> None:
         become(field, "code", field.get("value"))
 
 
-def _spell_checkbox(box: HtmlElement) -> None:
+def _spell_checkbox(box: Element) -> None:
     """In a list or a table it says whether a thing is done. Anywhere else it is only a control."""
     holder = next(box.iterancestors(*BLOCKS), None)
     if holder is not None and holder.tag == "p":

@@ -2,9 +2,7 @@
 
 import re
 
-from lxml.html import HtmlElement
-
-from ..tree import words
+from ..tree import Element, words
 
 _FORMS = {
     "mfrac": r"\frac{{{0}}}{{{1}}}", "mroot": r"\sqrt[{1}]{{{0}}}", "msup": "{0}^{{{1}}}", "msub": "{0}_{{{1}}}",
@@ -15,8 +13,8 @@ _FORMS = {
 _SPECIAL = {ord(char): f"\\{char}" for char in "{}%#&$_"} | dict.fromkeys(range(0x2061, 0x2065), "")
 
 
-def tex_of(node: HtmlElement) -> str:
-    tag = str(node.tag)
+def tex_of(node: Element) -> str:
+    tag = node.tag
     if tag in ("annotation", "annotation-xml", "mphantom"):
         return ""
     if not len(node):
@@ -42,7 +40,7 @@ def tex_of(node: HtmlElement) -> str:
     return "".join(parts)
 
 
-def _of_a_token(token: HtmlElement) -> str:
+def _of_a_token(token: Element) -> str:
     text = words(token).translate(_SPECIAL)
     if text and token.tag in ("mtext", "ms"):
         return rf"\text{{{text}}}"
@@ -51,7 +49,7 @@ def _of_a_token(token: HtmlElement) -> str:
     return text
 
 
-def _with_all_scripts(node: HtmlElement, parts: list[str]) -> str:
+def _with_all_scripts(node: Element, parts: list[str]) -> str:
     """The base comes first, then the scripts after it, and past `mprescripts` those before it."""
     tags = [child.tag for child in node]
     split = len(tags)

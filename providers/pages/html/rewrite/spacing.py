@@ -5,7 +5,7 @@ So where two inline elements touch, their texts have to tell whether a space bel
 
 import re
 
-from lxml.html import HtmlElement
+from ..tree import Element
 
 _SIDE_BY_SIDE = ("span", "a", "b", "strong", "i", "em", "small", "label", "time", "button", "s", "del", "ins", "data")
 _THINGS_OF_THEIR_OWN = frozenset({"a", "label", "time", "button", "del", "s", "ins"})
@@ -13,7 +13,7 @@ _STARTS_A_WORD = "$€£¥(#@"
 _LAST_WITH_SPACES = "\u2e7f"  # the scripts after it are written with no spaces
 
 
-def part_neighbours(body: HtmlElement) -> None:
+def part_neighbours(body: Element) -> None:
     for left in body.iter(*_SIDE_BY_SIDE):
         if left.tail:
             continue
@@ -26,12 +26,12 @@ def part_neighbours(body: HtmlElement) -> None:
             left.tail = " "
 
 
-def _is_in_code(element: HtmlElement) -> bool:
+def _is_in_code(element: Element) -> bool:
     """There each token is an element. A term of a manual is often a signature."""
     return next(element.iterancestors("code", "dt"), None) is not None
 
 
-def _are_apart(left: HtmlElement, right: HtmlElement, before: str, after: str) -> bool:
+def _are_apart(left: Element, right: Element, before: str, after: str) -> bool:
     end, start = before[-1], after[0]
     if not (start.isalnum() or start in _STARTS_A_WORD) or max(end, start) > _LAST_WITH_SPACES:
         return False
@@ -59,14 +59,14 @@ def _ends_a_phrase(before: str, after: str) -> bool:
     return end in "%)"
 
 
-def _are_two_things(left: HtmlElement, right: HtmlElement) -> bool:
+def _are_two_things(left: Element, right: Element) -> bool:
     if left.tag not in _THINGS_OF_THEIR_OWN or right.tag not in _THINGS_OF_THEIR_OWN:
         return False
     # Editors often split one link in two.
     return left.get("href") is None or left.get("href") != right.get("href")
 
 
-def _may_be_one_styled_word(left: HtmlElement, right: HtmlElement, before: str, after: str) -> bool:
+def _may_be_one_styled_word(left: Element, right: Element, before: str, after: str) -> bool:
     if left.get("style") or right.get("style") or len(before) == len(after) == 1:
         return True
     earlier, parent = left.getprevious(), left.getparent()

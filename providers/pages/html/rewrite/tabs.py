@@ -1,6 +1,6 @@
 """The panels of a row of tabs come one after another, so each needs its label at its top."""
 
-from lxml import etree
+from turbohtml import etree
 
 from ..annotations import Folds
 from ..tree import become, words

@@ -5,8 +5,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from lxml.html import HtmlElement
-
+from ..tree import Element
 from . import boxes
 from .css.budget import OverBudget
 from .css.cascade import Cascade
@@ -46,29 +45,29 @@ SURROUNDING_TEXT = 150  # characters of other text, among which a stretch of the
 
 
 class Candidate(NamedTuple):
-    element: HtmlElement
+    element: Element
     may_hide_box: bool
     may_hide_text: bool
     only_by_colour: bool
 
 
-def candidates(cascade: Cascade, root: HtmlElement) -> Iterator[Candidate]:
+def candidates(cascade: Cascade, root: Element) -> Iterator[Candidate]:
     flagged = cascade.flag_elements(_DeclarationFlags(cascade, root))
     page_flags = 0
     for flags in set(flagged.values()):
         page_flags |= flags
     for element, flags in flagged.items():
-        if flags & (_TEXT | _LIGHT_TEXT) or (flags & _DARK_BACKGROUND and not cascade.has_external_sheets):
+        if flags & (_TEXT | _LIGHT_TEXT) or (flags & _DARK_BACKGROUND and not cascade.has_unread_sheets):
             may_hide_text = True  # the default colours, black on white, are enough to complete it
         else:
             may_hide_text = _hides_text_with_ancestors(element, flagged, page_flags)
-        if may_hide_text and cascade.has_external_sheets and _has_unknown_background(element, flagged):
+        if may_hide_text and cascade.has_unread_sheets and _has_unknown_background(element, flagged):
             may_hide_text = False
         if may_hide_text or flags & _BOX:
             yield Candidate(element, bool(flags & _BOX), may_hide_text, not flags & (_TEXT | _PARTLY))
 
 
-def _hides_text_with_ancestors(element: HtmlElement, flagged: dict[HtmlElement, int], page_flags: int) -> bool:
+def _hides_text_with_ancestors(element: Element, flagged: dict[Element, int], page_flags: int) -> bool:
     """Whether a colour meets its match on the way up, or several small reductions add up."""
     flags = flagged[element]
     matching = _matching_colours(flags)
@@ -93,7 +92,7 @@ def _matching_colours(flags: int) -> int:
     return matching
 
 
-def _has_unknown_background(element: HtmlElement, flagged: dict[HtmlElement, int]) -> bool:
+def _has_unknown_background(element: Element, flagged: dict[Element, int]) -> bool:
     """Speed: most pale text is a button's or a menu's, where an external sheet may give the background. It stays."""
     parent = element.getparent()
     if flagged[element] & (_TEXT | _PARTLY | _ANY_BACKGROUND) or parent is None:
@@ -110,7 +109,7 @@ def _has_unknown_background(element: HtmlElement, flagged: dict[HtmlElement, int
 class _DeclarationFlags:
     """Says what one declaration may hide. A colour counts if the page has both text and a background near it."""
 
-    def __init__(self, cascade: Cascade, root: HtmlElement) -> None:
+    def __init__(self, cascade: Cascade, root: Element) -> None:
         self._has_small_rem = True
         with suppress(OverBudget, RecursionError):
             rem = length(cascade.declared(root).get("font-size", ""), FONT_SIZE)

@@ -3,27 +3,26 @@
 from dataclasses import dataclass, field
 from itertools import islice
 
-from lxml.html import HtmlElement
-
-from . import boxes
+from ..tree import SHADOW_ROOT, Element
+from . import boxes, shadow_trees
 from .boxes import Technique
 from .candidates import PROSE_TAGS, SURROUNDING_TEXT, Candidate, candidates
 from .css.budget import OverBudget
-from .css.cascade import Cascade, is_shadow_root
+from .css.cascade import Cascade
 from .css.declarations import Style
 from .css.element_index import ElementIndex
 from .text_appearance import TextStyle, TextStyles
 
 _PICTURES = ("img", "picture", "video", "svg", "canvas", "iframe")
-_MEANINGFUL = frozenset("a button label img iframe frame input progress meter time mjx-container".split())
+_MEANINGFUL = frozenset("a button label img iframe frame input progress meter time mjx-container slot".split())
 _WITHOUT_TEXT = frozenset("html head body script style link meta title source track embed wbr br path".split())
 
 
 @dataclass(slots=True)
 class Concealment:
-    element: HtmlElement  # where it is declared
+    element: Element  # where it is declared
     technique: Technique | None  # `None` if the style was too costly to work out
-    texts: list[HtmlElement] = field(default_factory=list)  # if any, only their own text is hidden
+    texts: list[Element] = field(default_factory=list)  # if any, only their own text is hidden
 
 
 def concealments(index: ElementIndex, cascade: Cascade) -> list[Concealment]:
@@ -34,14 +33,14 @@ def concealments(index: ElementIndex, cascade: Cascade) -> list[Concealment]:
         except (OverBudget, RecursionError):
             finder.assume_hidden(candidate.element)
     found = list(finder.found.values())
-    templates = index.having("shadowrootmode") + index.having("shadowroot")
-    for host in dict.fromkeys(each.getparent() for each in templates if is_shadow_root(each)):
-        if host is not None:
-            found += _unslotted(host)
+    for shadow_root in index.root.iter(SHADOW_ROOT):
+        for element in shadow_trees.unslotted(shadow_root):
+            only_its_text = [element] if element is shadow_root.getparent() else []
+            found.append(Concealment(element, None, only_its_text))
     return found
 
 
-def _may_have_content(element: HtmlElement) -> bool:
+def _may_have_content(element: Element) -> bool:
     """Whether it has text, may be put into words, or may be a control."""
     if element.tag in _MEANINGFUL or (element.text and not element.text.isspace()) or len(element) > 1:
         return True
@@ -51,14 +50,15 @@ def _may_have_content(element: HtmlElement) -> bool:
 
 
 class _Finder:
-    def __init__(self, cascade: Cascade, root: HtmlElement) -> None:
-        self.found: dict[tuple[HtmlElement, Technique | None], Concealment] = {}
+    def __init__(self, cascade: Cascade, root: Element) -> None:
+        self.found: dict[tuple[Element, Technique | None], Concealment] = {}
         self._cascade = cascade
+        self._may_be_styled = cascade.may_be_styled
         self._text_styles = TextStyles(cascade, root)
-        self._examined: set[HtmlElement] = set()
-        self._certain: dict[tuple[HtmlElement, object], bool] = {}
-        self._layered: dict[HtmlElement, bool] = {}
-        self._counts: dict[HtmlElement, tuple[int, int]] = {}
+        self._examined: set[Element] = set()
+        self._certain: dict[tuple[Element, object], bool] = {}
+        self._layered: dict[Element, bool] = {}
+        self._counts: dict[Element, tuple[int, int]] = {}
 
     def examine(self, candidate: Candidate) -> None:
         element = candidate.element
@@ -69,21 +69,22 @@ class _Finder:
         if candidate.may_hide_text and not (candidate.only_by_colour and self._leaves_colour_open(element)):
             self._examine_text(element)
 
-    def assume_hidden(self, element: HtmlElement) -> None:
+    def assume_hidden(self, element: Element) -> None:
+        self._cascade.budget.has_given_up = True
         hidden = element.iter("body") if element.tag == "html" else [element]
         for each in hidden:
             self.found[each, None] = Concealment(each, None)
 
-    def _examine_box(self, element: HtmlElement) -> None:
+    def _examine_box(self, element: Element) -> None:
         style = self._cascade.declared(element)
         if self._is_stretched(element, style):
             style = {name: value for name, value in style.items() if name not in ("width", "height")}
-        if technique := boxes.hiding_technique(style, str(element.tag), self._may_be_styled(element)):
+        if technique := boxes.hiding_technique(style, element.tag, self._may_be_styled(element)):
             self.found[element, technique] = Concealment(element, technique)
         elif boxes.is_past_edge(style) and (style["position"] == "fixed" or self._is_placed_on_screen(element)):
             self.found[element, Technique.MOVED] = Concealment(element, Technique.MOVED)
 
-    def _is_placed_on_screen(self, element: HtmlElement) -> bool:
+    def _is_placed_on_screen(self, element: Element) -> bool:
         """Whether its offsets count from the screen's corner. In code, they take it out of the block in any case."""
         around = list(element.iterancestors())
         if any(each.tag in ("pre", "code") for each in around):
@@ -93,7 +94,7 @@ class _Finder:
                 return False
         return True
 
-    def _is_stretched(self, element: HtmlElement, style: Style) -> bool:
+    def _is_stretched(self, element: Element, style: Style) -> bool:
         """Whether a table or a flexible row gives it a size, whatever its own width and height say."""
         if element.tag in ("table", "tr", "td", "th"):
             return style.get("display", "table").startswith("table")
@@ -103,11 +104,11 @@ class _Finder:
             return False
         return self._may_be_styled(parent) or "flex" in self._cascade.declared(parent).get("display", "")
 
-    def _leaves_colour_open(self, element: HtmlElement) -> bool:
+    def _leaves_colour_open(self, element: Element) -> bool:
         """Whether all its text is in children that a sheet which we have not seen may colour."""
         return all(map(self._may_be_styled, element)) and not _own_length(element)
 
-    def _examine_text(self, start: HtmlElement) -> None:
+    def _examine_text(self, start: Element) -> None:
         waiting = [start]
         while waiting:
             element = waiting.pop()
@@ -126,7 +127,7 @@ class _Finder:
             else:
                 waiting.extend(child for child in element if not self._may_be_styled(child))
 
-    def _judge(self, element: HtmlElement, text: TextStyle, has_text: bool) -> None:
+    def _judge(self, element: Element, text: TextStyle, has_text: bool) -> None:
         causes = [(text.hidden_by, Technique.FADED)]
         if has_text:
             causes.append((text.indented_by, Technique.MOVED))
@@ -146,20 +147,14 @@ class _Finder:
             elif concealment.texts and concealment.texts[-1] is not element:
                 concealment.texts.append(element)
 
-    def _may_be_styled(self, element: HtmlElement) -> bool:
-        """Whether a sheet that we have not seen is likely to have a rule for it."""
-        return self._cascade.has_external_sheets and (
-            element.tag in ("a", "th", "html", "body") or "class" in element.attrib
-        )
-
-    def _may_be_reset(self, element: HtmlElement, origin: HtmlElement) -> bool:
+    def _may_be_reset(self, element: Element, origin: Element) -> bool:
         """Whether such a sheet may undo, on the way down to the element, what `origin` declares."""
-        if not self._cascade.has_external_sheets:
+        if not self._cascade.has_unread_sheets:
             return False
         path = [element, *element.iterancestors()]
         return origin.tag in ("html", "body") or any(map(self._may_be_styled, path[: path.index(origin)]))
 
-    def _blending_cause(self, element: HtmlElement, text: TextStyle) -> HtmlElement | None:
+    def _blending_cause(self, element: Element, text: TextStyle) -> Element | None:
         """Return the element that makes this text blend in, unless a colour or a picture that we lack may show it."""
         for origin in (element, *element.iterancestors()):
             if origin is text.colour_source or origin is text.background_source:
@@ -173,14 +168,14 @@ class _Finder:
             if text.fill and text.image_source is origin and self._may_be_styled(origin):
                 return None
             return origin
-        if text.colour_source is None and self._cascade.has_external_sheets:
+        if text.colour_source is None and self._cascade.has_unread_sheets:
             return None
         key = origin, text.background
         if key not in self._certain:
             self._certain[key] = self._is_background_certain(origin, text)
         return origin if self._certain[key] else None
 
-    def _is_background_certain(self, origin: HtmlElement, text: TextStyle) -> bool:
+    def _is_background_certain(self, origin: Element, text: TextStyle) -> bool:
         """Go up until the colour is known to be what is behind the text, or something else may be."""
         for outer in (origin, *origin.iterancestors()):
             blending, other = self._count_characters(outer) if outer is not origin else (0, 0)
@@ -196,18 +191,18 @@ class _Finder:
             if outer is text.image_source or (outer is not origin and self._may_have_layers(outer)):
                 return False
             if outer is text.background_source:
-                return outer.tag not in ("html", "body") or not self._cascade.has_external_sheets
+                return outer.tag not in ("html", "body") or not self._cascade.has_unread_sheets
             if self._may_be_styled(outer) and (outer is not origin or outer.tag in ("a", "th", "button")):
                 return False
         return True
 
-    def _lies_on_picture(self, element: HtmlElement) -> bool:
+    def _lies_on_picture(self, element: Element) -> bool:
         placed = self._cascade.declared(element).get("position") in ("absolute", "fixed")
         return placed and any(
             each is not None and each.tag in _PICTURES for each in (element.getprevious(), element.getnext())
         )
 
-    def _may_have_layers(self, element: HtmlElement) -> bool:
+    def _may_have_layers(self, element: Element) -> bool:
         """Whether it may have a picture, or a layer of colour, that lies behind its text."""
         if element not in self._layered:
             is_placed = self._cascade.declared(element).get("position") in ("relative", "absolute", "fixed")
@@ -215,7 +210,7 @@ class _Finder:
             self._layered[element] = element.tag not in ("html", "body") and (is_placed or has_picture)
         return self._layered[element]
 
-    def _count_characters(self, element: HtmlElement) -> tuple[int, int]:
+    def _count_characters(self, element: Element) -> tuple[int, int]:
         """Count the characters inside it, on its own background, that blend in and that do not."""
         if element in self._counts:
             return self._counts[element]
@@ -239,25 +234,12 @@ class _Finder:
         return blending, other
 
 
-def _starts_with_own_text(element: HtmlElement) -> bool:
+def _starts_with_own_text(element: Element) -> bool:
     return any(text and not text.isspace() for text in (element.text, *(each.tail for each in islice(element, 20))))
 
 
-def _own_length(element: HtmlElement) -> int:
+def _own_length(element: Element) -> int:
     size = len((element.text or "").strip())
     if len(element):
         size += sum(len(child.tail.strip()) for child in element if child.tail)
     return size
-
-
-def _unslotted(host: HtmlElement) -> list[Concealment]:
-    """A shadow tree shows only those children of its host that it has a slot for."""
-    shadow = next(filter(is_shadow_root, host))
-    slots = {slot.get("name", "") for slot in shadow.iter("slot")}
-    found = []
-    if "" not in slots:  # the host's own text goes in the slot that has no name
-        found.append(Concealment(host, None, [host]))
-    for child in host:
-        if child is not shadow and child.get("slot", "") not in slots:
-            found.append(Concealment(child, None))
-    return found

@@ -6,9 +6,7 @@ from enum import Enum, auto
 from functools import cached_property
 from itertools import islice
 
-from lxml.html import HtmlElement
-
-from ..tree import BLOCKS, HEADINGS
+from ..tree import BLOCKS, HEADINGS, Element
 from . import boxes
 from .boxes import Technique
 from .concealments import Concealment
@@ -59,7 +57,7 @@ def _words_in(names: str) -> frozenset[str]:
     return frozenset(map(str.lower, words))
 
 
-def names_of(element: HtmlElement) -> frozenset[str]:
+def names_of(element: Element) -> frozenset[str]:
     return _words_in(f"{element.get('id', '')[:80]} {element.get('class', '')[:300]}")
 
 
@@ -68,7 +66,7 @@ class Disclosures:
         self._index = index
         self._cascade = cascade
         self._labels = {panel: label for label, panel in tabs}
-        self._hidden: dict[HtmlElement, list[Concealment]] = defaultdict(list)
+        self._hidden: dict[Element, list[Concealment]] = defaultdict(list)
         for each in hidden:
             self._hidden[each.element].append(each)
         self._known: dict[int, Shown | None] = {}
@@ -86,7 +84,7 @@ class Disclosures:
                 self._chain -= 1
         return self._known.get(id(hidden))
 
-    def _evidence(self, element: HtmlElement, technique: Technique | None) -> Shown | None:
+    def _evidence(self, element: Element, technique: Technique | None) -> Shown | None:
         # Code is pasted into a shell as it stands, so nothing excuses a hidden part of it.
         if (
             technique in (None, Technique.SHRUNK)
@@ -105,11 +103,12 @@ class Disclosures:
         if self._opens_on_click(element, technique):
             return Shown.BY_CLICK
         for later_style in self._cascade.in_other_states(element):
-            if _undoes(later_style, self._cascade.declared(element), technique):
+            may_fade_in = technique is Technique.FADED and self._cascade.has_unknown_animation(later_style)
+            if may_fade_in or _undoes(later_style, self._cascade.declared(element), technique):
                 return Shown.BY_ITSELF if technique is Technique.FADED else Shown.BY_CLICK
         return None
 
-    def _opens_on_click(self, element: HtmlElement, technique: Technique | None) -> bool:
+    def _opens_on_click(self, element: Element, technique: Technique | None) -> bool:
         if element.get("role") == "tabpanel":
             return True
         if technique is not Technique.CLIPPED and (_is_named_panel(element) or _is_one_of_a_set(element)):
@@ -121,30 +120,34 @@ class Disclosures:
                 return True
         return any(map(self._can_be_used, self._controls_of(element)))
 
-    def _fades_in(self, element: HtmlElement, technique: Technique | None) -> bool:
+    def _fades_in(self, element: Element, technique: Technique | None) -> bool:
         if "x-cloak" in element.attrib or "v-cloak" in element.attrib:  # Alpine and Vue remove these as they start
             return True
-        if technique in (Technique.REMOVED, Technique.MOVED):
+        if technique is Technique.REMOVED:
             return False
         style = self._cascade.declared(element)
-        if style.get("animation", "none").split()[0] not in ("none", "initial", "unset", "inherit"):
+        if any(_undoes(frame, style, technique) for frame in self._cascade.passing_styles(element)):
             return True
+        if self._cascade.has_unknown_animation(style):
+            return True
+        if technique is Technique.MOVED:
+            return False
         named = not _FADES.isdisjoint(names_of(element)) or "animation" in element.get("data-settings", "")
         if named or any(map(_FADING_ATTRIBUTE.match, element.keys())):
             return technique is not Technique.CLIPPED or "clip-path" in style
         if technique is not Technique.FADED:
             return False
-        if "-" in str(element.tag) and style.get("visibility") == "hidden" and "style" not in element.attrib:
+        if "-" in element.tag and style.get("visibility") == "hidden" and "style" not in element.attrib:
             return True  # a custom element waits so for its script
         # A script fades in a whole section, whose transition may be in a sheet that we have not seen.
         is_section = "class" in element.attrib and next(element.iterdescendants("img", *HEADINGS), None) is not None
-        if self._cascade.has_external_sheets and is_section and "opacity" in element.get("style", ""):
+        if self._cascade.has_unread_sheets and is_section and "opacity" in element.get("style", ""):
             return True
         shift = boxes.transformed(style)
         nudged = 0 < abs(shift.x) + abs(shift.y) < boxes.OFF_SCREEN / 2 or 0.5 <= shift.scale < 1
         return nudged or _has_transition(style, "opacity", "visibility") or "opacity" in style.get("will-change", "")
 
-    def _has_toggle(self, element: HtmlElement) -> bool:
+    def _has_toggle(self, element: Element) -> bool:
         before = _neighbour(element, preceding=True)
         after = _neighbour(element, preceding=False)
         parent = element.getparent()
@@ -162,7 +165,7 @@ class Disclosures:
                     return True
         return False
 
-    def _controls_of(self, element: HtmlElement) -> list[HtmlElement]:
+    def _controls_of(self, element: Element) -> list[Element]:
         """The slices bound the work that one element can ask for."""
         controls = []
         if element_id := element.get("id"):
@@ -177,7 +180,7 @@ class Disclosures:
         return controls
 
     @cached_property
-    def _controls_by_target(self) -> dict[str, list[HtmlElement]]:
+    def _controls_by_target(self) -> dict[str, list[Element]]:
         """The controls that name each id, and each `.class`."""
         found = defaultdict(list)
         for attribute in _TARGET_ATTRIBUTES:
@@ -195,7 +198,7 @@ class Disclosures:
                     found[name].append(link)
         return found
 
-    def _can_be_used(self, control: HtmlElement) -> bool:
+    def _can_be_used(self, control: Element) -> bool:
         self._cascade.budget.spend(10)
         for outer in (control, *control.iterancestors()):
             for concealment in self._hidden.get(outer, ()):
@@ -208,14 +211,14 @@ def _hides_box(hidden: Concealment) -> bool:
     return not hidden.texts or hidden.technique is Technique.FADED
 
 
-def _neighbour(element: HtmlElement, *, preceding: bool) -> HtmlElement | None:
+def _neighbour(element: Element, *, preceding: bool) -> Element | None:
     for sibling in islice(element.itersiblings(preceding=preceding), 3):
         if sibling.tag not in ("br", "script", "style", "input") or sibling.get("type") == "button":
             return sibling
     return None
 
 
-def _is_toggle(control: HtmlElement, heads_block: bool) -> bool:
+def _is_toggle(control: Element, heads_block: bool) -> bool:
     """`heads_block` says that it stands just before a hidden block, where any button is likely to open it."""
     get = control.get
     text = control.text_content()
@@ -227,12 +230,12 @@ def _is_toggle(control: HtmlElement, heads_block: bool) -> bool:
     return (is_control and heads_block) or ((is_control or control.tag == "a") and _MORE.search(text) is not None)
 
 
-def _is_named_panel(element: HtmlElement) -> bool:
+def _is_named_panel(element: Element) -> bool:
     switched = element.get("data-state") in ("closed", "inactive") or element.get("x-show") is not None
     return switched or element.get("aria-roledescription") == "slide" or not _PANELS.isdisjoint(names_of(element))
 
 
-def _is_one_of_a_set(element: HtmlElement) -> bool:
+def _is_one_of_a_set(element: Element) -> bool:
     """Its parent is named as a set of panels, and it is like its neighbour or follows its own heading."""
     parent = element.getparent()
     if parent is None or element.tag not in BLOCKS or parent.get("role") == "tabpanel":
@@ -252,7 +255,7 @@ def _is_one_of_a_set(element: HtmlElement) -> bool:
     return _is_alike(element, before) or _is_alike(element, after)
 
 
-def _is_alike(element: HtmlElement, other: HtmlElement | None) -> bool:
+def _is_alike(element: Element, other: Element | None) -> bool:
     if other is None or other.tag != element.tag:
         return False
     classes = element.get("class", "").split()
@@ -271,8 +274,6 @@ def _has_transition(style: Style, *names: str) -> bool:
 
 def _undoes(later: Style, now: Style, technique: Technique | None) -> bool:
     if technique is Technique.FADED and later.get("visibility") == "visible":
-        return True
-    if technique is Technique.FADED and later.get("animation", "none") != "none":
         return True
     if boxes.hiding_technique(now, tag="", may_be_positioned=True) is None:
         return False

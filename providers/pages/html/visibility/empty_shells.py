@@ -3,9 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 
-from lxml.html import HtmlElement
-
-from ..tree import words
+from ..tree import Element, words
 from .disclosures import names_of
 
 _LITTLE = 200  # characters
@@ -18,7 +16,7 @@ _PROSE_TAGS = frozenset({"p", "pre", "li", "td", "h1", "blockquote"})
 class VisibleText:
     """What a page shows, apart from its links, its chrome and its requests to wait."""
 
-    def __init__(self, body: HtmlElement, hidden: Container[HtmlElement]) -> None:
+    def __init__(self, body: Element, hidden: Container[Element]) -> None:
         self._size = 0
         self._tags = set[object]()
         for element, text in _texts(body, hidden):
@@ -32,7 +30,7 @@ class VisibleText:
     def is_scant(self) -> bool:
         return self._size < _LITTLE
 
-    def is_placeholder_for(self, element: HtmlElement) -> bool:
+    def is_placeholder_for(self, element: Element) -> bool:
         """Whether the element, and not what is shown, is the page."""
         if not self.is_scant:
             return False
@@ -49,11 +47,11 @@ class VisibleText:
         return _has_main_content(element) and parts > 2 and is_much_longer and "h1" not in self._tags
 
 
-def _has_main_content(element: HtmlElement) -> bool:
+def _has_main_content(element: Element) -> bool:
     return next(element.iter("h1", "main", "article"), None) is not None
 
 
-def _texts(element: HtmlElement, hidden: Container[HtmlElement]) -> Iterator[tuple[HtmlElement, str]]:
+def _texts(element: Element, hidden: Container[Element]) -> Iterator[tuple[Element, str]]:
     if text := (element.text or "").strip():
         yield element, text
     for child in element:
@@ -63,6 +61,6 @@ def _texts(element: HtmlElement, hidden: Container[HtmlElement]) -> Iterator[tup
             yield element, text
 
 
-def _is_chrome(element: HtmlElement) -> bool:
+def _is_chrome(element: Element) -> bool:
     """A wrapper of the whole page may be named after its menu."""
     return not _CHROME.isdisjoint(names_of(element)) and not _has_main_content(element)

@@ -3,11 +3,10 @@
 from copy import deepcopy
 from itertools import islice
 
-from lxml import etree
-from lxml.html import HtmlElement
+from turbohtml import etree
 
 from ..annotations import Folds
-from ..tree import BLOCKS, become, outermost, words
+from ..tree import BLOCKS, Element, become, outermost, words
 from .boxes import Technique
 from .concealments import Concealment, concealments
 from .css.cascade import Cascade
@@ -17,8 +16,8 @@ from .empty_shells import VisibleText
 from .tabs import Tab
 
 _NOT_TEXT = "script style template svg iframe object canvas video audio select datalist textarea title rp".split()
-_VOID = "embed source track input meta link base wbr".split()  # the parser may take what follows one to be inside it
-_FALLBACKS = "template noscript object canvas video audio datalist meter progress".split()  # never drawn inside
+_WITHOUT_CONTENT = "embed source track input meta link base wbr".split()
+_FALLBACKS = "noscript object canvas video audio datalist meter progress".split()  # never drawn inside
 # The later stages make words of these, so they go with the text.
 _LABELS = ("alt", "title", "aria-label", "src", "data-src", "value", "datetime", "class")
 
@@ -61,11 +60,11 @@ def _names_its_cell(hidden: Concealment) -> bool:
     return len(text) <= _SHORT_LABEL and text == _text_of(cell)
 
 
-def _may_be_an_icon(element: HtmlElement) -> bool:
+def _may_be_an_icon(element: Element) -> bool:
     return element.tag in ("svg", "img") or bool(element.get("class") and not words(element))
 
 
-def fill_empty_shell(body: HtmlElement, hidden: list[Concealment], folds: Folds) -> list[Concealment]:
+def fill_empty_shell(body: Element, hidden: list[Concealment], folds: Folds) -> list[Concealment]:
     """If a page shows next to nothing, show the `noscript` or the wrapper that holds it. Return what stays hidden."""
     wrappers = {each.element for each in hidden if each.technique in _UNTIL_LOADED and each.element.tag != "dialog"}
     fallbacks = outermost(body.iter("noscript"))
@@ -84,7 +83,7 @@ def fill_empty_shell(body: HtmlElement, hidden: list[Concealment], folds: Folds)
     return [each for each in hidden if each.element not in shown or each.technique not in _UNTIL_LOADED]
 
 
-def _is_only_wrapped(element: HtmlElement, hidden: set[HtmlElement]) -> bool:
+def _is_only_wrapped(element: Element, hidden: set[Element]) -> bool:
     """Whether nothing hidden is around it, or at most an element that holds nothing else."""
     around = [each for each in element.iterancestors() if each in hidden]
     if not around:
@@ -93,7 +92,7 @@ def _is_only_wrapped(element: HtmlElement, hidden: set[HtmlElement]) -> bool:
     return around == [element.getparent()] and len(parent) == 1 and not (parent.text or "").strip()
 
 
-def drop_fallbacks(body: HtmlElement) -> str:
+def drop_fallbacks(body: Element) -> str:
     """Empty what is only for other browsers. Return the text of the `noscript` elements, which a verdict needs."""
     noscript = " ".join(map(_text_of, outermost(body.iter("noscript"))))
     for element in list(body.iter(*_FALLBACKS)):
@@ -101,12 +100,11 @@ def drop_fallbacks(body: HtmlElement) -> str:
     return noscript
 
 
-def drop_all_but_text(body: HtmlElement) -> None:
-    etree.strip_elements(body, "noscript", *_NOT_TEXT, with_tail=False)
-    etree.strip_tags(body, *_VOID)
+def drop_all_but_text(body: Element) -> None:
+    etree.strip_elements(body, "noscript", *_NOT_TEXT, *_WITHOUT_CONTENT, with_tail=False)
 
 
-def drop(hidden: Concealment, body: HtmlElement) -> int:
+def drop(hidden: Concealment, body: Element) -> int:
     """Take it out, and return how many characters of text that was."""
     count = 0
     for element in hidden.texts or [hidden.element]:
@@ -117,23 +115,24 @@ def drop(hidden: Concealment, body: HtmlElement) -> int:
             text = _blank(element, with_labels=hidden.technique is Technique.FADED)
         else:
             text = _text_of(element)
-            _empty(element)
-            become(element, _tag_of_a_gap(element), None)
+            leave_a_gap(element)
         if text and not any(each.tag in _NOT_TEXT for each in around):
             count += len(text)
     return count
 
 
-def _tag_of_a_gap(element: HtmlElement) -> str:
-    """A cell still holds its place in the table, and a block still parts the texts around it."""
-    if element.tag in ("td", "th", "body"):
-        return str(element.tag)
-    if element.tag in BLOCKS:
-        return "div"
-    return "span"
+def leave_a_gap(element: Element) -> None:
+    """Take it out. A cell still holds its place in the table, and a block still parts the texts around it."""
+    _empty(element)
+    if element.tag in ("td", "th", "body", "template"):  # the parser lets no template change its tag
+        become(element, element.tag, None)
+    elif element.tag in BLOCKS:
+        become(element, "div", None)
+    else:
+        become(element, "span", None)
 
 
-def _blank(element: HtmlElement, *, with_labels: bool) -> str:
+def _blank(element: Element, *, with_labels: bool) -> str:
     """Take out the element's own text, and return it. Its children may be visible."""
     own_texts = [element.text or "", *(child.tail or "" for child in element)]
     element.text = _gap_for(element.text)
@@ -158,14 +157,14 @@ def _gap_for(text: str | None) -> str | None:
     return None
 
 
-def _empty(element: HtmlElement) -> None:
+def _empty(element: Element) -> None:
     """Clear each descendant too, since a caller's `select` may be holding one."""
     element.text = None
     for inner in list(element.iterdescendants()):
         inner.clear()
 
 
-def _text_of(element: HtmlElement) -> str:
+def _text_of(element: Element) -> str:
     """Return its text on one line, without that of scripts and the like."""
     if element.tag in _NOT_TEXT:
         return ""

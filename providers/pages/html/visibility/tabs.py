@@ -4,9 +4,7 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from lxml.html import HtmlElement
-
-from ..tree import BLOCKS
+from ..tree import BLOCKS, Element, elements_at
 from .css.element_index import ElementIndex
 
 _MAX_ROWS = 10_000
@@ -15,8 +13,8 @@ _NAMED = re.compile(r"(?<![a-z])tab(?!le|oo|ul)|Tab(?!le|oo|ul)|tabs\b")
 
 
 class Tab(NamedTuple):
-    label: HtmlElement
-    panel: HtmlElement
+    label: Element
+    panel: Element
 
 
 def tabs_of(index: ElementIndex) -> list[Tab]:
@@ -26,7 +24,7 @@ def tabs_of(index: ElementIndex) -> list[Tab]:
             rows += [element for element in elements if element.tag == "div"]
     tabs = []
     for row in list(dict.fromkeys(rows))[:_MAX_ROWS]:
-        labels = row.xpath("(*|*/*)[@role='tab']") or list(row.iterchildren("label", "button"))
+        labels = elements_at(row, "(*|*/*)[@role='tab']") or list(row.iterchildren("label", "button"))
         if not labels:
             continue
         for label, panel in zip(labels, _panels_of(row, labels, index), strict=False):
@@ -35,7 +33,7 @@ def tabs_of(index: ElementIndex) -> list[Tab]:
     return tabs
 
 
-def _panels_of(row: HtmlElement, labels: list[HtmlElement], index: ElementIndex) -> list[HtmlElement]:
+def _panels_of(row: Element, labels: list[Element], index: ElementIndex) -> list[Element]:
     """Return one for each label, or none."""
     names = [label.get("aria-controls") or label.get("href", " ")[1:] for label in labels]
     if all(name and name in index.by_id for name in names):
@@ -60,5 +58,5 @@ def _panels_of(row: HtmlElement, labels: list[HtmlElement], index: ElementIndex)
     return []
 
 
-def _holds_code(element: HtmlElement) -> bool:
+def _holds_code(element: Element) -> bool:
     return next(element.iter("pre"), None) is not None

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from lxml.html import HtmlElement
-
+from ..tree import Element
 from . import boxes
 from .css.cascade import Cascade
 from .css.declarations import FONT_SIZES, WIDE_KEYWORDS, Style, flat_colour
@@ -32,12 +31,12 @@ class TextStyle:
     shadow: bool = False
     stroke: bool = False
     shows_background: bool = False  # the letters are filled with a background
-    size_source: HtmlElement | None = None
-    colour_source: HtmlElement | None = None
-    background_source: HtmlElement | None = None
-    image_source: HtmlElement | None = None  # a background image, that no colour has covered since
-    hidden_by: HtmlElement | None = None  # `visibility: hidden`
-    indented_by: HtmlElement | None = None  # an indent that is off the screen
+    size_source: Element | None = None
+    colour_source: Element | None = None
+    background_source: Element | None = None
+    image_source: Element | None = None  # a background image, that no colour has covered since
+    hidden_by: Element | None = None  # `visibility: hidden`
+    indented_by: Element | None = None  # an indent that is off the screen
 
     @property
     def is_tiny(self) -> bool:
@@ -64,12 +63,12 @@ class TextStyle:
 
 
 class TextStyles:
-    def __init__(self, cascade: Cascade, root: HtmlElement) -> None:
+    def __init__(self, cascade: Cascade, root: Element) -> None:
         self._cascade = cascade
         self._root = root
-        self._known: dict[HtmlElement, TextStyle] = {}
+        self._known: dict[Element, TextStyle] = {}
 
-    def of(self, element: HtmlElement) -> TextStyle:
+    def of(self, element: Element) -> TextStyle:
         if element in self._known:
             return self._known[element]
         style = self._cascade.declared(element, for_text=True)
@@ -82,10 +81,22 @@ class TextStyles:
             _set_background(text, style, element)
             _set_decoration(text, style)
             _set_visibility(text, style, element)
-        if self._cascade.has_backdrop(element, style):
+        if self._has_backdrop(element, style):
             text = replace(text, image_source=element)
         self._known[element] = text
         return text
+
+    def _has_backdrop(self, element: Element, style: Style) -> bool:
+        """Say whether something other than its background may lie behind its text."""
+        if "inset" in style.get("box-shadow", "") or "invert" in style.get("filter", ""):
+            return True
+        if self._cascade.may_be_painted_by_script(element):
+            return True
+        for layer in self._cascade.layers_of(element):
+            is_placed = layer.get("position") in ("absolute", "fixed") or self._cascade.may_be_styled(element)
+            if is_placed and paints(layer):
+                return True
+        return False
 
     def _canvas(self, style: Style) -> TextStyle:
         named = [each.get("content", "") for each in self._root.iter("meta") if each.get("name") == "color-scheme"]
@@ -94,11 +105,11 @@ class TextStyles:
             return TextStyle(colour=WHITE, background=_DARK_CANVAS)
         return TextStyle()
 
-    def _set_size(self, text: TextStyle, style: Style, element: HtmlElement) -> None:
+    def _set_size(self, text: TextStyle, style: Style, element: Element) -> None:
         value = style.get("font-size")
         if value and value not in ("inherit", "unset", "revert", "revert-layer"):
             rem = FONT_SIZE if element is self._root else self.of(self._root).size
-            if self._cascade.has_external_sheets and (length(value, 0, 0, 1) or 0) > 0.11:
+            if self._cascade.has_unread_sheets and (length(value, 0, 0, 1) or 0) > 0.11:
                 rem = max(rem, 2 * FONT_SIZE)  # pages for telephones make a rem 100 pixels
             size = length(FONT_SIZES.get(value, value), text.size, text.size, rem)
             text.size = FONT_SIZE if size is None else size
@@ -115,6 +126,12 @@ class TextStyles:
             text.opacity *= opacity
 
 
+def paints(style: Style) -> bool:
+    background = colour(style.get("background-color", "transparent"))
+    has_colour = background is None or background.alpha > boxes.MAX_UNSEEN_OPACITY
+    return has_colour or style.get("background-image", "none") != "none"
+
+
 def _resolved_colour(value: str | None, text: TextStyle) -> Colour | None:
     if value is None:
         return None
@@ -129,7 +146,7 @@ def _stands_out(paint: Colour | None, text: TextStyle) -> bool:
     return paint is not None and not paint.over(text.background).is_near(text.background)
 
 
-def _set_colour(text: TextStyle, style: Style, element: HtmlElement) -> None:
+def _set_colour(text: TextStyle, style: Style, element: Element) -> None:
     declared = _resolved_colour(style.get("color"), text)
     if declared:
         text.colour = declared
@@ -141,7 +158,7 @@ def _set_colour(text: TextStyle, style: Style, element: HtmlElement) -> None:
         text.colour_source = element
 
 
-def _set_background(text: TextStyle, style: Style, element: HtmlElement) -> None:
+def _set_background(text: TextStyle, style: Style, element: Element) -> None:
     image = style.get("background-image", "none")
     gradient_colour = None
     if "gradient" in image and "url(" not in image:
@@ -180,7 +197,7 @@ def _set_decoration(text: TextStyle, style: Style) -> None:
         text.shows_background = True
 
 
-def _set_visibility(text: TextStyle, style: Style, element: HtmlElement) -> None:
+def _set_visibility(text: TextStyle, style: Style, element: Element) -> None:
     visibility = style.get("visibility")
     if visibility in ("hidden", "collapse"):
         text.hidden_by = element

@@ -12,6 +12,7 @@ class Budget:
 
     def __init__(self, elements: int) -> None:
         self.left = MAX_STEPS + STEPS_PER_ELEMENT * elements
+        self.has_given_up = False  # something was taken to be hidden, because it was too costly to find out
 
     def spend(self, steps: int) -> None:
         self.left -= steps

@@ -1,122 +1,80 @@
-"""The style that a page declares for an element, from its `style` attributes and its own sheets.
+"""The style that a page declares for an element, from its `style` attributes and its sheets.
 
 Nothing is worked out until it is asked for. Work that runs past the budget raises `OverBudget`.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import islice, product
-from math import prod
-from operator import itemgetter
+from typing import NamedTuple
 
-from lxml.html import HtmlElement
-
-from . import selectors as css_selectors
+from ...tree import BLOCKS, Element
+from . import animations, containers
 from .budget import Budget, OverBudget
-from .conditions import media_holds
-from .declarations import MAX_VALUE, Block, Declarations, Style, block_of, has_variable, longhands, substituted
-from .defaults import default_style, styled_by_default
-from .element_index import ElementIndex
-from .selectors import Matcher, Selector, SelectorSummary, is_state
-from .stylesheet import Layer, SheetParser
+from .declarations import Block, Declarations, Style, has_variable, longhands
+from .defaults import DefaultStyles
+from .element_index import ElementIndex, keys_of
+from .page_sheets import PageSheets
+from .rules import PageRules, Rule
+from .variables import Variables
 
-MAX_VARIABLE_DEPTH = 32
-_MAX_POSSIBILITIES = 32  # values that one declaration with variables may come to
-_MAX_VARIABLES = 8  # in such a declaration
-_MASK_BITS = 512
-_NO_MATCH = -1  # in place of a specificity
-_FEW_ELEMENTS = 8
-_MANY_ELEMENTS = 50
-_FIRST_KEY = re.compile(r",\s*+[a-z0-9]*+([.#][\w-]++)(?![^\s.#:>+~\[,])")  # of each selector in a list
-# Speed: this is for text in lower case, since a pattern that ignores case is tried at each character in turn.
-_SWITCHES = re.compile(r"display|visib|opacity|height|width|transform|clip|left|right|top|scale|animation")
-_BOX_PROPERTIES = tuple(
-    "margin padding width height min- max- display flex line- transition animation inset top".split()
+_BOX_PROPERTIES = tuple("margin padding width height min- max- flex line- transition inset top".split())
+# These do nothing to an element that flows within a line, and so has no box of its own.
+_ONLY_FOR_BOXES = frozenset(
+    "width height max-width max-height overflow-x overflow-y transform scale translate rotate margin-top "
+    "content-visibility contain text-indent".split()
 )
-_SIMPLE = r"(?:[.#][A-Za-z_][\w-]*+|[a-z][a-z0-9]*+|\*|::?(?:before|after))"
-_SIMPLE_LIST = re.compile(rf"{_SIMPLE}(?:\s*,\s*{_SIMPLE})*+")
-_BEFORE_OR_AFTER = re.compile(r"([.#]?[\w-]{1,100}+)::?(?:before|after)")
+_HAVE_BOXES = BLOCKS | frozenset(
+    "img iframe frame svg video audio canvas object embed button input select textarea meter progress marquee math "
+    "xmp listing plaintext dir rt".split()
+)
+_HIDING = re.compile(r"none|hidden|collapse|0(?:px)?|transparent")
 _PAINTS = re.compile(r"\[data-(?:bg|background)|\.bg-(?!white|transparent|light|.*-[12]?[05]0$)")  # for a script to do
-_VARIABLE = re.compile(r"(?i)var\(\s*(--[^\s,)]*)")
-
-_RANK = itemgetter(0, 1, 2)
 
 FlagsOf = Callable[[str, str | None], int]  # flags for a property and its value, which is `None` if it may be any
 
 
-# Speed: a frozen dataclass takes several times as long to make.
-@dataclass(slots=True, eq=False)
-class Rule:
-    """One selector of a list, with the list's declarations."""
+class _Applied(NamedTuple):
+    """The declarations that apply to an element, the weakest first. An animation ranks between the two kinds."""
 
-    selectors: str
-    place: int
-    specificity: int | None  # known beforehand if the selector is no more than the key that the rule is filed under
-    required_keys: int  # a bit for each key that the element or an ancestor must have
-    anchor: str | None  # one of those keys, if it is an id
-    block: Block
-    layer: Layer
-    order: int
-    scope: HtmlElement | None  # the template of the shadow tree that it belongs to
-
-
-def is_shadow_root(element: HtmlElement) -> bool:
-    return element.tag == "template" and bool(element.get("shadowrootmode") or element.get("shadowroot"))
+    normal: list[Declarations]
+    important: list[Declarations]
 
 
 class Cascade:
-    def __init__(self, index: ElementIndex) -> None:
+    def __init__(self, index: ElementIndex, sheets: PageSheets) -> None:
         self._index = index
         self.budget = Budget(len(index.elements))
-        self._matcher = Matcher(self.budget)
-        self._parser = SheetParser(self.budget)
-        self._rules: dict[str, list[Rule]] = defaultdict(list)  # by one key of the subject
-        self._state_rules: dict[str, list[Rule]] = defaultdict(list)  # those that may match after a click or a scroll
-        self._defined: set[str] = set()  # the selector lists of those in `_rules`
-        self._with_backdrop: set[str] = (
-            set()
-        )  # the keys of elements that have a `::before` or an `::after` as a backdrop
-        self._bits: dict[str, int] = {}  # for each key that a rule requires
-        self._definitions: dict[str, set[str]] = defaultdict(set)  # every value that each variable is given
-        self._has_shadows = bool(index.having("shadowrootmode") or index.having("shadowroot"))
-        self._count = 0
+        self.has_unread_sheets = sheets.has_unread
+        self._rules = PageRules(index, sheets.applied, self.budget)
+        self._knows_classes = sheets.has_read and not sheets.has_unread
+        self._defaults = DefaultStyles(self._rules.selector_lists, guesses_classes=not self._knows_classes)
+
+        block = self._rules.block
+        self._inline = [(block(text), elements) for text, elements in index.by_value("style").items()]
+        self._inline += [(block(self._defaults.of(each)), [each]) for each in self._defaults.that_may_hide(index)]
+
+        self._keyframes = {name: frames for each in sheets.applied for name, frames in each.sheet.keyframes.items()}
+        initial = {name: value for each in sheets.applied for name, value in each.sheet.initial_values.items()}
+        self._variables = Variables(self._rules.blocks.values(), initial, self.budget)
 
         # These are caches.
-        self._parsed: dict[str, list[Selector | None]] = {}
-        self._keys: dict[HtmlElement, tuple[tuple[str, ...], int]] = {}
-        self._shared_keys: dict[tuple[object, ...], tuple[tuple[str, ...], int]] = {}
-        self._blocks: dict[str, Block] = {}
-        self._applied: dict[HtmlElement, list[Declarations]] = {}
-        self._declared: dict[HtmlElement, Style] = {}
-        self._declared_for_text: dict[HtmlElement, Style] = {}
-        self._variables: dict[tuple[HtmlElement, str], str | None] = {}
-        self._possible: dict[str, list[str] | None] = {}
-
-        self._inline = [(self._block(text), elements) for text, elements in index.by_value("style").items()]
-        for sheet in index.root.iter("style"):
-            if sheet.text and _applies(sheet):
-                self._add(sheet.text, self._scope(sheet))
-        self._inline += [(self._block(default_style(each, self._defined)), [each]) for each in styled_by_default(index)]
-        # Sheets that we have not seen may give an element a colour, a backdrop or a size.
-        self.has_external_sheets = self._parser.imports or any(map(_is_outside_sheet, index.root.iter("link")))
+        self._applied: dict[Element, _Applied] = {}
+        self._declared: dict[Element, Style] = {}
+        self._declared_for_text: dict[Element, Style] = {}
 
     def values_of(self, *names: str) -> Iterator[tuple[str, str]]:
         """Yield the values that these properties may have anywhere on the page, except for those too many to list."""
-        declared = (each for block in self._blocks.values() for each in block.all_longhands() if each[0] in names)
+        blocks = self._rules.blocks.values()
+        declared = (each for block in blocks for each in block.all_longhands() if each[0] in names)
         for name, value in dict.fromkeys(declared):
             with suppress(OverBudget, RecursionError):
                 yield from self._possible_longhands(name, value)
 
-    def _possible_longhands(self, name: str, value: str) -> Iterator[tuple[str, str]]:
-        for possible in self._values(value):
-            yield from longhands(name, possible).items()
-
-    def flag_elements(self, flags_of: FlagsOf) -> dict[HtmlElement, int]:
+    def flag_elements(self, flags_of: FlagsOf) -> dict[Element, int]:
         """Give each element the flags of all the declarations that apply to it, whether or not they win."""
-        flagged: dict[HtmlElement, int] = defaultdict(int)
+        flagged: dict[Element, int] = defaultdict(int)
         known: dict[int, int] = {}
 
         def flags_of_block(block: Block) -> int:
@@ -128,32 +86,97 @@ class Cascade:
             if flags := flags_of_block(block):
                 for element in elements:
                     flagged[element] |= flags
-        for key, rules in self._rules.items():
+        for key, rules in self._rules.at_rest.items():
             untested = 0
             for rule in rules:
                 flags = flags_of_block(rule.block)
                 if not flags:
                     continue
                 try:
-                    for element in self._subjects(rule, key):
+                    for element in self._rules.subjects(rule):
                         flagged[element] |= flags
                 except (OverBudget, RecursionError):
                     untested |= flags
             if untested:  # a rule that is too costly to test may match any element with its key
-                for element in self._index.with_key(key):
+                for element in self._index.by_key.get(key, ()):
                     flagged[element] |= untested
         return flagged
 
-    def declared(self, element: HtmlElement, *, for_text: bool = False) -> Style:
-        """Return the value that wins for each property that is set on the element itself.
+    def declared(self, element: Element, *, for_text: bool = False) -> Style:
+        """Return the value that wins for each property that is set on the element itself, and that applies to it.
 
-        Speed: with `for_text`, the variables in its size, place and motion are not looked up.
+        Speed: with `for_text`, the variables in its size and place are not looked up.
         """
         known = self._declared_for_text if for_text else self._declared
         if element in known:
             return known[element]
+        applied = self._applied_to(element)
+        important = self._merged(applied.important, element, for_text)
+        style = self._merged(applied.normal, element, for_text) | important
+        if "animation-name" in style and style.get("display") != "none":
+            style |= animations.at_rest(style, self._keyframes) | important
+        if not _ONLY_FOR_BOXES.isdisjoint(style) and self._is_inline(element, style):
+            style = {name: value for name, value in style.items() if name not in _ONLY_FOR_BOXES}
+        known[element] = style
+        return style
+
+    def display_of(self, element: Element) -> str:
+        with suppress(OverBudget, RecursionError):
+            return self.declared(element).get("display", "")
+        return ""
+
+    def in_other_states(self, element: Element) -> Iterator[Style]:
+        """Yield what the rules declare that do not match the element now, but would after a click or a scroll."""
+        for rule in self._rules.matching_later(element):
+            style = dict(rule.block.all_longhands())
+            yield style
+            for name in animations.names_in(style.get("animation-name", "none")):
+                yield from animations.frames_of(name, self._keyframes)
+
+    def passing_styles(self, element: Element) -> Iterator[Style]:
+        """Yield the frames of its animations that repeat, or that wait for a scroll."""
+        return animations.passing_styles(self.declared(element), self._keyframes)
+
+    def has_unknown_animation(self, style: Style) -> bool:
+        names = animations.names_in(style.get("animation-name", "none"))
+        return self.has_unread_sheets and any(name not in self._keyframes for name in names)
+
+    def layers_of(self, element: Element) -> list[Style]:
+        """Return the styles of its `::before` and its `::after`, if it has any."""
+        styles: dict[str, Style] = defaultdict(dict)
+        for rule in self._rules.matching_its_layers(element):
+            styles[rule.selector.pseudo_element] |= self._merged(list(rule.block), element, for_text=True)
+        return list(styles.values())
+
+    def may_be_painted_by_script(self, element: Element) -> bool:
+        """Whether an attribute or a class names a background that no rule at hand gives."""
+        classes = element.get("class", "")
+        if "bg-" not in classes and not (element.get("data-bg") or element.get("data-background")):
+            return False
+        keys = [key for key in keys_of(element) if _PAINTS.match(key) and key not in self._rules.selector_lists]
+        return any(key.startswith("[") or not self._knows_classes for key in keys)
+
+    def may_be_styled(self, element: Element) -> bool:
+        """Whether a sheet that we have not seen is likely to have a rule for it."""
+        return self.has_unread_sheets and (element.tag in ("a", "th", "html", "body") or "class" in element.attrib)
+
+    def _is_inline(self, element: Element, style: Style) -> bool:
+        display = style.get("display")
+        if display is None and (element.tag in _HAVE_BOXES or self.may_be_styled(element)):
+            return False
+        if display not in (None, "inline", "initial", "unset") or element.tag in _HAVE_BOXES - BLOCKS:
+            return False
+        if style.get("position") in ("absolute", "fixed") or style.get("float", "none") != "none":
+            return False
+        if "text-indent" in style and any(inner.tag in BLOCKS for inner in element.iterdescendants()):
+            return False  # they inherit it
+        parent = element.getparent()
+        layout = "" if parent is None else self.declared(parent, for_text=True).get("display", "")
+        return not any(word in layout for word in ("flex", "grid", "box", "contents"))
+
+    def _merged(self, applied: list[Declarations], element: Element, for_text: bool) -> Style:
         style: Style = {}
-        for declarations in self._in_order(element):
+        for declarations in applied:
             self.budget.spend(1 + len(declarations.longhands) // 8)
             if not declarations.uses_variables:
                 style.update(declarations.longhands)
@@ -163,127 +186,66 @@ class Cascade:
                     style[name] = value
                 elif not (for_text and name.startswith(_BOX_PROPERTIES)):
                     style.update(self._resolved(name, value, element))
-        known[element] = style
         return style
 
-    def _resolved(self, name: str, value: str, element: HtmlElement) -> Style:
+    def _resolved(self, name: str, value: str, element: Element) -> Style:
         """Return what a declaration with variables sets on this element."""
-        filled = self._filled(value, element, ()) or ""
-        if not filled and self.has_external_sheets and name in ("background", "background-color"):
+        filled = self._variables.filled(value, element, self._declarations_of) or ""
+        if not filled and self.has_unread_sheets and name in ("background", "background-color"):
             return longhands("background-image", "url()")  # a sheet from elsewhere says what it is
         return longhands(name, filled) or longhands(name, "unset")
 
-    def display_of(self, element: HtmlElement) -> str:
-        with suppress(OverBudget, RecursionError):
-            return self.declared(element).get("display", "")
-        return ""
+    def _declarations_of(self, element: Element) -> list[Declarations]:
+        applied = self._applied_to(element)
+        return applied.normal + applied.important
 
-    def in_other_states(self, element: HtmlElement) -> Iterator[Style]:
-        """Yield what the rules declare that do not match the element now, but would after a click or a scroll."""
-        matcher = Matcher(self.budget, self._matcher, element)
-        for rule in self._candidates(self._state_rules, element):
-            if self._specificity(rule, element, matcher) > self._specificity(rule, element, self._matcher):
-                yield dict(rule.block.all_longhands())
+    def _applied_to(self, element: Element) -> _Applied:
+        if element in self._applied:
+            return self._applied[element]
+        rules = [rule for rule in self._rules.matching(element) if self._holds_in_containers(rule, element)]
+        normal = [rule.block.normal for rule in rules]
+        # Among important declarations, the earlier layer wins.
+        rules = [rule for rule in rules if any(rule.block.important)]
+        rules.sort(key=lambda rule: [-place for place in rule.layer])
+        important = [rule.block.important for rule in rules]
 
-    def has_backdrop(self, element: HtmlElement, style: Style) -> bool:
-        """Say whether something other than its background may lie behind its text."""
-        if "inset" in style.get("box-shadow", "") or "invert" in style.get("filter", ""):
+        if default := self._defaults.of(element):
+            normal.insert(0, self._rules.block(default).normal)
+        if inline := element.get("style"):
+            normal.append(self._rules.block(inline).normal)
+            important.append(self._rules.block(inline).important)
+        self._applied[element] = _Applied(normal, important)
+        return self._applied[element]
+
+    def _holds_in_containers(self, rule: Rule, element: Element) -> bool:
+        if not rule.source.containers:
             return True
-        keys = self._keys_of(element)[0]
-        return not self._with_backdrop.isdisjoint(keys) or any(map(self._may_paint, keys))
-
-    def _may_paint(self, key: str) -> bool:
-        return key.startswith(("[data-b", ".bg-")) and key not in self._defined and _PAINTS.match(key) is not None
-
-    def _add(self, css: str, scope: HtmlElement | None) -> None:
-        """File the rules of a sheet that could match something on this page."""
-        present = self._index.by_key
-        for selectors, text, layer in self._parser.rules(css):
-            if _all_start_with_absent_key(selectors, present):
-                continue
-            if ":" in selectors and "background" in text and ("absolute" in text or "fixed" in text):
-                self._with_backdrop.update(_BEFORE_OR_AFTER.findall(selectors))
-            summaries = list(css_selectors.summaries(selectors, present))
-            if not summaries:
-                continue
-            block = self._block(text)
-            if not (any(block.normal) or any(block.important)):
-                continue
-            is_simple = _SIMPLE_LIST.fullmatch(selectors) is not None
-            may_reveal = not is_simple and _SWITCHES.search(text.lower()) is not None
-            for summary in summaries:
-                self._count += 1
-                key = _filing_key(summary.subject)
-                specificity = css_selectors.specificity_of(key) if is_simple else None
-                mask = self._mask(summary.keys)
-                anchor = _first_id(summary.keys)
-                rule = Rule(selectors, summary.place, specificity, mask, anchor, block, layer, self._count, scope)
-                if not summary.needs_state:
-                    self._rules[key].append(rule)
-                    self._defined.add(selectors)
-                if may_reveal:
-                    self._add_state_rule(rule, summary)
-
-    def _add_state_rule(self, rule: Rule, summary: SelectorSummary) -> None:
-        """If the rule may depend on a state, file it by the keys that an element has in every state."""
-        if not (summary.needs_state or ":" in rule.selectors or any(map(is_state, summary.keys + summary.subject))):
-            return
-        lasting = [key for key in summary.keys if not is_state(key)]
-        if lasting or (not summary.keys and summary.subject):
-            key = next((key for key in summary.subject if not is_state(key)), "*")
-            self._state_rules[key].append(replace(rule, required_keys=self._mask(lasting)))
-
-    def _mask(self, keys: list[str]) -> int:
-        """Keys share bits when they are many, so a mask can only rule a selector out."""
-        mask = 0
-        for key in keys:
-            mask |= self._bits.setdefault(key, 1 << (len(self._bits) % _MASK_BITS))
-        return mask
-
-    def _keys_of(self, element: HtmlElement) -> tuple[tuple[str, ...], int]:
-        """Return its own keys, and the mask of those and its ancestors'."""
-        known = self._keys.get(element)
-        if known is None:
-            keys, mask = self._own_keys(element)
-            parent = element.getparent()
-            if parent is not None:
-                mask |= self._keys_of(parent)[1]
-            known = self._keys[element] = keys, mask
-        return known
-
-    def _own_keys(self, element: HtmlElement) -> tuple[tuple[str, ...], int]:
-        """Speed: many elements have the same tag, classes and attributes, and share the answer."""
-        element_id = element.get("id")
-        classes = element.get("class", "")
-        attributes = element.keys()
-        signature = (element.tag, element_id, classes, *attributes)
-        known = self._shared_keys.get(signature)
-        if known is None:
-            keys = ["*", str(element.tag), f"#{element_id}"]
-            keys += [f".{name}" for name in classes.split()]
-            keys += [f"[{name}" for name in attributes]
-            mask = 0
-            for key in keys:
-                mask |= self._bits.get(key, 0)
-            known = self._shared_keys[signature] = tuple(keys), mask
-        return known
-
-    def _block(self, text: str) -> Block:
-        block = self._blocks.get(text)
-        if block is None:
-            block = self._blocks[text] = block_of(text)
-            for declarations in block:
-                for name, value in declarations.variables.items():
-                    self._definitions[name].add(value)
-        return block
+        self.budget.spend(50 * len(rule.source.containers))
+        answers = {containers.holds_for(prelude, element, self.declared) for prelude in rule.source.containers}
+        if False in answers:
+            return False
+        # Only what is surely unseen is dropped. So where the layout decides, a rule counts unless it would hide.
+        return None not in answers or not any(_HIDING.fullmatch(value) for _, value in rule.block.all_longhands())
 
     def _flags(self, block: Block, flags_of: FlagsOf) -> int:
         flags = 0
         for name, value in block.all_longhands():
             if has_variable(value):
                 flags |= self._flags_with_variables(name, value, flags_of)
+            elif name == "animation-name":
+                flags |= self._flags_of_animations(value, flags_of)
             else:
                 flags |= flags_of(name, value)
+        return flags
+
+    def _flags_of_animations(self, names: str, flags_of: FlagsOf) -> int:
+        flags = 0
+        for name in animations.names_in(names):
+            for frame in animations.frames_of(name, self._keyframes):
+                self.budget.left -= 1
+                for longhand, value in frame.items():
+                    if not has_variable(value):
+                        flags |= flags_of(longhand, value)
         return flags
 
     def _flags_with_variables(self, name: str, value: str, flags_of: FlagsOf) -> int:
@@ -300,218 +262,6 @@ class Cascade:
             return worst
         return flags
 
-    def _values(self, value: str) -> list[str]:
-        """Return all that a value can come to anywhere on the page, if those are few."""
-        if not has_variable(value):
-            return [value]
-        if value not in self._possible:
-            self._possible[value] = None  # which is how it stays if it refers to itself, or is given up
-            self._possible[value] = self._expanded(value)
-        found = self._possible[value]
-        if found is None:
-            raise OverBudget
-        return found
-
-    def _expanded(self, value: str) -> list[str] | None:
-        """Try each combination of its variables' values. A variable may also have none."""
-        names = list(dict.fromkeys(_VARIABLE.findall(value)))
-        if len(names) > _MAX_VARIABLES:
-            return None
-        definitions = [self._definitions.get(name, ()) for name in names]
-        if prod(len(each) + 1 for each in definitions) > _MAX_POSSIBILITIES:
-            return None
-        choices: list[list[str | None]] = []
-        for texts in definitions:
-            choices.append([None])
-            for text in texts:
-                choices[-1] += self._values(text)
-        if prod(map(len, choices)) > _MAX_POSSIBILITIES or "\\" in value:
-            return None
-        results = []
-        for combination in product(*choices):
-            variables = dict(zip(names, combination, strict=True))
-            filled = self._substituted_within_limits(value, variables.get)
-            if filled is not None and filled not in results:
-                results.append(filled)
-        return results
-
-    def _subjects(self, rule: Rule, key: str) -> Iterator[HtmlElement]:
-        """Yield the elements that the rule matches."""
-        elements = self._index.with_key(key)
-        if len(elements) > _MANY_ELEMENTS and rule.anchor:
-            # Speed: what is inside the one element with this id is less than the page.
-            anchors = self._index.with_key(rule.anchor)
-            if len(anchors) == 1:
-                inside = list(islice(anchors[0].iter(), len(elements)))
-                self.budget.spend(len(inside) // 4)
-                if len(inside) < len(elements):
-                    elements = [each for each in inside if key in self._keys_of(each)[0]]
-        self.budget.spend(len(elements) // 4)
-        mask_helps = len(elements) > _FEW_ELEMENTS and rule.required_keys not in (0, self._bits.get(key))
-        for element in elements:
-            if mask_helps and rule.required_keys & ~self._keys_of(element)[1]:
-                continue
-            if self._specificity(rule, element, self._matcher) != _NO_MATCH:
-                yield element
-
-    def _candidates(self, rules_by_key: dict[str, list[Rule]], element: HtmlElement) -> list[Rule]:
-        """Return the rules that the element's keys, and its ancestors', do not rule out."""
-        if not rules_by_key:
-            return []
-        keys, mask = self._keys_of(element)
-        lists = [rules_by_key[key] for key in keys if key in rules_by_key]
-        self.budget.spend(sum(map(len, lists)) // 4)
-        lacking = ~mask
-        return [rule for rules in lists for rule in rules if not rule.required_keys & lacking]
-
-    def _specificity(self, rule: Rule, element: HtmlElement, matcher: Matcher) -> int:
-        """Return that of the rule's selector if it matches, or else `_NO_MATCH`."""
-        if self._has_shadows and rule.scope is not self._scope(element):
-            return _NO_MATCH
-        if rule.specificity is not None:
-            return rule.specificity
-        selectors = self._parsed.get(rule.selectors)
-        if selectors is None:
-            self.budget.spend(len(rule.selectors) // 4)
-            selectors = self._parsed[rule.selectors] = css_selectors.parse(rule.selectors)
-        if rule.place >= len(selectors):  # the list is not valid
-            return _NO_MATCH
-        selector = selectors[rule.place]
-        if selector and matcher.matches(selector, element):
-            return selector.specificity
-        return _NO_MATCH
-
-    def _scope(self, element: HtmlElement) -> HtmlElement | None:
-        return element if is_shadow_root(element) else next(element.iterancestors("template"), None)
-
-    def _in_order(self, element: HtmlElement) -> list[Declarations]:
-        """Return the declarations that apply, the weakest first."""
-        if element in self._applied:
-            return self._applied[element]
-        rules = self._matching_rules(element)
-        applied = []
-        if default := default_style(element, self._defined):
-            applied.append(self._block(default).normal)
-        important = []
-        for rule in rules:
-            applied.append(rule.block.normal)
-            if any(rule.block.important):
-                important.append(rule)
-        inline = element.get("style")
-        if inline:
-            applied.append(self._block(inline).normal)
-        # Among important declarations, the earlier layer wins.
-        important.sort(key=lambda rule: [-place for place in rule.layer])
-        for rule in important:
-            applied.append(rule.block.important)
-        if inline:
-            applied.append(self._block(inline).important)
-        self._applied[element] = applied
-        return applied
-
-    def _matching_rules(self, element: HtmlElement) -> list[Rule]:
-        """Return them by layer, then by specificity, then in the page's order."""
-        ranked = []
-        for rule in self._candidates(self._rules, element):
-            specificity = self._specificity(rule, element, self._matcher)
-            if specificity != _NO_MATCH:
-                ranked.append((rule.layer, specificity, rule.order, rule))
-        ranked.sort(key=_RANK)
-        return [rule for _, _, _, rule in ranked]
-
-    def _filled(self, value: str, element: HtmlElement, outer: tuple[str, ...]) -> str | None:
-        return self._substituted_within_limits(value, lambda name: self._variable(name, element, outer))
-
-    def _substituted_within_limits(self, value: str, look_up: Callable[[str], str | None]) -> str | None:
-        room = MAX_VALUE - len(value)
-
-        def counted(name: str) -> str | None:
-            nonlocal room
-            text = look_up(name)
-            room -= len(text or "")
-            if room < 0:
-                raise OverBudget
-            return text
-
-        self.budget.spend(2 + len(value) // 4)
-        filled = substituted(value, counted)
-        self.budget.spend(len(filled or ""))
-        return filled
-
-    def _variable(self, name: str, element: HtmlElement, outer: tuple[str, ...]) -> str | None:
-        """`outer` are the variables of this element whose values are waiting for this one."""
-        if name in outer or name not in self._definitions:
-            return None
-        if len(outer) > MAX_VARIABLE_DEPTH:
-            raise OverBudget
-        passed = []
-        value = None
-        for holder in (element, *element.iterancestors()):
-            if (holder, name) in self._variables:
-                value = self._variables[holder, name]
-                break
-            passed.append((holder, name))
-            own = self._own_variable(name, holder)
-            if own in ("inherit", "unset"):
-                continue
-            if has_variable(own):
-                if holder is not element:
-                    outer = ("",) * len(outer)  # an ancestor's variables make no cycle with these, but the depth counts
-                value = self._filled(own, holder, (*outer, name))
-            elif own != "initial":
-                value = own
-            break
-        self._variables.update(dict.fromkeys(passed, value))
-        return value
-
-    def _own_variable(self, name: str, element: HtmlElement) -> str:
-        applied = self._in_order(element)
-        self.budget.spend(len(applied))
-        for declarations in reversed(applied):
-            if name in declarations.variables:
-                return declarations.variables[name]
-        return "inherit"
-
-
-def _all_start_with_absent_key(selectors: str, present: Container[str]) -> bool:
-    """Speed: most rules start with a class that the page lacks."""
-    if "\\" in selectors or '"' in selectors or "'" in selectors:  # with these, a comma may be part of a name
-        return False
-    first_keys = _FIRST_KEY.findall(f",{selectors}")
-    if len(first_keys) <= selectors.count(","):
-        return False
-    for key in first_keys:  # noqa: SIM110
-        if key in present or is_state(key):
-            return False
-    return True
-
-
-def _filing_key(subject: list[str]) -> str:
-    """Choose the key to file a rule under. An attribute is the last choice."""
-    for key in subject:
-        if key[0] != "[":
-            return key
-    return subject[0] if subject else "*"
-
-
-def _first_id(keys: list[str]) -> str | None:
-    for key in keys:
-        if key[0] == "#":
-            return key
-    return None
-
-
-def _applies(sheet: HtmlElement) -> bool:
-    if sheet.get("type", "").strip().lower() not in ("", "text/css"):
-        return False
-    if not all(map(is_shadow_root, sheet.iterancestors("noscript", "template"))):
-        return False
-    try:
-        return media_holds(sheet.get("media", ""))
-    except RecursionError:
-        return True
-
-
-def _is_outside_sheet(link: HtmlElement) -> bool:
-    is_sheet = "stylesheet" in link.get("rel", "").lower() or link.get("as") == "style"
-    return is_sheet and "//fonts." not in link.get("href", "")
+    def _possible_longhands(self, name: str, value: str) -> Iterator[tuple[str, str]]:
+        for possible in self._variables.possible_values(value):
+            yield from longhands(name, possible).items()

@@ -1,4 +1,4 @@
-"""Whether `@media` and `@supports` hold, for one desktop screen in light mode."""
+"""Whether `@media`, `@supports` and `@container` hold, for one desktop screen in light mode."""
 
 import operator
 import re
@@ -29,6 +29,18 @@ Answer = bool | None  # what is not understood is `None`, and stays so under `no
 @cached_by_text
 def media_holds(query: str) -> bool:
     return not query.strip() or any(_holds(each, _feature) for each in split_at_commas(nodes_of(query.lower())))
+
+
+def holds_at_width(condition: str, width: float) -> bool:
+    """Judge the condition of an `@container`."""
+    sized = re.sub(r"(min-|max-)?(?:width|inline-size)\s*(:?)", lambda found: _as_range(found, width), condition)
+    return bool(_holds(nodes_of(sized), _comparison))
+
+
+def _as_range(feature: re.Match[str], width: float) -> str:
+    """Write `min-width:` as `400px >=`, for a width of 400."""
+    sign = {"min-": ">=", "max-": "<=", None: "="}[feature[1]] if feature[2] else ""
+    return f"{width}px {sign}"
 
 
 @cached_by_text

@@ -32,6 +32,17 @@ _URL = re.compile(r"""url\((?:"[^"\\\n]*+"|'[^'\\\n]*+'|[^()"'\\]*+)\)""")
 _TEXT = r"""[^;(){}\[\]"'\\/]++|/(?!\*)|"[^"\\\n;]*+"|'[^'\\\n;]*+'"""
 # Speed: tinycss2 is slow, and a block of this form has a declaration between each two semicolons.
 _PLAIN = re.compile(rf"(?:{_TEXT}|;|\((?:{_TEXT}|\((?:{_TEXT}|\((?:{_TEXT})*+\))*+\))*+\))*+")
+ANIMATION_DEFAULTS = {
+    "name": "none", "duration": "0s", "delay": "0s", "iteration-count": "1", "direction": "normal", "fill-mode": "none",
+    "play-state": "running", "timeline": "auto",
+}  # fmt: skip
+_ANIMATION_KEYWORDS = {
+    "infinite": "iteration-count",
+    **dict.fromkeys(("normal", "reverse", "alternate", "alternate-reverse"), "direction"),
+    **dict.fromkeys(("forwards", "backwards", "both"), "fill-mode"),
+    **dict.fromkeys(("running", "paused"), "play-state"),
+}
+_EASING = re.compile(r"none|linear|ease(?:-in|-out|-in-out)?|step-(?:start|end)|.*\(.*")
 _SPACE = " \t\n\r\f"
 _SPACES = re.compile(f"[{_SPACE}]+")
 
@@ -102,19 +113,23 @@ _LONGHANDS: dict[str, Callable[[str], object]] = {
     **dict.fromkeys("width height max-width max-height min-width min-height line-height zoom".split(), _is_size),
     **dict.fromkeys(("padding-top", "padding-bottom", "padding-left", "-webkit-text-stroke-width"), _is_size),
     **dict.fromkeys(
-        "background-clip text-shadow animation transition will-change contain color-scheme mix-blend-mode flex".split(),
+        "background-clip text-shadow transition will-change contain color-scheme mix-blend-mode flex content "
+        "container-type container-name".split(),
         bool,
     ),
+    **dict.fromkeys((f"animation-{name}" for name in ANIMATION_DEFAULTS), bool),
+    "float": _one_of("none left right inline-start inline-end"),
 }
 _ALIASES = {
     "flex-grow": "flex",
-    "animation-name": "animation", "transition-property": "transition", "inline-size": "width", "block-size": "height",
+    "transition-property": "transition", "inline-size": "width", "block-size": "height",
     "max-inline-size": "max-width", "max-block-size": "max-height", "inset-inline-start": "left",
     "inset-inline-end": "right", "inset-block-start": "top", "inset-block-end": "bottom",
     "margin-inline-start": "margin-left", "margin-block-start": "margin-top", "padding-inline-start": "padding-left",
     **{
         f"-webkit-{name}": name
         for name in "transform filter clip-path background-clip animation transition opacity".split()
+        + [f"animation-{part}" for part in ANIMATION_DEFAULTS]
     },
 }  # fmt: skip
 
@@ -164,6 +179,39 @@ def _stroke(value: str) -> Style:
     }
 
 
+def _animation(value: str) -> Style:
+    """Each longhand is a list, with a value for each animation."""
+    animations: list[Style] = [{}]
+    for part in words(value):
+        animation = animations[-1]
+        if part == ",":
+            animations.append({})
+        elif seconds(part) is not None:
+            animation["delay" if "duration" in animation else "duration"] = part
+        elif part in _ANIMATION_KEYWORDS:
+            animation[_ANIMATION_KEYWORDS[part]] = part
+        elif length(part) is not None:
+            animation["iteration-count"] = part
+        elif not _EASING.fullmatch(part):
+            animation["name"] = part
+    return {
+        f"animation-{name}": ",".join(animation.get(name, default) for animation in animations)
+        for name, default in ANIMATION_DEFAULTS.items()
+    }
+
+
+def seconds(value: str) -> float | None:
+    time = re.fullmatch(r"([-+]?[0-9]*\.?[0-9]+)(m?s)", value)
+    if time is None:
+        return None
+    return float(time[1]) / (1000 if time[2] == "ms" else 1)
+
+
+def _container(value: str) -> Style:
+    name, _, kind = value.partition("/")
+    return {"container-name": name.strip(), "container-type": kind.strip() or "normal"}
+
+
 # Each has its reader, and a value that makes the reader name all of its longhands.
 _SHORTHANDS: dict[str, tuple[Callable[[str], Style | None], str]] = {
     "margin": (_sides_reader(*(f"margin-{side}" for side in _SIDES)), "0"),
@@ -176,6 +224,8 @@ _SHORTHANDS: dict[str, tuple[Callable[[str], Style | None], str]] = {
     "font": (_font, "0 a"),
     "background": (_background, "none"),
     "-webkit-text-stroke": (_stroke, "0"),
+    "animation": (_animation, "none"),
+    "container": (_container, "none"),
     "all": (lambda value: dict.fromkeys(_LONGHANDS, value) if not value else None, ""),
 }
 _KNOWN_PROPERTIES = frozenset([*_LONGHANDS, *_ALIASES, *_SHORTHANDS])

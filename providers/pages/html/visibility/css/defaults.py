@@ -3,8 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 
-from lxml.html import HtmlElement
-
+from ...tree import Element
 from .element_index import ElementIndex
 from .values import colour
 
@@ -27,40 +26,43 @@ _BY_ATTRIBUTE = {
 }  # fmt: skip
 
 
-def default_style(element: HtmlElement, defined: Container[str]) -> str:
-    """`defined` has the selectors of the page's own rules. A class that one of them defines means what that says."""
-    tag = str(element.tag)
-    get = element.get
-    styles = [_BY_TAG.get(tag, "")]
-    if tag == "a" and get("href") is not None:
-        styles.append("color:#00e")
-    elif tag in _BY_ATTRIBUTE:
-        for attribute, name in _BY_ATTRIBUTE[tag].items():
-            if value := get(attribute):
-                styles.append(f"{name}:{_legacy(name, value)}")
-        if get("background"):
-            styles.append("background-image:url()")
-    closed = get("open") is None if tag == "dialog" else get("popover") is not None
-    if closed or get("hidden", "until-found").lower() != "until-found":
-        styles.append(_NONE)
-    classes = get("class")
-    if classes and _may_hide(classes) and not _SHOWN_WHEN_WIDE.search(classes):
-        styles += [_BY_CLASS[name] for name in classes.split() if name in _BY_CLASS and f".{name}" not in defined]
-    return ";".join(styles)
+class DefaultStyles:
+    """A class means what the page's rules say, if one defines it, or if all of the page's sheets have been read."""
 
+    def __init__(self, defined: Container[str], *, guesses_classes: bool) -> None:
+        self._defined = defined
+        self._guesses_classes = guesses_classes
 
-def styled_by_default(index: ElementIndex) -> Iterator[HtmlElement]:
-    """Yield the elements whose default style may hide them."""
-    for attribute in ("hidden", "popover", "color", "bgcolor", "text"):
-        yield from index.having(attribute)
-    for attribute in ("width", "height"):
-        yield from (
-            element for element in index.having(attribute) if element.get(attribute) in ("0", "1", "0px", "1px")
-        )
-    yield from index.root.iter("dialog", "noembed", "noframes")
-    for classes, elements in index.by_classes.items():
-        if _may_hide(classes):
-            yield from elements
+    def of(self, element: Element) -> str:
+        tag = element.tag
+        get = element.get
+        styles = [_BY_TAG.get(tag, "")]
+        if tag == "a" and get("href") is not None:
+            styles.append("color:#00e")
+        elif tag in _BY_ATTRIBUTE:
+            for attribute, name in _BY_ATTRIBUTE[tag].items():
+                if value := get(attribute):
+                    styles.append(f"{name}:{_legacy(name, value)}")
+            if get("background"):
+                styles.append("background-image:url()")
+        closed = get("open") is None if tag == "dialog" else get("popover") is not None
+        if closed or get("hidden", "until-found").lower() != "until-found":
+            styles.append(_NONE)
+        classes = get("class")
+        if classes and self._guesses_classes and _may_hide(classes) and not _SHOWN_WHEN_WIDE.search(classes):
+            guessed = [name for name in classes.split() if name in _BY_CLASS and f".{name}" not in self._defined]
+            styles += [_BY_CLASS[name] for name in guessed]
+        return ";".join(styles)
+
+    def that_may_hide(self, index: ElementIndex) -> Iterator[Element]:
+        for attribute in ("hidden", "popover", "color", "bgcolor", "text"):
+            yield from index.having(attribute)
+        for attribute in ("width", "height"):
+            yield from (each for each in index.having(attribute) if each.get(attribute) in ("0", "1", "0px", "1px"))
+        yield from index.root.iter("dialog", "noembed", "noframes")
+        for classes, elements in index.by_classes.items():
+            if _may_hide(classes):
+                yield from elements
 
 
 def _may_hide(classes: str) -> bool:

@@ -1,19 +1,27 @@
-"""A page's style sheets as a flat list of rules, whose selectors and blocks are still text.
+"""A style sheet as a table of rules, whose selectors and blocks are still text. It depends on no page.
 
 Sheets are often larger than their page, and few of their rules bear on it. So only the boundaries are found here.
 """
 
-import math
 import re
 import sys
-from collections.abc import Iterator
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .budget import Budget
+import tinycss2
+from msgspec import Struct
+
 from .conditions import is_true_of_browser, media_holds
+from .states import is_state
+from .values import Node, nodes_of
 
 MAX_NESTED_SELECTOR, MAX_LAYER_DEPTH = 20_000, 16
 TOO_COMPLEX = ":-too-complex"  # stands for outer selectors that are too long to repeat
+ANY_PAGE = ""  # the key of the rules that no missing class or id can rule out
+_MAX_NESTED_SELECTORS = 16_000_000  # characters, of all in one sheet once they are written out
+_MAX_KEPT = 8 * 1024 * 1024  # characters of the sheets that stay compiled
 
 _COMMENT = r"/\*[^*]*+(?:\*(?!/)[^*]*+)*+(?:\*/)?"
 STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
@@ -33,13 +41,66 @@ _AT_RULE = re.compile(r"(?s)@((?:[\w-]|\\[0-9a-fA-F]{1,6}\s?|\\.)*+)(.*)")
 _NESTING = re.compile(rf"(?s){STRING}|\\.|[()\[\],&]")
 _ESCAPE = re.compile(r"(?s)\\(?:([0-9a-fA-F]{1,6})\s?|(.))")
 
-Layer = tuple[float, ...]  # the place of each layer among its siblings, from the outermost in
-UNLAYERED: Layer = (math.inf,)
+# Of each selector in a list. A comma that starts no selector only makes the count differ, or adds a key too many.
+_FIRST_KEY = re.compile(r",\s*+[a-zA-Z0-9]*+([.#](?:[\w-]++|\\[^0-9a-fA-F,\\])++)(?![^\s.#:>+~\[,])")
+_KEYFRAME = re.compile(r"([^{}]*+)\{([^{}]*+)\}")
+_INITIAL_VALUE = re.compile(r"(?i)initial-value\s*:([^;]*)")
+
+LayerName = tuple[str, ...]  # from the outermost layer in. One that has no name gets a number after a space.
+
+
+class StyleRule(Struct, frozen=True, gc=False):
+    order: int
+    selectors: str
+    declarations: str
+    layer: LayerName
+    containers: tuple[str, ...]  # the preludes of the `@container` rules around it
+
+
+class Import(NamedTuple):
+    href: str
+    layer: LayerName
+
+
+class Keyframe(NamedTuple):
+    offsets: list[str]  # such as "from" or "50%"
+    declarations: str
+
+
+@dataclass(slots=True)
+class Stylesheet:
+    """All that is in it has passed its `@media` and `@supports`."""
+
+    rules: dict[str, list[StyleRule]] = field(default_factory=lambda: defaultdict(list))  # by a class or id they need
+    imports: list[Import] = field(default_factory=list)
+    layers: dict[LayerName, None] = field(default_factory=dict)  # in the order of their first mention
+    layers_before_imports: int = 0  # how many of those
+    keyframes: dict[str, list[Keyframe]] = field(default_factory=dict)
+    initial_values: dict[str, str] = field(default_factory=dict)  # of the variables that `@property` registers
 
 
 class _Context(NamedTuple):
     selectors: str | None = None
-    layer: Layer = UNLAYERED
+    layer: LayerName = ()
+    containers: tuple[str, ...] = ()
+
+
+_kept: dict[str, Stylesheet] = {}
+
+
+def compiled(css: str) -> Stylesheet:
+    return _Compiler().compile(css)
+
+
+def compiled_once(css: str) -> Stylesheet:
+    """For a linked sheet, which a site's other pages are likely to have too."""
+    sheet = _kept.get(css)
+    if sheet is None:
+        sheet = compiled(css)
+        if sum(map(len, list(_kept))) + len(css) > _MAX_KEPT:
+            _kept.clear()
+        _kept[css] = sheet
+    return sheet
 
 
 def unescaped(name: str) -> str:
@@ -53,14 +114,14 @@ def _character_of(escape: re.Match[str]) -> str:
     return chr(code) if 0 < code <= sys.maxunicode else "\ufffd"
 
 
-class SheetParser:
-    def __init__(self, budget: Budget) -> None:
-        self.imports = False  # whether one of them draws on a sheet from elsewhere
-        self._budget = budget
-        self._layers: dict[tuple[Layer, str], int] = {}
+class _Compiler:
+    def __init__(self) -> None:
+        self._sheet = Stylesheet()
+        self._count = 0
+        self._room = _MAX_NESTED_SELECTORS
+        self._may_import = True  # an `@import` counts only before all other rules
 
-    def rules(self, css: str) -> Iterator[tuple[str, str, Layer]]:
-        """Yield the selectors, declarations and layer of each rule whose conditions hold."""
+    def compile(self, css: str) -> Stylesheet:
         contexts = [_Context()]
         start = at = 0
         invalid_start = -1  # where the last prelude began that has a stray semicolon in it
@@ -82,35 +143,50 @@ class SheetParser:
             prelude = _cleaned(css[start:end], is_top_level)
             start = at
 
+            self._may_import &= sign == ";"
             if block is not None:
                 if context.selectors is None and not prelude.startswith("@"):  # Speed: most rules are of this kind
-                    yield prelude, block, context.layer
+                    self._add(prelude, block, context)
                     continue
                 inner = self._inside(prelude, context)
-                if inner and inner.selectors is not None:
-                    yield inner.selectors, block, inner.layer
+                if inner is None:
+                    self._read_definition(prelude, block)
+                elif inner.selectors is not None:
+                    self._add(inner.selectors, block, inner)
             elif sign == "{":
                 inner = self._inside(prelude, context)
                 if inner is None:
-                    start = at = _after_closing(css, at, "{")
+                    start = _after_closing(css, at, "{")
+                    self._read_definition(prelude, css[at:start])
+                    at = start
                 else:
                     contexts.append(inner)
             elif prelude.startswith("@"):
                 self._read_statement(prelude, context)
             elif prelude and context.selectors is not None:  # a declaration among nested rules
-                self._budget.left -= len(context.selectors) // 8
-                selectors = context.selectors if self._budget.left > 0 else TOO_COMPLEX
-                yield selectors, prelude, context.layer
+                self._room -= len(context.selectors)
+                self._add(context.selectors if self._room > 0 else TOO_COMPLEX, prelude, context)
             if sign == "}":
                 contexts.pop()
+        return self._sheet
+
+    def _add(self, selectors: str, declarations: str, context: _Context) -> None:
+        """Speed: most rules start with a class that a page lacks, so each is filed under that."""
+        self._count += 1
+        rule = StyleRule(self._count, selectors, declarations, context.layer, context.containers)
+        keys = _FIRST_KEY.findall(f",{selectors}")
+        if len(keys) <= selectors.count(",") or any(map(is_state, keys)):
+            keys = [ANY_PAGE]
+        for key in keys:
+            self._sheet.rules[key.replace("\\", "").lower()].append(rule)
 
     def _inside(self, prelude: str, outer: _Context) -> _Context | None:
-        """Return the context inside a block, or `None` if nothing in it applies."""
+        """Return the context inside a block, or `None` if it has no rules that apply."""
         rule = _AT_RULE.match(prelude)
         if not rule:
             if outer.selectors is not None:
                 prelude = self._nested(prelude, outer.selectors)
-            return _Context(prelude, outer.layer)
+            return outer._replace(selectors=prelude)
         name = unescaped(rule[1]).lower()
         condition = rule[2].strip()
         if name == "layer":
@@ -118,10 +194,10 @@ class SheetParser:
         if name == "scope":
             root = re.match(r"(?s)\((.*?)\)(?:\s*to\b|$)", condition)
             return self._inside(root[1], outer) if root else outer
+        if name == "container":
+            return outer._replace(containers=(*outer.containers[-MAX_LAYER_DEPTH:], condition))
         try:
-            if name == "container":  # it is taken to be as large as the screen
-                holds = media_holds(re.sub(r"^(?!not\b)[\w-]+\s", "", condition))
-            elif name == "media":
+            if name == "media":
                 holds = media_holds(condition)
             else:
                 holds = name == "supports" and is_true_of_browser(condition)
@@ -129,25 +205,62 @@ class SheetParser:
             return outer._replace(selectors=TOO_COMPLEX)
         return outer if holds else None
 
-    def _read_statement(self, statement: str, context: _Context) -> None:
-        if statement[:6].lower() == "@layer":
-            for name in statement[6:].split(","):
-                self._layer(name.strip(), context.layer)
-        self.imports |= statement[:7].lower() == "@import" and "font" not in statement
+    def _read_definition(self, prelude: str, block: str) -> None:
+        """Of the blocks that hold no rules for elements, two kinds bear on what is seen."""
+        rule = _AT_RULE.match(prelude)
+        if not rule:
+            return
+        kind = unescaped(rule[1]).lower()
+        name = unescaped(rule[2].strip().strip("\"'"))
+        block = _COMMENTS.sub(r"\1", block)
+        if kind in ("keyframes", "-webkit-keyframes"):
+            frames = _KEYFRAME.findall(block)
+            self._sheet.keyframes[name.lower()] = [
+                Keyframe("".join(offsets.lower().split()).split(","), declarations) for offsets, declarations in frames
+            ]
+        elif kind == "property" and (initial := _INITIAL_VALUE.search(block)):
+            self._sheet.initial_values[name] = initial[1].strip()
 
-    def _layer(self, name: str, outer: Layer) -> Layer:
-        path = outer[:-1]
+    def _read_statement(self, statement: str, context: _Context) -> None:
+        rule = _AT_RULE.match(statement)
+        name = unescaped(rule[1]).lower() if rule else ""
+        if rule and name == "layer":
+            for layer in rule[2].split(","):
+                self._layer(layer.strip(), context.layer)
+            if self._may_import and not self._sheet.imports:
+                self._sheet.layers_before_imports = len(self._sheet.layers)
+        elif rule and name == "import" and self._may_import:
+            with suppress(RecursionError):
+                self._read_import(rule[2])
+
+    def _read_import(self, prelude: str) -> None:
+        """After its URL it may have a layer, a test of support and a media query, in that order."""
+        nodes = nodes_of(prelude)
+        href = _href_in(nodes.pop(0)) if nodes else None
+        layer: LayerName = ()
+        if nodes and nodes[0].type == "ident" and nodes[0].lower_value == "layer":
+            nodes.pop(0)
+            layer = self._layer("", ())
+        elif nodes and nodes[0].type == "function" and nodes[0].lower_name == "layer":
+            layer = self._layer(tinycss2.serialize(nodes.pop(0).arguments).strip(), ())
+        if nodes and nodes[0].type == "function" and nodes[0].lower_name == "supports":
+            if not is_true_of_browser(f"({tinycss2.serialize(nodes.pop(0).arguments)})"):
+                return
+        if href and media_holds(" ".join(node.serialize() for node in nodes)):
+            self._sheet.imports.append(Import(href, layer))
+
+    def _layer(self, name: str, outer: LayerName) -> LayerName:
         if not name:  # each layer without a name is a new one
-            name = f" {len(self._layers)}"
-        for part in name.split(".")[: MAX_LAYER_DEPTH - len(path)]:
-            path = (*path, self._layers.setdefault((path, part), len(self._layers)))
-        return (*path, math.inf)  # a layer's own rules outrank those of the layers inside it
+            name = f" {len(self._sheet.layers)}"
+        layer = (*outer, *name.split("."))[:MAX_LAYER_DEPTH]
+        self._sheet.layers[layer] = None
+        return layer
 
     def _nested(self, selectors: str, outer: str) -> str:
         """Write out the selectors of a nested rule, with the outer ones in place of `&`."""
         size = len(outer) * (1 + selectors.count(",") + selectors.count("&"))
-        self._budget.left -= min(size, MAX_NESTED_SELECTOR) // 8
-        is_too_costly = size > MAX_NESTED_SELECTOR or self._budget.left < 0
+        self._room -= min(size, MAX_NESTED_SELECTOR)
+        is_too_costly = size > MAX_NESTED_SELECTOR or self._room < 0
         parent = TOO_COMPLEX if is_too_costly else f":is({outer})"
         selectors = selectors.replace(":scope", "&")
         written = []
@@ -166,6 +279,12 @@ class SheetParser:
                     written.append(parent.join(pieces) if len(pieces) > 1 else f"{parent} {pieces[0]}")
                     pieces = []
         return ",".join(written)
+
+
+def _href_in(node: Node) -> str | None:
+    if node.type == "function" and node.lower_name == "url":
+        node = next((each for each in node.arguments if each.type == "string"), node)
+    return str(node.value) if node.type in ("url", "string") else None
 
 
 def _cleaned(prelude: str, is_top_level: bool) -> str:
