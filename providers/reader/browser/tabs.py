@@ -3,26 +3,19 @@
 import asyncio
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
-from playwright.async_api import Error as PlaywrightError
-
 from pinned_http import URL, Deadline, Error, Failed, Refused
 
 from ...pages.document.body import ReadingOptions
-from ...pages.html.visibility.snapshot import SNAPSHOT
 from .context_proxy import DECLINED, ContextProxy
+from .drawn_page import drawn_page
 from .playwright_apis import Method, on_asyncio, wrap_goto
 
-_MAX_SHEETS = _MAX_DOCUMENTS = 200
+_MAX_DOCUMENTS = 200
 _SCHEME = re.compile(r"[\0- ]*([a-z][a-z0-9+.-]*):")
-_WITH_ITS_ARRIVAL = f"""function (sheets) {{
-  const arrival = performance.getEntriesByType("navigation")[0];
-  return [({SNAPSHOT})(sheets), location.href, arrival ? arrival.name : "", document.readyState];
-}}"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +103,7 @@ class TabWatcher:
     async def _snapshot_of(self, tab: Any, reading: ReadingOptions) -> TabSnapshot:
         session = await self._context.new_cdp_session(tab)
         frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]
-        html, shown, arrival, state = await _as_drawn(session, frame["id"])
+        html, shown, arrival, state = await drawn_page(session, frame["id"])
         await session.detach()
         if missed := frame.get("unreachableUrl"):
             (unloaded := Unloaded("the tab could not load its page")).missed = missed
@@ -141,21 +134,3 @@ class TabWatcher:
         url = request.url.partition("#")[0]
         if request.is_navigation_request() and url in self._heads and "ERR_ABORTED" not in str(request.failure):
             self.cut.add(url)
-
-
-async def _as_drawn(session: Any, frame: str) -> list[str]:
-    """Return the page's HTML with its computed styles written in, from a world that its scripts cannot reach."""
-    sheets, texts = list[dict[str, str]](), []
-    session.on("CSS.styleSheetAdded", lambda event: sheets.append(event["header"]))
-    await session.send("DOM.enable")
-    await session.send("CSS.enable")
-    for sheet in [each for each in sheets if each["frameId"] == frame][:_MAX_SHEETS]:
-        with suppress(PlaywrightError):  # a script has removed it
-            answer = await session.send("CSS.getStyleSheetText", {"styleSheetId": sheet["styleSheetId"]})
-            texts.append(answer["text"])
-    world = (await session.send("Page.createIsolatedWorld", {"frameId": frame}))["executionContextId"]
-    call = {"functionDeclaration": _WITH_ITS_ARRIVAL, "arguments": [{"value": texts}], "returnByValue": True}
-    answer = await session.send("Runtime.callFunctionOn", {**call, "executionContextId": world})
-    if not isinstance(found := answer["result"].get("value"), list):
-        raise Failed("the browser could not say how the page is drawn", reason="browser_failed")
-    return found

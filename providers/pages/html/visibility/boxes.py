@@ -37,10 +37,10 @@ class Technique(Enum):
 
 
 def hiding_technique(style: Style, tag: str, may_be_positioned: bool) -> Technique | None:
-    """`may_be_placed` says that a sheet which we have not seen may give the element a `position`."""
+    """`may_be_positioned` says that a sheet which we have not seen may give the element a `position`."""
     if style.get("display") in UNDRAWN or style.get("content-visibility") == "hidden":
         return Technique.REMOVED
-    if is_clipped(style):
+    if is_clipped(style, may_be_positioned):
         return Technique.CLIPPED
     if _is_moved(style, may_be_positioned):
         return Technique.MOVED
@@ -92,11 +92,12 @@ def transformed(style: Style, width: float = _ASSUMED_WIDTH) -> Transform:
     return transform(functions, width)
 
 
-def is_clipped(style: Style) -> bool:
+def is_clipped(style: Style, may_be_positioned: bool) -> bool:
     if "clip" not in style and "clip-path" not in style:
         return False
     shapes = functions_in(style.get("clip-path", ""))
-    if style.get("position") not in ("static", "relative"):  # `clip` applies only out of the flow
+    # `clip` applies only out of the flow.
+    if style.get("position", "absolute" if may_be_positioned else "static") in _OUT_OF_FLOW:
         shapes += functions_in(style.get("clip", ""))
     return any(_is_empty_shape(name, arguments) for name, arguments in shapes)
 
@@ -197,7 +198,18 @@ def _is_moved(style: Style, may_be_positioned: bool) -> bool:
     if is_out_of_flow and "vw" in style.get("left", "") and x >= WIDTH:
         return True
     distance = OFF_SCREEN if is_out_of_flow else 1.8 * OFF_SCREEN
-    return min(x, y) <= -distance or x >= 1.5 * WIDTH or y >= 10 * HEIGHT
+    return min(x, y) <= -distance
+
+
+def reach_of(style: Style) -> tuple[float, float]:
+    """Return how far to the right and how far down it is put. Whether a scroll gets there depends on what holds it."""
+    shift = transformed(style)
+    x = shift.x + (_pixels(style, "margin-left") or 0)
+    y = shift.y + (_pixels(style, "margin-top") or 0)
+    if style.get("position", "static") != "static":
+        x += _offset(style, "left", "right", WIDTH)
+        y += _offset(style, "top", "bottom", _ASSUMED_SIZE)
+    return x, y
 
 
 def is_past_edge(style: Style) -> bool:

@@ -172,7 +172,7 @@ def _layout_flags(name: str, value: str) -> int:
     if name == "font-size":
         return _font_size_flags(FONT_SIZES.get(value, value))
     if name.startswith("clip"):
-        may_hide = boxes.is_clipped({name: value})
+        may_hide = boxes.is_clipped({name: value}, may_be_positioned=True)
     else:
         may_hide = _may_hide(name, value)
     return _FLAGS[name] if may_hide else 0

@@ -11,9 +11,13 @@ from .css.budget import OverBudget
 from .css.cascade import Cascade
 from .css.declarations import Style
 from .css.element_index import ElementIndex
-from .text_appearance import TextStyle, TextStyles
+from .css.values import HEIGHT, WIDTH, Colour, colour, length
+from .text_appearance import TextStyle, TextStyles, paints
 
 _PICTURES = ("img", "picture", "video", "svg", "canvas", "iframe")
+_LINES = ("pre", "code")  # what hides in code is pasted with it, so no layer outside excuses it
+_MAX_LAYERS = 20  # children of one element
+_FAR_RIGHT, _FAR_DOWN = 1.5 * WIDTH, 2 * HEIGHT
 _MEANINGFUL = frozenset("a button label img iframe frame input progress meter time mjx-container slot".split())
 _WITHOUT_TEXT = frozenset("html head body script style link meta title source track embed wbr br path".split())
 
@@ -58,6 +62,7 @@ class _Finder:
         self._examined: set[Element] = set()
         self._certain: dict[tuple[Element, object], bool] = {}
         self._layered: dict[Element, bool] = {}
+        self._layers: dict[Element, list[Colour | None]] = {}
         self._counts: dict[Element, tuple[int, int]] = {}
 
     def examine(self, candidate: Candidate) -> None:
@@ -77,12 +82,32 @@ class _Finder:
 
     def _examine_box(self, element: Element) -> None:
         style = self._cascade.declared(element)
-        if self._is_stretched(element, style):
-            style = {name: value for name, value in style.items() if name not in ("width", "height")}
+        overruled = self._overruled_sizes(element, style)
+        if overruled:
+            style = {name: value for name, value in style.items() if name not in overruled}
         if technique := boxes.hiding_technique(style, element.tag, self._may_be_styled(element)):
             self.found[element, technique] = Concealment(element, technique)
-        elif boxes.is_past_edge(style) and (style["position"] == "fixed" or self._is_placed_on_screen(element)):
+        elif (
+            boxes.is_past_edge(style) and (style["position"] == "fixed" or self._is_placed_on_screen(element))
+        ) or self._is_out_of_reach(element, style):
             self.found[element, Technique.MOVED] = Concealment(element, Technique.MOVED)
+
+    def _is_out_of_reach(self, element: Element, style: Style) -> bool:
+        """A page grows downwards to hold what is put there. Nobody scrolls sideways, unless a box is that wide."""
+        x, y = boxes.reach_of(style)
+        if x < _FAR_RIGHT and y < _FAR_DOWN:
+            return False
+        around = [self._cascade.declared(each) for each in element.iterancestors()]
+        if x >= _FAR_RIGHT and not any((length(each.get("width", "")) or 0) > x for each in around):
+            return True
+        if y < _FAR_DOWN or style.get("position") not in ("absolute", "relative") or "margin-top" in style:
+            return False
+        for outer in around[:-2]:  # all but `body` and `html`
+            if (length(outer.get("height", "")) or 0) > y:
+                return False
+            if outer.get("overflow-y") in ("hidden", "clip"):
+                return True
+        return False
 
     def _is_placed_on_screen(self, element: Element) -> bool:
         """Whether its offsets count from the screen's corner. In code, they take it out of the block in any case."""
@@ -94,15 +119,17 @@ class _Finder:
                 return False
         return True
 
-    def _is_stretched(self, element: Element, style: Style) -> bool:
-        """Whether a table or a flexible row gives it a size, whatever its own width and height say."""
-        if element.tag in ("table", "tr", "td", "th"):
-            return style.get("display", "table").startswith("table")
+    def _overruled_sizes(self, element: Element, style: Style) -> tuple[str, ...]:
+        """A table or a flexible row gives a box a size, whatever its own style says."""
+        display = style.get("display", "table" if element.tag in ("table", "tbody", "tr", "td", "th") else "")
+        if display.startswith("table"):
+            return ("width", "height", "max-width", "max-height")
         grows = style.get("flex", "0").split()[0] not in ("0", "none", "initial", "unset")
         parent = element.getparent()
-        if not grows or parent is None:
-            return False
-        return self._may_be_styled(parent) or "flex" in self._cascade.declared(parent).get("display", "")
+        if grows and parent is not None:
+            if self._may_be_styled(parent) or "flex" in self._cascade.declared(parent).get("display", ""):
+                return ("width", "height")
+        return ()
 
     def _leaves_colour_open(self, element: Element) -> bool:
         """Whether all its text is in children that a sheet which we have not seen may colour."""
@@ -170,6 +197,8 @@ class _Finder:
             return origin
         if text.colour_source is None and self._cascade.has_unread_sheets:
             return None
+        if self._has_layer_behind(element, text):
+            return None
         key = origin, text.background
         if key not in self._certain:
             self._certain[key] = self._is_background_certain(origin, text)
@@ -195,6 +224,32 @@ class _Finder:
             if self._may_be_styled(outer) and (outer is not origin or outer.tag in ("a", "th", "button")):
                 return False
         return True
+
+    def _has_layer_behind(self, element: Element, text: TextStyle) -> bool:
+        """Whether, inside the box that gives the background, some other box paints and may share the text's place."""
+        for inner in (element, *element.iterancestors()):
+            if any(not (layer and layer.is_near(text.background)) for layer in self._layers_in(inner)):
+                return True
+            if inner is text.background_source or inner.tag in _LINES:
+                return False
+        return False
+
+    def _layers_in(self, element: Element) -> list[Colour | None]:
+        """Return the colours of its children that paint, and that others may lie on. A picture has `None`."""
+        if element not in self._layers:
+            is_grid = "grid" in self._cascade.declared(element).get("display", "")
+            styles = [(child, self._cascade.declared(child)) for child in islice(element, _MAX_LAYERS)]
+            is_any_pulled = any(_is_pulled_up(style) for _, style in styles)
+            self._layers[element] = []
+            for child, style in styles:
+                is_placed = style.get("position") in ("absolute", "fixed")
+                if not (is_placed or is_grid or is_any_pulled) or boxes.hiding_technique(style, child.tag, False):
+                    continue
+                if next(child.iter(*_PICTURES), None) is not None or style.get("background-image", "none") != "none":
+                    self._layers[element].append(None)
+                elif paints(style) or any(map(paints, self._cascade.layers_of(child))):
+                    self._layers[element].append(colour(style.get("background-color", "")))
+        return self._layers[element]
 
     def _lies_on_picture(self, element: Element) -> bool:
         placed = self._cascade.declared(element).get("position") in ("absolute", "fixed")
@@ -232,6 +287,10 @@ class _Finder:
                 other += inner_other
         self._counts[element] = blending, other
         return blending, other
+
+
+def _is_pulled_up(style: Style) -> bool:
+    return (length(style.get("margin-top", "0"), WIDTH) or 0) <= -boxes.LINE_HEIGHT / 2
 
 
 def _starts_with_own_text(element: Element) -> bool:

@@ -7,6 +7,7 @@ from ..tree import Element, words
 from .disclosures import names_of
 
 _LITTLE = 200  # characters
+_CHROME_COUNTS_LESS = 20  # times
 _NOT_PROSE = frozenset("a nav header footer aside button label script style template noscript svg select title".split())
 _CHROME = frozenset("nav navbar menu header footer cookie cookies consent loader loading preloader spinner".split())
 _NOTICE = re.compile(r"(?i)\bloading\b|please wait|javascript|cookies|©")
@@ -19,8 +20,10 @@ class VisibleText:
     def __init__(self, body: Element, hidden: Container[Element]) -> None:
         self._size = 0
         self._tags = set[object]()
-        for element, text in _texts(body, hidden):
-            if len(text) > _LITTLE or not _NOTICE.search(text):
+        for element, text, is_chrome in _texts(body, hidden):
+            if is_chrome:  # it counts a little, since a whole page may be in a box that is named after its header
+                self._size += len(text) // _CHROME_COUNTS_LESS
+            elif len(text) > _LITTLE or not _NOTICE.search(text):
                 self._size += len(text)
                 self._tags |= {each.tag for each in (element, *element.iterancestors(*_PROSE_TAGS))}
             if self._size >= _LITTLE:
@@ -51,14 +54,16 @@ def _has_main_content(element: Element) -> bool:
     return next(element.iter("h1", "main", "article"), None) is not None
 
 
-def _texts(element: Element, hidden: Container[Element]) -> Iterator[tuple[Element, str]]:
+def _texts(
+    element: Element, hidden: Container[Element], is_chrome: bool = False
+) -> Iterator[tuple[Element, str, bool]]:
     if text := (element.text or "").strip():
-        yield element, text
+        yield element, text, is_chrome
     for child in element:
-        if not (child.tag in _NOT_PROSE or child in hidden or _is_chrome(child)):
-            yield from _texts(child, hidden)
+        if not (child.tag in _NOT_PROSE or child in hidden):
+            yield from _texts(child, hidden, is_chrome or _is_chrome(child))
         if text := (child.tail or "").strip():
-            yield element, text
+            yield element, text, is_chrome
 
 
 def _is_chrome(element: Element) -> bool:

@@ -78,6 +78,9 @@ def fill_empty_shell(body: Element, hidden: list[Concealment], folds: Folds) -> 
     shown = {
         element for element in wrappers if _is_only_wrapped(element, wrappers) and visible.is_placeholder_for(element)
     }
+    # Beside the page itself there may be hidden notices and dialogs.
+    sizes = {element: len(words(element)) for element in shown}
+    shown = {element for element in shown if 2 * sizes[element] >= max(sizes.values())}
     for element in shown:
         folds.unfold(element)
     return [each for each in hidden if each.element not in shown or each.technique not in _UNTIL_LOADED]
