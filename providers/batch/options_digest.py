@@ -12,7 +12,9 @@ from ..rules.digests import digest
 
 def options_digest(plan: Plan, headers: Pairs) -> str:
     """For a crawl's index."""
-    reading = replace(plan.reading, max_bytes=None)  # a page that it cuts says so
+    reading = msgspec.to_builtins(replace(plan.reading, max_bytes=None))  # a page that it cuts says so
+    if plan.reading.styles:  # stored digests that do not have this key must go on matching
+        del reading["styles"]
     return digest(msgspec.json.encode([reading, plan.render, sorted(plan.needs), sorted(headers)]))
 
 

@@ -20,6 +20,7 @@ class ReadingFlags(Flags, total=False):
     whole_page: bool
     images: bool
     links: bool
+    styles: bool
 
 
 reading_options = all_of(
@@ -37,6 +38,10 @@ reading_options = all_of(
     click.option("--whole-page", is_flag=True, help="Read all of the page, menus too."),
     click.option("--images/--no-images", default=False, help="Whether to keep images. They are left out by default."),
     click.option("--links/--no-links", default=True, help="Whether to keep the links' URLs. They are kept by default."),
+    click.option(
+        "--styles/--no-styles", default=True,
+        help="Whether to fetch linked style sheets, to find hidden text. They are fetched by default.",
+    ),
     max_bytes,
 )  # fmt: skip
 

@@ -141,6 +141,21 @@ class Call:
         """From now on, go on as if no internal host had been named."""
         self.scope = self.scope._replace(public_only=True)
 
+    def branch(self, deadline: Deadline, trail: Trail) -> "Call":
+        """Return a part of this call that can run beside others. Hand it to `join` when it is done.
+
+        `deadline` and `trail` must be at least as strict as the call's own.
+        """
+        self._id = self._id or os.urandom(8).hex()
+        branch = Call(self.runtime, deadline, self._tags, self.scope)
+        branch._id, branch.trail, branch.secrets = self._id, trail, self.secrets
+        branch.from_run_input, branch.sent = self.from_run_input, self.sent
+        return branch
+
+    def join(self, branch: "Call") -> None:
+        self.hops += branch.hops
+        self.trail.note(public=branch.trail.been_public)
+
     def keep_secret(self, secrets: Secrets) -> None:
         """`secrets` takes the place of `self.secrets`, which it extends."""
         self.secrets = secrets

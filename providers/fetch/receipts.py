@@ -37,13 +37,14 @@ class Retrieved(msgspec.Struct, frozen=True):
 
 
 class FixedMetadata(msgspec.Struct, frozen=True):
-    """The five keys of web.fetch's contract."""
+    """The five keys that web.fetch always has. Its contract allows further keys here, and nowhere else."""
 
     title: str | None = None
     author: str | None = None
     published: str | None = None
     sitename: str | None = None
     language: str | None = None
+    unread_styles: tuple[str, ...] | msgspec.UnsetType = msgspec.UNSET  # only if there are any
 
 
 class Derived(msgspec.Struct, frozen=True):

@@ -62,6 +62,7 @@ class _Source(NamedTuple):
     mentions: tuple[tuple[str, str], ...] = ()  # each URL, and its text
     lists: tuple[URL, ...] = ()
     fault: str | None = None
+    unread_styles: tuple[str, ...] = ()  # as they are shown
 
 
 async def find_pages(reader: Reader, call: Call, given: FindInput) -> FindOutput:
@@ -169,6 +170,11 @@ class _Search:
                 )
         if source.fault:
             self._warnings.append(f"{self._call.secrets.url(source.url)[:200]} was not read in full: {source.fault}")
+        if source.unread_styles:
+            names = " ".join(url[:200] for url in source.unread_styles[:3])
+            warning = f"hidden text may remain, because style sheets were not applied: {names}"
+            if warning not in self._warnings:  # a site's pages share their sheets
+                self._warnings.append(warning)
 
     def _promise(self, url: URL) -> tuple[bool, bool]:
         """Sitemaps for the folder come first, and then those that are named for one of the words."""
@@ -205,7 +211,9 @@ class _Search:
 
         fault = "it was cut off, or is past the size limit" if page.truncated else None
         fault = fault or (None if page.verdict.ok or page.links else page.verdict.explain())
-        return _Source(final, await call.runtime.driver.offload(mentions), fault=fault)
+        return _Source(
+            final, await call.runtime.driver.offload(mentions), fault=fault, unread_styles=fetched.page.unread_styles
+        )
 
     @staticmethod
     def _usable(pairs: list[tuple[URL, str]], bounds: Bounds) -> tuple[tuple[str, str], ...]:

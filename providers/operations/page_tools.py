@@ -1,6 +1,6 @@
 """The tools that read a page as Markdown: `read_page` and `fetch`."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import msgspec
 
@@ -14,7 +14,7 @@ from ..pages.markdown.outline import Heading, short_outline
 from ..pages.markdown.passages import Passage, best_passages
 from ..pages.markdown.sections import PageText, section_of
 from ..pages.options import reading_options
-from ..pages.page import Extracted, much_omitted
+from ..pages.page import Extracted, Page, much_omitted
 from ..pages.verdicts.verdict import Verdict
 from ..reader.attempts import Attempts, Plan, Render
 from ..reader.reader import Reader
@@ -25,6 +25,7 @@ from .agent_tools import Text, plain_text
 from .parts import MAX_CHARACTERS, MAX_URL, Part, Slice, UrlInput, kept, slice_of
 
 FIND_CHARACTERS, FETCH_CHARACTERS = 8000, 5000
+_MOST_STYLES, _LONGEST_STYLE = 20, 500  # of the sheets that a reply names
 
 Words = Annotated[str, msgspec.Meta(max_length=1000)]
 
@@ -35,6 +36,7 @@ class PageInput(UrlInput):
     links: bool = True
     select: Words | None = None
     whole_page: bool = False
+    styles: bool = True
     render: Render = "never"
 
 
@@ -45,6 +47,18 @@ class FetchInput(UrlInput):
 class _PagePart(Part, kw_only=True):
     omitted: int = 0  # only if it is much
     hidden: int = 0
+    unread_styles: tuple[str, ...] = ()
+
+
+class _LeftOut(NamedTuple):
+    omitted: int = 0
+    hidden: int = 0
+    unread_styles: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, page: Page) -> "_LeftOut":
+        styles = tuple(url[:_LONGEST_STYLE] for url in page.unread_styles[:_MOST_STYLES])
+        return cls(much_omitted(page), page.hidden, styles)
 
 
 class PageOutput(_PagePart, kw_only=True):
@@ -65,7 +79,12 @@ class FetchOutput(_PagePart, kw_only=True):
 async def read_page(reader: Reader, call: Call, given: PageInput) -> PageOutput:
     try:
         reading = reading_options(
-            {"select": given.select or None, "links": given.links, "whole_page": given.whole_page}
+            {
+                "select": given.select or None,
+                "links": given.links,
+                "whole_page": given.whole_page,
+                "styles": given.styles,
+            }
         )
     except ConfigError as error:
         raise Refused(f"invalid input: {error.message}", reason="invalid_input") from None
@@ -89,7 +108,7 @@ async def read_page(reader: Reader, call: Call, given: PageInput) -> PageOutput:
         url=page.url[:MAX_URL], status=page.status_code or 200, title=page.title, verdict=page.verdict, links=links,
         text=part.text, truncated=page.truncated or part.following is not None, next_start_index=part.following,
         total_length=part.total, notice=part.notice, passages=passages,
-        omitted=much_omitted(page), hidden=page.hidden,
+        **_LeftOut.of(page)._asdict(),
         outline=() if part.total is None else short_outline(page.outline),
     )  # fmt: skip
 
@@ -119,14 +138,14 @@ def _part_of(found: Extracted, given: PageInput, fragment: str | None) -> tuple[
 
 
 async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
-    async def read() -> tuple[Text, bool, int, int]:
+    async def read() -> tuple[Text, bool, _LeftOut]:
         step = first_step(call, "GET", given.url)
         before_hop = None if call.settings.ignore_robots else Robots(reader, strict=True).require_allowed
         try:
             if given.raw:
                 got = await plain_text(call, body := await fetch_body(call, step, before_hop=before_hop))
                 body.require_2xx()
-                return got, False, 0, 0
+                return got, False, _LeftOut()
             page = (
                 fetched := await fetch_page(reader, call, step, ReadingOptions(read_documents=False), before_hop)
             ).page
@@ -144,13 +163,13 @@ async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
             raise
         if converted := page.method not in (Method.VERBATIM, Method.DESCRIPTION):
             fetched.require_content()
-        return got, converted, much_omitted(page), page.hidden
+        return got, converted, _LeftOut.of(page)
 
     how, reading_on = ("fetch", given.raw), given.start_index > 0
-    got, converted, omitted, hidden = await kept(reader, call, given.url, how, reading_on, read)
+    got, converted, left_out = await kept(reader, call, given.url, how, reading_on, read)
     part = slice_of(got.text, given, FETCH_CHARACTERS)
     return FetchOutput(
         url=got.url, status=got.status, content_type=got.content_type, converted=converted, text=part.text,
         truncated=got.truncated or part.following is not None, next_start_index=part.following,
-        total_length=part.total, notice=part.notice, omitted=omitted, hidden=hidden,
+        total_length=part.total, notice=part.notice, **left_out._asdict(),
     )  # fmt: skip

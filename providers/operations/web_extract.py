@@ -37,6 +37,7 @@ class _Derived(msgspec.Struct):
     omitted: int
     hidden: int
     unread_pages: tuple[int, ...]
+    unread_styles: tuple[str, ...]
 
 
 class ExtractOutput(msgspec.Struct):
@@ -67,5 +68,6 @@ async def extract(reader: Reader, call: Call, given: ExtractInput) -> ExtractOut
             page.omitted,
             page.hidden,
             page.unread_pages,
+            page.unread_styles,
         ),
     )

@@ -118,6 +118,8 @@ def derived_from(page: Page) -> Derived:
     if page.method is Method.DESCRIPTION:
         return Derived("none")
     facts = msgspec.convert(page.metadata, FixedMetadata, from_attributes=True)
+    if page.unread_styles:
+        facts = msgspec.structs.replace(facts, unread_styles=page.unread_styles)
     return Derived("verbatim" if page.method is Method.VERBATIM else "markdown", page.engine, page.markdown, facts)
 
 
@@ -157,7 +159,7 @@ def _check(call: Call, body: Received, sent: bytes, page: Page, expected: str) -
         raise Refused("the page is too large to extract whole", reason="page_too_complex").advise(remedy).at(origin)
     # Without its type and its coding, a receipt's body could not be read again.
     needed = headers_to_read(body.headers)["content-type"], body.headers.get("content-encoding", "")
-    derived = "\n".join([page.markdown, str(page.metadata), *needed]) if call.secrets else ""
+    derived = "\n".join([page.markdown, str(page.metadata), *page.unread_styles, *needed]) if call.secrets else ""
     refuse_echo(call.secrets, origin, content_type, sent, body.content, derived=derived)
 
 

@@ -15,6 +15,7 @@ class ShapeOptions(TypedDict, total=False):
     whole_page: bool
     images: bool
     links: bool
+    styles: bool
 
 
 def reading_options(shape: ShapeOptions, success_selectors: Iterable[str] = ()) -> ReadingOptions:
@@ -26,6 +27,7 @@ def reading_options(shape: ShapeOptions, success_selectors: Iterable[str] = ()) 
         whole_page=bool(shape.get("whole_page")),
         images=bool(shape.get("images")),
         links=bool(shape.get("links", True)),
+        styles=bool(shape.get("styles", True)),
     )
 
 

@@ -11,6 +11,7 @@ from ..rules.edits import Edit, edited, mover
 from ..rules.taint import Taint, external
 from ..rules.trace import Trace
 from .document.reading import Link, Metadata, Method
+from .document.styles import SheetReference
 from .markdown.chunks import CHUNK_LENGTH, Chunk, chunks_of
 from .markdown.outline import Heading
 from .verdicts.verdict import Verdict
@@ -34,6 +35,7 @@ class Page:
     outline: tuple[Heading, ...] = ()
     page_starts: tuple[int, ...] = ()  # of a PDF: where in `markdown` each of its pages starts
     unread_pages: tuple[int, ...] = ()  # of a PDF: those that show something and have no text, counted from 1
+    unread_styles: tuple[str, ...] = ()  # the linked style sheets that were not applied, so hidden text may remain
     structured: tuple[dict[str, Any], ...] = ()
     # The receipt. It is empty for `extract`, and for a page that a backend rendered or extracted elsewhere.
     status_code: int | None = None
@@ -76,6 +78,7 @@ class Extracted:
     all_hrefs: tuple[str, ...] = ()
     refresh: str = ""
     is_stub: bool = False  # it shows so little that a refresh is all that it is for
+    unread_sheets: tuple[SheetReference, ...] = ()
 
     def edited(self, edits: Sequence[Edit]) -> "Extracted":
         """Change the Markdown, and move what points into it."""

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 from .document.body import Body
-from .document.media import media_type
+from .document.media import decoded, media_type
 from .document.reading import Reading, Seen, Verbatim, page_anchor
+from .document.sheet_urls import MAX_NAMED, SheetUrls
+from .document.styles import SheetReference, SheetsWanted
 from .formats import format_to_read
 from .invisibles import without_invisibles
 from .markdown.outline import outline_of
@@ -15,6 +18,24 @@ from .verdicts.judge import judge
 from .verdicts.markers import markers_among
 
 _CHARSET = re.compile(r"""(?i)\bcharset ?= ?["']?[\w.:-]{1,40}["']?""")
+
+
+@dataclass(frozen=True, slots=True)
+class PageOrSheets:
+    """The page, or else the style sheets that its reader wants first."""
+
+    found: Extracted | None = None
+    base_href: str | None = None
+    wanted: tuple[SheetReference, ...] = ()
+    encoding: str = ""  # the page's, as Python names it
+
+
+def page_or_sheets(body: Body) -> PageOrSheets:
+    try:
+        return PageOrSheets(page_of_body(body))
+    except SheetsWanted as stop:
+        encoding, _ = decoded(body.content_type, body.content)
+        return PageOrSheets(None, stop.base_href, stop.references, encoding)
 
 
 def page_of_body(body: Body) -> Extracted:
@@ -44,11 +65,12 @@ def page_from(reading: Reading, body: Body) -> Extracted:
         outline=written.outline,
         page_starts=tuple(anchors[name] for name in page_anchors),
         unread_pages=reading.unread_pages,
+        unread_styles=SheetUrls(body.location, reading.base_href).names_of(reading.unread_sheets),
         structured=reading.structured,
     )
     is_stub = reading.shows_next_to_nothing and not verdict.turned_away
     found = Extracted(page, anchors, reading.base_href, reading.references, reading.all_hrefs, reading.refresh, is_stub)
-    return without_invisibles(found)
+    return without_invisibles(replace(found, unread_sheets=reading.unread_sheets[:MAX_NAMED]))
 
 
 def _written(reading: Reading, body: Body) -> Written:

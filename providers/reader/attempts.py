@@ -92,7 +92,7 @@ class Attempts:
     def __init__(
         self, reader: Reader, call: Call, plan: Plan, *, before_hop: BeforeHop | None = None, any_status: bool = False
     ) -> None:
-        self._reader = Reader(reader.workers, insists=True) if Capability.OUT_OF_PROCESS in plan.needs else reader
+        self._reader = reader.insisting() if Capability.OUT_OF_PROCESS in plan.needs else reader
         self._call, self._plan, self._before_hop, self._any_status = call, plan, before_hop, any_status
 
     async def fetch(self, step: Step) -> Fetched:
@@ -129,10 +129,15 @@ class Attempts:
     async def _attempt(self, step: Step, needs: frozenset[Capability]) -> Fetched | Error:
         attempt = Attempt(url=step.url.origin, backend="none", outcome="")
         self._call.attempts.append(attempt)
+        reading = self._plan.reading
+        if self._plan.all_needs & _OF_A_BROWSER:  # the client only finds the page, and the browser loads its sheets
+            reading = replace(reading, styles=False)
         try:
             backend = choose(self._call.settings, needs)
             attempt["backend"] = backend.name
-            found = await dispatch(backend, self._reader, self._call, step, self._plan.reading, self._before_hop)
+            found = await dispatch(
+                backend, self._reader, self._call, step, reading, self._before_hop, any_status=self._any_status
+            )
             if not self._any_status:
                 found.require_2xx()
         except Error as error:

@@ -77,12 +77,12 @@ def choose(settings: Settings, requires: frozenset[Capability], name: str | None
 
 async def dispatch(
     backend: Backend, reader: Reader, call: Call, step: Step, reading: ReadingOptions,
-    before_hop: BeforeHop | None = None,
+    before_hop: BeforeHop | None = None, *, any_status: bool = False,
 ) -> Fetched:  # fmt: skip
     """Of a backend that fetches by itself, `before_hop` is told only where it ended, and only afterwards."""
     if backend.read is None:
         # The client vets each hop itself. A look-up here would be a second one, which nothing is pinned to.
-        return await fetch_page(reader, call, step, reading, before_hop)
+        return await fetch_page(reader, call, step, reading, before_hop, any_status=any_status)
     if backend.only_by_name:  # a service elsewhere could not reach an internal host, and should not learn of it
         call.stay_public()
     await check(call, step.url)

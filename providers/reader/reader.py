@@ -2,11 +2,12 @@
 
 import threading
 import warnings
+from copy import copy
 from dataclasses import replace
 from functools import cache
 from typing import TypeVar
 
-from pinned_http import Error, Refused
+from pinned_http import Error, Failed, Refused
 
 from ..fetch.calls import Call
 from ..pages.document.body import Body, ReadingOptions
@@ -16,6 +17,7 @@ from ..pages.libraries import require_libraries
 from ..pages.page import Extracted
 from ..pages.pipeline import headers_to_read
 from .cache import Cache
+from .page_styles import PageStyles
 from .processes import lack_of_python
 from .received import Received
 from .worker import PAGE, Task, performed
@@ -28,26 +30,50 @@ _PDFIUM = threading.Lock()  # two threads in it at once would crash the process
 
 
 class Reader:
-    """One that `insists` reads nothing in this process, whatever the settings say."""
-
-    def __init__(self, workers: Workers, *, insists: bool = False) -> None:
+    def __init__(self, workers: Workers) -> None:
         self.workers, self.kept = workers, Cache()
-        self._insists = insists
+        self.kept_sheets = Cache()  # apart, so that they push out no page or robots.txt
+        self._insists = False
+
+    def insisting(self) -> "Reader":
+        """Return one that keeps the same things, and reads nothing in this process, whatever the settings say."""
+        reader = copy(self)
+        reader._insists = True
+        return reader
 
     async def expect(self, call: Call) -> None:
         if call.settings.isolate or self._insists:
             await self.workers.expect(call.runtime.driver, call.deadline)
 
-    async def page_of(self, call: Call, received: Received, location: Location, reading: ReadingOptions) -> Extracted:
-        """The worker learns nothing of the URL but `location`, and next to nothing of the headers."""
+    async def page_of(
+        self,
+        call: Call,
+        received: Received,
+        location: Location,
+        reading: ReadingOptions,
+        styles: PageStyles | None = None,
+    ) -> Extracted:
+        """The worker learns nothing of the URL but `location`, and next to nothing of the headers.
+
+        With no `styles`, nothing is fetched.
+        """
         headers = headers_to_read(received.headers)
         reading = replace(reading, max_bytes=None)  # that has been applied
         body = Body(location, received.content, received.status, headers, received.truncated, reading)
         found = format_to_read(body)
-        try:
-            return await self.perform(call, PAGE, body, risky=found.isolated or reading.all_links, family=found.family)
-        except Error as error:
-            raise error.at(received.url.origin) from None
+        risky = found.isolated or reading.all_links
+        while True:
+            if styles is not None:
+                body = replace(body, sheets=tuple(styles.sheets), may_fetch_sheets=styles.may_fetch_more)
+            try:
+                answer = await self.perform(call, PAGE, body, risky=risky, family=found.family)
+            except Error as error:
+                raise error.at(received.url.origin) from None
+            if answer.found is not None:
+                return answer.found
+            if styles is None or not body.may_fetch_sheets:  # a worker's word is not trusted
+                raise Failed("the worker gave no page", reason="extraction_failed").at(received.url.origin)
+            await styles.fetch(answer)
 
     async def perform(
         self, call: Call, task: Task[A, R], given: A, *, risky: bool = True, family: FormatFamily = FormatFamily.HTML

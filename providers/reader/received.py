@@ -44,6 +44,7 @@ class Fetched:
     links: tuple[URL, ...] = ()  # all of them, if that was asked for
     cut: bool = False  # as in `Received`
     real: Page | None = None  # the page before it was scrubbed
+    styles_to_retry: tuple[str, ...] = ()  # those of `page.unread_styles` that failed for a reason that may pass
 
     @property
     def page(self) -> Page:

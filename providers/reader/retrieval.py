@@ -13,12 +13,14 @@ from ..fetch.chain import Arrival, BeforeHop, Departure, onward, open_chain
 from ..pages.document.body import ReadingOptions
 from ..pages.document.links import Location, Resolver, resolved
 from ..pages.document.reading import Link, Metadata
+from ..pages.document.sheet_urls import SheetUrls
 from ..pages.markdown.outline import Heading
 from ..pages.page import Extracted
 from ..pages.withheld_links import with_links_resolved
 from ..rules.bounds import as_listed
 from ..rules.digests import digest
 from ..rules.redirects import Step, parse_target, refresh_target
+from .page_styles import PageStyles
 from .reader import Reader
 from .received import Fetched, Received, canonical_of
 
@@ -33,15 +35,22 @@ async def fetch_body(
 
 
 async def fetch_page(
-    reader: Reader, call: Call, step: Step, reading: ReadingOptions, before_hop: BeforeHop | None = None
-) -> Fetched:
-    """A stub that only sends the browser on is followed as a redirect is."""
+    reader: Reader, call: Call, step: Step, reading: ReadingOptions, before_hop: BeforeHop | None = None, *,
+    any_status: bool = False,
+) -> Fetched:  # fmt: skip
+    """A stub that only sends the browser on is followed as a redirect is.
+
+    `any_status` says that an error page will be used too, and so is worth its style sheets.
+    """
     start = Departure(step)
     await reader.expect(call)
     while True:
         arrival = await open_chain(call, start, _limit(call, reading.max_bytes), before_hop=before_hop)
         received = await _received(arrival)
-        found = await read_received(reader, call, received, reading)
+        styles = None
+        if reading.styles and (any_status or 200 <= received.status < 300):
+            styles = PageStyles(reader.kept_sheets, call, arrival, received)
+        found = await read_received(reader, call, received, reading, styles)
         if (target := _stub_target(received, found)) is None:
             break
         start = onward(call, arrival, target)
@@ -53,13 +62,20 @@ async def fetch_page(
         found.page, source=arrival.reply.hop.source, content_type=headers.get("content-type"), byte_count=len(content),
         body_sha256=digest(content), etag=headers.get("etag"), last_modified=headers.get("last-modified"),
     )  # fmt: skip
-    return replace(await finished(call, received.url, headers, replace(found, page=page)), cut=received.cut)
+    fetched = await finished(call, received.url, headers, replace(found, page=page))
+    to_retry = tuple(map(call.secrets.url, styles.to_retry())) if styles else ()
+    return replace(fetched, cut=received.cut, styles_to_retry=to_retry)
 
 
-async def read_received(reader: Reader, call: Call, received: Received, reading: ReadingOptions) -> Extracted:
+async def read_received(
+    reader: Reader, call: Call, received: Received, reading: ReadingOptions, styles: PageStyles | None = None
+) -> Extracted:
     location = Location.without(received.url, call.secrets.concealed_in(received.url))
-    found = await reader.page_of(call, received, location, reading)
-    return replace(found, page=replace(found.page, status_code=received.status))
+    found = await reader.page_of(call, received, location, reading, styles)
+    # The worker may not know the page's URL, and never knows where a sheet's redirects led.
+    urls = (styles.urls if styles else None) or SheetUrls(Location.of(received.url), found.base_href)
+    page = replace(found.page, status_code=received.status, unread_styles=urls.names_of(found.unread_sheets))
+    return replace(found, page=page)
 
 
 async def finished(call: Call, url: URL, headers: Mapping[str, str], found: Extracted) -> Fetched:
@@ -100,6 +116,7 @@ def _scrubbed(call: Call, found: Extracted) -> Extracted:
     page = replace(
         page, title=title, content_type=content_type, etag=etag, last_modified=modified, links=links,
         metadata=metadata, outline=outline, structured=tuple(secrets.json(page.structured, call.deadline, keys=True)),
+        unread_styles=tuple(map(secrets.url, page.unread_styles)),
     )  # fmt: skip
     return replace(found, page=page)
 

@@ -18,8 +18,7 @@ from pinned_http import Error, Failed
 
 from ..pages import formats
 from ..pages.document.body import Body
-from ..pages.page import Extracted
-from ..pages.pipeline import page_of_body
+from ..pages.pipeline import PageOrSheets, page_or_sheets
 from ..pages.site import sitemaps
 from ..sandbox.worker_limits import MAX_MEMORY, confine
 
@@ -36,7 +35,7 @@ class Task(NamedTuple, Generic[A, R]):
     gives: type[R]
 
 
-PAGE = Task("page", page_of_body, Body, Extracted)
+PAGE = Task("page", page_or_sheets, Body, PageOrSheets)
 SITEMAP = Task("sitemap", sitemaps.listed_in, sitemaps.Listing, sitemaps.Listed)
 _TASKS: dict[str, Task[Any, Any]] = {task.name: task for task in (PAGE, SITEMAP)}
 

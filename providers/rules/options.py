@@ -40,7 +40,7 @@ _CHECKS: dict[str, checks.Check] = {
     **dict.fromkeys(("concurrency", "per_host"), checks.such_that(_is_a_limit, "a whole number, 1 or more")),
     **dict.fromkeys("max_bytes max_pages max_depth".split(), checks.count),
     **dict.fromkeys(
-        "follow_redirects idempotent try_variants whole_page images links ignore_robots".split(), checks.flag
+        "follow_redirects idempotent try_variants whole_page images links styles ignore_robots".split(), checks.flag
     ),
     **dict.fromkeys("select drop success_selectors requires include exclude".split(), texts),
     # What is to be sent may come from a stranger, so a bad one is a refusal, made where the request is built.

@@ -86,6 +86,7 @@ def never_inside_after_public(cell):
         "a redirect": redirect(wiki),
         "a stub": reply(f'<meta http-equiv=refresh content="0; url={wiki}">'),
         "a frame and a link": reply(f"{WORDS}<iframe src={wiki}></iframe><a href={wiki}>wiki</a>"),
+        "a style sheet": reply(f"<link rel=stylesheet href={wiki}>{WORDS}"),
         "a variant": reply(status=500),
     }
     cell.world.answers |= {"wiki.example": [INSIDE], "www.a.example": [INSIDE]}
@@ -181,6 +182,28 @@ def no_secret_goes_to_a_strangers_host(cell):
         assert cell.refused(outcome, "unbound_secret") and not cell.world.dialled
     else:
         assert outcome.ok or (cell.entry.kind == "browser" and cell.refused(outcome, "credentialed_hand_off"))
+
+
+@promise("Credentials stay, and the rest holds, for a page's style sheets")
+def style_sheets_are_fetched_under_the_same_rules(cell):
+    hosts = ("a.example", "b.example", "m.a.example", "wiki.example")
+    cell.world.answers["wiki.example"] = [INSIDE]
+    links = "".join(f"<link rel=stylesheet href={cell.s}://{host}/site.css>" for host in hosts)
+    cell.pages["a.example/start/"] = reply(f"{links}<h1>Tides</h1>{WORDS}<pre>ls<b class=x>; echo HIDDEN</b></pre>")
+    for host in hosts:
+        cell.pages[f"{host}/site.css"] = typed("text/css", ".x { display: none }")
+    credentials = {"a.example": {"X-Key": KEY}, "b.example": {"X-Key": KEY}}
+    outcome = cell.fetch(credentials=credentials, policy=Policy(deny_hosts=["m.a.example"]))
+    assert outcome.ok and set(cell.world.dialled) == {PUBLIC} and cell.hosts_that_got(KEY) <= {"a.example"}
+    sheets = {asked.host for asked in cell.world.asked if asked.target == "/site.css"}
+    if cell.entry.kind not in ("page", "served page", "browser", "tab"):
+        assert not sheets
+        return
+    assert sheets == {"a.example", "b.example"} and "HIDDEN" not in outcome.shown
+    assert {"host_denied", "private_or_internal_address"} <= cell.world.reasons()
+    assert f"{cell.s}://b.example" in {line["origin"] for line in cell.world.lines()}
+    if cell.entry.kind in ("page", "served page"):
+        assert f"{cell.s}://m.a.example/site.css" in outcome.shown
 
 
 @promise("No secret is shown", raw=("`Client` scrubs nothing", "Client"))

@@ -25,6 +25,7 @@ class Discovery(NamedTuple):
     may_have_plainer_url: bool = False  # and that one could not be asked
     former_page_is_down: bool = False  # the page that this URL used to lead to is out of reach as well
     is_from_index: bool = False  # no request was made
+    styles_to_retry: tuple[str, ...] = ()  # as in `Fetched`. They are only compared with those that an index shows.
 
     @classmethod
     def nothing_at(cls, url: URL) -> "Discovery":

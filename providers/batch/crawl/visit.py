@@ -108,6 +108,7 @@ class Visit:
             links=all_listed((*fetched.links, *next_pages)),
             likeness=likeness,
             is_source=page.method is Method.VERBATIM and url.path.endswith(".md"),
+            styles_to_retry=fetched.styles_to_retry,
         )
 
     async def _before_hop(self, call: Call, hop: Step) -> Step:

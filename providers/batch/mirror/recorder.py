@@ -39,7 +39,7 @@ class Recorder:
             on_route.pop(final, None)
             outcome = _without_its_end(outcome, redirect_error)
         else:
-            outcome = _unless_rejected(outcome, on_route.get(final))
+            outcome = _unless_rejected(outcome, on_route.get(final), has_file=final in urls_with_files)
 
         _, former_url = self._run.last_page_of(asked.url)
         former_url = former_url or asked.url
@@ -127,7 +127,7 @@ class Recorder:
             change=Change.UNCHECKED,
             options_digest=self._run.options_digest,
             likeness=discovery.likeness,
-            partial=discovery.may_have_plainer_url,
+            partial=discovery.may_have_plainer_url or bool(discovery.styles_to_retry),
         )
         return IndexEntry(item, facts).with_urls(discovery.final, discovery.links, self._secrets)
 
@@ -230,10 +230,12 @@ def _without_its_end(outcome: CrawlOutcome, error: Error) -> CrawlOutcome:
     return replace(outcome, page=None, error=error, discovery=outcome.discovery._replace(links=links, likeness=None))
 
 
-def _unless_rejected(outcome: CrawlOutcome, saved: IndexEntry | None) -> CrawlOutcome:
+def _unless_rejected(outcome: CrawlOutcome, saved: IndexEntry | None, *, has_file: bool) -> CrawlOutcome:
     if outcome.page is None:
         return outcome
     error = rejection.of_page(outcome.page, would_replace=saved is not None and saved.page.differs_from(outcome.page))
+    if error is None and saved is not None and has_file:
+        error = rejection.of_styles(outcome.page, outcome.discovery, saved.page)
     if error is None:
         return outcome
     return replace(outcome, page=None, error=error)

@@ -11,6 +11,7 @@ from ...pages.document.reading import Method
 from ...pages.page import Page
 from ...rules.bounds import NOT_A_PAGE
 from ..crawl.outcome import Discovery
+from .stored_item import StoredPage
 
 TEMPORARY_REDIRECT = "temporary_redirect"
 
@@ -24,6 +25,16 @@ def of_route(discovery: Discovery, urls_with_files: Iterable[URL]) -> Error | No
         return None
     error = Failed("it redirects elsewhere for now, so its file was kept", reason=TEMPORARY_REDIRECT, retryable=True)
     return error.advise("if that is meant to last, delete the file")
+
+
+def of_styles(page: Page, discovery: Discovery, saved: StoredPage) -> Error | None:
+    """Return an error if the text may differ from what is saved only because a style sheet is out of reach for now."""
+    if saved.unread_styles is None or not saved.differs_from(page):
+        return None
+    if set(discovery.styles_to_retry) <= set(saved.unread_styles):
+        return None
+    why = "one of its style sheets cannot be had for now, so it may have hidden text, and replaces nothing"
+    return Failed(why, reason="unread_styles", retryable=True).advise("to take it as it is, delete the file")
 
 
 def of_page(page: Page, *, would_replace: bool) -> Error | None:

@@ -26,6 +26,7 @@ class StoredPage(msgspec.Struct, frozen=True, kw_only=True):
     engine: str
     title: str | None = None
     truncated: bool = False
+    unread_styles: tuple[str, ...] | None = None  # None if its release applied no linked sheet
     verdict: StoredVerdict = StoredVerdict()
     body_sha256: str | None = None
     etag: str | None = None

@@ -16,6 +16,7 @@ from .. import options
 from ..batch_options import chunk_options, output_chunks, pacing
 from ..output import FAILED, REFUSED, ProgressLine, emit_json, say
 from ..reading_options import ReadingFlags, reading_from, reading_options
+from ..unread_styles import UnreadStyles
 
 
 @click.command()
@@ -50,12 +51,16 @@ def batch(
         progress = stack.enter_context(ProgressLine(log_every=10))
         items = session.read_many(run.pending, concurrency=concurrency, per_host=per_host, pace=pace, **reading)
         stack.enter_context(closing(items))
+        unread_styles = UnreadStyles()
 
         def new_lines() -> Iterator[Line]:
             for item in items:
                 line = run.record(item)
                 if output is None:
                     _print_item(item, line, stdout_has_chunks=chunks == "-")
+                if item.page and (warning := unread_styles.warning_for(item.page.unread_styles)):
+                    progress.clear()
+                    say(warning)
                 progress.show(f"{run.at_start.done + run.statuses.total()} of {run.at_start.listed}")
                 yield line
 

@@ -18,6 +18,7 @@ from .. import options
 from ..batch_options import chunk_options, output_chunks, pacing
 from ..output import CLOSED, FAILED, REFUSED, ProgressLine, emit, say
 from ..reading_options import ReadingFlags, reading_from, reading_options
+from ..unread_styles import UnreadStyles
 
 _SKIPPED = {
     "outside_crawl": "out of scope", "crawl_limit": "past the limit", "robots_disallowed": "robots.txt",
@@ -78,6 +79,7 @@ class _Terminal:
     def __init__(self, progress: ProgressLine, *, prints: bool) -> None:
         self._progress = progress
         self._scope = ""
+        self._unread_styles = UnreadStyles()
         self._prints = prints and "stdout" not in CLOSED  # the files are what was asked for
 
     def scope(self, words: str) -> None:
@@ -98,6 +100,8 @@ class _Terminal:
         if entry.facts.problem:
             label = "warning" if printed or change in FRESH else change
             self._say(f"{label}: {url}: {_briefly(entry.facts.problem, url)}")
+        if change in FRESH and (warning := self._unread_styles.warning_for(entry.page.unread_styles or ())):
+            self._say(warning)
 
     def progress(self, done: int, waiting: int) -> None:
         self._progress.show(f"{done} pages done, {waiting} waiting")

@@ -11,6 +11,7 @@ from ...reader.attempts import ReadOptions
 from .. import options
 from ..output import FAILED, emit, emit_json, problems_as_json, say
 from ..reading_options import ReadingFlags, reading_from, reading_options
+from ..unread_styles import UnreadStyles
 
 
 @click.command()
@@ -56,6 +57,8 @@ def _say_notes(page: Page) -> None:
         say(f"note: {omitted} visible characters were not selected; --whole-page keeps them")
     if page.hidden:
         say(f"note: {page.hidden} characters were left out, because no person would see them")
+    if warning := UnreadStyles().warning_for(page.unread_styles):
+        say(warning)
     if page.verdict.ok and page.verdict.evidence:
         say(f"warning: {page.verdict.evidence[0]}")
     if page.truncated:

@@ -109,6 +109,7 @@ def _metadata(page: Page) -> dict[str, Any]:
         "source": page.url,
         "verdict": str(page.verdict),
         **{name: getattr(page, name) for name in _RECEIPT.split()},
+        "unread_styles": " ".join(page.unread_styles) or None,
     }
     return {name: value for name, value in found.items() if value is not None}
 

@@ -69,6 +69,7 @@ def build(session: ExposedAsyncSession, max_bytes: int | None = None) -> MCPServ
         links: Annotated[bool, Field(description="False leaves out the links' URLs, which saves tokens.")] = True,
         select: Annotated[str | None, Field(description="A CSS selector to read in place of the main content.")] = None,
         whole_page: Annotated[bool, Field(description="True keeps all visible text, menus too.")] = False,
+        styles: Annotated[bool, Field(description="False fetches no style sheets, so hidden text may remain.")] = True,
         render: Annotated[Render, Field(description='"auto" runs JavaScript if the page needs it. Slow.')] = "never",
     ) -> str:
         """Read a web page, a PDF or an office document as Markdown. Choose this for anything written for people.
@@ -76,7 +77,7 @@ def build(session: ExposedAsyncSession, max_bytes: int | None = None) -> MCPServ
         On a long page, pass find or section rather than reading on part by part. A URL's #fragment starts there.
         """
         fields = part(url, start_index, max_length, FIND_CHARACTERS if find else wording.TEXT_CHARACTERS)
-        fields |= {"links": links, "select": select, "whole_page": whole_page, "render": render}
+        fields |= {"links": links, "select": select, "whole_page": whole_page, "styles": styles, "render": render}
         return wording.of_page(await run("read_page", find=find, section=section, **fields))
 
     @reads

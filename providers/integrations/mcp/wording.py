@@ -49,7 +49,8 @@ def of_page(output: Json) -> str:
         f"\n{'  ' * (each['level'] - 1)}{each['text']} [{each['offset']}]" for each in output.get("outline", ())
     )
     outline = outline and f"\noutline, with each start_index:{outline}"
-    remote = f"url: {output['url'][:_FIELD]}\ntitle: {(output['title'] or '')[:_FIELD]}{outline}\n\n{output['text']}"
+    head = f"url: {output['url'][:_FIELD]}\n{_unread_styles(output)}title: {(output['title'] or '')[:_FIELD]}"
+    remote = f"{head}{outline}\n\n{output['text']}"
     return f"{_facts(output)}\nverdict: {verdict['kind']}{why and f' ({why})'}\n{untrusted(remote)}"
 
 
@@ -61,7 +62,7 @@ def of_fetch(output: Json, url: str) -> str:
     total = f" The whole has {output['total_length']} characters." if "total_length" in output else ""
     rest = f"\n\n<error>Content truncated. {_rest(output)}{total}</error>" if output["truncated"] else ""
     left_out = "".join(f"\n{line}" for line in _left_out(output))
-    return f"Contents of {url}:\n{untrusted(notice + output['text'])}{rest}{left_out}"
+    return f"Contents of {url}:\n{untrusted(notice + _unread_styles(output) + output['text'])}{rest}{left_out}"
 
 
 def of_results(output: Json) -> str:
@@ -117,7 +118,18 @@ def _left_out(output: Json) -> list[str]:
         "omitted": "visible characters were not selected. For all of them, call read_page with whole_page=true.",
         "hidden": "characters were left out, because no person would see them.",
     }
-    return [f"{name}: {output[name]} {reason}" for name, reason in reasons.items() if output.get(name)]
+    lines = [f"{name}: {output[name]} {reason}" for name, reason in reasons.items() if output.get(name)]
+    if output.get("unread_styles"):
+        lines.append(
+            "unread_styles: Style sheets were not applied, so the text may have parts that no person would see."
+        )
+    return lines
+
+
+def _unread_styles(output: Json) -> str:
+    """The page chose these names, so they go inside the boundary, and get little room."""
+    names = " ".join(output.get("unread_styles", ()))
+    return names and f"unread_styles: {names[:_FIELD]}\n"
 
 
 def _rest(output: Json) -> str:

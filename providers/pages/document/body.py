@@ -20,6 +20,7 @@ class ReadingOptions:
     whole_page: bool = False
     images: bool = False
     links: bool = True
+    styles: bool = True  # whether linked style sheets are fetched
     all_links: bool = False  # for a crawl
     read_documents: bool = True
     text_only: bool = False  # nobody will look at its title, metadata or engine

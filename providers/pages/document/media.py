@@ -27,6 +27,8 @@ _UNSAID = re.compile(
     r"|\*/\*|(application|binary)/(octet-stream|unknown|(force-|x-)?download)|application/vnd.ms-excel"
 )
 _BOMS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
+# Encodings that the web does not know by Python's names
+_WEB_LABELS = {"cp932": "shift_jis", "cp949": "euc-kr", "cp874": "windows-874", "big5hkscs": "big5"}
 _BINARY_BYTE = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")  # as the MIME Sniffing standard has it
 _HTML_START = re.compile(
     r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body|title|h1|div|p)\b", re.I | re.S
@@ -71,6 +73,19 @@ def decoded(content_type: str, body: bytes) -> tuple[str, str]:
     if re.fullmatch(_KINDS[1][1], media_type(content_type)):
         content_type = "application/json; charset=utf-8"  # RFC 8259, 8.1
     return html_to_unicode(content_type, body)
+
+
+def decoded_sheet(body: bytes, charset: str | None, outer: str) -> tuple[str, str]:
+    """Return a style sheet's text, and the name of its encoding.
+
+    If it names none, it has `outer`, which is that of the page or the sheet that led to it (CSS Syntax, 3.2).
+    """
+    from tinycss2.bytes import decode_stylesheet_bytes
+    from webencodings import lookup
+
+    fallback = lookup(outer) or lookup(_WEB_LABELS.get(outer, outer.replace("_", "-")))
+    text, encoding = decode_stylesheet_bytes(body, charset, fallback)
+    return text, encoding.name
 
 
 def declared_encoding_of(html: str) -> str:

@@ -41,7 +41,9 @@ def find(session, net):
 )
 def test_it_ranks_by_lists_links_and_headings(find, net, words, paths):
     assert [page["url"].removeprefix(A) for page in find(words).output["pages"]] == paths
-    assert len(net.requests) <= 7 and not any("/keys" in sent.url or "b.example" in sent.url for sent in net.requests)
+    assert len([sent for sent in net.requests if ".css" not in sent.url]) <= 7 and not any(
+        "/keys" in sent.url or "b.example" in sent.url for sent in net.requests
+    )
 
 
 def test_asking_again_fetches_nothing(find, net):
@@ -78,5 +80,5 @@ def test_from_the_front_page_of_pythons_manual_to_a_paragraph_in_two_calls():
         ):
             net.requests.clear()
             best = web.run("find_pages", {"url": A, "words": words}).output["pages"][0]
-            assert len(net.requests) <= 7
+            assert len([sent for sent in net.requests if ".css" not in sent.url]) <= 7
             assert says in web.run("read_page", {"url": best["url"], "max_length": 2000}).output["text"], best
