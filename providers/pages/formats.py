@@ -132,6 +132,7 @@ def load(family: FormatFamily, *, text_only: bool = False) -> None:
     if family is FormatFamily.HTML:
         import_module(".html.content.model", __package__).shipped()
         import_module(".markdown.parser", __package__)
+        import_module("lxml.etree")  # for trafilatura, which some pages need even for their text alone
         if not text_only:
             trafilatura()
             engine()

@@ -18,6 +18,8 @@ DECLARATIONS = [
     "position:relative;left:-9999px", "position:static", "left:-9999px", "clip:rect(0,0,0,0)", "clip-path:inset(50%)",
     "position:absolute;clip:rect(0,0,0,0)", "position:relative;top:9000px", "--v:none", "display:var(--v)",
     "animation:out 1s forwards", "animation:in 1s forwards", "animation:out 1s", "float:left",
+    "display:revert", "display:inherit", "visibility:unset", "color:initial", "text-shadow:0 0 1px #fff", "width:0",
+    "text-indent:-9999px", "margin-left:-9999px", "content-visibility:hidden", "display:table-cell", "display:grid",
 ]  # fmt: skip
 KEYFRAMES = "@keyframes in{to{opacity:1}}@keyframes out{to{opacity:0}}"
 SIMPLE = (
@@ -57,4 +59,5 @@ def pages(draw):
     prose = "The tide comes in over the rocks twice a day. " * 5
     # A page that hides all of itself is waiting for its script. That is a rule of ours, and has tests of its own.
     whole = "all:revert!important"
-    return f'{doctype}<style>{KEYFRAMES}{css}</style><html style="{whole}"><body style="{whole}"><address style="{whole}">{prose}</address>{body}'
+    opening = "".join(f'<{tag} style="{whole}">' for tag in ("html", "body", "address"))
+    return f"{doctype}<style>{KEYFRAMES}{css}</style>{opening}{prose}</address>{body}"

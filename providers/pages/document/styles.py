@@ -7,6 +7,8 @@ from dataclasses import dataclass
 # Each is relative to the sheet before it, and the first to the page's base.
 SheetReference = tuple[str, ...]
 
+_MAX_PASSED_OVER = 100
+
 
 @dataclass(frozen=True, slots=True, repr=False)
 class LinkedSheet:
@@ -29,12 +31,19 @@ class LinkedSheets:
     def __init__(self, text_of: Callable[[SheetReference], str | None] = lambda _: None) -> None:
         self._text_of = text_of
         self.unread: dict[SheetReference, None] = {}  # in the page's order
+        self._passed_over: set[SheetReference] = set()
 
     def text_of(self, reference: SheetReference) -> str | None:
         text = self._text_of(reference)
         if text is None:
             self.unread[reference] = None
         return text
+
+    def pass_over(self, reference: SheetReference) -> None:
+        """It is past a limit. The first few are named as unread, and none is asked for."""
+        if len(self._passed_over) < _MAX_PASSED_OVER and reference not in self.unread:
+            self._passed_over.add(reference)
+            self.unread[reference] = None
 
     def require(self) -> None:
         """This is called once the page's sheets have been looked up, and before any work is done with them."""
@@ -50,6 +59,7 @@ class FetchedSheets(LinkedSheets):
         super().__init__(self._texts.get)
 
     def require(self) -> None:
-        wanted = tuple(reference for reference in self.unread if reference not in self._texts)
+        settled = self._passed_over.union(self._texts)
+        wanted = tuple(reference for reference in self.unread if reference not in settled)
         if wanted and self._may_fetch:
             raise SheetsWanted(self._base_href, wanted)

@@ -72,6 +72,16 @@ def test_styles_off(session, site):
     assert "HIDDEN" in found.markdown and found.unread_styles == (SHEET,) and not asked(site)
 
 
+def test_an_import_that_is_spelled_like_its_sheet_may_be_another(session, net):
+    net.serve(f"{A}/", page("css/a.css")).serve(f"{A}/css/a.css", css('@import "css/a.css";'))
+    assert is_clean(session(network=net.serve(f"{A}/css/css/a.css", css())).read(A))
+
+
+def test_a_sheet_behind_too_many_others_is_named(session, net):
+    net.serve(f"{A}/", page(*["data:text/css,"] * 1000, "/site.css")).serve(SHEET, css())
+    assert session().read(A).unread_styles == (SHEET,)
+
+
 def test_the_base_and_an_import_after_a_redirect(session, net):
     net.serve(f"{A}/", reply("<base href=/static/>" + html("a.css#top")))
     net.serve(f"{A}/static/a.css", redirect(f"{CDN}/v2/a.css"))

@@ -84,7 +84,7 @@ from pinned_providers.reader.worker import formats
 formats.load(formats.FormatFamily.HTML, text_only=True)
 print(*sys.modules)"""
     imported = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert "lxml" in imported and not imported & {"h11", "ssl", "pinned_http.client.surface", "trafilatura"}
+    assert "turbohtml" in imported and not imported & {"h11", "ssl", "pinned_http.client.surface", "trafilatura"}
 
 
 def test_a_batch_that_overloads_the_workers_slows_down_and_loses_nothing(session, net, monkeypatch):

@@ -124,7 +124,7 @@ class _Finder:
         display = style.get("display", "table" if element.tag in ("table", "tbody", "tr", "td", "th") else "")
         if display.startswith("table"):
             return ("width", "height", "max-width", "max-height")
-        grows = style.get("flex", "0").split()[0] not in ("0", "none", "initial", "unset")
+        grows = style.get("flex", "0").split()[0] not in ("0", "none")
         parent = element.getparent()
         if grows and parent is not None:
             if self._may_be_styled(parent) or "flex" in self._cascade.declared(parent).get("display", ""):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from ..tree import Element
 from . import boxes
 from .css.cascade import Cascade
-from .css.declarations import FONT_SIZES, WIDE_KEYWORDS, Style, flat_colour
+from .css.declarations import FONT_SIZES, Style, flat_colour
 from .css.values import BLACK, FONT_SIZE, WHITE, WIDTH, Colour, colour, length, words
 
 _TINY_FONT = 3.01  # pixels
@@ -28,8 +28,8 @@ class TextStyle:
     colour: Colour = BLACK
     fill: Colour | None = None  # it is drawn in place of the colour
     background: Colour = WHITE
-    shadow: bool = False
-    stroke: bool = False
+    shadow: tuple[str, ...] = ()  # its colours
+    stroke: tuple[str, ...] = ()
     shows_background: bool = False  # the letters are filled with a background
     size_source: Element | None = None
     colour_source: Element | None = None
@@ -59,7 +59,11 @@ class TextStyle:
 
     @property
     def _is_decorated(self) -> bool:
-        return self.shadow or self.stroke or self.shows_background
+        """Whether something makes the letters readable, even if they have the background's colour."""
+        if not (self.shadow or self.stroke):
+            return self.shows_background
+        outlines = (_resolved_colour(value, self) for value in self.shadow + self.stroke)
+        return self.shows_background or any(_stands_out(outline, self) for outline in outlines)
 
 
 class TextStyles:
@@ -107,7 +111,7 @@ class TextStyles:
 
     def _set_size(self, text: TextStyle, style: Style, element: Element) -> None:
         value = style.get("font-size")
-        if value and value not in ("inherit", "unset", "revert", "revert-layer"):
+        if value:
             rem = FONT_SIZE if element is self._root else self.of(self._root).size
             if self._cascade.has_unread_sheets and (length(value, 0, 0, 1) or 0) > 0.11:
                 rem = max(rem, 2 * FONT_SIZE)  # pages for telephones make a rem 100 pixels
@@ -152,8 +156,7 @@ def _set_colour(text: TextStyle, style: Style, element: Element) -> None:
         text.colour = declared
         if text.fill is None:
             text.colour_source = element
-    fill = style.get("-webkit-text-fill-color", "inherit")
-    if fill not in ("inherit", "unset"):
+    if fill := style.get("-webkit-text-fill-color"):
         text.fill = colour(fill)
         text.colour_source = element
 
@@ -163,10 +166,10 @@ def _set_background(text: TextStyle, style: Style, element: Element) -> None:
     gradient_colour = None
     if "gradient" in image and "url(" not in image:
         gradient_colour = flat_colour(image)
-    has_image = image != "none" and image not in WIDE_KEYWORDS and not gradient_colour
+    has_image = image != "none" and not gradient_colour
     layers = []
     for value in (style.get("background-color"), gradient_colour):
-        if value not in WIDE_KEYWORDS and (layer := _resolved_colour(value, text)):
+        if layer := _resolved_colour(value, text):
             layers.append(layer)
 
     if "text" in style.get("background-clip", ""):  # it is painted inside the letters, and not behind them
@@ -182,17 +185,12 @@ def _set_background(text: TextStyle, style: Style, element: Element) -> None:
 
 
 def _set_decoration(text: TextStyle, style: Style) -> None:
-    """Note what makes letters readable even if they have the background's colour."""
-
-    def stands_out(value: str) -> bool:
-        return _stands_out(text.colour if value == "currentcolor" else colour(value), text)
-
-    shadow = style.get("text-shadow", "inherit")
-    if shadow not in ("inherit", "unset"):
-        colours = [part for part in words(shadow) if colour(part)] or ["currentcolor"]
-        text.shadow = shadow not in ("none", "initial") and any(map(stands_out, colours))
+    if shadow := style.get("text-shadow"):
+        text.shadow = tuple(part for part in words(shadow) if colour(part)) or ("currentcolor",)
+        if shadow in ("none", "initial"):
+            text.shadow = ()
     if width := style.get("-webkit-text-stroke-width"):
-        text.stroke = bool(length(width)) and stands_out(style.get("-webkit-text-stroke-color", "currentcolor"))
+        text.stroke = (style.get("-webkit-text-stroke-color", "currentcolor"),) if length(width) else ()
     if style.get("mix-blend-mode") in ("difference", "exclusion") and text.colour.lightness > 0.5:
         text.shows_background = True
 

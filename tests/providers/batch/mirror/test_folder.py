@@ -163,7 +163,7 @@ def test_validators_belong_to_their_url_and_to_what_made_the_file(site):
         site.crawl(**options)
         assert site.asked_if_changed() == []
     index = site.folder / "index.jsonl"
-    index.write_text(index.read_text().replace("; lxml ", "; lxml 0."))
+    index.write_text(index.read_text().replace("; turbohtml ", "; turbohtml 0."))
     site.crawl()
     assert site.asked_if_changed() == []
 

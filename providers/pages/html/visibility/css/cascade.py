@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ...tree import BLOCKS, Element
 from . import animations, containers
 from .budget import Budget, OverBudget
-from .declarations import Block, Declarations, Style, has_variable, longhands
+from .declarations import WIDE_KEYWORDS, Block, Declarations, Style, has_variable, longhands
 from .defaults import DefaultStyles
 from .element_index import ElementIndex, keys_of
 from .page_sheets import PageSheets
@@ -28,6 +28,10 @@ _ONLY_FOR_BOXES = frozenset(
 _HAVE_BOXES = BLOCKS | frozenset(
     "img iframe frame svg video audio canvas object embed button input select textarea meter progress marquee math "
     "xmp listing plaintext dir rt".split()
+)
+_INHERITED = frozenset(
+    "visibility font-size line-height color color-scheme text-indent text-shadow -webkit-text-fill-color "
+    "-webkit-text-stroke-width -webkit-text-stroke-color".split()
 )
 _HIDING = re.compile(r"none|hidden|collapse|0(?:px)?|transparent")
 _PAINTS = re.compile(r"\[data-(?:bg|background)|\.bg-(?!white|transparent|light|.*-[12]?[05]0$)")  # for a script to do
@@ -113,8 +117,12 @@ class Cascade:
         applied = self._applied_to(element)
         important = self._merged(applied.important, element, for_text)
         style = self._merged(applied.normal, element, for_text) | important
+        if not WIDE_KEYWORDS.isdisjoint(style.values()):
+            style = self._without_wide_keywords(style, element)
         if "animation-name" in style and style.get("display") != "none":
-            style |= animations.at_rest(style, self._keyframes) | important
+            style |= animations.at_rest(style, self._keyframes) | {
+                name: style[name] for name in important if name in style
+            }
         if not _ONLY_FOR_BOXES.isdisjoint(style) and self._is_inline(element, style):
             style = {name: value for name, value in style.items() if name not in _ONLY_FOR_BOXES}
         known[element] = style
@@ -160,11 +168,28 @@ class Cascade:
         """Whether a sheet that we have not seen is likely to have a rule for it."""
         return self.has_unread_sheets and (element.tag in ("a", "th", "html", "body") or "class" in element.attrib)
 
+    def _without_wide_keywords(self, style: Style, element: Element) -> Style:
+        """Give each property that has one the value that it stands for. One that is left out inherits, or has none."""
+        settled: Style = {}
+        for name, value in style.items():
+            if value in ("revert", "revert-layer"):
+                value = dict(self._rules.block(self._defaults.of(element)).all_longhands()).get(name, "")
+            elif value == "inherit" and name not in _INHERITED:
+                parent = element.getparent()
+                value = "" if parent is None else self.declared(parent).get(name, "")
+            elif value in ("initial", "unset") and name == "display":
+                value = "inline"
+            elif value in WIDE_KEYWORDS and (value != "initial" or name not in _INHERITED):
+                value = ""
+            if value:
+                settled[name] = value
+        return settled
+
     def _is_inline(self, element: Element, style: Style) -> bool:
         display = style.get("display")
         if display is None and (element.tag in _HAVE_BOXES or self.may_be_styled(element)):
             return False
-        if display not in (None, "inline", "initial", "unset") or element.tag in _HAVE_BOXES - BLOCKS:
+        if display not in (None, "inline") or element.tag in _HAVE_BOXES - BLOCKS:
             return False
         if style.get("position") in ("absolute", "fixed") or style.get("float", "none") != "none":
             return False

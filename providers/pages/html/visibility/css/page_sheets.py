@@ -17,6 +17,7 @@ from .stylesheet import LayerName, Stylesheet, compiled, compiled_once
 MAX_REFERENCES = 1000  # that are looked up for one page, since sheets can import one another many times over
 _MAX_IMPORT_DEPTH = 20
 _DATA_URL = re.compile(r"(?is)\s*data:([^,]*),([^#]*)")
+_INTO_A_FOLDER = re.compile(r"(?:\./)*+(?!\.\./)[^/:?#]+/")
 _ONLY_FONTS = re.compile(r"//fonts\.|font[^/]*$")
 
 Layer = tuple[float, ...]  # the place of each layer among its siblings, from the outermost in
@@ -55,11 +56,10 @@ class PageSheets:
 
     def _add_linked(self, reference: SheetReference, outer: Layer, scope: Element | None) -> None:
         href = reference[-1]
-        if href in reference[:-1]:  # it imports itself
-            return
         self._room -= 1
         if self._room < 0 or len(reference) > _MAX_IMPORT_DEPTH:
             self.has_unread = True
+            self._linked.pass_over(reference)
             return
         if data := _DATA_URL.match(href):
             self._add(compiled(_text_of_data(data[1], data[2])), reference[:-1], outer, scope)
@@ -67,9 +67,15 @@ class PageSheets:
         text = self._linked.text_of(reference)
         if text is None:
             self.has_unread |= not _ONLY_FONTS.search(href)
-        else:
+        elif not self._is_a_circle(reference, text):
             self.has_read = True
             self._add(compiled_once(text), reference, outer, scope)
+
+    def _is_a_circle(self, reference: SheetReference, text: str) -> bool:
+        """Whether a sheet that leads to it is the same. With a folder in a relative path, each round goes further."""
+        if _INTO_A_FOLDER.match(reference[-1]):
+            return False
+        return any(self._linked.text_of(reference[:length]) == text for length in range(1, len(reference)))
 
     def _add(self, sheet: Stylesheet, reference: SheetReference, outer: Layer, scope: Element | None) -> None:
         """`outer` is the layer that it is imported into. What it imports comes before its own rules."""
