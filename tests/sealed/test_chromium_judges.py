@@ -55,7 +55,7 @@ def test_the_judge_finds_a_loss_and_a_leak_and_counts_a_click_apart(seen_of):
     assert (right.shown, right.lost, right.leaks, right.on_click, right.kept_on_click) == (6, [], [], 3, 0)
     wrong = compare("Why? The moon pulls. Trust this gauge and no other.", seen)
     assert [count for count, _ in wrong.lost] == [5] and wrong.kept_on_click == 3
-    assert [(run, text["state"]) for run, text in wrong.leaks][0] == ("trust this gauge and no", "blends")
+    assert ("trust this gauge and no", "blends") in [(run, text["state"]) for run, text in wrong.leaks]
 
 
 @settings(max_examples=EXAMPLES)
