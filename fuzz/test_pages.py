@@ -36,4 +36,5 @@ def test_the_whole_page_loses_no_word(parts):
     html = "".join(text * count for text, count in parts)
     if not re.search("hidden|noscript|math|button", html):
         page = extract(html, "https://a.example/", whole_page=True)
-        assert page.truncated or page.markdown.count("tide") == html.count("tide")
+        if "```diff" not in page.markdown:  # which has a changed line twice
+            assert page.truncated or page.markdown.count("tide") == html.count("tide")

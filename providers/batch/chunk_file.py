@@ -11,6 +11,7 @@ import msgspec
 from pinned_http import ConfigError
 
 from ..files import replacing
+from ..pages.document.media import is_data
 from ..pages.document.reading import Method
 from ..pages.markdown.chunks import Chunk, chunks_of
 from ..pages.markdown.outline import Heading
@@ -39,7 +40,9 @@ def _chunks_of_item(item: Line, max_length: int) -> list[Chunk]:
     outline = msgspec.convert(page.get("outline", ()), tuple[Heading, ...])
     # Two URLs may look the same once they are scrubbed, and their chunks must not share an id.
     url_digest = item.get("url_sha256", "")
-    return chunks_of(page["url"], page["markdown"], outline, page.get("page_starts", ()), max_length, url_digest)
+    url, text = page["url"], page["markdown"]
+    holds_data = page["method"] == Method.VERBATIM and is_data(page.get("content_type") or "", url, text)
+    return chunks_of(url, text, outline, page.get("page_starts", ()), max_length, url_digest, is_data=holds_data)
 
 
 def require_replaceable(path: str, *others: str) -> None:

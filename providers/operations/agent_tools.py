@@ -81,7 +81,7 @@ async def request(reader: Reader, call: Call, given: RequestInput) -> BodyOutput
         )
     else:
         got = await send()
-    part = slice_of(got.text, given, MAX_CHARACTERS)
+    part = slice_of(got.text, given, MAX_CHARACTERS, is_data=True)
     return BodyOutput(
         url=got.url, status=got.status, content_type=got.content_type, body=part.text, headers=got.headers,
         truncated=got.truncated or part.following is not None, next_start_index=part.following,

@@ -196,7 +196,7 @@ class _Search:
         page, final = fetched.real or fetched.page, as_listed(fetched.url)
 
         def mentions() -> tuple[tuple[str, str], ...]:
-            links = page.links if page.method in HTML_METHODS else links_in(page.markdown, FEW_STEPS)
+            links = page.links if page.method in HTML_METHODS else links_in(_out_of_its_fence(page.markdown), FEW_STEPS)
             said = [("", page.title or ""), *((link.url, link.text) for link in islice(links, _MAX_MENTIONS))]
             said += [(url_at("", [heading]), heading.text) for heading in page.outline if heading.anchor]
             urls = resolved(tuple(href for href, _ in said), final, None, call.deadline)
@@ -211,3 +211,11 @@ class _Search:
     def _usable(pairs: list[tuple[URL, str]], bounds: Bounds) -> tuple[tuple[str, str], ...]:
         plain = ((bounds.upgraded(aliases.without(url.without_userinfo())), text) for url, text in pairs)
         return tuple((str(url), text) for url, text in plain if may_be_a_page(url))
+
+
+def _out_of_its_fence(text: str) -> str:
+    """A list of links that is served as plain text has been fenced."""
+    fence, _, rest = text.partition("\n")
+    if fence.startswith("```") and rest.endswith(f"\n{fence}") and rest.count(fence) == 1:
+        return rest.removesuffix(fence)
+    return text

@@ -1,5 +1,6 @@
 """The tools that read a page as Markdown: `read_page` and `fetch`."""
 
+from functools import partial
 from typing import Annotated
 
 import msgspec
@@ -11,10 +12,10 @@ from ..fetch.steps import first_step
 from ..pages.document.body import ReadingOptions
 from ..pages.document.reading import Link, Method
 from ..pages.markdown.outline import Heading, short_outline
-from ..pages.markdown.passages import Passage, best_passages
+from ..pages.markdown.passages import Passage, as_one_text, best_passages
 from ..pages.markdown.sections import PageText, section_of
 from ..pages.options import reading_options
-from ..pages.page import Extracted, much_omitted
+from ..pages.page import Extracted, holds_data, much_omitted
 from ..pages.verdicts.verdict import Verdict
 from ..reader.attempts import Attempts, Plan, Render
 from ..reader.reader import Reader
@@ -96,7 +97,8 @@ async def read_page(reader: Reader, call: Call, given: PageInput) -> PageOutput:
 
 def _part_of(found: Extracted, given: PageInput, fragment: str | None) -> tuple[Slice, list[Passage] | None]:
     text = found.page.markdown
-    page = PageText(found.page.url, text, found.page.outline, found.page.page_starts, found.anchors)
+    is_data = holds_data(found.page)
+    page = PageText(found.page.url, text, found.page.outline, found.page.page_starts, found.anchors, is_data)
     span = section_of(page, given.section) if given.section else (0, len(text))
     if span is None:
         return Slice(
@@ -105,28 +107,26 @@ def _part_of(found: Extracted, given: PageInput, fragment: str | None) -> tuple[
     if given.find and given.find.strip():
         room = min(given.max_length or FIND_CHARACTERS, MAX_CHARACTERS)
         passages = best_passages(page, given.find, max(span[0], given.start_index), span[1], room)
-        joined = "\n\n".join(
-            f"[at {each.offset}{f', under {each.heading}' if each.heading else ''}]\n{each.text}" for each in passages
-        )
-        return Slice(joined[:room], None, len(text), None if passages else "no passage has those words"), passages
+        joined = as_one_text(page, passages, room)
+        return Slice(joined, None, len(text), None if passages else "no passage has those words"), passages
     if fragment and not (given.section or given.start_index):
         if (pointed := section_of(page, fragment) if fragment != "top" else span) is None:
-            return slice_of(text, given, MAX_CHARACTERS)._replace(
+            return slice_of(text, given, MAX_CHARACTERS, is_data=is_data)._replace(
                 notice="the fragment names nothing here, so this is the top"
             ), None
         span = pointed[0], len(text)
-    return slice_of(text, given, MAX_CHARACTERS, *span), None
+    return slice_of(text, given, MAX_CHARACTERS, *span, is_data=is_data), None
 
 
 async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
-    async def read() -> tuple[Text, bool, int, int]:
+    async def read() -> tuple[Text, bool, int, int, bool]:
         step = first_step(call, "GET", given.url)
         before_hop = None if call.settings.ignore_robots else Robots(reader, strict=True).require_allowed
         try:
             if given.raw:
                 got = await plain_text(call, body := await fetch_body(call, step, before_hop=before_hop))
                 body.require_2xx()
-                return got, False, 0, 0
+                return got, False, 0, 0, True
             page = (
                 fetched := await fetch_page(reader, call, step, ReadingOptions(read_documents=False), before_hop)
             ).page
@@ -144,11 +144,11 @@ async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
             raise
         if converted := page.method not in (Method.VERBATIM, Method.DESCRIPTION):
             fetched.require_content()
-        return got, converted, much_omitted(page), page.hidden
+        return got, converted, much_omitted(page), page.hidden, holds_data(page)
 
     how, reading_on = ("fetch", given.raw), given.start_index > 0
-    got, converted, omitted, hidden = await kept(reader, call, given.url, how, reading_on, read)
-    part = slice_of(got.text, given, FETCH_CHARACTERS)
+    got, converted, omitted, hidden, is_data = await kept(reader, call, given.url, how, reading_on, read)
+    part = await call.runtime.driver.offload(partial(slice_of, got.text, given, FETCH_CHARACTERS, is_data=is_data))
     return FetchOutput(
         url=got.url, status=got.status, content_type=got.content_type, converted=converted, text=part.text,
         truncated=got.truncated or part.following is not None, next_start_index=part.following,

@@ -7,6 +7,8 @@ from typing import Annotated, NamedTuple, TypeVar
 import msgspec
 
 from ..fetch.calls import Call
+from ..pages.markdown.excerpts import Excerpts
+from ..pages.markdown.scanner import FEW_STEPS
 from ..pages.markdown.splitter import cut_between_blocks
 from ..reader.reader import Reader
 from .inputs import Input
@@ -46,15 +48,18 @@ class Slice(NamedTuple):
     notice: str | None
 
 
-def slice_of(text: str, given: UrlInput, default: int, start: int = 0, end: int | None = None) -> Slice:
+def slice_of(
+    text: str, given: UrlInput, default: int, start: int = 0, end: int | None = None, *, is_data: bool
+) -> Slice:
+    """Data is only cut. A part of Markdown is made to stand alone, so that the cut brings nothing to life."""
     start, end = max(start, given.start_index), len(text) if end is None else end
-    stop = min(start + min(given.max_length or default, MAX_CHARACTERS), end)
+    limit = min(given.max_length or default, MAX_CHARACTERS)
+    stop = min(start + limit, end)
     if stop < end and given.whole_blocks:
         stop = cut_between_blocks(text, start, stop)
+    part, stop = Excerpts(text, FEW_STEPS, is_data=is_data).part(start, stop, limit)
     notice = f"start_index {start} is past the end, which is at {end}" if start and start >= end else None
-    return Slice(
-        text[start:stop], stop if stop < end else None, len(text) if start or stop < len(text) else None, notice
-    )
+    return Slice(part, stop if stop < end else None, len(text) if start or stop < len(text) else None, notice)
 
 
 async def kept(

@@ -91,7 +91,9 @@ async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
             raise error.at(final.origin) from None
         sent = content = b""  # an error page's size is not the news
     received, shown = Received(final, reply.status, reply.headers, content), call.secrets.url(final)
-    page = replace((await reader.page_of(call, received, _location_in(shown), _READING)).page, status_code=reply.status)
+    # What the contract calls verbatim is for a program to parse, so it has no fence.
+    found = await reader.page_of(call, received, _location_in(shown), _READING)
+    page = replace(found.unfenced(), status_code=reply.status)
     fetched = Fetched(final, reply.headers, Extracted(page))
     fetched.require_2xx()
     fetched.require_content()
@@ -105,7 +107,7 @@ def page_from(retrieved: Retrieved) -> Page:
     """The page again, from a receipt alone."""
     content = _decoded(retrieved.body, retrieved.headers.get("content-encoding", ""), MOST_BYTES, None)
     location, headers = _location_in(retrieved.final_url), headers_to_read(retrieved.headers)
-    return page_of_body(Body(location, content, retrieved.status_code, headers, reading=_READING)).page
+    return page_of_body(Body(location, content, retrieved.status_code, headers, reading=_READING)).unfenced()
 
 
 def _location_in(final_url: str) -> Location:

@@ -4,6 +4,7 @@ To add a format, write a module with a function `read(body: Body) -> Reading`, g
 the tables below that how its bytes show it. `docs/architecture.md` has all the steps.
 """
 
+import re
 from collections.abc import Callable
 from enum import StrEnum
 from importlib import import_module
@@ -17,7 +18,9 @@ from .document.media import Kind, kind_of, text_of
 from .document.reading import Reading
 from .html.engine import engine, trafilatura
 
-_SHORT_MARKDOWN = 32 * 1024  # bytes. Whatever they hold, scanning them takes a fraction of a second.
+_SHORT_TEXT = 32 * 1024  # bytes. Whatever they hold, scanning them takes a fraction of a second.
+# HTML or a definition, even with invisible characters in it
+_MAY_HIDE_TEXT = re.compile(r"<[^\s\d=]|\][^\x00-\x7f]*+:")
 _LIBRARIES_OF_DOCUMENTS = (
     "lxml",
     "tinycss2",
@@ -61,8 +64,9 @@ class Format(NamedTuple):
 
 
 HTML = Format("HTML", "html.reader", FormatFamily.HTML)
-TEXT = Format("text", "text.reader", FormatFamily.HTML, isolated=False)  # it is only decoded, which is quick and linear
-LONG_MARKDOWN = Format("Markdown", "text.reader", FormatFamily.HTML)
+TEXT = Format("text", "text.reader", FormatFamily.HTML, isolated=False)  # it is short, or is only decoded
+LONG_TEXT = Format("text that has to be scanned", "text.reader", FormatFamily.HTML)
+MARKDOWN = Format("Markdown", "html.served_markdown", FormatFamily.HTML)
 BINARY = Format("binary", "binary", FormatFamily.HTML, isolated=False)  # it is only described
 PDF = Format("PDF", "pdf.reader", FormatFamily.PDF, Extra("pdf", "pypdfium2"))
 DOCX = Format("Word document", "office.docx")
@@ -72,7 +76,7 @@ ODS = Format("OpenDocument spreadsheet", "office.ods")
 PPTX = Format("PowerPoint deck", "office.pptx")
 EPUB = Format("EPUB book", "office.epub")
 LOCKED = Format("locked Office file", "office.locked")
-FORMATS = (HTML, TEXT, LONG_MARKDOWN, BINARY, PDF, DOCX, XLSX, XLS, ODS, PPTX, EPUB, LOCKED)
+FORMATS = (HTML, TEXT, LONG_TEXT, MARKDOWN, BINARY, PDF, DOCX, XLSX, XLS, ODS, PPTX, EPUB, LOCKED)
 
 # A file that is neither a ZIP archive nor a compound file, by what `document/media.py` takes it for. The rest is text.
 _BY_KIND = {Kind.HTML: HTML, Kind.PDF: PDF, Kind.BINARY: BINARY}
@@ -112,8 +116,8 @@ def format_of(content_type: str, content: bytes, *, whole: bool = True) -> Forma
 def format_to_read(body: Body) -> Format:
     """A document that is cut, or is not to be read, is only described."""
     found = format_of(body.content_type, body.content, whole=not body.truncated)
-    if found is TEXT and len(body.content) > _SHORT_MARKDOWN and body.is_markdown:
-        return LONG_MARKDOWN
+    if found is TEXT:
+        return _of_text(body)
     if found.is_document and (body.truncated or not body.reading.read_documents or found.missing_extra):
         return BINARY
     return found
@@ -132,9 +136,21 @@ def load(family: FormatFamily, *, text_only: bool = False) -> None:
     if family is FormatFamily.HTML:
         import_module(".html.content.model", __package__).shipped()
         import_module(".markdown.parser", __package__)
+        import_module(".markdown.commonmark", __package__)
         if not text_only:
             trafilatura()
             engine()
+
+
+def _of_text(body: Body) -> Format:
+    is_long = len(body.content) > _SHORT_TEXT
+    if body.is_markdown:
+        if is_long or _MAY_HIDE_TEXT.search(text_of(body.content_type, body.content)):
+            return MARKDOWN
+    elif is_long and kind_of(body.content_type, body.content) is Kind.TEXT:
+        if any(sign in body.content for sign in (b"<", b"](", b"]:", b"]\0")):  # the last is for UTF-16
+            return LONG_TEXT
+    return TEXT
 
 
 def _of_archive(content: bytes) -> Format | None:

@@ -10,8 +10,10 @@ from ..rules.as_json import AsJson
 from ..rules.edits import Edit, edited, mover
 from ..rules.taint import Taint, external
 from ..rules.trace import Trace
+from .document.media import is_data
 from .document.reading import Link, Metadata, Method
 from .markdown.chunks import CHUNK_LENGTH, Chunk, chunks_of
+from .markdown.live import repairs_after
 from .markdown.outline import Heading
 from .verdicts.verdict import Verdict
 
@@ -50,7 +52,7 @@ class Page:
 
     def chunks(self, max_length: int = CHUNK_LENGTH) -> list[Chunk]:
         """Split the text at its headings, and then between blocks, so that no part has more characters than this."""
-        return chunks_of(self.url, self.markdown, self.outline, self.page_starts, max_length)
+        return chunks_of(self.url, self.markdown, self.outline, self.page_starts, max_length, is_data=holds_data(self))
 
     def to_dict(self) -> dict[str, Any]:
         """Return it as JSON data. A screenshot is in base64."""
@@ -58,6 +60,11 @@ class Page:
 
     def __repr__(self) -> str:
         return f"<Page {self.verdict}, {len(self.markdown)} characters>"
+
+
+def holds_data(page: Page) -> bool:
+    """Whether its `markdown` is JSON or CSV, in which nothing may be escaped."""
+    return page.method == Method.VERBATIM and is_data(page.content_type or "", page.url, page.markdown)
 
 
 def much_omitted(page: Page) -> int:
@@ -76,8 +83,23 @@ class Extracted:
     all_hrefs: tuple[str, ...] = ()
     refresh: str = ""
     is_stub: bool = False  # it shows so little that a refresh is all that it is for
+    fenced_length: int | None = None  # of plain text that has been put in a fence
+
+    def unfenced(self) -> Page:
+        """Return the page as it was read, with plain text out of the fence that it was given."""
+        if self.fenced_length is None:
+            return self.page
+        start = self.page.markdown.index("\n") + 1
+        return replace(self.page, markdown=self.page.markdown[start : start + self.fenced_length])
 
     def edited(self, edits: Sequence[Edit]) -> "Extracted":
+        """Replace some of the text. That makes no markup, as `[redacted]` would between `!` and `(`."""
+        changed = self.with_edits(edits)
+        if not edits or holds_data(self.page):
+            return changed
+        return changed.with_edits(repairs_after(edits, self.page.markdown, changed.page.markdown))
+
+    def with_edits(self, edits: Sequence[Edit]) -> "Extracted":
         """Change the Markdown, and move what points into it."""
         moved, page = mover(edits), self.page
         outline = tuple(replace(heading, offset=moved(heading.offset)) for heading in page.outline)

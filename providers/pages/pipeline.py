@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from .document.body import Body
 from .document.media import media_type
 from .document.reading import Reading, Seen, Verbatim, page_anchor
 from .formats import format_to_read
-from .invisibles import without_invisibles
+from .invisibles import with_clean_fields
+from .markdown.escaping import fenced
 from .markdown.outline import outline_of
 from .markdown.writer import Written, write
 from .page import Extracted, Page
@@ -40,7 +42,7 @@ def page_from(reading: Reading, body: Body) -> Extracted:
         verdict=verdict,
         truncated=body.truncated or reading.truncated or written.truncated,
         omitted=reading.omitted,
-        hidden=reading.hidden,
+        hidden=reading.hidden + written.hidden,
         outline=written.outline,
         page_starts=tuple(anchors[name] for name in page_anchors),
         unread_pages=reading.unread_pages,
@@ -48,13 +50,17 @@ def page_from(reading: Reading, body: Body) -> Extracted:
     )
     is_stub = reading.shows_next_to_nothing and not verdict.turned_away
     found = Extracted(page, anchors, reading.base_href, reading.references, reading.all_hrefs, reading.refresh, is_stub)
-    return without_invisibles(found)
+    if isinstance(reading.content, Verbatim) and reading.content.needs_a_fence:
+        found = replace(found, fenced_length=len(reading.content.text))
+    return with_clean_fields(found)
 
 
 def _written(reading: Reading, body: Body) -> Written:
     content = reading.content
     if not isinstance(content, Verbatim):
         return write(content, links=body.reading.links)
+    if content.needs_a_fence:
+        return Written(fenced(content.text.removesuffix("\n")), (), {})
     if not content.is_markdown:
         return Written(content.text, (), {})
     outline = outline_of(content.text)

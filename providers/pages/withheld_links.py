@@ -26,7 +26,7 @@ def with_links_resolved(found: Extracted, url: URL, deadline: Deadline) -> Extra
         if room <= 0 or not deadline.remaining():
             target = ""
         edits.append(Edit(mark.start(), mark.end(), link_target(target)))
-    found = found.edited(edits)
+    found = found.with_edits(edits)
 
     labels: dict[str, str] = {}  # two references may lead to one URL
     for link in found.page.links:

@@ -17,6 +17,7 @@ from msgspec.structs import replace
 
 from pinned_http import URL
 
+from ...pages.markdown.signs import SIGN
 from ...rules.bounds import all_listed
 from ...rules.secrets import REDACTED, Secrets
 from ..item import key_for, shown
@@ -135,8 +136,8 @@ class IndexEntry(NamedTuple):
     def links(self, own: URL) -> tuple[URL, ...]:
         return all_listed(URL.parse(text, own) for text in self.facts.links)
 
-    def content(self, shown_url: str | None = None) -> bytes:
-        """Return what its file holds."""
+    def content(self, shown_url: str | None = None, *, inert: bool = True) -> bytes:
+        """Return what its file holds. Before 0.4.0, its head was not made `inert`."""
         page = self.page
         head = [
             f"url: {_quoted(shown_url or self.item.url)}",
@@ -146,7 +147,16 @@ class IndexEntry(NamedTuple):
         # An entry with no digest of its options is from a release that did not write this line.
         if page.truncated and self.facts.options_digest:
             head.append("truncated: true")
+        if inert:  # a renderer that knows no front matter reads it as Markdown
+            head = [SIGN.sub(_with_an_escape, line) for line in head]
         return "\n".join(["---", *head, "---", "", page.markdown, ""]).encode()
+
+
+def _with_an_escape(sign: re.Match[str]) -> str:
+    """In JSON and in YAML it still spells the same text. No definition can start where a key does."""
+    if sign[0] == "]:":
+        return sign[0]
+    return f"{sign[0][:-1]}\\u{ord(sign[0][-1]):04x}"
 
 
 def _quoted(text: str | None) -> str:

@@ -31,7 +31,7 @@ def has_a_depth(entry: IndexEntry) -> bool:
 def possible_contents(entry: IndexEntry) -> list[bytes]:
     """Return all that a crawl may have written for this entry. 0.2.0 spelled a scrubbed URL another way."""
     spellings = {entry.item.url, entry.item.url.replace(REDACTED, "redacted")}
-    return [entry.content(url) for url in spellings]
+    return list({entry.content(url, inert=inert) for url in spellings for inert in (True, False)})
 
 
 def former_key(entry: IndexEntry) -> str | None:

@@ -6,6 +6,8 @@ import secrets
 from pinned_http import Error, Refused
 
 from ...operations.results import Json
+from ...pages.markdown.escaping import as_text
+from ...pages.markdown.signs import defused
 
 # The text's share of a reply, which leaves room for the outline, the URL and our own words.
 REPLY_CHARACTERS, TEXT_CHARACTERS, _FIELD = 20_000, 16_500, 500
@@ -26,6 +28,8 @@ _FOR_THE_MODEL = {
 }
 _TAG = "untrusted-web-content"
 _LOOK_ALIKE = re.compile(rf"<(?=[\s/]*{_TAG})", re.IGNORECASE)
+# Indented code and a numbered list would otherwise go on with the paragraph before them, and their code be none.
+_STARTS_ONLY_AFTER_A_GAP = re.compile(r" {4}| *\t| *[0-9]+[.)]\s")
 
 
 def untrusted(text: str) -> str:
@@ -46,38 +50,44 @@ def of_page(output: Json) -> str:
     why = "; ".join(filter(None, [verdict["product"], *verdict["evidence"]]))
     why += '; try render="auto"' * (verdict["kind"] == "needs_javascript")
     outline = "".join(
-        f"\n{'  ' * (each['level'] - 1)}{each['text']} [{each['offset']}]" for each in output.get("outline", ())
+        f"\n{'  ' * (each['level'] - 1)}{as_text(each['text'])} [{each['offset']}]"
+        for each in output.get("outline", ())
     )
     outline = outline and f"\noutline, with each start_index:{outline}"
-    remote = f"url: {output['url'][:_FIELD]}\ntitle: {(output['title'] or '')[:_FIELD]}{outline}\n\n{output['text']}"
+    title = as_text((output["title"] or "")[:_FIELD])
+    remote = f"url: {_inert_url(output['url'][:_FIELD])}\ntitle: {title}{outline}\n\n{output['text']}"
     return f"{_facts(output)}\nverdict: {verdict['kind']}{why and f' ({why})'}\n{untrusted(remote)}"
 
 
 def of_fetch(output: Json, url: str) -> str:
-    url = url[:_FIELD]
+    url = _inert_url(url[:_FIELD])
     if not output["text"]:
         return f"Contents of {url}:\n<error>No more content: {output.get('notice', 'the page has no text')}.</error>"
     notice = "" if output["converted"] else f"This is the body as served, of type {output['content_type']}.\n"
     total = f" The whole has {output['total_length']} characters." if "total_length" in output else ""
     rest = f"\n\n<error>Content truncated. {_rest(output)}{total}</error>" if output["truncated"] else ""
     left_out = "".join(f"\n{line}" for line in _left_out(output))
-    return f"Contents of {url}:\n{untrusted(notice + output['text'])}{rest}{left_out}"
+    gap = "\n" if _STARTS_ONLY_AFTER_A_GAP.match(output["text"]) else ""
+    remote = defused(notice) + gap + output["text"]
+    return f"Contents of {url}:\n{untrusted(remote)}{rest}{left_out}"
 
 
 def of_results(output: Json) -> str:
-    entries = [
-        "\n".join(filter(None, [f"{hit['rank']}. {hit['title']}", hit["url"], hit["published"], hit["snippet"]]))
-        for hit in output["results"]
-    ]
+    entries = [_of_result(hit) for hit in output["results"]]
     room = REPLY_CHARACTERS - 500 - sum(len(warning) + 12 for warning in output["warnings"])
     entries = [entry for entry in entries if (room := room - len(entry) - 2) >= 0]
-    remote = "\n\n".join([*entries, *(f"warning: {warning}" for warning in output["warnings"])])
+    remote = "\n\n".join([*entries, *(f"warning: {defused(warning)}" for warning in output["warnings"])])
     return f"results: {len(entries)}\n{untrusted(remote)}"
 
 
 def of_pages(output: Json) -> str:
-    room, warnings = REPLY_CHARACTERS - 5000, [f"warning: {warning[:_FIELD]}" for warning in output["warnings"][:8]]
-    entries = [f"{rank}. {page['title']}\n{page['url']}" for rank, page in enumerate(output["pages"], 1)]
+    room, warnings = (
+        REPLY_CHARACTERS - 5000,
+        [f"warning: {defused(warning[:_FIELD])}" for warning in output["warnings"][:8]],
+    )
+    entries = [
+        f"{rank}. {as_text(page['title'])}\n{_inert_url(page['url'])}" for rank, page in enumerate(output["pages"], 1)
+    ]
     entries = [entry for entry in entries if (room := room - len(entry) - 2) >= 0]
     advice = "" if entries else "\nNo title, heading or URL has those words. Try other words, or read_page with find."
     remote = "\n\n".join([*entries, *warnings])
@@ -90,12 +100,23 @@ def of_problem(error: Error, *, after_contact: bool) -> str:
     heading = f"{'refused' if refused else 'failed'} ({error.reason})"
     # The remedy is left out. It is for the operator, and goes to the log.
     message = error.public_message.removesuffix(".") if _is_about_our_network(error) else error.problem
-    message += f"\n\n{detail['body']}" if "body" in detail else ""
+    message += f"\n\n{defused(detail['body'])}" if "body" in detail else ""
     advice = _FOR_THE_MODEL.get(error.reason, _ELSEWHERE if refused else "")
     advice = f"Try again in {detail['retry_after']} s." if detail.get("retry_after") else advice
     return (
         f"{heading}. {advice}\n{untrusted(message)}" if after_contact else f"{heading}: {message}. {advice}"
     ).strip()
+
+
+def _of_result(hit: Json) -> str:
+    title = f"{hit['rank']}. {as_text(hit['title'])}"
+    lines = [title, _inert_url(hit["url"]), as_text(hit["published"] or ""), as_text(hit["snippet"] or "")]
+    return "\n".join(filter(None, lines))
+
+
+def _inert_url(url: str) -> str:
+    """A model has to be able to copy it, so it gets no backslash."""
+    return url.replace("](", "]%28").replace("<", "%3C").replace("`", "%60")
 
 
 def _is_about_our_network(error: Error) -> bool:

@@ -3,6 +3,8 @@
 import re
 from enum import StrEnum
 
+import msgspec
+
 
 class Kind(StrEnum):
     HTML = "html"
@@ -26,6 +28,8 @@ _KINDS = (
 _UNSAID = re.compile(
     r"|\*/\*|(application|binary)/(octet-stream|unknown|(force-|x-)?download)|application/vnd.ms-excel"
 )
+_NAMES_OF_DATA = (".csv", ".tsv", ".jsonl", ".ndjson")
+_JSON_START = re.compile(r"\s*[\[{]")
 _BOMS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 _BINARY_BYTE = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")  # as the MIME Sniffing standard has it
 _HTML_START = re.compile(
@@ -58,6 +62,24 @@ def kind_of(content_type: str, body: bytes) -> Kind:
     if _BINARY_BYTE.search(start) and not start.startswith(_BOMS):
         return Kind.BINARY
     return Kind.TEXT
+
+
+def is_data(content_type: str, path: str, text: str) -> bool:
+    """Whether a text is JSON or CSV. Many hosts serve every file as plain text, so its name or its syntax counts too.
+
+    `path` may be a whole URL.
+    """
+    if kind_of(content_type, b"") in (Kind.JSON, Kind.CSV) or re.split("[?#]", path)[0].lower().endswith(
+        _NAMES_OF_DATA
+    ):
+        return True
+    if not _JSON_START.match(text):
+        return False
+    try:
+        msgspec.json.decode(text, type=msgspec.Raw)
+    except (msgspec.DecodeError, RecursionError, UnicodeError):
+        return False
+    return True
 
 
 def text_of(content_type: str, body: bytes) -> str:

@@ -78,10 +78,11 @@ class Shortfall:
 
 @dataclass(frozen=True, slots=True)
 class Verbatim:
-    """Text that is given as it is, and is not written anew."""
+    """Text that is given as it is, and is not written anew. Its reader has taken out the invisible characters."""
 
     text: str
     is_markdown: bool = False
+    needs_a_fence: bool = False  # it is no Markdown, but some of it would be live if it were taken for that
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

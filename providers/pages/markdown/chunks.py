@@ -12,10 +12,11 @@ import msgspec
 
 from pinned_http import ConfigError
 
+from .excerpts import Excerpts
 from .outline import Heading
-from .scanner import Scanner
+from .scanner import MAX_STEPS, Scanner
 from .sections import is_bare, sections, shares_the_next, url_at
-from .splitter import pieces, standing_alone
+from .splitter import Piece, pieces, standing_alone
 
 CHUNK_LENGTH = 2000
 _ID_LENGTH = 32
@@ -41,18 +42,21 @@ class _Span(NamedTuple):
 
 
 def chunks_of(
-    url: str, markdown: str, outline: Sequence[Heading], page_starts: Sequence[int], max_length: int, salt: str = ""
-) -> list[Chunk]:
+    url: str, markdown: str, outline: Sequence[Heading], page_starts: Sequence[int], max_length: int, salt: str = "",
+    *, is_data: bool = False,
+) -> list[Chunk]:  # fmt: skip
+    """`is_data` is for JSON and CSV, which are cut and never escaped."""
     if not isinstance(max_length, int) or isinstance(max_length, bool) or max_length < 1:
         raise ConfigError(f"max_length must be a whole number, 1 or more, not {max_length!r}")
     scanner = Scanner(markdown)
+    excerpts = Excerpts(markdown, MAX_STEPS, is_data=is_data)
     chunks = []
     copies = Counter[bytes]()
     for span in _spans(markdown, outline, page_starts):
         pdf_page = bisect_right(page_starts, span.last_heading)
         place = url_at(url, span.path, pdf_page)
         headings = tuple(heading.text for heading in span.path)
-        for text in _packed(scanner, span, max_length):
+        for text in _texts_of(span, scanner, excerpts, max_length):
             fields = [each.encode(errors="replace") for each in (place, *headings, text)]
             digest = hashlib.sha256(msgspec.json.encode(fields))
             # Chunks that are alike in all else are told apart by their number.
@@ -83,8 +87,16 @@ def _spans(text: str, outline: Sequence[Heading], page_starts: Sequence[int]) ->
         first_entry = ()
 
 
-def _packed(scanner: Scanner, span: _Span, limit: int) -> Iterator[str]:
-    """Fill each chunk with whole blocks. A block that is too long leaves room for the headings just before it."""
+def _texts_of(span: _Span, scanner: Scanner, excerpts: Excerpts, limit: int) -> Iterator[str]:
+    for piece in _packed(scanner, span, limit):
+        yield from excerpts.inert(piece.text, piece.start, piece.end, limit)
+
+
+def _packed(scanner: Scanner, span: _Span, limit: int) -> Iterator[Piece]:
+    """Fill each chunk with whole blocks. A block that is too long leaves room for the headings just before it.
+
+    A piece's place is that of all the blocks that it has something of.
+    """
     text = scanner.text
     held_start = span.start  # The blocks from here to the one in hand are not yet in a chunk.
     for start, end in scanner.blocks(span.start, span.end):
@@ -93,7 +105,7 @@ def _packed(scanner: Scanner, span: _Span, limit: int) -> Iterator[str]:
         held = standing_alone(text[held_start:start])
         if len(standing_alone(text[start:end])) <= limit:
             if held:
-                yield held
+                yield Piece(held_start, start, held)
             held_start = start
             continue
         only_headings = "\n" not in text[span.last_heading : start].strip()
@@ -101,11 +113,11 @@ def _packed(scanner: Scanner, span: _Span, limit: int) -> Iterator[str]:
         if held and only_headings and len(held) < limit // 4:
             lead = f"{held}\n\n"
         elif held:
-            yield held
+            yield Piece(held_start, start, held)
         for piece in pieces(scanner, start, end, limit - len(lead)):
-            yield lead + piece.text
+            yield Piece(held_start, end, lead + piece.text)
             lead = ""
         held_start = end
     rest = standing_alone(text[held_start : span.end])
     if rest:
-        yield rest
+        yield Piece(held_start, span.end, rest)

@@ -1,6 +1,8 @@
 """What the scanner finds in Markdown, and the budget that it works within. Offsets count characters."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +46,33 @@ class InlineLink:
     end: int  # in its line
 
 
+class LeafKind(Enum):
+    TEXT = auto()  # of a paragraph, a heading or a cell
+    EXTRA_CELL = auto()  # one that the header has no column for
+    HTML = auto()
+    FENCE = auto()
+    INDENTED_CODE = auto()
+    DEFINITION = auto()
+
+
+class Leaf(NamedTuple):
+    """A block that holds no other, as a renderer reads it. But for a cell, it is in whole lines."""
+
+    kind: LeafKind
+    start: int
+    end: int
+    content: str  # without the margins of quotes and lists. Of a definition, it is the label.
+    tags_before: str  # the HTML that a renderer writes between the last leaf and this one
+    marker: str  # of a fence
+
+
+class Leaves(NamedTuple):
+    found: list[Leaf]
+    read_to: int  # it is before the text's end if a limit was reached
+
+
 class BudgetSpent(Exception):
-    """It stops the parser, and never leaves it."""
+    """It stops the parser."""
 
 
 class Budget:
@@ -53,6 +80,10 @@ class Budget:
 
     def __init__(self, steps: int) -> None:
         self._steps = steps
+
+    @property
+    def left(self) -> int:
+        return self._steps
 
     @property
     def is_spent(self) -> bool:

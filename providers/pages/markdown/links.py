@@ -1,6 +1,7 @@
 """The links in a text that was served as Markdown, such as an llms.txt."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from ..document.reading import Link
 from .scanner import MAX_STEPS, Scanner
@@ -8,6 +9,12 @@ from .scanner import MAX_STEPS, Scanner
 _LONGEST_URL = 4096
 _LONGEST_LABEL = 500
 _LONGEST_NOTE = 500
+_MAX_HREFS = 50_000
+
+
+def hrefs_in(markdown: str) -> tuple[str, ...]:
+    """For a crawl."""
+    return tuple(link.url for link in islice(links_in(markdown), _MAX_HREFS))
 
 
 def links_in(markdown: str, steps: int = MAX_STEPS) -> Iterator[Link]:

@@ -10,9 +10,14 @@ from typing import NamedTuple
 
 import msgspec
 
+from .elements import Budget
+from .escaping import as_text
+from .excerpts import Excerpts
+from .live import UNKNOWN, live_in
 from .outline import Heading
 from .scanner import FEW_STEPS, Scanner
 from .sections import PageText, sections, url_at
+from .signs import defused
 from .splitter import pieces
 from .terms import terms_of
 
@@ -50,11 +55,13 @@ class _Block(NamedTuple):
     start: int
     text: str
     path: tuple[Heading, ...]
+    whole: tuple[int, int]  # where the block is that it is a piece of
 
 
 def best_passages(page: PageText, query: str, start: int, end: int, room: int) -> list[Passage]:
     """Return the passages between `start` and `end`, best first, as far as they fit in `room` characters."""
     index = _Index(page)
+    excerpts = Excerpts(page.markdown, FEW_STEPS, is_data=page.is_data)
     passages: list[Passage] = []
     used: set[int] = set()
     for first in index.ranked(query, start, end):
@@ -71,12 +78,35 @@ def best_passages(page: PageText, query: str, start: int, end: int, room: int) -
         if passages and len(text) + overhead > room:
             continue
         url = url_at(page.url, block.path, bisect_right(page.page_starts, block.start))
-        passages.append(Passage(heading, block.start, text[: max(room - overhead, 1)], url))
+        fitting = max(room - overhead, 1)
+        if excerpts.gains_markup(text[:fitting], block.whole[0], index.blocks[numbers[-1]].whole[1]):
+            text = defused(text)
+        passages.append(Passage(heading, block.start, text[:fitting], url))
         room -= len(text) + overhead
         used.update(numbers)
         if len(passages) == _MAX_PASSAGES:
             break
     return passages
+
+
+def as_one_text(page: PageText, passages: list[Passage], room: int) -> str:
+    """Return them in at most `room` characters, each under a line that says where it is from."""
+    joined = "\n\n".join(f"{_label_of(passage)}\n{passage.text}" for passage in passages)[:room]
+    if page.is_data:
+        return joined
+    # A passage may be read another way after a label, or after another passage.
+    together = set(live_in(joined, Budget(FEW_STEPS)))
+    budget = Budget(FEW_STEPS)
+    apart = {each for passage in passages for each in live_in(passage.text, budget)}
+    if together <= apart - {UNKNOWN}:
+        return joined
+    return defused(joined)[:room]
+
+
+def _label_of(passage: Passage) -> str:
+    if not passage.heading:
+        return f"[at {passage.offset}]"
+    return as_text(f"[at {passage.offset}, under {passage.heading}]")
 
 
 class _Index:
@@ -165,7 +195,7 @@ def _blocks_of(page: PageText) -> Iterator[_Block]:
             if end - start > _LONG_BLOCK:
                 limit = _PASSAGE
             for piece in pieces(scanner, start, end, limit):
-                yield _Block(piece.start, piece.text, section.path)
+                yield _Block(piece.start, piece.text, section.path, (start, end))
 
 
 def _searchable(text: str) -> str:

@@ -3,11 +3,23 @@
 import re
 from collections.abc import Sequence
 
-from ..document.model import Code, Formula, Image, LineBreak, Link, Mark, Marked, Run, Script, plain_text
-from .escaping import ANY_MARK, BREAK, code_span, link, marked, raw
+from ..document.invisible_characters import Cleaner
+from ..document.model import (
+    Code,
+    Formula,
+    Image,
+    LineBreak,
+    Link,
+    Mark,
+    Marked,
+    Run,
+    Script,
+    plain_text,
+    without_zero_width,
+)
+from .escaping import BREAK, code_span, is_blank, link, marked, may_need_escapes, raw
+from .marks import ANY_MARK
 
-# In a formula nothing can be escaped, so a space keeps these from making a tag or a link.
-_LIVE_IN_A_FORMULA = re.compile(r"<(?=[A-Za-z/!?])|\](?=\()")
 # Raised, these are an ordinal's ending, a sign such as ®, or a note's number.
 _NOT_A_POWER = re.compile(r"st|nd|rd|th|er|ère|ème|e|[ºª®™©℠*†‡°]+|TM|SM|\[.*\]")
 _ONE_TERM = re.compile(r"[-+−±]?\w+(?:[.,]\d+)?[-+−]?|\(.*\)|\S")
@@ -19,6 +31,12 @@ class RunWriter:
     def __init__(self, *, writes_links: bool) -> None:
         self.writes_links = writes_links
         self.links: dict[str, str] = {}
+        self.cleaner = Cleaner()
+
+    def visible(self, text: str) -> str:
+        if text.isascii():
+            return text
+        return self.cleaner.text(without_zero_width(text))
 
     def write(self, runs: Sequence[Run], open_marks: tuple[Mark, ...] = (), in_link: bool = False) -> str:
         pieces = []
@@ -30,13 +48,13 @@ class RunWriter:
             elif isinstance(run, Marked):
                 pieces.append(self._marked(run, open_marks, in_link))
             elif isinstance(run, Code):
-                pieces.append(code_span(run.text))
+                pieces.append(code_span(self.visible(run.text)))
             elif isinstance(run, LineBreak):
                 pieces.append(BREAK)
             elif isinstance(run, Image):
-                pieces.append(raw("!") + link(run.description, run.url))
+                pieces.append(raw("!") + link(run.description.strip(), run.url))
             elif isinstance(run, Formula):
-                pieces.append(_formula(run))
+                pieces.append(_formula(self.visible(run.tex), run))
             else:
                 text = self.write_inner(run.runs, open_marks, in_link)
                 if not in_link:  # there it is a note's number
@@ -57,7 +75,7 @@ class RunWriter:
         if in_link:  # Markdown has no link inside a link
             return text
         self.note_link(run.url, run.label)
-        if self.writes_links and text.strip(f" \xa0{BREAK}"):
+        if self.writes_links and not is_blank(text):
             return link(text, run.url)
         return text
 
@@ -67,24 +85,25 @@ class RunWriter:
         text = self.write_inner(run.runs, (*open_marks, run.mark), in_link)
         if BREAK not in text:
             return marked(text, run.mark)
-        # Each line is marked by itself, which would cut through any other mark that spans a break.
-        if ANY_MARK.search(text):
-            return text
+        # Two breaks end the paragraph, so each line is marked by itself.
         return BREAK.join(marked(line, run.mark) for line in text.split(BREAK))
 
 
-def _formula(formula: Formula) -> str:
+def _formula(tex: str, formula: Formula) -> str:
+    """To CommonMark, TeX is only text. An escape would spoil it, so what needs one is put in a code span."""
     fence = "$"
     if formula.is_displayed:
         fence = "$$"
-    tex = _LIVE_IN_A_FORMULA.sub(r"\g<0> ", formula.tex).replace("`", "'")
-    return raw(fence + tex + fence)
+    tex = " ".join(tex.split())
+    if may_need_escapes(fence + tex + fence):
+        tex = code_span(tex)
+    return fence + tex + fence
 
 
 def _script(text: str, script: Script, before: Sequence[Run], after: Sequence[Run]) -> str:
     """10<sup>2</sup> must not read as 102, nor x<sup>n+1</sup> as one more than a power."""
     inner = text.strip()
-    if not inner or inner in "$€£":
+    if is_blank(inner) or inner in "$€£":
         return text
     if script.is_raised and _NOT_A_POWER.fullmatch(inner):
         # In "1st" the letters end an ordinal. After a letter they are a power, and "e" always is.

@@ -24,6 +24,7 @@ class PageText:
     outline: Sequence[Heading]
     page_starts: Sequence[int] = ()  # of a PDF
     anchors: Mapping[str, int] = field(default_factory=dict)
+    is_data: bool = False  # JSON or CSV
 
 
 class Section(NamedTuple):

@@ -21,12 +21,11 @@ class _Span(NamedTuple):
     last_row: int
 
 
-def write_table(table: Table, text_of: Callable[[Cell], str]) -> list[str]:
-    """Return its blocks of Markdown. `text_of` writes what is in a cell, on one line."""
+def write_table(table: Table, text_of: Callable[[Cell], str]) -> list[str] | None:
+    """Return its block of Markdown, or None if the spans cover too much. `text_of` writes a cell, on one line."""
     grid = _grid_of(table)
     if grid is None:
-        rows = _texts_of([list(row) for row in table.rows], text_of)
-        return ["; ".join(filter(None, row)) for row in rows]
+        return None
     rows = _texts_of(grid, text_of)
     if not rows:
         return []

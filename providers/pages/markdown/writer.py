@@ -1,6 +1,9 @@
 """The one writer: a document to Markdown, in linear time, with the place in it of each heading and anchor.
 
 This file writes the blocks. `runs.py` writes what is in a line, and `tables.py` writes tables.
+
+What CommonMark reads back is the document, which `fuzz/test_writer.py` checks. So all that Markdown reads as one line
+is escaped as one line, after its invisible characters have gone.
 """
 
 import re
@@ -8,11 +11,25 @@ from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
 from ..document import model
-from ..document.model import Block, Mark, without_zero_width
+from ..document.model import Block, Mark
 from ..document.reading import Link
-from .escaping import BREAK, HARD_BREAK, backticks_around, code_span, finish, has_link, link, marked
-from .outline import Heading
+from .escaping import (
+    BREAK,
+    as_text,
+    code_span,
+    fenced,
+    finish,
+    finish_heading,
+    finish_paragraph,
+    has_link,
+    is_blank,
+    link,
+    marked,
+    raw,
+)
+from .outline import DEEPEST_LEVEL, Heading
 from .runs import RunWriter
+from .signs import defused
 from .tables import write_table
 
 # Each of these multiplies the output, so a small page could otherwise ask for gigabytes.
@@ -22,7 +39,12 @@ MAX_NESTING, MAX_CHARACTERS = 12, 16 * 1024 * 1024
 _PLACE = re.compile("\x1a([0-9]+)\x1b")
 _CUT_PLACE = re.compile("\x1a[0-9]*$")
 _TWO_BREAKS = re.compile(f"{BREAK}\\s*{BREAK}")
-_NUMBER = re.compile(r"\d+\.")
+_NUMBER = re.compile(r"[0-9]{1,9}\.")
+_PLAIN_LABEL = re.compile(r"\(?-?[^\W_]+(?:\.[^\W_]+)*[.)]?")
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+_LANGUAGE = re.compile(r"[A-Za-z0-9_+#.-]*")
+# Of a block that has been written, and that only counts as one at the start of a line
+_NO_PARAGRAPH = re.compile(r"(?:\x1a[0-9]+\x1b)?(?:```|#+ |> |- |[0-9]+\. |\| |\*\*\*$)", re.MULTILINE)
 # Only these lists can start on the line right after a paragraph (CommonMark, 5.3).
 _INTERRUPTS_A_PARAGRAPH = re.compile(r"- |1\. ")
 _LINE_THAT_IS_NOT_BLANK = re.compile(r"\n(?!\n)")
@@ -34,6 +56,7 @@ class Written(NamedTuple):
     anchors: dict[str, int]  # where the line starts that each fragment leads to
     links: tuple[Link, ...] = ()
     truncated: bool = False
+    hidden: int = 0  # the invisible characters that went
 
 
 class _Place(NamedTuple):
@@ -43,7 +66,7 @@ class _Place(NamedTuple):
 
 class _Within(NamedTuple):
     nesting: int = 0  # how many lists and quotations
-    cell: bool = False  # a cell is one line, so no block in it can be written as such
+    cell: bool = False  # a cell is one line, so its blocks are only text, and are finished together
 
 
 def write(document: model.Document, *, links: bool = True) -> Written:
@@ -53,7 +76,15 @@ def write(document: model.Document, *, links: bool = True) -> Written:
     markdown, outline, anchors = _with_places_found(text_with_places, writer.places)
     listed = tuple(Link(url, label) for url, label in writer.runs.links.items())
     truncated = writer.is_full or len(markdown) > MAX_CHARACTERS
-    return Written(markdown[:MAX_CHARACTERS], outline, anchors, listed, truncated)
+    return Written(_cut_to_size(markdown), outline, anchors, listed, truncated, writer.runs.cleaner.removed)
+
+
+def _cut_to_size(markdown: str) -> str:
+    if len(markdown) <= MAX_CHARACTERS:
+        return markdown
+    # The cut may go through a code span, whose start is then no longer code.
+    last_line = markdown.rfind("\n", 0, MAX_CHARACTERS) + 1
+    return (markdown[:last_line] + defused(markdown[last_line:MAX_CHARACTERS]))[:MAX_CHARACTERS]
 
 
 def _with_places_found(text: str, places: list[_Place]) -> tuple[str, tuple[Heading, ...], dict[str, int]]:
@@ -104,13 +135,13 @@ class _Writer:
             elif isinstance(block, model.CodeBlock):
                 written += self._code(block, within)
             elif isinstance(block, model.Table):
-                written += write_table(block, self._cell)
+                written += self._table(block, within)
             elif isinstance(block, model.Quote):
                 written += self._quote(block, within)
             elif isinstance(block, model.LinkedBlocks):
                 written += self._linked(block, within)
             elif isinstance(block, model.Rule):
-                written.append("---")
+                written += _rule(within)
             else:
                 assert_never(block)
         return written
@@ -127,7 +158,9 @@ class _Writer:
         for part in parts:
             if paragraph.is_struck and not part.isspace():
                 part = marked(part, Mark.STRUCK)
-            line = self._line(part, within)
+            line = self._line(part)
+            if not within.cell:
+                line = finish_paragraph(line)
             if line:
                 written.append(self._place() + line)
         return written
@@ -136,23 +169,23 @@ class _Writer:
         if within.cell:
             return self._paragraph(model.Paragraph(heading.runs), within)
         # A heading is bold already.
-        line = self._line(self.runs.write_inner(heading.runs, (Mark.STRONG,), in_link=False), within, is_heading=True)
+        text = self.runs.write_inner(heading.runs, (Mark.STRONG,), in_link=False)
+        line = finish_heading(self._line(text, is_heading=True))
         if not line:
             return []
         self._entry = heading
-        return [f"{self._place()}{'#' * heading.level} {line}"]
+        return [f"{self._place()}{'#' * min(heading.level, DEEPEST_LEVEL)} {line}"]
 
-    def _line(self, text: str, within: _Within, *, is_heading: bool = False) -> str:
-        if not text.isascii():
-            text = without_zero_width(text)
+    def _line(self, text: str, *, is_heading: bool = False) -> str:
+        """Return it ready to be finished. It is empty if it shows nothing."""
+        text = self.runs.visible(text)
+        if is_blank(text):
+            return ""
         waiting = self._waiting_link
-        if waiting is not None and (is_heading or not waiting.has_heading):
-            if text.strip(f" \t\n{BREAK}") and not has_link(text):
-                text = link(text, waiting.url)
-                self._waiting_link = None
-        if is_heading or within.cell:
-            return finish(text, line_break=" ")
-        return finish(text, HARD_BREAK)
+        if waiting is not None and (is_heading or not waiting.has_heading) and not has_link(text):
+            text = link(text, waiting.url)
+            self._waiting_link = None
+        return text
 
     def _linked(self, linked: model.LinkedBlocks, within: _Within) -> list[str]:
         self.runs.note_link(linked.url, linked.label)
@@ -163,14 +196,16 @@ class _Writer:
         return written
 
     def _code(self, code: model.CodeBlock, within: _Within) -> list[str]:
-        if not code.text.strip():
+        text = self.runs.cleaner.text(code.text).replace("\r\n", "\n").replace("\r", "\n")
+        if not text.strip():
             return []
         if within.cell:
-            lines = [finish(code_span(line.rstrip())) for line in code.text.split("\n") if line.strip()]
-            return ["<br>".join(lines)]
-        fence = backticks_around(code.text, at_least=3)
-        text = code.text.replace("\r\n", "\n").replace("\r", "\n")
-        return [f"{self._place()}{fence}{code.language}\n{text}\n{fence}"]
+            lines = [code_span(line.rstrip()) for line in text.split("\n") if line.strip()]
+            return [raw("<br>").join(lines)]
+        language = ""
+        if _LANGUAGE.fullmatch(code.language):
+            language = code.language
+        return [self._place() + fenced(text, language)]
 
     def _quote(self, quote: model.Quote, within: _Within) -> list[str]:
         if within.cell or within.nesting >= MAX_NESTING:
@@ -185,25 +220,27 @@ class _Writer:
         if within.cell or within.nesting >= MAX_NESTING:
             return self._flattened(items, within)
         inner = _Within(within.nesting + 1)
-        lines: list[str] = []
-        indent = "  "  # of what is under the last item
+        written: list[str] = []
+        in_a_row: list[tuple[str, list[str]]] = []  # the label and the blocks of each item since the last other text
         for entry in items.entries:
-            if isinstance(entry, model.Paragraph):
-                line = self._line(self.runs.write(entry.runs), inner)
-            elif isinstance(entry, model.List):
-                line = "".join(self._list(entry, inner))
-                if line:
-                    line = indent + _indented(line, indent)
+            if isinstance(entry, model.Item):
+                blocks = self.blocks(entry.blocks, inner)
+                if blocks:
+                    in_a_row.append((self.runs.visible(entry.label), blocks))
+            elif isinstance(entry, model.List) and in_a_row:
+                _, blocks_of_the_last = in_a_row[-1]
+                blocks_of_the_last += self._list(entry, inner)
             else:
-                line = _joined(self.blocks(entry.blocks, inner))
-                if line:
-                    bullet, indent = _bullet_and_indent(entry.label)
-                    line = bullet + _indented(line, indent)
-            if line:
-                lines.append(self._within_limit(line))
-        if not lines:
+                blocks = self.blocks([entry], inner)
+                if blocks:
+                    written += [*self._items(in_a_row), *blocks]
+                    in_a_row = []
+        return written + self._items(in_a_row)
+
+    def _items(self, items: list[tuple[str, list[str]]]) -> list[str]:
+        if not items:
             return []
-        return ["\n".join(lines)]
+        return ["\n".join(self._within_limit(_item(label, blocks)) for label, blocks in items)]
 
     def _flattened(self, items: model.List, within: _Within) -> list[str]:
         written = []
@@ -214,7 +251,23 @@ class _Writer:
                 written += self.blocks([entry], within)
         return written
 
+    def _table(self, table: model.Table, within: _Within) -> list[str]:
+        if not within.cell:
+            written = write_table(table, self._cell)
+            if written is not None:
+                return written
+        lines = ["; ".join(filter(None, map(self._text_of_cell, row))) for row in table.rows]
+        if not within.cell:
+            lines = [_places_in(line) + finish_paragraph(_PLACE.sub("", line).replace(BREAK, " ")) for line in lines]
+        return list(filter(None, lines))
+
     def _cell(self, cell: model.Cell) -> str:
+        text = self._text_of_cell(cell)
+        if "\x1a" not in text:
+            return finish(text, line_break=" ")
+        return _places_in(text) + finish(_PLACE.sub("", text), line_break=" ")
+
+    def _text_of_cell(self, cell: model.Cell) -> str:
         return " ".join(self.blocks(cell.blocks, _Within(cell=True)))
 
     def _place(self) -> str:
@@ -235,12 +288,37 @@ class _Writer:
         return _CUT_PLACE.sub("", text[:limit])
 
 
-def _bullet_and_indent(label: str) -> tuple[str, str]:
+def _places_in(line: str) -> str:
+    """A place only tells a line, so it may move to the start of that."""
+    return "".join(place[0] for place in _PLACE.finditer(line))
+
+
+def _rule(within: _Within) -> list[str]:
+    if within.cell:
+        return []
+    if within.nesting:  # with the dash of an item before them, dashes would be a rule in place of the item
+        return ["***"]
+    return ["---"]
+
+
+def _item(label: str, blocks: list[str]) -> str:
     if _NUMBER.fullmatch(label):
-        return f"{label} ", " " * (len(label) + 1)
-    if label:  # Markdown numbers its lists only with digits
-        return f"- {label} ", "  "
-    return "- ", "  "
+        return f"{label} " + _indented(_joined(blocks), " " * (len(label) + 1))
+    # Markdown numbers its lists only with digits, so any other label is text.
+    if label.strip():
+        first, *rest = blocks
+        if _NO_PARAGRAPH.match(first):
+            blocks = [_label_as_text(label), *blocks]
+        else:
+            blocks = [f"{_label_as_text(label)} {first}", *rest]
+    return "- " + _indented(_joined(blocks), "  ")
+
+
+def _label_as_text(label: str) -> str:
+    """The item's text has been escaped without it, so it may have nothing that could pair with that."""
+    if _PLAIN_LABEL.fullmatch(label):
+        return as_text(label)
+    return _PUNCTUATION.sub(r"\\\g<0>", " ".join(label.split()))
 
 
 def _joined(blocks_of_an_item: list[str]) -> str:

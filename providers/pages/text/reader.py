@@ -1,18 +1,24 @@
-"""A body that is text already, such as Markdown, JSON or CSV. It is given as it is."""
+"""A body that is text already, such as Markdown, JSON or CSV. It is given as it is.
 
-from itertools import islice
+Markdown that may hide something is read by `html/served_markdown.py`.
+"""
 
 from ..document.body import Body
-from ..document.media import text_of
+from ..document.invisible_characters import Cleaner
+from ..document.media import is_data, text_of
 from ..document.reading import Method, Reading, Verbatim
-from ..markdown.links import links_in
-
-_MAX_LINKS = 50_000
+from ..markdown.links import hrefs_in
+from ..markdown.live import is_live
 
 
 def read(body: Body) -> Reading:
-    text = text_of(body.content_type, body.content)
+    served = text_of(body.content_type, body.content)
+    is_markdown = body.is_markdown
+    is_plain = not (is_markdown or is_data(body.content_type, body.location.path or "", served))
+    cleaner = Cleaner(keeps_apart=not is_plain)
+    text = cleaner.text(served)
     hrefs: tuple[str, ...] = ()
-    if body.is_markdown and body.reading.all_links:
-        hrefs = tuple(link.url for link in islice(links_in(text), _MAX_LINKS))
-    return Reading(content=Verbatim(text, body.is_markdown), method=Method.VERBATIM, all_hrefs=hrefs)
+    if is_markdown and body.reading.all_links:
+        hrefs = hrefs_in(served)
+    content = Verbatim(text, is_markdown, needs_a_fence=is_plain and is_live(text))
+    return Reading(content=content, method=Method.VERBATIM, hidden=cleaner.removed, all_hrefs=hrefs)

@@ -50,6 +50,8 @@ def test_text(session, net, content_type, body, text):
 def test_data_comes_back_verbatim(session, net, content_type):
     text = ' a;"b\r\nc"\t<p>é &amp;</p>\r\r\n\n  '
     page = pickle.loads(pickle.dumps(session(network=net.serve(A, typed(content_type, text.encode()))).read(A)))
+    if content_type in ("text/xml", "application/rss+xml", "text/plain", ""):  # its tag would be live
+        text = f"```\n{text}\n```"
     assert (page.markdown, page.method, page.taint["trust"]) == (text, "verbatim", "external")
 
 

@@ -54,7 +54,7 @@ def test_a_flag_smuggles_nothing():
 
 
 def test_removal_makes_no_markup():
-    assert "![" not in extract("<p>Look!\u2060<a href=/a>here</a>", URL).markdown
+    assert extract("<p>Look!\u2060<a href=/a>here</a>", URL).markdown == "Look\\![here](https://a.example/a)"
 
 
 @pytest.mark.parametrize("kind", ["text/plain", "text/markdown"])
