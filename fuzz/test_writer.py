@@ -96,7 +96,7 @@ def pattern_of_runs(runs, in_link=False):
         elif isinstance(run, model.Link):
             inner = pattern_of_runs(run.runs, in_link=True)
             parts.append(inner if in_link or not shows(inner) else sign("a") + inner + target(run.url))
-        elif not in_link:
+        else:
             parts.append(NEW_PARAGRAPH)
     return "".join(parts)
 

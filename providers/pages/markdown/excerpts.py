@@ -163,4 +163,6 @@ class Excerpts:
 def _has_only_plain_links(text: str, leaf: Leaf) -> bool:
     if text.find("](", leaf.start, leaf.end) < 0:
         return True
-    return leaf.kind is LeafKind.TEXT and _ONLY_PLAIN_LINKS.fullmatch(leaf.content) is not None
+    if leaf.kind is not LeafKind.TEXT or "![" in leaf.content:  # cut after its `!`, an image is a link
+        return False
+    return _ONLY_PLAIN_LINKS.fullmatch(leaf.content) is not None

@@ -1,6 +1,7 @@
 """Which marks of a line can be written. Markdown takes a delimiter for a mark only in some places (CommonMark, 6.2).
 
-A mark is spelled with a pair of control characters until the line is finished. No mark is inside one of its own kind.
+A mark is spelled with a pair of control characters until the line is finished. No mark is inside one of its own kind,
+none is empty, and none has a space at its edge.
 """
 
 import re
@@ -18,9 +19,7 @@ _OPENING_OF = {closing: opening for opening, closing in SPELLED.values()}
 _STARS = re.compile("[\x01-\x04]+")
 _STROKE = re.compile("\x05([^\x06]*)\x06")
 # Speed: most marks start after a space, and end before a space or a stop. Those need no closer look.
-_IN_DOUBT = re.compile(
-    r"[\x01-\x06](?:(?<=\S[\x01\x03\x05])|(?<=[\x01\x03\x05])\s|(?<=\s[\x02\x04\x06])|(?<=[\x02\x04\x06])[^\s.,:;)\0])"
-)
+_IN_DOUBT = re.compile(r"[\x01-\x06](?:(?<=\S[\x01\x03\x05])|(?<=[\x02\x04\x06])[^\s.,:;)\0])")
 _BOTH = 3  # the stars of emphasis and strong emphasis together
 
 
@@ -48,9 +47,10 @@ def with_writable_marks(line: str) -> str:
     line = _merged(line)
     if not _IN_DOUBT.search(line):
         return line
-    line = _merged(_without_unwritable_stars(line))
+    line = _without_unwritable_stars(line)
     if "\x05" in line:
-        line = _STROKE.sub(_with_room, line)
+        # To merge strokes that have only now met would give the stars inside them new neighbours.
+        line = _STROKE.sub(_with_room, line.replace("\x06\x05", "\x06 \x05"))
     return line
 
 
@@ -108,9 +108,7 @@ def _pairs_in(line: str) -> list[_Pair]:
 
 def _with_room(stroke: re.Match[str]) -> str:
     """Without its stroke, the text would say the opposite."""
-    inner = stroke[1].strip()
-    if not inner:
-        return stroke[1]
+    inner = stroke[1]
     before, after = _neighbours(stroke)
     written = f"\x05{inner}\x06"
     if not _flanks(inner[0], before):
@@ -127,8 +125,6 @@ def _neighbours(match: re.Match[str]) -> tuple[str, str]:
 
 
 def _flanks(inside: str, outside: str) -> bool:
-    if inside.isspace():
-        return False
     return outside.isspace() or _is_punctuation(outside) or not _is_punctuation(inside)
 
 

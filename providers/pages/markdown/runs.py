@@ -64,7 +64,7 @@ class RunWriter:
 
     def write_inner(self, runs: Sequence[Run], open_marks: tuple[Mark, ...], in_link: bool) -> str:
         """For what is inside markup. The spaces at its edges are moved outside, so all must be plain ones."""
-        return self.write(runs, open_marks, in_link).replace("\n", " ").replace("\t", " ")
+        return self.visible(self.write(runs, open_marks, in_link)).replace("\n", " ").replace("\t", " ")
 
     def note_link(self, url: str, label: str) -> None:
         if label:

@@ -148,7 +148,7 @@ class _Writer:
 
     def _paragraph(self, paragraph: model.Paragraph, within: _Within) -> list[str]:
         if paragraph.is_struck:
-            whole = self.runs.write(paragraph.runs, (Mark.STRUCK,))
+            whole = self.runs.write_inner(paragraph.runs, (Mark.STRUCK,), in_link=False)
         else:
             whole = self.runs.write(paragraph.runs)
         parts = [whole]

@@ -10,6 +10,7 @@ from pinned_providers.pages.document.body import Body
 from pinned_providers.pages.document.links import Location
 from pinned_providers.pages.html import served_markdown
 from pinned_providers.pages.pipeline import page_of_body
+from tests.support.folders import crawl_into
 from tests.support.helpers import typed
 from tests.support.rendering import live
 
@@ -35,6 +36,8 @@ def read(content_type, text, path="/notes"):
         ("<p>&lt;1@e.example>", "\\<1@e.example>"),
         ("<p>&lt;\u2060img src=x>", "\\<img src=x>"),
         ("<pre>`\u2060`\u2060`\n&lt;b></pre>", "````\n```\n<b>\n````"),
+        ("<p>a <s>\u2060</s><b>\u3164</b> b", "a b"),
+        ("<p>a<i><b><s>a</s></b><s><b>(a)</b></s></i>", "a~~a~~ ~~**(a)**~~"),
         ("<h2>1. C #</h2>", "## 1. C \\#"),
         ("<ol type=a><li><pre>&lt;b></pre></ol>", "- a.\n\n  ```\n  <b>\n  ```"),
         ("<div class=math>\\(\\{x\\} ![a](u)\\)</div>", "$`\\{x\\} ![a](u)`$"),
@@ -180,3 +183,11 @@ def test_past_its_budget_served_markdown_ends_before_what_might_hide(monkeypatch
     monkeypatch.setattr(served_markdown, "STEPS", 100)
     page = read("text/markdown", "a\n\n" * 200 + "<!-- x -->\n\nb")
     assert (page.markdown, page.truncated) == ("a\n\n" * 200, True)
+
+
+def test_a_title_stays_text_in_a_crawled_file(net, tmp_path):
+    title = f"{IMAGE} <img src=x>"
+    net.serve(URL, typed("text/html", f"<title>{title}</title><p>Some text."))
+    crawl_into(tmp_path, net, URL, {"ignore_robots": True})
+    [saved] = [path.read_text() for path in tmp_path.rglob("*.md")]
+    assert not live(saved) and json.loads(saved.splitlines()[2].removeprefix("title: ")) == title
