@@ -55,7 +55,8 @@ def of_page(output: Json) -> str:
     )
     outline = outline and f"\noutline, with each start_index:{outline}"
     title = as_text((output["title"] or "")[:_FIELD])
-    remote = f"url: {_inert_url(output['url'][:_FIELD])}\n{_unread_styles(output)}title: {title}{outline}\n\n{output['text']}"
+    url = _inert_url(output["url"][:_FIELD])
+    remote = f"url: {url}\n{_unread_styles(output)}title: {title}{outline}\n\n{output['text']}"
     return f"{_facts(output)}\nverdict: {verdict['kind']}{why and f' ({why})'}\n{untrusted(remote)}"
 
 
