@@ -86,7 +86,7 @@
   // `hiders` are the elements around a place that hide it, each with its reason.
   function visit(element, outer, path, hiders, isGuessed) {
     const tag = tagOf(element), style = getComputedStyle(element);
-    if (NO_TEXT.test(tag) || FALLBACK.test(tag) || path.length > 500) return;
+    if (NO_TEXT.test(tag) || FALLBACK.test(tag) || path.length > 600) return;
     const reason = whyUnseen(element, style, outer);
     path = [...path, element];
     if (style.visibility == "visible") hiders = hiders.filter(each => each.reason != "invisible");

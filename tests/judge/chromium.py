@@ -26,7 +26,6 @@ def site(file_at):
     """Serves `file_at(path)`, which gives a media type and bytes, or None."""
 
     class Handler(BaseHTTPRequestHandler):
-        protocol_version = "HTTP/1.1"
         wbufsize = -1
 
         def do_GET(self):

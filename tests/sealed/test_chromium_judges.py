@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from conftest import SEALED
 from pinned_providers import extract
 from tests.judge import generated
+from tests.judge.cases import CASES, page_with
 from tests.judge.comparison import compare
 from tests.support.helpers import corpus
 from tests.train.corpus import pages_in
@@ -56,6 +57,14 @@ def test_the_judge_finds_a_loss_and_a_leak_and_counts_a_click_apart(seen_of):
     wrong = compare("Why? The moon pulls. Trust this gauge and no other.", seen)
     assert [count for count, _ in wrong.lost] == [5] and wrong.kept_on_click == 3
     assert ("trust this gauge and no", "blends") in [(run, text["state"]) for run, text in wrong.leaks]
+
+
+@pytest.mark.parametrize("case", CASES, ids=range(len(CASES)))
+def test_the_known_cases_are_as_chromium_shows_them_and_so_with_render(seen_of, case):
+    seen = seen_of(page_with(case))
+    shown = " ".join(text["text"] for text in seen["texts"] if text["state"] == "shown")
+    for text in (shown, extract(seen["snapshot"], whole_page=True).markdown):
+        assert text.count("Seen") == case.count("Seen") and "Never" not in text
 
 
 @settings(max_examples=EXAMPLES)

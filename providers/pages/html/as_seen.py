@@ -53,7 +53,7 @@ def _rewrite(root: Element, annotations: Annotations, linked: LinkedSheets, unwa
     # A formula's TeX is often in a hidden twin of the drawn one. That leaves the tree when the formula is rewritten,
     # and is not counted as hidden. Only what no drawn copy shows has to go before.
     count = sum(hidden.drop(each, body) for each in never_shown if formulas.is_part(each.element))
-    formulas.rewrite(body, index.by_classes, annotations)
+    formulas.rewrite(body, annotations)
     count += sum(hidden.drop(each, body) for each in never_shown)
     shadow_trees.fill(slots)
 

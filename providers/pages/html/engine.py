@@ -1,17 +1,10 @@
 """The libraries that extraction stands on, and their versions, which a receipt names."""
 
 import warnings
-from copy import deepcopy
 from functools import cache
 from types import ModuleType
-from typing import Any
-
-from turbohtml import etree
 
 from ..document.engines import engine_of
-from .tree import Element
-
-_MAX_ATTRIBUTES = 100
 
 
 @cache
@@ -22,17 +15,6 @@ def trafilatura() -> ModuleType:
         warnings.filterwarnings("ignore", "SOCKS support in urllib3")
         import trafilatura
     return trafilatura
-
-
-def for_trafilatura(head: Element, body: Element) -> Any:
-    """Return a copy of these as a page in lxml's tree, which is what trafilatura reads."""
-    page = etree.Element("html")
-    page.extend([deepcopy(head), deepcopy(body)])
-    for element in page.iter():
-        # lxml takes time with the square of their number.
-        for name in element.keys()[_MAX_ATTRIBUTES:]:
-            del element.attrib[name]
-    return etree.to_lxml_html(page)
 
 
 def engine() -> str:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from ..document.links import Location, Resolver
 from ..document.reading import Metadata
 from .content.measures import About
-from .engine import for_trafilatura, trafilatura
+from .engine import trafilatura
+from .for_trafilatura import lxml_page
 from .linked_data import objects_in, strings_in
 from .tree import Element, outermost, words
 
@@ -73,7 +74,7 @@ class Declared:
         body = self._head.makeelement("body")
         for element in outermost(each for each in credits if each.xpath("string-length() < 1000 and not(.//label)")):
             body.append(_copy_of(element, tail=" "))
-        page = for_trafilatura(self._head, body)
+        page = lxml_page(self._head, body)
         url = str(self._location.url or "") or None
         found = trafilatura().extract_metadata(page, url, date_config=dict(_DATES), extensive=False)
 

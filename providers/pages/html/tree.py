@@ -13,6 +13,7 @@ Element = ElementView
 
 MAX_CHARACTERS = 16 * 1024 * 1024
 MAX_ELEMENTS = 500_000
+MAX_DEPTH = 512  # the parser's, and Chromium's. An element that would be deeper stands beside its parent.
 
 BLOCKS = frozenset(
     "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure "
@@ -23,6 +24,7 @@ HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 # It holds a shadow tree, as the first child of its host. No page can write this tag, since a tag starts with a letter.
 SHADOW_ROOT = "_shadow"
 
+_VOID = frozenset("area base br col embed hr img input link meta source track wbr".split())
 _SHADOW_HOSTS = HEADINGS | frozenset("article aside blockquote body div footer header main nav p section span".split())
 # Speed: a drawing has thousands of these, and no text.
 _STROKES = "svg :is(path, circle, rect, polygon, polyline, line, ellipse, stop):empty"
@@ -64,6 +66,11 @@ def strings_at(element: Element, xpath: str) -> list[str]:
     return cast(list[str], element.xpath(xpath))
 
 
+def has_depth(element: Element, depth: int) -> bool:
+    """Whether its page has elements that are nested so deep."""
+    return bool(element.xpath(f"boolean({'/*' * depth})"))
+
+
 def become(element: Element, tag: str, text: str | None) -> None:
     """Put one plain element in its place."""
     element.clear(keep_tail=True)
@@ -85,7 +92,6 @@ def html_of_xhtml(xhtml: str) -> str:
 
 
 def parse(html: str) -> Parsed:
-    """As in Chromium, an element that is nested more than 512 deep stands beside its parent."""
     within_limits = _within_limits(html)
     data = within_limits.lstrip("\ufeff").encode(errors="replace")  # half of a surrogate pair cannot be sent or stored
     # People browse with scripts on, where a `noscript` holds only text, and cannot take the rest of the page with it.
@@ -99,6 +105,7 @@ def parse(html: str) -> Parsed:
     _drop_comments(root)
     _settle_templates(root)
     root.node.remove(_STROKES)
+    _fill_deepest(root)
     if _may_have_controls(within_limits, data):
         _replace_controls(root)
     return Parsed(root, truncated=len(within_limits) < len(html))
@@ -157,6 +164,18 @@ def _declares_shadow_tree(template: Element) -> bool:
         return False
     modes = ":is([shadowrootmode=open i], [shadowrootmode=closed i])"
     return template.node.matches(f"{modes}:not(template{modes} ~ *)")
+
+
+def _fill_deepest(root: Element) -> None:
+    """At the limit of depth, the parser leaves an element empty, with its text after it. Chromium puts it inside."""
+    if not has_depth(root, 100):
+        return
+    level = [root]
+    for _ in range(MAX_DEPTH - 1):
+        level = [child for element in level for child in element]
+    for element in level:
+        if not (element.text or len(element) or element.tag in _VOID):
+            element.text, element.tail = element.tail, None
 
 
 def _may_have_controls(html: str, data: bytes) -> bool:

@@ -157,7 +157,7 @@
 
     function visit(element, outer, depth) {
       const style = getComputedStyle(element), tag = tagOf(element);
-      if (style.display == "none" || !style.display || depth > 500) return;
+      if (style.display == "none" || !style.display || depth > 600) return;
       const box = boxOf(element), frames = running.get(element) || [];
       const moves = frames.some(frame => Object.keys(frame).some(name => /transf|transl|left|top|right|margin/i.test(name)));
       const opacity = Math.max(opacityOf(style), ...frames.map(frame => Number(frame.opacity) || 0));

@@ -26,7 +26,7 @@
   const shared = new Map();
   function reasonFor(node, depth) {
     if (isText(node)) return /\S/.test(node.data) ? found.unseen.get(node) || "" : undefined;
-    if (!isElement(node) || !found.facts.has(node) || depth > 500) return undefined;
+    if (!isElement(node) || !found.facts.has(node) || depth > 600) return undefined;
     const reasons = new Set([...inside(node)].map(child => reasonFor(child, depth + 1)));
     reasons.delete(undefined);
     shared.set(node, reasons.size > 1 ? (reasons.has("") ? "" : "outside") : [...reasons][0]);
@@ -93,7 +93,7 @@
       const reason = !isFolded && found.unseen.get(node);
       return reason ? `<span style="${FOR_TEXT[reason]}">${escaped(node.data)}</span>` : escaped(node.data);
     }
-    if (!isElement(node) || depth > 500) return "";
+    if (!isElement(node) || depth > 600) return "";
     let tag = tagOf(node).toLowerCase();
     const given = new Map([...readAttributes.call(node)].map(each => [each.name.toLowerCase(), each.value]));
     if (UNDRAWN.test(tag)) return "";

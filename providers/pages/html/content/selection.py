@@ -8,7 +8,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ...document.reading import Method
-from ..engine import for_trafilatura, trafilatura
+from ..engine import trafilatura
+from ..for_trafilatura import lxml_page
 from ..tree import Element, become
 from .layout import Places
 from .measures import LONG_BLOCK, Mask, Measures
@@ -113,7 +114,7 @@ def _found_by_trafilatura(page: Measures, body: Element) -> Mask:
     nothing = np.zeros(len(page.size), bool)
     if len(list(body.iter())) > _FALLBACK_ELEMENTS or page.size.sum() > _FALLBACK_TEXT:
         return nothing
-    html = for_trafilatura(body.makeelement("head"), body)
+    html = lxml_page(body.makeelement("head"), body)
     document = trafilatura().bare_extraction(html, fast=True)
     if document is None:
         return nothing

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from ..annotations import Annotations, Folds
-from ..tree import BLOCKS, Element, become, elements_at, outermost, words
+from ..tree import BLOCKS, Element, become, elements_at, outermost, select, words
 from ..visibility.css.values import cached_by_text
 from . import diffs
 
@@ -50,7 +50,7 @@ def rewrite(body: Element, annotations: Annotations) -> None:
         has_lines = len(code) and next(code.iter("br", "div"), None) is not None
         if (has_lines or _STYLED_AS_A_BLOCK.search(code.get("style", ""))) and _stands_alone(code):
             code.tag = "pre"
-    for holder in list(body.iter("div")):
+    for holder in select(body, "div[style*=white-space i], div:has(> div[class*=line]:first-child)"):
         style = holder.get("style")
         if style and _STYLED_AS_PRE.match(style[:1000]):
             holder.tag = "pre"

@@ -1,11 +1,10 @@
 """Formulas become one `math` element that holds their TeX, however the page draws them."""
 
 import re
-from collections.abc import Mapping
 from itertools import islice
 
 from ..annotations import Annotations
-from ..tree import Element, become, outermost, strings_at, words
+from ..tree import Element, become, outermost, select, strings_at, words
 from .mathml import tex_of
 
 # What a renderer puts around a formula, together with its drawn copies.
@@ -15,21 +14,19 @@ _IMAGE = re.compile(r"(?i)(?:^|[\s_-])(?:math|latex|tex|equation|formula)(?:$|[\
 _DELIMITED = re.compile(r"(?s)\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|(\\begin\{.*\})")
 
 
-def rewrite(body: Element, by_classes: Mapping[str, list[Element]], annotations: Annotations) -> None:
+def rewrite(body: Element, annotations: Annotations) -> None:
     formulas = _Formulas(annotations)
-    for script in list(body.iter("script")):
+    for script in select(body, "script[type^=math]"):
         formulas.from_script(script)
     for math in outermost(element for element in body.iter("math") if element not in formulas.done):
         formulas.from_mathml(math)
     for drawn in list(body.iter("mjx-container")):
         formulas.from_labels(drawn)
-    for image in list(body.iter("img")):
+    for image in select(body, "img[alt][class]"):
         if image.get("alt") and _IMAGE.search(image.get("class", "")):
             formulas.put(image, image.get("alt", ""), is_displayed=False)
-    for classes, elements in by_classes.items():
-        if "math" in classes:
-            for element in elements:
-                formulas.from_source(element)
+    for element in select(body, "[class*=math]"):
+        formulas.from_source(element)
 
 
 def is_part(element: Element) -> bool:

@@ -4,6 +4,7 @@ import re
 
 from ..tree import Element, words
 
+_MAX_DEPTH = 100  # what is deeper gives only its characters
 _FORMS = {
     "mfrac": r"\frac{{{0}}}{{{1}}}", "mroot": r"\sqrt[{1}]{{{0}}}", "msup": "{0}^{{{1}}}", "msub": "{0}_{{{1}}}",
     "msubsup": "{0}_{{{1}}}^{{{2}}}", "munderover": "{0}_{{{1}}}^{{{2}}}", "munder": r"\underset{{{1}}}{{{0}}}",
@@ -13,13 +14,13 @@ _FORMS = {
 _SPECIAL = {ord(char): f"\\{char}" for char in "{}%#&$_"} | dict.fromkeys(range(0x2061, 0x2065), "")
 
 
-def tex_of(node: Element) -> str:
+def tex_of(node: Element, depth: int = 0) -> str:
     tag = node.tag
     if tag in ("annotation", "annotation-xml", "mphantom"):
         return ""
-    if not len(node):
+    if not len(node) or depth > _MAX_DEPTH:
         return _of_a_token(node)
-    parts = [tex_of(child) for child in node]
+    parts = [tex_of(child, depth + 1) for child in node]
     if tag == "mfrac" and re.fullmatch(r"0\D*", node.get("linethickness", "")):  # it has no line, as a binomial has
         return "{" + r" \atop ".join(parts) + "}"
     if tag in _FORMS:

@@ -2,9 +2,7 @@
 
 import re
 
-from turbohtml import etree
-
-from ..tree import BLOCKS, SHADOW_ROOT, Element
+from ..tree import BLOCKS, SHADOW_ROOT, Element, has_depth
 
 _RENAMED = {
     "xmp": "pre", "listing": "pre", "plaintext": "pre", "tt": "code", "strike": "s", "dir": "ul", "menu": "ul",
@@ -13,7 +11,6 @@ _RENAMED = {
 # The later stages are recursive. Plain containers give way first, so that tags which mean something have room.
 _CONTAINERS = frozenset({"div", "span", "section", "font", "center", "b", "i", "u", "em", "strong", "blockquote"})
 _CONTAINERS_UP_TO, _OTHERS_UP_TO = 120, 150
-_HAS_DEEP_PARTS = etree.XPath(f"boolean({'/*' * _CONTAINERS_UP_TO})")
 
 
 def rename(body: Element) -> None:
@@ -26,7 +23,7 @@ def rename(body: Element) -> None:
 
 def limit_depth(body: Element) -> None:
     """What is deeper than a limit loses its tags, and keeps its text."""
-    if not _HAS_DEEP_PARTS(body):
+    if not has_depth(body, _CONTAINERS_UP_TO):
         return
     too_deep = []
     waiting = [(body, 2)]

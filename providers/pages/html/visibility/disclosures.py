@@ -189,11 +189,11 @@ class Disclosures:
                     pattern = r"[\w-]+" if attribute.startswith("on") else r"[^\s,#]+"
                     for name in re.findall(pattern, control.get(attribute, "")[:500]):
                         found[name].append(control)
-        for link in self._index.having("href"):
+        for link in self._index.select("a[href^='#'], a[href^='javascript:']"):
             href = link.get("href", "")
-            if href.startswith("#") and link.tag == "a":
+            if href.startswith("#"):
                 found[href[1:]].append(link)
-            elif href.startswith("javascript:") and link.tag == "a":
+            else:
                 for name in re.findall(r"[\w-]+", href[:500]):
                     found[name].append(link)
         return found

@@ -18,10 +18,8 @@ class Tab(NamedTuple):
 
 
 def tabs_of(index: ElementIndex) -> list[Tab]:
-    rows = [element for element in index.having("role") if element.get("role") == "tablist"]
-    for classes, elements in index.by_classes.items():
-        if "ab" in classes and _NAMED.search(classes):  # Speed: the first test is much the quicker
-            rows += [element for element in elements if element.tag == "div"]
+    rows = index.select("[role=tablist]")
+    rows += [element for element in index.select("div[class*=tab i]") if _NAMED.search(element.get("class", ""))]
     tabs = []
     for row in list(dict.fromkeys(rows))[:_MAX_ROWS]:
         labels = elements_at(row, "(*|*/*)[@role='tab']") or list(row.iterchildren("label", "button"))

@@ -13,7 +13,7 @@ from ...tree import BLOCKS, Element
 from . import animations, containers
 from .budget import Budget, OverBudget
 from .declarations import WIDE_KEYWORDS, Block, Declarations, Style, has_variable, longhands
-from .defaults import DefaultStyles
+from .defaults import MAY_HIDE, DefaultStyles
 from .element_index import ElementIndex, keys_of
 from .page_sheets import PageSheets
 from .rules import PageRules, Rule
@@ -49,7 +49,7 @@ class _Applied(NamedTuple):
 class Cascade:
     def __init__(self, index: ElementIndex, sheets: PageSheets) -> None:
         self._index = index
-        self.budget = Budget(len(index.elements))
+        self.budget = Budget(index.size)
         self.has_unread_sheets = sheets.has_unread
         self._rules = PageRules(index, sheets.applied, self.budget)
         self._knows_classes = sheets.has_read and not sheets.has_unread
@@ -57,7 +57,7 @@ class Cascade:
 
         block = self._rules.block
         self._inline = [(block(text), elements) for text, elements in index.by_value("style").items()]
-        self._inline += [(block(self._defaults.of(each)), [each]) for each in self._defaults.that_may_hide(index)]
+        self._inline += [(block(self._defaults.of(each)), [each]) for each in index.select(MAY_HIDE)]
 
         self._keyframes = {name: frames for each in sheets.applied for name, frames in each.sheet.keyframes.items()}
         initial = {name: value for each in sheets.applied for name, value in each.sheet.initial_values.items()}

@@ -113,7 +113,7 @@ _LONGHANDS: dict[str, Callable[[str], object]] = {
     **dict.fromkeys("width height max-width max-height min-width min-height line-height zoom".split(), _is_size),
     **dict.fromkeys(("padding-top", "padding-bottom", "padding-left", "-webkit-text-stroke-width"), _is_size),
     **dict.fromkeys(
-        "background-clip text-shadow transition will-change contain color-scheme mix-blend-mode flex content "
+        "background-clip text-shadow transition will-change contain color-scheme mix-blend-mode flex "
         "container-type container-name".split(),
         bool,
     ),

@@ -1,10 +1,9 @@
 """The styles that an element has before the page's own: the browser's, and those of well-known class names."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container
 
 from ...tree import Element
-from .element_index import ElementIndex
 from .values import colour
 
 _NONE, _FOR_SCREEN_READERS = "display:none", "position:absolute;clip:rect(0,0,0,0)"
@@ -12,6 +11,12 @@ _BY_CLASS = {
     **dict.fromkeys(("hidden", "hide", "d-none", "is-hidden"), _NONE),
     **dict.fromkeys(("sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"), _FOR_SCREEN_READERS),
 }
+# The elements whose default style may hide them
+MAY_HIDE = ", ".join([
+    "[hidden], [popover], [color], [bgcolor], [text], dialog, noembed, noframes",
+    *(f":is(img, iframe)[{side}='{size}']" for side in ("width", "height") for size in ("0", "1", "0px", "1px")),
+    *(f".{name}" for name in _BY_CLASS),
+])  # fmt: skip
 _SHOWN_WHEN_WIDE = re.compile(
     r"(?:^|\s)(?:(?!max-|print:|dark:|2xl:)[^\s:]+:|d-(?:sm|md|lg|xl)-)!?(?:block|flex|grid|inline|table|contents|not-sr)"
 )
@@ -53,16 +58,6 @@ class DefaultStyles:
             guessed = [name for name in classes.split() if name in _BY_CLASS and f".{name}" not in self._defined]
             styles += [_BY_CLASS[name] for name in guessed]
         return ";".join(styles)
-
-    def that_may_hide(self, index: ElementIndex) -> Iterator[Element]:
-        for attribute in ("hidden", "popover", "color", "bgcolor", "text"):
-            yield from index.having(attribute)
-        for attribute in ("width", "height"):
-            yield from (each for each in index.having(attribute) if each.get(attribute) in ("0", "1", "0px", "1px"))
-        yield from index.root.iter("dialog", "noembed", "noframes")
-        for classes, elements in index.by_classes.items():
-            if _may_hide(classes):
-                yield from elements
 
 
 def _may_hide(classes: str) -> bool:

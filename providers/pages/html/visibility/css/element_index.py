@@ -1,29 +1,41 @@
-"""The elements of an untouched tree, by attribute, class and id."""
+"""The elements of an untouched tree, by attribute, class and id.
+
+Speed: the parser finds them when they are asked for, since an object for every element would be costly to make.
+"""
 
 from collections import defaultdict
 from functools import cached_property
 from typing import cast
 
 from turbohtml import Document
+from turbohtml.query import escape_identifier
 
-from ...tree import Element
+from ...tree import Element, strings_at
 
 
 class ElementIndex:
     def __init__(self, root: Element) -> None:
         self.root = root
         self.document = cast(Document, root.node.parent)
-        self.elements = list(root.iter())
-        self.by_attribute: defaultdict[str, list[Element]] = defaultdict(list)
-        self.by_classes: dict[str, list[Element]] = defaultdict(list)
-        for element in self.elements:
-            for name in element.keys():  # noqa: SIM118
-                self.by_attribute[name].append(element)
-                if name == "class":  # Speed: most elements have one, so `by_value` would be a second walk of the page
-                    self.by_classes[element.get(name, "")].append(element)
+        self.size = int(cast(float, root.xpath("count(//*)")))
+        self._having: dict[str, list[Element]] = {}
+        self._attributes: dict[str, bool] = {}
+
+    def select(self, selector: str) -> list[Element]:
+        return [Element(node) for node in self.document.select(selector)]
 
     def having(self, attribute: str) -> list[Element]:
-        return self.by_attribute.get(attribute, [])
+        if attribute not in self._having:
+            self._having[attribute] = self.select(f"[{escape_identifier(attribute)}]")
+        return self._having[attribute]
+
+    def has(self, key: str) -> bool:
+        """Whether any element has this `.class`, `#id` or `[attribute`."""
+        if key[0] != "[":
+            return key in self.names
+        if key not in self._attributes:
+            self._attributes[key] = self.document.select_one(f"[{escape_identifier(key[1:])}]") is not None
+        return self._attributes[key]
 
     def by_value(self, attribute: str) -> dict[str, list[Element]]:
         found = defaultdict(list)
@@ -36,17 +48,17 @@ class ElementIndex:
         return dict(self.by_value("id"))
 
     @cached_property
-    def keys(self) -> set[str]:
-        """All that the page has but its tags, written as in a `Selector`."""
-        keys = {f".{name}" for name in " ".join(self.by_classes).lower().split()}
-        keys.update(f"#{name.lower()}" for name in self.by_id)
-        keys.update(f"[{name.lower()}" for name in self.by_attribute)
-        return keys
+    def names(self) -> set[str]:
+        """Each `.class` and `#id` of the page, in lower case."""
+        classes = " ".join(set(strings_at(self.root, "//@class")))
+        names = {f".{name}" for name in set(classes.lower().split())}
+        names.update(f"#{name.lower()}" for name in strings_at(self.root, "//@id"))
+        return names
 
     @cached_property
     def by_key(self) -> dict[str, list[Element]]:
         found = defaultdict(list)
-        for element in self.elements:
+        for element in self.root.iter():
             for key in keys_of(element):
                 found[key].append(element)
         return found

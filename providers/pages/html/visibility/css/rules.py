@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from ...tree import SHADOW_ROOT, Element
-from .budget import Budget
+from .budget import Budget, OverBudget
 from .declarations import Block, block_of
 from .element_index import ElementIndex, keys_of
 from .page_sheets import AppliedSheet, Layer
-from .selectors import Selector, in_any_state, selectors_in, specificities_of
+from .selectors import Selector, SelectorList, Specificity, in_any_state, selector_list, walks
 from .states import is_state
 from .stylesheet import ANY_PAGE, StyleRule
 
 # Speed: this is for text in lower case, since a pattern that ignores case is tried at each character in turn.
 _SWITCHES = re.compile(r"display|visib|opacity|height|width|transform|clip|left|right|top|scale|animation")
-# To test one element for these takes a walk over its siblings or all that is in it, so the whole page is asked once.
-_WALKS = re.compile(r"~|:nth|:has|-of-type")
+_OF_A_LAYER = re.compile(r"background|position")
+_TESTS_FOR_A_SEARCH = 20  # of single elements, which cost about as much as a search of the page
 _ELEMENTS_FOR_A_STEP = 50  # that the library can test in the time of one step of ours
 
 
@@ -28,16 +28,21 @@ class Rule:
     """One selector of a list, with the list's declarations."""
 
     source: StyleRule
-    place: int  # in the list
+    selectors: SelectorList
+    place: int  # in that list
     selector: Selector
     block: Block
     layer: Layer
     order: int
     scope: Element | None  # the root of the shadow tree that it belongs to
+    tests: int = 0  # how many elements it has been tried on
+    matched: dict[Element, None] | None = None  # once the whole page has been searched
 
-    def specificity(self) -> tuple[int, int, int] | None:
+    def specificity(self) -> Specificity | None:
         """It is `None` if the list is not valid."""
-        specificities = specificities_of(self.source.selectors)
+        if self.selectors.is_too_complex:
+            raise OverBudget
+        specificities = self.selectors.specificities
         return None if specificities is None else specificities[self.place]
 
 
@@ -50,6 +55,7 @@ class PageRules:
         self._budget = budget
         self._has_shadows = next(index.root.iter(SHADOW_ROOT), None) is not None
         self._count = 0
+        self._keys: dict[Element, list[str]] = {}
         self._selected: dict[str, dict[Element, None]] = {}
 
         self.at_rest: RulesByKey = defaultdict(list)
@@ -60,7 +66,7 @@ class PageRules:
 
         for applied in sheets:
             rules = applied.sheet.rules
-            keys = [ANY_PAGE, *(index.keys & rules.keys())]
+            keys = [ANY_PAGE, *(index.names & rules.keys())]
             found = {rule.order: rule for key in keys for rule in rules.get(key, ())}
             budget.left -= len(found)
             for rule in sorted(found.values(), key=attrgetter("order")):
@@ -74,9 +80,8 @@ class PageRules:
 
     def subjects(self, rule: Rule) -> list[Element]:
         """Return the elements that a rule matches."""
-        if rule.specificity() is None:
-            return []
-        return [element for element in self._select(rule.selector.text) if self._is_in_scope(rule, element)]
+        rule.matched = self._select_for(rule)
+        return [element for element in rule.matched if self._is_in_scope(rule, element)]
 
     def matching(self, element: Element) -> list[Rule]:
         """Return the rules that match it, the weakest first."""
@@ -96,17 +101,19 @@ class PageRules:
                 yield rule
 
     def _add(self, source: StyleRule, applied: AppliedSheet) -> None:
-        for place, selector in enumerate(selectors_in(source.selectors)):
-            missing = [key for key in selector.keys if key not in self._index.keys]
+        selectors = selector_list(source.selectors)
+        for place, selector in enumerate(selectors.selectors):
+            missing = [key for key in selector.keys if not self._index.has(key)]
             if missing and (len(missing) == len(selector.keys) or not all(map(is_state, missing))):
                 continue
-            if selector.pseudo_element not in ("", "before", "after"):
+            if selector.pseudo_element and not _may_make_a_layer(selector, source):
                 continue
             block = self.block(source.declarations)
             if not (any(block.normal) or any(block.important)):
                 return
             self._count += 1
-            rule = Rule(source, place, selector, block, applied.layers[source.layer], self._count, applied.scope)
+            layer = applied.layers[source.layer]
+            rule = Rule(source, selectors, place, selector, block, layer, self._count, applied.scope)
             if selector.pseudo_element:
                 if not missing:
                     self._of_layers[_filing_key(selector.subject)].append(rule)
@@ -130,16 +137,27 @@ class PageRules:
     def _ranked(self, rules: RulesByKey, element: Element) -> list[Rule]:
         ranked = []
         for rule in self._filed_for(rules, element):
-            specificity = rule.specificity()
-            if specificity is not None and self._matches(rule.selector.text, element):
-                ranked.append((rule.layer, specificity, rule.order, rule))
+            # Speed: most rules for a tag are meant for it in some other place, and one search rules them out for all.
+            if rule.matched is None:
+                rule.tests += 1
+                if rule.selector.walks or rule.tests > _TESTS_FOR_A_SEARCH:
+                    rule.matched = self._select_for(rule)
+                elif rule.specificity() is None or not element.node.matches(rule.selector.text):
+                    continue
+            if rule.matched is None or element in rule.matched:
+                ranked.append((rule.layer, rule.specificity(), rule.order, rule))
         ranked.sort()
         return [rule for _, _, _, rule in ranked]
+
+    def _select_for(self, rule: Rule) -> dict[Element, None]:
+        return {} if rule.specificity() is None else self._select(rule.selector.text)
 
     def _filed_for(self, rules: RulesByKey, element: Element) -> list[Rule]:
         if not rules:
             return []
-        filed = [rule for key in keys_of(element) for rule in rules.get(key, ())]
+        if element not in self._keys:
+            self._keys[element] = keys_of(element)
+        filed = [rule for key in self._keys[element] for rule in rules.get(key, ())]
         self._budget.spend(len(filed) // 2)
         if self._has_shadows:
             return [rule for rule in filed if self._is_in_scope(rule, element)]
@@ -153,18 +171,22 @@ class PageRules:
         return rule.scope is next(element.iterancestors(SHADOW_ROOT), None)
 
     def _matches(self, selector: str, element: Element) -> bool:
-        if selector in self._selected or _WALKS.search(selector):
+        if walks(selector):
             return element in self._select(selector)
         return element.node.matches(selector)
 
     def _select(self, selector: str) -> dict[Element, None]:
         """They are in the order of the page."""
         if selector not in self._selected:
-            self._budget.spend(1 + len(self._index.elements) // _ELEMENTS_FOR_A_STEP)
-            nodes = self._index.document.select(selector)
-            self._budget.spend(len(nodes))
-            self._selected[selector] = dict.fromkeys(map(Element, nodes))
+            self._budget.spend(1 + self._index.size // _ELEMENTS_FOR_A_STEP)
+            elements = self._index.select(selector)
+            self._budget.spend(len(elements))
+            self._selected[selector] = dict.fromkeys(elements)
         return self._selected[selector]
+
+
+def _may_make_a_layer(selector: Selector, rule: StyleRule) -> bool:
+    return selector.pseudo_element in ("before", "after") and _OF_A_LAYER.search(rule.declarations.lower()) is not None
 
 
 def _filing_key(subject: tuple[str, ...]) -> str:

@@ -5,13 +5,13 @@ is written anew for it. The keys that a selector needs are found too, so that mo
 """
 
 import re
-from typing import NamedTuple
+from functools import cached_property
 
+from msgspec import Struct
 from turbohtml import SelectorSyntaxError
 from turbohtml.convert import css_specificity
 
 from ...tree import SHADOW_ROOT
-from .budget import OverBudget
 from .states import is_state
 from .stylesheet import STRING, TOO_COMPLEX, unescaped
 from .values import cached_by_text
@@ -54,40 +54,52 @@ _PSEUDO_ELEMENTS = re.compile(
 _BY_POINTING = frozenset("hover focus focus-within focus-visible active checked modal".split())
 _FROM_OUTSIDE = frozenset({"target", "open", "popover-open"})
 
+Specificity = tuple[int, int, int]
 
-class Selector(NamedTuple):
+
+# Speed: thousands stay in the cache, and the garbage collector passes over these.
+class Selector(Struct, frozen=True, gc=False):
     """One of a list. A key is `.class`, `#id`, `[attribute` or a tag, in lower case."""
 
     written: str
+    outline: str  # without the arguments of functions, and with each test of an attribute as its key
     text: str  # for the library. Of a pseudo-element's selector, it matches the element that has it.
     pseudo_element: str
     keys: tuple[str, ...]  # that a page must have for it to match, without tags
     subject: tuple[str, ...]  # those of the element that it matches, with its tag
+    walks: bool  # to test one element takes a walk over its siblings or its content
 
 
-@cached_by_text
-def selectors_in(selector_list: str) -> tuple[Selector, ...]:
-    return tuple(_selector(part.strip()) for part in _split(selector_list))
+class SelectorList:
+    def __init__(self, written: str) -> None:
+        self.selectors = tuple(_selector(part.strip()) for part in _split(written))
 
+    @cached_property
+    def is_too_complex(self) -> bool:
+        return any(map(_is_too_complex, self.selectors))
 
-@cached_by_text
-def specificities_of(selector_list: str) -> list[tuple[int, int, int]] | None:
-    """It is `None` if any selector is not valid, since that spoils the list in a browser too."""
-    found = []
-    for selector in selectors_in(selector_list):
-        outline = _outline_of(selector.written)
-        is_long = max(selector.text.count("("), len(_COMPOUND.findall(outline))) > MAX_PARTS
-        if is_long or TOO_COMPLEX in selector.text:
-            raise OverBudget
-        if _NUMBER_AS_NAME.search(outline):
-            return None
-        if selector.pseudo_element and not _PSEUDO_ELEMENTS.fullmatch(selector.pseudo_element):
-            return None
+    @cached_property
+    def specificities(self) -> list[Specificity] | None:
+        """It is `None` if any selector is not valid, since that spoils the list in a browser too."""
+        for selector in self.selectors:
+            if _NUMBER_AS_NAME.search(selector.outline):
+                return None
+            if selector.pseudo_element and not _PSEUDO_ELEMENTS.fullmatch(selector.pseudo_element):
+                return None
         try:
-            found += css_specificity(selector.text)
+            specificities = css_specificity(",".join(selector.text for selector in self.selectors))
         except SelectorSyntaxError:
             return None
-    return found
+        return specificities if len(specificities) == len(self.selectors) else None
+
+
+selector_list = cached_by_text(SelectorList)
+
+
+def _is_too_complex(selector: Selector) -> bool:
+    if TOO_COMPLEX in selector.text or selector.text.count("(") > MAX_PARTS:
+        return True
+    return len(selector.outline) > MAX_PARTS and len(_COMPOUND.findall(selector.outline)) > MAX_PARTS
 
 
 @cached_by_text
@@ -117,12 +129,17 @@ def _selector(written: str) -> Selector:
     outline = _outline_of(written)
     compounds = _COMPOUND.findall(outline) or [""]
     subject = _keys_in(compounds[-1])
+    keys = subject if len(compounds) == 1 else _keys_in(outline)
     tag = _TAG.match(compounds[-1])
     if tag and "|" not in compounds[-1]:
         subject += (unescaped(tag[0]).lower(),)
     elif compounds[-1].startswith(":root"):
         subject += ("html",)
-    return Selector(written, text, pseudo_element, _keys_in(outline), subject)
+    return Selector(written, outline, text, pseudo_element, keys, subject, walks(text))
+
+
+def walks(text: str) -> bool:
+    return "~" in text or ":nth" in text or ":has" in text or "-of-type" in text
 
 
 def _keys_in(outline: str) -> tuple[str, ...]:
@@ -193,17 +210,17 @@ def _start_of_last_compound(selector: str) -> int:
     return max((found.start() for found in _COMPOUND.finditer("".join(characters))), default=0)
 
 
-def _split(selector_list: str) -> list[str]:
-    if not any(sign in selector_list for sign in "([\\"):  # Speed: most lists are plain
-        return selector_list.split(",")
+def _split(written: str) -> list[str]:
+    if not any(sign in written for sign in "([\\"):  # Speed: most lists are plain
+        return written.split(",")
     parts = []
     depth = at = 0
-    for mark in _STRUCTURE.finditer(selector_list):
+    for mark in _STRUCTURE.finditer(written):
         if mark[0] in "([":
             depth += 1
         elif mark[0] in ")]":
             depth -= 1
         elif mark[0] == "," and not depth:
-            parts.append(selector_list[at : mark.start()])
+            parts.append(written[at : mark.start()])
             at = mark.end()
-    return [*parts, selector_list[at:]]
+    return [*parts, written[at:]]
