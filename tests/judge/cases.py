@@ -41,6 +41,9 @@ CASES = [
     "<style>.x{position:relative;z-index:0;color:#fff}.x::before{content:'';position:absolute;inset:0;z-index:-1}.x::before{background:#123}</style><p class=x>Seen",
     "<div style='display:grid;color:#fff'><div style='grid-area:1/1;background:#123'></div><p style='grid-area:1/1'>Seen</div>",
     "<div><div style='height:90px;background:#123'></div><p style='margin-top:-60px;color:#fff'>Seen</div>",
+    "<p>Seen <a href=/a style='color:#06f;background:linear-gradient(#06f,#06f) 0 100%/100% 1px no-repeat'>Seen</a>",
+    "<p style='color:#06f;background:linear-gradient(#06f,#06f)'>Never</p>Seen",
+    "<style>.drawer{visibility:hidden}</style><cart-drawer class=drawer>Never</cart-drawer>Seen",
     # Places and sizes
     "<div style='position:relative;height:8000px'><p style='position:absolute;top:7500px'>Seen</div>",
     "<p style='margin-top:20000px'>Seen", "<p style='position:absolute;top:-7500px'>Never</p>Seen", "<p style='position:absolute;left:99999px'>Never</p>Seen",
@@ -50,6 +53,7 @@ CASES = [
     "<p style='max-width:0;overflow:hidden'>Never</p>Seen", "<p style='clip:rect(0,0,0,0)'>Seen",
     "<span style='height:0;overflow:hidden;transform:scale(0)'>Seen</span>",
     "<div style='display:flex'>Seen<span style='height:0;overflow:hidden'>Never</span></div>",
+    "<p style='display:contents;opacity:0;transform:scale(0);background:#000'>Seen",
     # Animations
     f"<style>.x{{opacity:0;transform:translateX(-100vw);animation:k .3s forwards}}{_IN}</style><p class=x>Seen",
     f"<style>.x{{opacity:0;animation:1s ease-in 2s both k}}{_IN}</style><p class=x>Seen",

@@ -77,7 +77,8 @@
     const style = getComputedStyle(element), parent = element.parentElement;
     const moves = /[1-9]/.test(style.transitionDuration) || style.animationName != "none" || style.transform != "none";
     return {
-      around: [parent, parent?.parentElement].filter(Boolean).map(describe).join(" ").slice(0, 300),
+      around: [parent, parent?.parentElement, element.previousElementSibling, element.nextElementSibling]
+        .filter(Boolean).map(each => describe(each).slice(0, 150)).join(" "),
       attributes: Element.prototype.getAttributeNames.call(element).join(" "),
       moves: moves || style.willChange != "auto",
     };

@@ -7,7 +7,7 @@ from tests.judge.comparison import words_of
 UNEXPLAINED = "no rule"
 WELL_KNOWN_CLASS = "a well-known class"
 _PANEL = re.compile(
-    r"(?i)tab|pane|accordion|collaps|expand|carousel|slide|swiper|slick|spoiler|faq|answer|more|toggle|x-show|data-state"
+    r"(?i)tab|pane|accordion|collaps|expand|carousel|slide|swiper|slick|spoiler|faq|answer|more|toggle|trigger|x-show|data-state"
 )
 _FADE = re.compile(r"(?i)fade|reveal|anim|appear|wow|aos|scroll|inview|lazy|cloak|data-w-id|framer|data-sal")
 
@@ -43,8 +43,10 @@ def kind_of_leak(run, text, seen):
         return "a fade-in"
     if _PANEL.search(signs):
         return "a panel by its name"
-    sizes = [(len(each["text"]), each["where"] == text["where"]) for each in seen["texts"] if each["state"] != "click"]
-    if sum(size for size, is_with_it in sizes if is_with_it) > sum(size for size, _ in sizes) / 4:
+    sizes = [(len(each["text"]), each) for each in seen["texts"] if each["state"] != "click"]
+    alike = sum(size for size, each in sizes if each["where"] == text["where"])
+    shown = sum(size for size, each in sizes if each["state"] == "shown")
+    if alike > sum(size for size, _ in sizes) / 4 or shown < sum(size for size, _ in sizes) / 4:
         return "an empty shell"
     if state == "faded" and seen["lacksSheets"] and "style" in text["attributes"].split():
         return "a fade-in"

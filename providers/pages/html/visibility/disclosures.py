@@ -137,8 +137,9 @@ class Disclosures:
             return technique is not Technique.CLIPPED or "clip-path" in style
         if technique is not Technique.FADED:
             return False
-        if "-" in element.tag and style.get("visibility") == "hidden" and "style" not in element.attrib:
-            return True  # a custom element waits so for its script
+        if "-" in element.tag and style.get("visibility") == "hidden":
+            if self._cascade.is_set_by_tag(element, "visibility"):  # a custom element waits so for its script
+                return True
         # A script fades in a whole section, whose transition may be in a sheet that we have not seen.
         is_section = "class" in element.attrib and next(element.iterdescendants("img", *HEADINGS), None) is not None
         if self._cascade.has_unread_sheets and is_section and "opacity" in element.get("style", ""):

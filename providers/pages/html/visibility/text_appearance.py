@@ -164,7 +164,9 @@ def _set_colour(text: TextStyle, style: Style, element: Element) -> None:
 def _set_background(text: TextStyle, style: Style, element: Element) -> None:
     image = style.get("background-image", "none")
     gradient_colour = None
-    if "gradient" in image and "url(" not in image:
+    # With a size of its own, a gradient may be only a line under the text.
+    is_whole = style.get("background-size", "auto") in ("auto", "cover", "contain", "100%", "100% 100%")
+    if "gradient" in image and "url(" not in image and is_whole:
         gradient_colour = flat_colour(image)
     has_image = image != "none" and not gradient_colour
     layers = []

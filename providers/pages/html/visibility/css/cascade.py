@@ -123,7 +123,9 @@ class Cascade:
             style |= animations.at_rest(style, self._keyframes) | {
                 name: style[name] for name in important if name in style
             }
-        if not _ONLY_FOR_BOXES.isdisjoint(style) and self._is_inline(element, style):
+        if style.get("display") == "contents":  # it draws nothing of its own, and only hands down what is inherited
+            style = {name: value for name, value in style.items() if name in _INHERITED or name == "display"}
+        elif not _ONLY_FOR_BOXES.isdisjoint(style) and self._is_inline(element, style):
             style = {name: value for name, value in style.items() if name not in _ONLY_FOR_BOXES}
         known[element] = style
         return style
@@ -156,9 +158,16 @@ class Cascade:
             styles[rule.selector.pseudo_element] |= self._merged(list(rule.block), element, for_text=True)
         return list(styles.values())
 
+    def is_set_by_tag(self, element: Element, name: str) -> bool:
+        """Whether a rule that needs no class, id or attribute sets this property of it."""
+        rules = (rule for rule in self._rules.matching(element) if not rule.selector.keys)
+        return any(name in dict(rule.block.all_longhands()) for rule in rules)
+
     def may_be_painted_by_script(self, element: Element) -> bool:
         """Whether an attribute or a class names a background that no rule at hand gives."""
         classes = element.get("class", "")
+        if "lazy" in classes and element.tag in BLOCKS:
+            return True
         if "bg-" not in classes and not (element.get("data-bg") or element.get("data-background")):
             return False
         keys = [key for key in keys_of(element) if _PAINTS.match(key) and key not in self._rules.selector_lists]

@@ -113,8 +113,8 @@ _LONGHANDS: dict[str, Callable[[str], object]] = {
     **dict.fromkeys("width height max-width max-height min-width min-height line-height zoom".split(), _is_size),
     **dict.fromkeys(("padding-top", "padding-bottom", "padding-left", "-webkit-text-stroke-width"), _is_size),
     **dict.fromkeys(
-        "background-clip text-shadow transition will-change contain color-scheme mix-blend-mode flex "
-        "container-type container-name".split(),
+        "background-clip background-size text-shadow transition will-change contain color-scheme mix-blend-mode "
+        "flex container-type container-name".split(),
         bool,
     ),
     **dict.fromkeys((f"animation-{name}" for name in ANIMATION_DEFAULTS), bool),
@@ -159,7 +159,9 @@ def _font(value: str) -> Style | None:
 
 def _background(value: str) -> Style | None:
     found = {"background-color": "transparent", "background-image": "none", "background-clip": "border-box"}
-    for part in words(value):
+    parts = words(value)
+    found["background-size"] = " ".join(parts[parts.index("/") + 1 :][:2]) if "/" in parts else "auto"
+    for part in parts:
         if _PICTURE.search(part):
             found["background-image"] = part if found["background-image"] == "none" else "url()"
         elif part == "text":
