@@ -102,7 +102,7 @@ class _Browsing:
         watch_contexts(self._browser, credentials, self._credential_origins, proxy.prepare)
         self.context = await result_of(self._browser.new_context(**self._options, **proxy.options))
         self._stack.push_async_callback(_close, self.context)  # this is what writes out a HAR file or a video
-        self._watcher, self._is_open = TabWatcher(self.context, proxy), True
+        self._watcher, self._is_open = TabWatcher(self.context, proxy, is_in_use=True), True
         self.context.on("page", lambda tab: keep_on_the_web(tab, self._call.report))
 
     async def _leave(self, error: BaseException | None) -> None:

@@ -2,6 +2,7 @@
 
 _LAYER = ".box{position:relative;color:#fff}.box p{position:relative}.layer{position:absolute;inset:0;background:%s}"
 _IN, _OUT = "@keyframes k{to{opacity:1;transform:none}}", "@keyframes k{to{opacity:0}}"
+_NAVY = "<div style='background:navy;height:300px'></div>"
 _CELL = "<table><tr><th>Part<th>Task<tr><td>Inlet<td class=x>%s</table>"
 _COLUMN = "<div class=column><p class=x>%s</div>"
 
@@ -44,7 +45,19 @@ CASES = [
     "<p>Seen <a href=/a style='color:#06f;background:linear-gradient(#06f,#06f) 0 100%/100% 1px no-repeat'>Seen</a>",
     "<p style='color:#06f;background:linear-gradient(#06f,#06f)'>Never</p>Seen",
     "<style>.drawer{visibility:hidden}</style><cart-drawer class=drawer>Never</cart-drawer>Seen",
+    f"<div style='position:relative'><header style='position:absolute;color:#fff'><nav>Seen</nav></header><main>{_NAVY}</main></div>",
+    f"{_NAVY}<p style='color:#fff;position:relative;top:-100px'>Seen", f"{_NAVY}<p style='color:#fff;transform:translateY(-100px)'>Seen",
+    "<div style='background:navy;height:300px;margin-bottom:-200px'></div><h2 style='color:#fff'>Seen</h2>",
+    f"{_NAVY}<p style='color:#fff'>Never</p>Seen", f"{_NAVY}<pre>Seen<span style='position:absolute;color:#fff'>Never</span></pre>",
+    "<p style='color:#fff;border-image:fill 0 linear-gradient(#000,#003)'>Seen", "<p style='color:#fff;backdrop-filter:brightness(.2)'>Seen",
+    "<x-a><template shadowrootmode=open><style>:host{display:block;background:#000}</style><slot></slot></template><p style='color:#fff'>Seen</p></x-a>",
+    "<div style='position:relative;z-index:1;background:#fff;height:1500px;margin-bottom:200px'></div><footer style='position:fixed;bottom:0'>Seen</footer>",
     # Places and sizes
+    "<div style='height:0;overflow:hidden'>Never<p style='position:fixed;top:300px'>Seen</div>",
+    "<div style='height:0;overflow:hidden'><b>Never</b><p style='position:absolute'>Seen</div>",
+    "<div style='height:0;overflow:hidden;position:relative'><p style='position:absolute'>Never</div>Seen",
+    "<div style='display:grid;grid-template-rows:0fr'><p style='overflow:hidden;margin:0'>Never</div>Seen",
+    "<div style='display:grid;grid-template-rows:0fr'><p>Seen</div>", "<p style='font-size-adjust:0'>Never</p>Seen",
     "<div style='position:relative;height:8000px'><p style='position:absolute;top:7500px'>Seen</div>",
     "<p style='margin-top:20000px'>Seen", "<p style='position:absolute;top:-7500px'>Never</p>Seen", "<p style='position:absolute;left:99999px'>Never</p>Seen",
     "<div style='position:relative;height:50px;overflow:hidden'>Seen<p style='position:absolute;top:7500px'>Never</div>",
@@ -71,6 +84,15 @@ CASES = [
     "<style>.column{container-type:inline-size}@container other (min-width:1px){.x{display:none}}</style>" + _COLUMN % "Seen",
     "<style>.column{container-type:inline-size;flex:1}@container (min-width:700px){.x{display:none}}</style><div style='display:flex'><p style='flex:3'>Seen</p>" + _COLUMN % "Seen",
 ]  # fmt: skip
+
+# Only a browser can tell these.
+COVERED = [
+    "<style>span{position:relative}span::after{content:'';position:absolute;inset:0;background:#fff}</style><pre>Seen<span>; Never</span></pre>",
+    "<div style='background:#fff;height:200px'><p style='position:absolute;z-index:-1'>Never</p></div>Seen",
+    "<pre>Seen<span style='display:inline-block;transform:rotateY(180deg);backface-visibility:hidden'>; Never</span></pre>",
+    "<div style='margin-top:3000px;position:relative'>Never<div style='position:absolute;inset:0;background:#fff'></div></div>Seen",
+    "<p style='mask-image:linear-gradient(transparent,transparent)'>Never</p>Seen",
+]
 
 
 def page_with(case):

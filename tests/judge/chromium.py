@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 from playwright.sync_api import sync_playwright
 
 from conftest import SEALED
-from pinned_providers.reader.browser.drawn_page import script
+from pinned_providers.reader.browser.drawn_page import picture_options, script
 from pinned_providers.reader.browser.executable import find_chromium
 
 ORIGIN = "http://www.example.com"
@@ -74,11 +74,10 @@ def chromium():
                 assert "exceptionDetails" not in answer, answer
                 return answer["result"].get("value")
 
-            survey = f"globalThis.painted = {script('painted.js')}; return painted.look(painted.wanted, given)"
+            survey = f"globalThis.painted = {script('painted.js')}; return painted.look(found => painted.wanted(found), given)"
             pictures = []
             for band in call(survey, every_text):
-                wanted = {"clip": {**band, "scale": 1}, "captureBeyondViewport": True, "optimizeForSpeed": True}
-                pictures.append(session.send("Page.captureScreenshot", wanted)["data"])
+                pictures.append(session.send("Page.captureScreenshot", picture_options(band))["data"])
             call("await painted.learn(given)", pictures)
             seen = call(f"return painted.look(found => (\n{_TEXTS})(painted, found), given)", every_text)
             if every_text:

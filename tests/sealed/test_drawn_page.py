@@ -4,6 +4,7 @@ import pytest
 
 from pinned_providers import Session
 from pinned_providers.testing import reply
+from tests.judge.cases import COVERED, page_with
 from tests.support.helpers import typed
 
 PROSE = "<p>The tide comes in over the rocks twice a day, and goes out again some six hours later.</p>" * 4
@@ -54,3 +55,29 @@ def test_a_query_is_in_the_encoding_of_the_page(site, program):
     site({"/": typed("text/html; charset=koi8-r", "<p><a href='/?q=я'>Link</a>".encode("koi8-r"))})
     with Session(timeout=90) as web:
         assert web.read("http://www.example.com/", render="always").links[0].url == "http://www.example.com/?q=%D1"
+
+
+@pytest.mark.parametrize("case", COVERED, ids=range(len(COVERED)))
+def test_covered_text_goes_and_the_page_s_scripts_do_not_see_the_tab_resized(site, program, case):
+    pytest.importorskip("playwright", reason="needs the browser extra")
+    program("chromium")
+    script = "<script>onresize = () => { if (innerWidth < 800) document.body.textContent = 'A small screen' }</script>"
+    site({"/": reply(page_with(case) + script)})
+    with Session(timeout=90) as web:
+        markdown = web.read("http://www.example.com/", render="always", whole_page=True).markdown
+    assert "Seen" in markdown and "Never" not in markdown
+
+
+def test_a_tab_that_is_in_use_does_not_notice_that_it_is_read(site, program):
+    pytest.importorskip("playwright", reason="needs the browser extra")
+    program("chromium")
+    script = "<script>heard = []; onresize = onscroll = event => heard.push(event.type)</script>"
+    site({"/": reply(page_with(COVERED[0] + COVERED[3].replace("Never", "Below")) + script)})
+    with Session(timeout=90) as web, web.browser() as browser:
+        tab = browser.context.new_page()
+        tab.goto("http://www.example.com/")
+        assert "Never" not in browser.read(tab, whole_page=True).markdown
+        assert (
+            tab.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => done(heard))))")
+            == []
+        )

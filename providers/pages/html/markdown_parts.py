@@ -25,6 +25,7 @@ _NEXT_OF_ITS_NAME = {
     name: re.compile(rf"(?i)<(/?){name}(?=[\s/>])")
     for name in "script style template title textarea select iframe object video audio canvas noscript dialog".split()
 }
+_AFTER_A_WORD = re.compile(r"(?<=[\w,:] )")
 _HAS_STYLES = re.compile("(?i)<style")
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 
@@ -204,7 +205,9 @@ class _Finder:
             self._parts.append(part._replace(kind=PartKind.START_TAG, name=name))
 
     def _closes_itself(self, tag: Part, name: str) -> bool:
-        if not tag.content.endswith("/>") or name not in _NEXT_OF_ITS_NAME:
+        # Prose names a tag, as in "set the <title> tag", and the usual renderers then show what follows.
+        is_named_in_prose = tag.content.lower() == f"<{name}>" and _AFTER_A_WORD.match(self._text, tag.start)
+        if not (tag.content.endswith("/>") or is_named_in_prose) or name not in _NEXT_OF_ITS_NAME:
             return False
         following = _NEXT_OF_ITS_NAME[name].search(self._text, tag.end)
         return following is None or not following[1]

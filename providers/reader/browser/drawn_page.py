@@ -10,9 +10,9 @@ from playwright.async_api import Error as PlaywrightError
 from pinned_http import Failed
 
 _MAX_SHEETS = 200
-_SURVEY = """function () {
+_SURVEY = """function (onlyScreen) {
   globalThis.painted = %s;
-  return painted.root ? painted.look(painted.wanted) : [];
+  return painted.root ? painted.look(found => painted.wanted(found, onlyScreen)) : [];
 }"""
 _WRITE = """async function (pictures, sheets) {
   await painted.learn(pictures);
@@ -35,15 +35,30 @@ def script(name: str) -> str:
     return f"(\n{files(__package__).joinpath(name).read_text('utf-8')})"
 
 
-async def drawn_page(session: Any, frame: str) -> DrawnPage:
-    """`session` speaks the DevTools protocol with the tab."""
+async def drawn_page(session: Any, frame: str, *, is_in_use: bool) -> DrawnPage:
+    """`session` speaks the DevTools protocol with the tab. One that is in use must not notice that it is read."""
     sheets = await _texts_of_sheets(session, frame)
     world = (await session.send("Page.createIsolatedWorld", {"frameId": frame}))["executionContextId"]
     pictures = []
-    for band in await _call(session, world, _SURVEY % script("painted.js")):
-        wanted = {"clip": {**band, "scale": 1}, "captureBeyondViewport": True, "optimizeForSpeed": True}
-        pictures.append((await session.send("Page.captureScreenshot", wanted))["data"])
+    for band in await _call(session, world, _SURVEY % script("painted.js"), is_in_use):
+        if band.get("isScreen"):
+            pictures.append(await _picture_of(session, band))
+            continue
+        # The tab is resized for this, and a script that heard of it might build another page.
+        await session.send("Emulation.setScriptExecutionDisabled", {"value": True})
+        pictures.append(await _picture_of(session, band))
+        await session.send("Emulation.setScriptExecutionDisabled", {"value": False})
     return DrawnPage(*await _call(session, world, _WRITE % script("snapshot.js"), pictures, sheets))
+
+
+def picture_options(band: dict[str, float]) -> dict[str, object]:
+    if band.get("isScreen"):
+        return {"optimizeForSpeed": True}
+    return {"optimizeForSpeed": True, "clip": {**band, "scale": 1}, "captureBeyondViewport": True}
+
+
+async def _picture_of(session: Any, band: dict[str, float]) -> str:
+    return str((await session.send("Page.captureScreenshot", picture_options(band)))["data"])
 
 
 async def _texts_of_sheets(session: Any, frame: str) -> list[str]:

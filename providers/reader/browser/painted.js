@@ -55,8 +55,9 @@
     let left = EVERYWHERE;
     if (style.clip != "auto" && /absolute|fixed/.test(style.position)) {
       const whole = [0, width, height, 0];
-      const edges = style.clip.slice(5, -1).split(",").map((edge, at) => /auto/.test(edge) ? whole[at] : parseFloat(edge));
-      left = {top: box.top + edges[0], right: box.left + edges[1], bottom: box.top + edges[2], left: box.left + edges[3]};
+      const [top, right, bottom, start] = style.clip.slice(5, -1).split(",")
+        .map((edge, at) => /auto/.test(edge) ? whole[at] : parseFloat(edge));
+      left = {top: box.top + top, right: box.left + right, bottom: box.top + bottom, left: box.left + start};
     }
     const inset = /^inset\(([-\d.e px%]+?)(?: round .*)?\)/.exec(style.clipPath);
     if (inset) {
@@ -79,13 +80,17 @@
 
   // The regions in which an element's descendants can be seen, for each way in which they may be placed.
   function regionsOf(element, tag, style, box, outer) {
+    if (style.display == "contents") {
+      const {forFlow, forAbsolute, forFixed, window} = outer;
+      return {forFlow, forAbsolute, forFixed, window};
+    }
     const shape = shapeOf(style, box);
     const own = {fixed: outer.forFixed, absolute: outer.forAbsolute}[style.position] || outer.forFlow;
     let forFlow = overlap(own, shape), forPlaced = forFlow;
     let window = style.position == "fixed" ? EVERYWHERE : outer.window;
     const cuts = style.overflow != "visible" || /paint|strict|content/.test(style.contain);
     // A page locks its own scrolling only for as long as a notice lies over it.
-    if (cuts && !/^(inline|contents)$/.test(style.display) && tag != "html" && tag != "body") {
+    if (cuts && style.display != "inline" && tag != "html" && tag != "body") {
       const cut = {...box.toJSON()};
       if (style.overflowX == "visible" && style.overflowY != "visible") [cut.left, cut.right] = [-Infinity, Infinity];
       if (style.overflowY == "visible" && style.overflowX != "visible") [cut.top, cut.bottom] = [-Infinity, Infinity];
@@ -112,12 +117,22 @@
 
   const paints = style => style.backgroundImage != "none" || colour(style.backgroundColor)[3] > FAINTEST;
 
+  // A `::before` or an `::after` that is larger than a rule or a bullet
+  const isLayer = style => style.position == "absolute" && parseFloat(style.width) > 8 && parseFloat(style.height) > 8;
+
+  function hasPattern(style) {
+    const hasWideBorder = style.borderWidth.split(" ").some(width => parseFloat(width) > 10);
+    const images = [style.backgroundImage, style.borderImageSource, style.backdropFilter];
+    return images.some(image => image != "none") || /inset/.test(style.boxShadow) || hasWideBorder;
+  }
+
   // A picture may be on its way, or the guard may have refused it. So its absence from the screen proves nothing.
   function mayLackPicture(element, tag, style) {
     if (tag == "img") return !(element.complete && element.naturalWidth);
     const attribute = name => Element.prototype.getAttribute.call(element, name);
     const waits = attribute("data-bg") || attribute("data-background") || /lazy/.test(attribute("class"));
-    return Boolean(waits) || /^(video|iframe|picture)$/.test(tag) || /url\(/.test(style.backgroundImage);
+    const hasImage = /url\(/.test(style.backgroundImage + style.borderImageSource);
+    return Boolean(waits) || hasImage || /^(video|iframe|picture)$/.test(tag);
   }
 
   // Calls `measure` with each animation that has an end at that end, and puts them back before the page can tell.
@@ -159,9 +174,11 @@
       const style = getComputedStyle(element), tag = tagOf(element);
       if (style.display == "none" || !style.display || depth > 600) return;
       const box = boxOf(element), frames = running.get(element) || [];
-      const moves = frames.some(frame => Object.keys(frame).some(name => /transf|transl|left|top|right|margin/i.test(name)));
-      const opacity = Math.max(opacityOf(style), ...frames.map(frame => Number(frame.opacity) || 0));
-      const background = colour(style.backgroundColor), isInLetters = /text/.test(style.backgroundClip);
+      const moves = frames.flatMap(Object.keys).some(name => /transf|transl|left|top|right|margin/i.test(name));
+      const hasBox = style.display != "contents";
+      const opacity = hasBox ? Math.max(opacityOf(style), ...frames.map(frame => Number(frame.opacity) || 0)) : 1;
+      const background = colour(hasBox ? style.backgroundColor : "transparent");
+      const isInLetters = /text/.test(style.backgroundClip);
       const covers = background[3] > 0.9 && !isInLetters;
       const own = {
         element, style, box, outer, ...regionsOf(element, tag, style, box, outer), ownOpacity: opacity,
@@ -174,9 +191,9 @@
         mayLackPicture: mayLackPicture(element, tag, style) || /fixed/.test(style.backgroundAttachment)
           || (outer.mayLackPicture && !covers),
         hasEffect: outer.hasEffect || style.maskImage != "none" || style.mixBlendMode != "normal"
-          || style.filter != "none" || !/^(none|inset)/.test(style.clipPath) || isInLetters,
-        hasPattern: style.backgroundImage != "none" || /inset/.test(style.boxShadow) || (outer.hasPattern && !covers),
-        covers,
+          || style.filter != "none" || !/^(none|inset)/.test(style.clipPath) || isInLetters
+          || style.backfaceVisibility == "hidden" || style.zIndex < 0,
+        hasPattern: hasPattern(style) || (outer.hasPattern && !covers),
       };
       facts.set(element, own);
       own.paints = paints(style) || /^(img|video|canvas|svg|iframe)$/.test(tag);
@@ -208,12 +225,11 @@
       return [...found];
     }
 
-    // The styles of the `::before` and `::after` around a text that may paint behind it.
+    // The styles of the `::before` and `::after` around a text that may paint behind it or over it.
     function pseudoLayers(own) {
       if (!own.element) return [];
-      own.pseudo ||= ["::before", "::after"].map(name => getComputedStyle(own.element, name))
-        .filter(style => style.content != "none" && paints(style));
-      return own.covers ? own.pseudo : [...own.pseudo, ...pseudoLayers(own.outer)];
+      return own.pseudo ||= ["::before", "::after"].map(name => getComputedStyle(own.element, name))
+        .filter(style => style.content != "none" && paints(style)).concat(pseudoLayers(own.outer));
     }
 
     // Returns why a text is unseen, or the places where a picture must tell, or neither.
@@ -233,17 +249,18 @@
 
       const ink = colour(own.element instanceof SVGElement ? style.fill : style.webkitTextFillColor);
       const blends = isNear(over(ink, own.background, own.opacity), own.background);
-      const layers = layersAt(boxes, own), pseudo = blends ? pseudoLayers(own) : [];
+      const layers = layersAt(boxes, own), pseudo = pseudoLayers(own).filter(each => blends || isLayer(each));
       const isDecorated = style.textShadow != "none" || parseFloat(style.webkitTextStrokeWidth) > 0 || own.hasEffect;
       const isClear = ink[3] * own.opacity <= FAINTEST;
       const mayDiffer = layers.length || pseudo.length || own.hasPattern || own.mayLackPicture || hasBackdrop;
       if (blends && !isDecorated && (isClear || !mayDiffer)) return {reason: "blends"};
 
-      const isInDoubt = blends || own.hasEffect || own.hasPattern || layers.some(layer => layer.paints) || everyText;
+      const isInDoubt = blends || own.hasEffect || own.hasPattern || pseudo.length || layers.some(layer => layer.paints)
+        || everyText;
       const shown = boxes.map(box => overlap(box, own.window)).filter(hasSize);
       const isOnScreen = !own.isFaded && style.visibility == "visible" && !own.isChanging;
       const canTell = isOnScreen && !own.mayLackPicture && !(blends && hasBackdrop) && shown.length == boxes.length
-        && !layers.some(layer => layer.mayLackPicture || layer.isChanging || (layer.floats && layer.floats != own.floats))
+        && !layers.some(layer => layer.mayLackPicture || layer.isChanging || layer.floats != own.floats)
         && !pseudo.some(each => /url\(/.test(each.backgroundImage) || each.position == "fixed")
         && (blends || /([\p{L}\p{N}].*){3}/su.test(text.data)) && document.fonts.status == "loaded";
       if (!isInDoubt || !canTell) return {};
@@ -285,7 +302,8 @@
     for (const {places} of [...doubts].sort((a, b) => b.blends - a.blends)) {
       for (const place of places) {
         const number = Math.floor(place.top / BAND), band = bands.get(number);
-        if (place.left < 0 || place.top < 0 || place.right > 2 * innerWidth || place.bottom - place.top > BAND) continue;
+        const isOutside = place.left < 0 || place.top < 0 || place.right > 2 * innerWidth;
+        if (isOutside || place.bottom - place.top > BAND) continue;
         if (band) {
           for (const side of ["left", "top"]) band[side] = Math.min(band[side], place[side]);
           for (const side of ["right", "bottom"]) band[side] = Math.max(band[side], place[side]);
@@ -322,9 +340,15 @@
     look: (use, everyText = false) => atRest(running => use(survey(running, pictured, everyText))),
 
     // Returns the parts of the page of which `learn` needs pictures.
-    wanted(found) {
+    // A picture of anything but the screen resizes the tab for a moment, which `onlyScreen` forbids.
+    wanted(found, onlyScreen) {
       doubts = found.doubts;
-      return bands = bandsFor(doubts);
+      bands = bandsFor(doubts);
+      const screen = {x: scrollX, y: scrollY, width: innerWidth, height: innerHeight, isScreen: true};
+      const isOnScreen = ({x, y, width, height}) =>
+        x >= scrollX && y >= scrollY && x + width <= scrollX + innerWidth && y + height <= scrollY + innerHeight;
+      if (bands.length && (onlyScreen || bands.every(isOnScreen))) bands = [screen];
+      return bands;
     },
 
     // Takes those pictures, as PNG in base64.

@@ -11,7 +11,7 @@
   const UNSTYLED = /^(head|title|meta|link|base|script)$/;
   const BLOCK = /<(address|article|aside|blockquote|div|dl|fieldset|form|h[1-6]|hr|li|ol|p|pre|section|table|ul)[ >]/;
   const OUTSIDE = "position:absolute;left:-99999px", CLIPPED = "clip-path:inset(50%)";
-  const COLLAPSED = "display:block;height:0;overflow:hidden";
+  const COLLAPSED = "display:block;height:0;overflow:hidden;contain:paint";
   const FOR_TEXT = {
     shrunk: "font-size:0", blends: "-webkit-text-fill-color:transparent", covered: "opacity:0", outside: OUTSIDE,
   };

@@ -70,7 +70,8 @@ def keep_on_the_web(tab: Any, report: Callable[[Error], None]) -> None:
 class TabWatcher:
     """Keeps the heads of the documents that one context has loaded, and knows which of its tabs have crashed."""
 
-    def __init__(self, context: Any, proxy: ContextProxy) -> None:
+    def __init__(self, context: Any, proxy: ContextProxy, *, is_in_use: bool = False) -> None:
+        self._is_in_use = is_in_use  # the caller drives its tabs, and goes on with them after a read
         self._context, self._proxy, self._browser = on_asyncio(context), proxy, context.browser
         self._heads: dict[str, tuple[int, dict[str, str]]] = {}
         self._crashed: set[Any] = set()
@@ -103,7 +104,7 @@ class TabWatcher:
     async def _snapshot_of(self, tab: Any, reading: ReadingOptions) -> TabSnapshot:
         session = await self._context.new_cdp_session(tab)
         frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]
-        html, shown, arrival, state = await drawn_page(session, frame["id"])
+        html, shown, arrival, state = await drawn_page(session, frame["id"], is_in_use=self._is_in_use)
         await session.detach()
         if missed := frame.get("unreachableUrl"):
             (unloaded := Unloaded("the tab could not load its page")).missed = missed

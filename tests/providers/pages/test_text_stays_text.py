@@ -166,6 +166,7 @@ def test_served_markdown_loses_what_is_not_shown(served, shown):
     [
         "`<!-- a -->` \\<!-- b -->\n\n    <!-- c -->\n\n- ```\n  <div hidden>d</div>\n  ```\n",
         "a <!-- is shown, since it is no comment",
+        "Set the <title> tag.\n\nAnd a <textarea> too.\n\nThe end.",
         "<details><summary>a</summary>\n\nb\n\n</details>",
         '<p align="center"><a href="/"><img src="a.png" alt="a"></a><br><kbd>b</kbd></p>\r\n',
         '<iframe src="/a" />\n\n<video controls><source src="b"></video>\n\n<Tabs>\n  <Tab title="c">d</Tab>\n</Tabs>',

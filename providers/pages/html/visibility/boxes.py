@@ -50,7 +50,8 @@ def hiding_technique(style: Style, tag: str, may_be_positioned: bool) -> Techniq
     no_height = _is_flat(style, tag, "height", "y")
     if no_width and no_height and style.get("position") in _OUT_OF_FLOW and _pixels(style, "width"):
         return Technique.CLIPPED  # the box of one pixel that is left for screen readers
-    if no_width or no_height or scale(style) <= MAX_UNSEEN_SCALE:
+    is_folded_grid = "grid" in style.get("display", "") and style.get("grid-template-rows") == "0fr"
+    if no_width or no_height or is_folded_grid or scale(style) <= MAX_UNSEEN_SCALE:
         return Technique.COLLAPSED
     return None
 

@@ -29,6 +29,7 @@ _EFFECTS = ("opacity", "filter", "transform", "scale", "zoom", "translate", "rot
 _FLAGS = {
     **dict.fromkeys("display content-visibility clip clip-path width height max-width max-height".split(), _BOX),
     **dict.fromkeys("line-height left right top bottom margin-left margin-right margin-top".split(), _BOX),
+    "grid-template-rows": _BOX,
     **dict.fromkeys(_EFFECTS, _BOX | _TEXT | _PARTLY),
     **dict.fromkeys(("visibility", "text-indent"), _TEXT),
     **dict.fromkeys(_TEXT_COLOURS, _LIGHT_TEXT),
@@ -171,7 +172,9 @@ def _layout_flags(name: str, value: str) -> int:
         return _effect_flags({name: value})
     if name == "font-size":
         return _font_size_flags(FONT_SIZES.get(value, value))
-    if name.startswith("clip"):
+    if name == "grid-template-rows":
+        may_hide = value == "0fr"
+    elif name.startswith("clip"):
         may_hide = boxes.is_clipped({name: value}, may_be_positioned=True)
     else:
         may_hide = _may_hide(name, value)

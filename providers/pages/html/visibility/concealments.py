@@ -11,12 +11,11 @@ from .css.budget import OverBudget
 from .css.cascade import Cascade
 from .css.declarations import Style
 from .css.element_index import ElementIndex
-from .css.values import HEIGHT, WIDTH, Colour, colour, length
-from .text_appearance import TextStyle, TextStyles, paints
+from .css.values import HEIGHT, WIDTH, length
+from .layers import PICTURES, Layers
+from .text_appearance import TextStyle, TextStyles
 
-_PICTURES = ("img", "picture", "video", "svg", "canvas", "iframe")
-_LINES = ("pre", "code")  # what hides in code is pasted with it, so no layer outside excuses it
-_MAX_LAYERS = 20  # children of one element
+_MAX_INSIDE = 50  # elements of a box of no size, among which one that is placed apart is looked for
 _FAR_RIGHT, _FAR_DOWN = 1.5 * WIDTH, 2 * HEIGHT
 _MEANINGFUL = frozenset("a button label img iframe frame input progress meter time mjx-container slot".split())
 _WITHOUT_TEXT = frozenset("html head body script style link meta title source track embed wbr br path".split())
@@ -62,7 +61,7 @@ class _Finder:
         self._examined: set[Element] = set()
         self._certain: dict[tuple[Element, object], bool] = {}
         self._layered: dict[Element, bool] = {}
-        self._layers: dict[Element, list[Colour | None]] = {}
+        self._layers = Layers(cascade)
         self._counts: dict[Element, tuple[int, int]] = {}
 
     def examine(self, candidate: Candidate) -> None:
@@ -86,11 +85,29 @@ class _Finder:
         if overruled:
             style = {name: value for name, value in style.items() if name not in overruled}
         if technique := boxes.hiding_technique(style, element.tag, self._may_be_styled(element)):
-            self.found[element, technique] = Concealment(element, technique)
+            self.found[element, technique] = Concealment(element, technique, self._left_behind(element, technique))
         elif (
             boxes.is_past_edge(style) and (style["position"] == "fixed" or self._is_placed_on_screen(element))
         ) or self._is_out_of_reach(element, style):
             self.found[element, Technique.MOVED] = Concealment(element, Technique.MOVED)
+
+    def _left_behind(self, box: Element, technique: Technique) -> list[Element]:
+        """A box of no size does not cut off what is placed apart from it. If any is, return all the other elements."""
+        inner = list(islice(box.iter(), _MAX_INSIDE)) if technique is Technique.COLLAPSED else []
+        style = self._cascade.declared(box)
+        if not 0 < len(inner) < _MAX_INSIDE or any(name in style for name in ("transform", "scale", "contain")):
+            return []
+        escaped: set[Element] = set()
+        held: set[Element] = set()  # they have a position, or are in something that has, or may have
+        for element in inner:
+            parent = element.getparent()
+            position = self._cascade.declared(element).get("position", "static")
+            escapes = position == "fixed" or (position == "absolute" and parent not in held)
+            if parent in escaped or (escapes and element is not box):
+                escaped.add(element)
+            if parent in held or position != "static" or self._may_be_styled(element):
+                held.add(element)
+        return [element for element in inner if element not in escaped] if escaped else []
 
     def _is_out_of_reach(self, element: Element, style: Style) -> bool:
         """A page grows downwards to hold what is put there. Nobody scrolls sideways, unless a box is that wide."""
@@ -124,6 +141,9 @@ class _Finder:
         display = style.get("display", "table" if element.tag in ("table", "tbody", "tr", "td", "th") else "")
         if display.startswith("table"):
             return ("width", "height", "max-width", "max-height")
+        if style.get("grid-template-rows") == "0fr" and len(element) and not self._may_be_styled(element[0]):
+            if not boxes.cuts_off(self._cascade.declared(element[0]), "y"):  # then the row is as tall as its content
+                return ("grid-template-rows",)
         grows = style.get("flex", "0").split()[0] not in ("0", "none")
         parent = element.getparent()
         if grows and parent is not None:
@@ -197,7 +217,7 @@ class _Finder:
             return origin
         if text.colour_source is None and self._cascade.has_unread_sheets:
             return None
-        if self._has_layer_behind(element, text):
+        if self._layers.may_lie_behind(element, text):
             return None
         key = origin, text.background
         if key not in self._certain:
@@ -225,36 +245,10 @@ class _Finder:
                 return False
         return True
 
-    def _has_layer_behind(self, element: Element, text: TextStyle) -> bool:
-        """Whether, inside the box that gives the background, some other box paints and may share the text's place."""
-        for inner in (element, *element.iterancestors()):
-            if any(not (layer and layer.is_near(text.background)) for layer in self._layers_in(inner)):
-                return True
-            if inner is text.background_source or inner.tag in _LINES:
-                return False
-        return False
-
-    def _layers_in(self, element: Element) -> list[Colour | None]:
-        """Return the colours of its children that paint, and that others may lie on. A picture has `None`."""
-        if element not in self._layers:
-            is_grid = "grid" in self._cascade.declared(element).get("display", "")
-            styles = [(child, self._cascade.declared(child)) for child in islice(element, _MAX_LAYERS)]
-            is_any_pulled = any(_is_pulled_up(style) for _, style in styles)
-            self._layers[element] = []
-            for child, style in styles:
-                is_placed = style.get("position") in ("absolute", "fixed")
-                if not (is_placed or is_grid or is_any_pulled) or boxes.hiding_technique(style, child.tag, False):
-                    continue
-                if next(child.iter(*_PICTURES), None) is not None or style.get("background-image", "none") != "none":
-                    self._layers[element].append(None)
-                elif paints(style) or any(map(paints, self._cascade.layers_of(child))):
-                    self._layers[element].append(colour(style.get("background-color", "")))
-        return self._layers[element]
-
     def _lies_on_picture(self, element: Element) -> bool:
         placed = self._cascade.declared(element).get("position") in ("absolute", "fixed")
         return placed and any(
-            each is not None and each.tag in _PICTURES for each in (element.getprevious(), element.getnext())
+            each is not None and each.tag in PICTURES for each in (element.getprevious(), element.getnext())
         )
 
     def _may_have_layers(self, element: Element) -> bool:
@@ -278,7 +272,7 @@ class _Finder:
         for child in element:
             if other > 4 * SURROUNDING_TEXT and other > 4 * blending:
                 break  # Speed: the rest is unlikely to change the answer
-            if child.tag in _WITHOUT_TEXT or child.tag in _PICTURES:
+            if child.tag in _WITHOUT_TEXT or child.tag in PICTURES:
                 continue
             inner = self._text_styles.of(child)
             if inner.background.is_near(text.background) and inner.image_source is text.image_source:
@@ -287,10 +281,6 @@ class _Finder:
                 other += inner_other
         self._counts[element] = blending, other
         return blending, other
-
-
-def _is_pulled_up(style: Style) -> bool:
-    return (length(style.get("margin-top", "0"), WIDTH) or 0) <= -boxes.LINE_HEIGHT / 2
 
 
 def _starts_with_own_text(element: Element) -> bool:

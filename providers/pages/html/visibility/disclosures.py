@@ -116,7 +116,8 @@ class Disclosures:
         if technique in _SWITCHED:
             if self._has_toggle(element):
                 return True
-            if "height" in self._cascade.declared(element).get("transition", ""):  # it slides open
+            transition = self._cascade.declared(element).get("transition", "")
+            if "height" in transition or "grid-template" in transition:  # it slides open
                 return True
         return any(map(self._can_be_used, self._controls_of(element)))
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from ..tree import Element
+from ..tree import SHADOW_ROOT, Element
 from . import boxes
 from .css.cascade import Cascade
 from .css.declarations import FONT_SIZES, Style, flat_colour
@@ -70,6 +70,8 @@ class TextStyles:
     def __init__(self, cascade: Cascade, root: Element) -> None:
         self._cascade = cascade
         self._root = root
+        # What fills a slot is drawn with the colours of the shadow tree, which are not followed here.
+        self._shadow_hosts = {each.getparent() for each in root.iter(SHADOW_ROOT)}
         self._known: dict[Element, TextStyle] = {}
 
     def of(self, element: Element) -> TextStyle:
@@ -94,7 +96,9 @@ class TextStyles:
         """Say whether something other than its background may lie behind its text."""
         if "inset" in style.get("box-shadow", "") or "invert" in style.get("filter", ""):
             return True
-        if self._cascade.may_be_painted_by_script(element):
+        if style.get("border-image-source", "none") != "none" or style.get("backdrop-filter", "none") != "none":
+            return True
+        if element in self._shadow_hosts or self._cascade.may_be_painted_by_script(element):
             return True
         for layer in self._cascade.layers_of(element):
             is_placed = layer.get("position") in ("absolute", "fixed") or self._cascade.may_be_styled(element)

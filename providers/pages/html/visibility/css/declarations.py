@@ -109,19 +109,19 @@ _LONGHANDS: dict[str, Callable[[str], object]] = {
     "box-shadow": bool,
     **dict.fromkeys(("overflow-x", "overflow-y"), _one_of("visible hidden clip scroll auto overlay")),
     **dict.fromkeys(("color", "background-color", "-webkit-text-fill-color", "-webkit-text-stroke-color"), _is_colour),
-    **dict.fromkeys((*_SIDES, "margin-top", "margin-left", "margin-right"), _is_length),
+    **dict.fromkeys((*_SIDES, "margin-top", "margin-bottom", "margin-left", "margin-right"), _is_length),
     **dict.fromkeys("width height max-width max-height min-width min-height line-height zoom".split(), _is_size),
     **dict.fromkeys(("padding-top", "padding-bottom", "padding-left", "-webkit-text-stroke-width"), _is_size),
     **dict.fromkeys(
         "background-clip background-size text-shadow transition will-change contain color-scheme mix-blend-mode "
-        "flex container-type container-name".split(),
+        "flex container-type container-name border-image-source backdrop-filter grid-template-rows".split(),
         bool,
     ),
     **dict.fromkeys((f"animation-{name}" for name in ANIMATION_DEFAULTS), bool),
     "float": _one_of("none left right inline-start inline-end"),
 }
 _ALIASES = {
-    "flex-grow": "flex",
+    "flex-grow": "flex", "border-image": "border-image-source", "-webkit-backdrop-filter": "backdrop-filter",
     "transition-property": "transition", "inline-size": "width", "block-size": "height",
     "max-inline-size": "max-width", "max-block-size": "max-height", "inset-inline-start": "left",
     "inset-inline-end": "right", "inset-block-start": "top", "inset-block-end": "bottom",
@@ -227,6 +227,7 @@ _SHORTHANDS: dict[str, tuple[Callable[[str], Style | None], str]] = {
     "background": (_background, "none"),
     "-webkit-text-stroke": (_stroke, "0"),
     "animation": (_animation, "none"),
+    "font-size-adjust": (lambda value: {"font-size": "0"} if length(value) == 0 else None, "none"),
     "container": (_container, "none"),
     "all": (lambda value: dict.fromkeys(_LONGHANDS, value) if not value else None, ""),
 }
