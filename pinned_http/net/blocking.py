@@ -8,13 +8,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ..deadline import Deadline
-from .race import Race, scratch, write_failed
+from .race import Race, Selector, scratch, write_failed
 from .resolver import Waiter, lookups
 from .seam import Stream, Tls
 from .tls import Channel
-
-# poll needs no descriptor of its own, and unlike select takes any descriptor number.
-_Selector = selectors.SelectSelector if os.name == "nt" else selectors.PollSelector
 
 
 class SystemNetwork:
@@ -45,7 +42,7 @@ class SystemNetwork:
 
 
 def _race(addresses: Sequence[str], port: int, deadline: Deadline) -> tuple[socket.socket, str]:
-    selector = _Selector()
+    selector = Selector()
 
     def start(sock: socket.socket, address: str) -> None:
         with suppress(BlockingIOError):
@@ -70,7 +67,7 @@ class _SocketStream:
     def __init__(self, sock: socket.socket, address: str, channel: Channel, deadline: Deadline) -> None:
         self._sock, self._channel = sock, channel
         self._unsent = memoryview(b"")
-        self._selector = _Selector()
+        self._selector = Selector()
         self._selector.register(sock, selectors.EVENT_READ)
         while not channel.check_handshake():
             self.write(b"", deadline)
@@ -112,7 +109,7 @@ class _SocketStream:
 
     def _wait_for_room(self, deadline: Deadline) -> bool:
         """Return whether the peer spoke first."""
-        selector = _Selector()
+        selector = Selector()
         selector.register(self._sock, selectors.EVENT_READ | selectors.EVENT_WRITE)
         if not self._channel.pending and not selector.select(deadline.remaining()):
             raise deadline.expired()

@@ -1,13 +1,14 @@
 """The asyncio `Network`. It dials the addresses that it is given. Cancelling it anywhere leaves no socket open."""
 
 import asyncio
+import selectors
 import socket
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import cast
 
 from ..deadline import Deadline
-from .race import Race, scratch, unreachable, write_failed
+from .race import Race, Selector, scratch, unreachable, write_failed
 from .resolver import Waiter, lookups
 from .seam import AsyncStream, Facts, Tls
 from .tls import Channel
@@ -105,6 +106,7 @@ class _TransportStream(asyncio.BufferedProtocol):
     def __init__(self, loop: asyncio.AbstractEventLoop, channel: Channel) -> None:
         self._loop, self._channel = loop, channel
         self._transport: asyncio.Transport
+        self._unread = Selector()
         self._readable, self._writable = _Signal(loop), _Signal(loop)
         self._open = self._full = self._paused = self._spoke = False
 
@@ -142,7 +144,9 @@ class _TransportStream(asyncio.BufferedProtocol):
                 self._transport.write_eof()
 
     def usable(self) -> bool:
-        return self._open and not self._channel.pending and self._loop is asyncio.get_running_loop()
+        if not self._open or self._channel.pending or self._loop is not asyncio.get_running_loop():
+            return False
+        return not self._unread.select(0)  # the loop may not have run since the server closed
 
     def close(self) -> None:
         if self._open:
@@ -152,6 +156,7 @@ class _TransportStream(asyncio.BufferedProtocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport, self._open = cast(asyncio.Transport, transport), True
+        self._unread.register(transport.get_extra_info("socket").fileno(), selectors.EVENT_READ)
         self._transport.set_write_buffer_limits(0)  # so that a write which has returned survives `close`
 
     def get_buffer(self, sizehint: int) -> memoryview:

@@ -1,6 +1,7 @@
-"""What both socket drivers share: the order and pace of connection attempts (RFC 8305), and a receive buffer."""
+"""What both socket drivers share: the order and pace of connection attempts (RFC 8305), a buffer and a selector."""
 
 import os
+import selectors
 import socket
 import threading
 from collections.abc import Callable, Iterable, Sequence
@@ -10,6 +11,8 @@ from ..deadline import Deadline
 from ..errors import ConnectError
 
 STAGGER = 0.25
+# poll needs no descriptor of its own, and unlike select takes any descriptor number.
+Selector = selectors.SelectSelector if os.name == "nt" else selectors.PollSelector
 
 
 class _Scratch(threading.local):

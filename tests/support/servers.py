@@ -48,6 +48,7 @@ class Peer:
 class Server:
     def __init__(self, handler, certificate=None, address=("127.0.0.1", 0), client_ca=None):
         self.heads, self.server_names, self.accepted = [], [], 0
+        self.ended = []  # the connections that it has closed
         self.stopping = threading.Event()
         self._handler, self._open, self.context = handler, set(), None
         if certificate is not None:
@@ -79,6 +80,7 @@ class Server:
             finally:
                 self._open.discard(peer)
                 peer.close()
+                self.ended.append(peer)
 
     def close(self):
         self.stopping.set()

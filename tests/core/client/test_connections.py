@@ -19,7 +19,7 @@ import trustme
 import pinned_http
 from pinned_http import AsyncClient, Client, ConfigError, Deadline, Error, TlsError
 from pinned_providers.testing import CLOSE, RESET, reply
-from tests.support.helpers import descriptors, raises
+from tests.support.helpers import descriptors, raises, wait_until
 from tests.support.servers import answering, path_of
 
 URL = "https://www.example.com/"
@@ -111,9 +111,9 @@ def test_an_early_reply_is_read(client, tls_site, lingers):
 def test_a_connection_closed_while_idle_is_not_used(client, tls_site):
     server, options = tls_site(lambda peer: (peer.request(), peer.send(reply("ok"))))
     http = client(**options)
-    for _ in range(3):
+    for number in range(3):
         assert http.request("POST", URL).content == b"ok"
-        time.sleep(0.1)
+        wait_until(lambda number=number: len(server.ended) > number)
     assert server.accepted == 3
 
 
