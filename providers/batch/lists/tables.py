@@ -23,7 +23,8 @@ class Table(NamedTuple):
 
 def find_table(sample: list[NumberedLine], name: str) -> Table | None:
     """Return None if the list that begins with these lines is no table."""
-    for separator in SEPARATORS:
+    # A cell may hold another separator. So one that gives a column headed as the URLs' is tried first.
+    for separator in sorted(SEPARATORS, key=lambda each: not _names_a_column(each, sample, name)):
         table = _table_with(separator, sample, name)
         if table is not None:
             return table
@@ -49,11 +50,23 @@ def urls_in_table(lines: Iterable[NumberedLine], table: Table, name: str) -> Ite
         yield text
 
 
-def _table_with(separator: str, sample: list[NumberedLine], name: str) -> Table | None:
+def _rows_in(sample: list[NumberedLine], separator: str, name: str) -> list[Row]:
     rows: list[Row] = []
     with suppress(ConfigError):  # the sample may end in the middle of a row
         rows.extend(rows_of(sample, separator, name))
+    return rows
 
+
+def _names_a_column(separator: str, sample: list[NumberedLine], name: str) -> bool:
+    rows = _rows_in(sample, separator, name)
+    header = _header_of(rows, separator)
+    if header is None or not any(map(names_urls, header.cells)):
+        return False
+    return all(separator in row.text for row in rows if row.number > header.number and row.has_url)
+
+
+def _table_with(separator: str, sample: list[NumberedLine], name: str) -> Table | None:
+    rows = _rows_in(sample, separator, name)
     header = _header_of(rows, separator)
     headings: list[str] = []
     if header is not None:

@@ -2,7 +2,7 @@ import csv
 import io
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from pinned_http import ConfigError
@@ -134,6 +134,8 @@ def test_urls_that_all_hold_a_separator_are_no_table(end):
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     st.permutations(range(3)),
 )
+@example([("", "\t", "")], ",", csv.QUOTE_MINIMAL, [2, 1, 0])
+@example([("", ";", ""), ("", "", "")], ",", csv.QUOTE_ALL, [2, 0, 1])
 def test_whatever_a_spreadsheet_writes_is_read(rows, separator, quoting, order):
     table = [("Title", "Notes", "URL"), *((title, note, X + end) for title, note, end in rows)]
     text = io.StringIO()
