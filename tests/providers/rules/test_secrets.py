@@ -41,11 +41,8 @@ def test_a_urls_password_blanks_no_origin(session, net, tmp_path, password):
 def test_a_huge_password_is_matched_like_any(session, net, unit):
     password = unit * (12_000 // len(unit)) * (5 if unit == "!" else 1)
     net.serve(API, typed("text/plain", f"<{password}>" + unit * 50_000))
-    assert (
-        session()
-        .read(f"https://x:{quote(password, safe='!')}@api.example.com/")
-        .markdown.startswith(("<[redacted]", "<\\"))
-    )
+    markdown = session().read(f"https://x:{quote(password, safe='!')}@api.example.com/").markdown
+    assert markdown.removeprefix("```\n").startswith(("<[redacted]", "<\\"))  # what reads as a tag is fenced
 
 
 def test_a_header_that_stays_with_its_origin_need_not_be_a_secret(session, net):
