@@ -10,6 +10,9 @@
   const FALLBACK = /^(video|audio|canvas|object|meter|progress)$/;
   const WELL_KNOWN = /(^|\s)(hidden|hide|d-none|is-hidden|sr-only|visually-?hidden|screen-reader-text)(\s|$)/;
 
+  const isUnread = link => { try { return !link.sheet.cssRules.length; } catch { return true; } };
+  const lacksSheets = all("link[rel~=stylesheet i], link[as=style]").some(isUnread);
+
   // The ids that some control names: by a link, by ARIA, or in an attribute that is there for a script.
   const named = new Set();
   for (const element of all("*")) {
@@ -92,7 +95,9 @@
     path = [...path, element];
     if (style.visibility == "visible") hiders = hiders.filter(each => each.reason != "invisible");
     if (reason) hiders = [...hiders, {element, reason}];
-    isGuessed ||= WELL_KNOWN.test(attribute(element, "class"));
+    // Both say that it is meant to be hidden, by a rule that may be in a sheet which did not load.
+    const isMeantAway = [style.left, style.textIndent].some(offset => parseFloat(offset) * (/%/.test(offset) ? 13 : 1) <= -900);
+    isGuessed ||= WELL_KNOWN.test(attribute(element, "class")) || (lacksSheets && isMeantAway);
     const isFolded = tag == "details" && !element.open;
     for (const child of inside(element)) {
       const isBehindClick = (isFolded && !(isElement(child) && tagOf(child) == "summary")) || tag == "select";
@@ -125,11 +130,10 @@
   const labels = all("[alt], [title], [aria-label], input[readonly], math, script[type^='math/'], [data-latex]").map(each =>
     [...["alt", "title", "aria-label", "value", "alttext", "data-latex"].map(name => attribute(each, name) || ""),
       /math|script/.test(tagOf(each)) ? each.textContent : ""].join(" "));
-  const isUnread = link => { try { return !link.sheet.cssRules.length; } catch { return true; } };
   return {
     texts,
     labels: [...labels, ...all("svg title").map(each => each.textContent)],
     fallbacks: all("noscript, iframe[srcdoc]").map(each => attribute(each, "srcdoc") || each.textContent),
-    lacksSheets: all("link[rel~=stylesheet i], link[as=style]").some(isUnread),
+    lacksSheets,
   };
 }

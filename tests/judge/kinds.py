@@ -5,7 +5,7 @@ import re
 from tests.judge.comparison import words_of
 
 UNEXPLAINED = "no rule"
-WELL_KNOWN_CLASS = "a well-known class"
+WELL_KNOWN_CLASS = "a well-known class, or an offset, with no sheet"
 _PANEL = re.compile(
     r"(?i)tab|pane|accordion|collaps|expand|carousel|slide|swiper|slick|spoiler|faq|answer|more|toggle|trigger|x-show|data-state"
 )

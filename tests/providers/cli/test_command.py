@@ -57,7 +57,7 @@ def test_read_says_what_it_left_out(local):
 
 def test_the_confined_worker_of_a_plain_read_can_still_ask_trafilatura(local, monkeypatch):
     html = "<h1>Tides</h1><p>The tide goes out twice a day, and leaves pools in the rock for us to look into.</p>"
-    html += "<div class=related>" + "".join(f"<li><a href=/tag/{number}>Tag</a>" for number in range(250))
+    html += "".join(f"<div><a href=/page/{number}>Next</a></div>" for number in range(250))
     _, origin, flags = local(reply(html))
     asked = []
     monkeypatch.setattr(selection, "trafilatura", lambda: asked.append(True) or engine.trafilatura())
