@@ -207,3 +207,17 @@ def test_past_the_budget_candidates_count_as_hidden(monkeypatch):
 def test_dropping_a_sheet_does_not_show_what_it_hides(drop):
     html = "<p>Seen.</p><div class=ad><style>.x { display: none }</style></div><p class=x>Unseen."
     assert extract(html, drop=drop).markdown == "Seen."
+
+
+@pytest.mark.parametrize(
+    "css",
+    [
+        ",".join([".a p"] * 300) + "{display:none}",
+        "@keyframes k{" + "to{color:red}" * 300 + "50%{opacity:0}}p{animation:k 1s}",
+    ],
+    ids=["a long list", "many frames"],
+)
+def test_all_work_on_styles_counts_against_the_budget(monkeypatch, css):
+    monkeypatch.setattr(budget, "MAX_STEPS", 0)
+    monkeypatch.setattr(budget, "STEPS_PER_ELEMENT", 20)
+    assert extract(f"<style>{css}</style>" + "<div class=a><p>Low.</div>" * 100).truncated

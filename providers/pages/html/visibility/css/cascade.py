@@ -65,6 +65,7 @@ class Cascade:
 
         # These are caches.
         self._applied: dict[Element, _Applied] = {}
+        self._flags_by_animation: dict[str, int] = {}
         self._declared: dict[Element, Style] = {}
         self._declared_for_text: dict[Element, Style] = {}
 
@@ -120,6 +121,7 @@ class Cascade:
         if not WIDE_KEYWORDS.isdisjoint(style.values()):
             style = self._without_wide_keywords(style, element)
         if "animation-name" in style and style.get("display") != "none":
+            self._spend_on_animations(style)
             style |= animations.at_rest(style, self._keyframes) | {
                 name: style[name] for name in important if name in style
             }
@@ -140,12 +142,15 @@ class Cascade:
         for rule in self._rules.matching_later(element):
             style = dict(rule.block.all_longhands())
             yield style
+            self._spend_on_animations(style)
             for name in animations.names_in(style.get("animation-name", "none")):
                 yield from animations.frames_of(name, self._keyframes)
 
     def passing_styles(self, element: Element) -> Iterator[Style]:
         """Yield the frames of its animations that repeat, or that wait for a scroll."""
-        return animations.passing_styles(self.declared(element), self._keyframes)
+        style = self.declared(element)
+        self._spend_on_animations(style)
+        return animations.passing_styles(style, self._keyframes)
 
     def has_unknown_animation(self, style: Style) -> bool:
         names = animations.names_in(style.get("animation-name", "none"))
@@ -176,6 +181,10 @@ class Cascade:
     def may_be_styled(self, element: Element) -> bool:
         """Whether a sheet that we have not seen is likely to have a rule for it."""
         return self.has_unread_sheets and (element.tag in ("a", "th", "html", "body") or "class" in element.attrib)
+
+    def _spend_on_animations(self, style: Style) -> None:
+        for name in animations.names_in(style.get("animation-name", "none")):
+            self.budget.spend(5 + len(self._keyframes.get(name, ())))
 
     def _without_wide_keywords(self, style: Style, element: Element) -> Style:
         """Give each property that has one the value that it stands for. One that is left out inherits, or has none."""
@@ -275,11 +284,13 @@ class Cascade:
     def _flags_of_animations(self, names: str, flags_of: FlagsOf) -> int:
         flags = 0
         for name in animations.names_in(names):
-            for frame in animations.frames_of(name, self._keyframes):
-                self.budget.left -= 1
-                for longhand, value in frame.items():
-                    if not has_variable(value):
-                        flags |= flags_of(longhand, value)
+            if name not in self._flags_by_animation:
+                self._flags_by_animation[name] = 0
+                for frame in animations.frames_of(name, self._keyframes):
+                    for longhand, value in frame.items():
+                        if not has_variable(value):
+                            self._flags_by_animation[name] |= flags_of(longhand, value)
+            flags |= self._flags_by_animation[name]
         return flags
 
     def _flags_with_variables(self, name: str, value: str, flags_of: FlagsOf) -> int:

@@ -18,7 +18,7 @@ MAX_REFERENCES = 1000  # that are looked up for one page, since sheets can impor
 _MAX_IMPORT_DEPTH = 20
 _DATA_URL = re.compile(r"(?is)\s*data:([^,]*),([^#]*)")
 _INTO_A_FOLDER = re.compile(r"(?:\./)*+(?!\.\./)[^/:?#]+/")
-_ONLY_FONTS = re.compile(r"//fonts\.|font[^/]*$")
+
 
 Layer = tuple[float, ...]  # the place of each layer among its siblings, from the outermost in
 
@@ -66,7 +66,7 @@ class PageSheets:
             return
         text = self._linked.text_of(reference)
         if text is None:
-            self.has_unread |= not _ONLY_FONTS.search(href)
+            self.has_unread |= not _is_for_fonts(href)
         elif not self._is_a_circle(reference, text):
             self.has_read = True
             self._add(compiled_once(text), reference, outer, scope)
@@ -114,6 +114,10 @@ def _applies(element: Element) -> bool:
         return "media" in on_load or media_holds(element.get("media", ""))
     except RecursionError:
         return True
+
+
+def _is_for_fonts(href: str) -> bool:
+    return "//fonts." in href or "font" in href.rpartition("/")[2]
 
 
 def _text_of_data(header: str, body: str) -> str:

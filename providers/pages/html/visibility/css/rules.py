@@ -81,6 +81,7 @@ class PageRules:
     def subjects(self, rule: Rule) -> list[Element]:
         """Return the elements that a rule matches."""
         rule.matched = self._select_for(rule)
+        self._budget.spend(len(rule.matched) // 4)
         return [element for element in rule.matched if self._is_in_scope(rule, element)]
 
     def matching(self, element: Element) -> list[Rule]:

@@ -43,7 +43,7 @@ _ESCAPE = re.compile(r"(?s)\\(?:([0-9a-fA-F]{1,6})\s?|(.))")
 
 # Of each selector in a list. A comma that starts no selector only makes the count differ, or adds a key too many.
 _FIRST_KEY = re.compile(r",\s*+[a-zA-Z0-9]*+([.#](?:[\w-]++|\\[^0-9a-fA-F,\\])++)(?![^\s.#:>+~\[,])")
-_KEYFRAME = re.compile(r"([^{}]*+)\{([^{}]*+)\}")
+_KEYFRAME = re.compile(r"(?<![^{}])([^{}]*+)\{([^{}]*+)\}")
 _INITIAL_VALUE = re.compile(r"(?i)initial-value\s*:([^;]*)")
 
 LayerName = tuple[str, ...]  # from the outermost layer in. One that has no name gets a number after a space.
