@@ -17,6 +17,9 @@ CASES = [
     "<style>.a{display:none}.b{display:block}</style><p class='a b\x01'>Never</p>Seen", "<p\x01hidden>Seen",
     "<style>xmp,tt{display:none}</style><xmp>Never</xmp><tt>Never</tt><pre>Seen</pre>",
     "<div>" * 600 + "Seen<p hidden>Never</p><p>Seen",
+    # Colours beside pictures
+    "<div style='position:relative'><img src=a><p style='color:#fff'>Never</p></div>Seen",
+    "<body style='background:#000'><div style='background:linear-gradient(#fff,#ccc)'><p>Seen</div>",
     # Shadow trees
     "<div><template shadowrootmode=open><div hidden><slot></slot></div>Seen</template>Never</div>",
     "<div><template shadowrootmode=open><slot>Never</slot></template>Seen</div>",

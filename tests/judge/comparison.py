@@ -78,7 +78,9 @@ def _leaks(texts, labels, ours):
     """A run leaks if it is of unseen texts and stands nowhere that is seen, or if its words are in no text at all."""
     allowed = [word for text in texts if text["state"] in _SEEN for word in text["words"]]
     named = words_of(" ".join(labels))
-    unspaced, our_runs = "".join(allowed) + " " + "".join(named), set(_runs(ours))
+    # Two shown texts also meet where what a click shows between them is left out.
+    shown = [word for text in texts if text["state"] == "shown" for word in text["words"]]
+    unspaced, our_runs = " ".join(map("".join, (allowed, shown, named))), set(_runs(ours))
     leaks = []
     for is_seen, group in groupby(texts, key=lambda text: text["state"] in _SEEN):
         if not is_seen:

@@ -1,15 +1,21 @@
 """Compares `whole_page=True` with what Chromium shows, on saved pages and on Debian's manuals. Run it under tests/seal.
 
-A saved page has none of its linked sheets, for either side. A manual has its real ones.
+A manual has its real sheets. A saved page has none, and is read twice. With each linked sheet given as an empty one, the
+reader has just what Chromium has. With them unread, as for `extract`, it also guesses at what they would have hidden.
 """
 
 import argparse
 import json
 import mimetypes
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from pinned_providers import Session, extract
+from pinned_providers.pages.document.body import Body, ReadingOptions
+from pinned_providers.pages.document.links import Location
+from pinned_providers.pages.document.styles import LinkedSheet
+from pinned_providers.pages.pipeline import page_or_sheets
 from tests.judge.chromium import ORIGIN, chromium, site
 from tests.judge.comparison import compare
 from tests.judge.kinds import UNEXPLAINED, kind_of_leak, kind_of_loss
@@ -66,9 +72,21 @@ class Tally:
             print("fault:", *fault)
 
 
+def with_empty_sheets(html):
+    headers = {"content-type": "text/html; charset=utf-8"}
+    body = Body(Location(), html.encode(errors="replace"), headers=headers, reading=ReadingOptions(whole_page=True))
+    answer = page_or_sheets(replace(body, may_fetch_sheets=True))
+    if answer.wanted:
+        answer = page_or_sheets(replace(body, sheets=tuple(LinkedSheet(each, "") for each in answer.wanted)))
+    return answer.found.page.markdown
+
+
 def judge_saved(pages, seen_at, cache=None):
-    """`cache` is a folder for what Chromium has said, which takes most of the time."""
-    tally, served = Tally(), {}
+    """Return the tally with empty sheets, and that with unread ones.
+
+    `cache` is a folder for what Chromium has said, which takes most of the time.
+    """
+    empty, unread, served = Tally(), Tally(), {}
     with site(served.get):
         for page in pages:
             stored = cache and cache / f"{page['id']}.json"
@@ -79,8 +97,9 @@ def judge_saved(pages, seen_at, cache=None):
                 seen = seen_at(f"{ORIGIN}/page")
                 if stored:
                     stored.write_text(json.dumps(seen))
-            tally.add(page["id"], extract(page["html"], page["url"] or None, whole_page=True).markdown, seen)
-    return tally
+            empty.add(page["id"], with_empty_sheets(page["html"]), {**seen, "lacksSheets": False})
+            unread.add(page["id"], extract(page["html"], page["url"] or None, whole_page=True).markdown, seen)
+    return empty, unread
 
 
 def judge_files(paths, seen_at):
@@ -109,7 +128,9 @@ def main():
     arguments = parser.parse_args()
     with chromium() as seen_at:
         if arguments.saved:
-            judge_saved(pages_in(arguments.saved), seen_at, arguments.cache).report("Saved pages")
+            empty, unread = judge_saved(pages_in(arguments.saved), seen_at, arguments.cache)
+            empty.report("Saved pages, with empty sheets")
+            unread.report("Saved pages, with unread sheets")
         if arguments.manuals:
             paths = [path for manual in manuals(*arguments.manuals) for path in manual.pages()[-arguments.each :]]
             judge_files(paths, seen_at).report("Manuals")

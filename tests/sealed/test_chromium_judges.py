@@ -89,5 +89,5 @@ def test_pythons_manual_with_its_sheets(seen_at):
 
 
 def test_saved_pages(seen_at):
-    tally = judge_saved(islice(pages_in(corpus("pages.jsonl.gz")), 0, None, 20), seen_at)
-    assert (tally.counts["pages"], tally.faults) == (14, [])
+    for tally in judge_saved(islice(pages_in(corpus("pages.jsonl.gz")), 0, None, 20), seen_at):
+        assert (tally.counts["pages"], tally.faults) == (14, [])

@@ -217,7 +217,8 @@ class _Finder:
             return origin
         if text.colour_source is None and self._cascade.has_unread_sheets:
             return None
-        if self._layers.may_lie_behind(element, text):
+        has_picture_inside = text.image_source is not None and origin in text.image_source.iterancestors()
+        if has_picture_inside or self._layers.may_lie_behind(element, text):
             return None
         key = origin, text.background
         if key not in self._certain:
@@ -252,7 +253,9 @@ class _Finder:
         )
 
     def _may_have_layers(self, element: Element) -> bool:
-        """Whether it may have a picture, or a layer of colour, that lies behind its text."""
+        """Whether a sheet that we have not seen may put a picture, or a layer of colour, behind its text."""
+        if not self._cascade.has_unread_sheets:
+            return False
         if element not in self._layered:
             is_placed = self._cascade.declared(element).get("position") in ("relative", "absolute", "fixed")
             has_picture = next(element.iter("img", "picture", "video", "canvas"), None) is not None
