@@ -13,7 +13,7 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
-_NOT_TEXT = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _ZERO_WIDTH = "\xad\u200b\ufeff"  # these draw nothing, so a line that has only them is empty
 MAX_LABEL = 500  # characters of a link's or a heading's plain text
 LONG_CELL = 600  # characters. A table with paragraphs of this length in its cells is there to lay a page out.
@@ -158,7 +158,7 @@ class Document(Struct, frozen=True):
 def without_controls(text: str) -> str:
     if not text.isascii():
         text = text.encode(errors="replace").decode()  # half of a surrogate pair cannot be sent or stored
-    return _NOT_TEXT.sub(" ", text)
+    return CONTROL.sub(" ", text)
 
 
 def without_zero_width(text: str) -> str:

@@ -8,6 +8,8 @@ from typing import NamedTuple, cast
 import turbohtml
 from turbohtml.etree import ElementView
 
+from ..document.model import CONTROL
+
 # An element as in ElementTree, with its `text` before its first child and its `tail` after it.
 Element = ElementView
 
@@ -24,13 +26,12 @@ HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 # It holds a shadow tree, as the first child of its host. No page can write this tag, since a tag starts with a letter.
 SHADOW_ROOT = "_shadow"
 
-_VOID = frozenset("area base br col embed hr img input link meta source track wbr".split())
+VOID = frozenset("area base br col embed hr img input link meta source track wbr".split())
 _SHADOW_HOSTS = HEADINGS | frozenset("article aside blockquote body div footer header main nav p section span".split())
 # Speed: a drawing has thousands of these, and no text.
 _STROKES = "svg :is(path, circle, rect, polygon, polyline, line, ellipse, stop):empty"
 _START_TAG = re.compile("<[a-zA-Z]")
 # The document model spells its own markup with control characters. A reference can name one too.
-_CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _CONTROL_BYTES = bytes(byte for byte in range(32) if byte not in b"\t\n\r")
 _CONTROL_REFERENCE = re.compile(
     r"&#(?i:0*+(?:[1-8]|1[124-9]|2[0-9]|3[01]|6553[45])(?![0-9])|x0*+(?:[1-8bcef]|1[0-9a-f]|fff[ef])(?![0-9a-f]))"
@@ -174,7 +175,7 @@ def _fill_deepest(root: Element) -> None:
     for _ in range(MAX_DEPTH - 1):
         level = [child for element in level for child in element]
     for element in level:
-        if not (element.text or len(element) or element.tag in _VOID):
+        if not (element.text or len(element) or element.tag in VOID):
             element.text, element.tail = element.tail, None
 
 
@@ -189,9 +190,9 @@ def _replace_controls(root: Element) -> None:
     """In an attribute, a space in its place could make two classes of one. A style sheet is never shown."""
     for element in root.iter():
         if element.text and element.tag != "style":
-            element.text = _CONTROL.sub(" ", element.text)
+            element.text = CONTROL.sub(" ", element.text)
         if element.tail:
-            element.tail = _CONTROL.sub(" ", element.tail)
+            element.tail = CONTROL.sub(" ", element.tail)
         for name, value in element.items():
-            if _CONTROL.search(value):
-                element.node.attrs[name] = _CONTROL.sub("\ufffd", value.replace("\f", " "))
+            if CONTROL.search(value):
+                element.node.attrs[name] = CONTROL.sub("\ufffd", value.replace("\f", " "))

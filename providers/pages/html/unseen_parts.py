@@ -22,7 +22,6 @@ from .tree import Element
 _DRAWN = "svg math select textarea input embed source track meta link base wbr".split()
 _WITH_A_FALLBACK = "iframe object video audio canvas".split()
 _NEVER_SHOWN = ("script", "style", "template", "noscript")
-_VOID = frozenset("area base br col embed hr img input link meta source track wbr".split())
 _OF_A_TABLE = frozenset("table thead tbody tfoot tr td th".split())
 # A page that shows next to nothing may be waiting for its script to show the rest. Markdown never is.
 _ENOUGH_TO_SHOW = " and so on" * 30
@@ -89,7 +88,7 @@ def _end_tags(parts: list[Part]) -> dict[int, int]:
     end_tags = {}
     open_by_name: dict[str, list[int]] = defaultdict(list)
     for number, part in enumerate(parts):
-        if part.kind is PartKind.START_TAG and part.name not in _VOID:
+        if part.kind is PartKind.START_TAG and part.name not in tree.VOID:
             open_by_name[part.name].append(number)
         elif part.kind is PartKind.END_TAG and open_by_name[part.name]:
             end_tags[open_by_name[part.name].pop()] = number
@@ -163,7 +162,7 @@ def _make_plain(body: Element) -> None:
 
 def _may_be_hidden_and_empty(element: Element) -> bool:
     """Its attributes can hold words too."""
-    is_empty = not len(element) and not (element.text or "").strip() and element.tag not in _VOID
+    is_empty = not len(element) and not (element.text or "").strip() and element.tag not in tree.VOID
     return is_empty and (element.get("hidden") is not None or "none" in element.get("style", ""))
 
 

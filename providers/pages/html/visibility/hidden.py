@@ -80,7 +80,8 @@ def fill_empty_shell(body: Element, hidden: list[Concealment], folds: Folds) -> 
     }
     # Beside the page itself there may be hidden notices and dialogs.
     sizes = {element: len(words(element)) for element in shown}
-    shown = {element for element in shown if 2 * sizes[element] >= max(sizes.values())}
+    largest = max(sizes.values(), default=0)
+    shown = {element for element in shown if 2 * sizes[element] >= largest}
     for element in shown:
         folds.unfold(element)
     return [each for each in hidden if each.element not in shown or each.technique not in _UNTIL_LOADED]
