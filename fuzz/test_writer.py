@@ -6,7 +6,7 @@ Both are spelled out as one string, in which control characters stand for the st
 - Emphasis and the language of code are left out where they cannot be written. No character gains a mark, though, and none loses its stroke.
 - A script gains `^` or `_`, and perhaps parentheses. A formula gains its dollars.
 - Lists in a row run together, so only their items are compared. A label that is no number is the item's first text.
-- A cell is one line, so the blocks in it are only text. `<br>` parts the lines of its code, and `;` the cells of an inner table.
+- A cell is one line, so the blocks in it are only text. `<br>` parts the lines of its code, a label or `•` its items, and `;` its other lines.
 - A link in a link is text, and so is one with no words. A link around blocks goes to at most one of their lines.
 """
 
@@ -101,7 +101,7 @@ def pattern_of_runs(runs, in_link=False):
     return "".join(parts)
 
 
-NEW_PARAGRAPH = f"(?:{sign('/p')}{sign('p')})?"
+NEW_PARAGRAPH = f"(?:{sign('/p')}{sign('p')}|;)?"
 
 
 def shows(pattern):
@@ -113,7 +113,9 @@ def within(name, pattern, closing=None):
 
 
 def pattern_of(blocks, in_cell=False):
-    return "".join(pattern_in_a_cell(block) if in_cell else pattern_of_block(block) for block in blocks)
+    if in_cell:
+        return ";?".join(map(pattern_in_a_cell, blocks))
+    return "".join(map(pattern_of_block, blocks))
 
 
 def pattern_of_block(block):
@@ -165,7 +167,10 @@ def pattern_in_a_cell(block):
         return re.escape(seen(block.text))
     if isinstance(block, model.Table):
         return ";?".join(pattern_of(cell.blocks, in_cell=True) for row in block.rows for cell in row)
-    return pattern_of(getattr(block, "blocks", getattr(block, "entries", [])), in_cell=True)
+    inner = pattern_of(getattr(block, "blocks", getattr(block, "entries", [])), in_cell=True)
+    if isinstance(block, model.Item) and shows(inner):
+        return re.escape(seen(block.label) or "•") + inner
+    return inner
 
 
 def check(document):

@@ -17,6 +17,7 @@ CASES = [
     "<style>.a{display:none}.b{display:block}</style><p class='a b\x01'>Never</p>Seen", "<p\x01hidden>Seen",
     "<style>xmp,tt{display:none}</style><xmp>Never</xmp><tt>Never</tt><pre>Seen</pre>",
     "<div>" * 600 + "Seen<p hidden>Never</p><p>Seen",
+    "<span style='text-indent:-9999px'>Seen<div>Never</div></span>",
     # Colours beside pictures
     "<div style='position:relative'><img src=a><p style='color:#fff'>Never</p></div>Seen",
     "<body style='background:#000'><div style='background:linear-gradient(#fff,#ccc)'><p>Seen</div>",

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ..document.numerals import Numbering
 from .tree import Element
 
 
@@ -29,3 +30,4 @@ class Annotations:
     folds: Folds = field(default_factory=Folds)
     languages: dict[Element, str] = field(default_factory=dict)  # for each `pre`, that of its code
     displayed_formulas: set[Element] = field(default_factory=set)  # each `math` that has a line of its own
+    numberings: dict[Element, Numbering] = field(default_factory=dict)  # of the lists and items that have their own

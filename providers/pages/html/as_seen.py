@@ -7,7 +7,7 @@ from ..document.styles import LinkedSheets
 from . import tree
 from .annotations import Annotations
 from .content.layout import lay_out
-from .rewrite import code, formulas, frames, icons, permalinks, spacing, tabs, tags
+from .rewrite import code, counters, formulas, frames, gaps, icons, operations, permalinks, spacing, strokes, tabs, tags
 from .tree import Element
 from .visibility import hidden, shadow_trees
 from .visibility.css.cascade import Cascade
@@ -41,7 +41,11 @@ def _rewrite(root: Element, annotations: Annotations, linked: LinkedSheets, unwa
     cascade = Cascade(index, sheets)
     found_tabs = tabs_of(index)
     never_shown = hidden.never_shown(index, cascade, found_tabs, folds)
-    code.mark_lines(body, cascade.display_of)
+    is_unsure = cascade.budget.has_given_up or cascade.budget.left < 0
+    struck = strokes.struck_in(body, cascade)
+    annotations.numberings.update(counters.numberings_in(body, cascade))
+    gaps.insert(body, cascade)
+    code.mark_lines(body, cascade)
 
     for element in unwanted:
         hidden.leave_a_gap(element)
@@ -60,11 +64,13 @@ def _rewrite(root: Element, annotations: Annotations, linked: LinkedSheets, unwa
     frames.rewrite(body)
     icons.rewrite(body, folds)
     hidden.drop_all_but_text(body)
+    strokes.rewrite(struck)
     tags.limit_depth(body)
     tabs.rewrite(found_tabs, folds)
     code.rewrite(body, annotations)
+    operations.rewrite(body)
     spacing.part_neighbours(body)
-    return Unseen(noscript, count, unsure=(cascade.budget.has_given_up or cascade.budget.left < 0) and count > 0)
+    return Unseen(noscript, count, unsure=is_unsure and count > 0)
 
 
 def _fill_inline_frames(root: Element, linked: LinkedSheets) -> int:

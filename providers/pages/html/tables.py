@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from ..document.model import LONG_CELL
 from .tree import Element, elements_at
 
 _MAX_COLSPAN, _MAX_ROWSPAN = 1000, 65_534  # as in browsers
+_DEEPEST_HEADER = 4  # rows
 _ORDER_OF_GROUPS = {"thead": 0, "tfoot": 2}
 _SPAN = re.compile(r"\s*\+*([0-9]{1,9})")
 
@@ -30,10 +32,21 @@ def _place_of_group(row: Element) -> int:
 
 
 def header_rows_among(rows: Sequence[Row]) -> int:
-    for count, row in enumerate(rows):
-        if not all(cell.tag == "th" for cell in row.cells):
-            return count
-    return len(rows)
+    count = len(list(takewhile(_is_a_header, rows)))
+    # Many tables mark no header. If their first row has cells that span columns, those beside them show its depth.
+    spans = [spans_of(cell) for row in rows[:1] for cell in row.cells]
+    if any(columns > 1 for columns, _ in spans):
+        count = max(count, *(depth for _, depth in spans if depth <= _DEEPEST_HEADER), 0)
+    return count
+
+
+def _is_a_header(row: Row) -> bool:
+    if row.group is not None and row.group.tag == "thead":
+        return True
+    # The corner above the rows' labels is often an empty `td`.
+    named = [cell for cell in row.cells if cell.tag == "th" or _size_of(cell)]
+    is_a_label_with_no_values = len(named) == 1 and named[0] == row.cells[0] and len(row.cells) > 1
+    return all(cell.tag == "th" for cell in named) and not is_a_label_with_no_values
 
 
 def spans_of(cell: Element) -> tuple[int, int]:

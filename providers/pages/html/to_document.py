@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from ..document import model
 from ..document.links import Resolver
 from ..document.model import MAX_LABEL, Block, Mark, Run, has_text, title_of
+from ..document.numerals import Numbering, numeral
 from . import tables
 from .annotations import Annotations
 from .to_runs import MARKS, RunBuilder, anchor_of
@@ -16,7 +17,6 @@ from .tree import BLOCKS, HEADINGS, Element, words
 _ARGUMENTS = re.compile(r"(?<=\w)\(.*")
 _SOURCE_LINK = "[source]"  # Sphinx puts it after a signature
 _WHOLE_NUMBER = re.compile(r"\s*-?[0-9]{1,8}\s*")
-_ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 _DEEPEST_LEVEL = 6
 
 
@@ -105,7 +105,7 @@ class _Builder:
         tag = element.tag
         if tag in HEADINGS and not within.cell and next(element.iter("pre", "table", "ul"), None) is None:
             self._add_heading(element, blocks)
-        elif tag in ("ul", "ol") and not within.cell:
+        elif tag in ("ul", "ol"):
             self._add_list(element, within, blocks)
         elif tag == "table" and not within.cell and not tables.is_layout(element):
             self._add_table(element, within, blocks)
@@ -174,13 +174,20 @@ class _Builder:
                 entries += [block for block in content if isinstance(block, model.List)]
             elif content:
                 number = _number_in(child.get("value"), number)
-                entries.append(model.Item(content, _label_of(number, element)))
+                entries.append(model.Item(content, self._label_of(number, child, element)))
             # An item that is empty, or was left out, still has its number.
             if content or child.tag == "li":
                 number += step
             entries += _loose_text(child.tail)
         if entries:
             blocks.append(model.List(entries))
+
+    def _label_of(self, number: int, item: Element, items: Element) -> str:
+        numberings = self._annotations.numberings
+        numbering = numberings.get(item) or numberings.get(items)
+        if numbering is None and items.tag == "ul":
+            return ""
+        return f"{numeral(number, numbering or Numbering.DECIMAL)}."
 
     def _content_of_item(self, child: Element, within: _Within) -> list[Block]:
         """Pages put all sorts of elements straight into a list."""
@@ -260,18 +267,3 @@ def _number_in(text: str | None, default: int) -> int:
     if text and _WHOLE_NUMBER.fullmatch(text):
         return int(text)
     return default
-
-
-def _label_of(number: int, items: Element) -> str:
-    if items.tag == "ul":
-        return ""
-    kind = items.get("type", "")
-    label = str(number)
-    if kind in ("a", "A") and 0 < number <= 26:
-        label = chr(ord("a") + number - 1)
-    elif kind in ("i", "I") and 0 < number < 40:
-        tens, units = divmod(number, 10)
-        label = "x" * tens + _ROMAN_UNITS[units]
-    if kind.isupper():
-        label = label.upper()
-    return f"{label}."

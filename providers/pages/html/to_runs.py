@@ -64,8 +64,6 @@ class RunBuilder:
             runs.append(Formula(element.text or "", element in self._annotations.displayed_formulas))
         elif tag in MARKS:
             runs.append(Marked(MARKS[tag], self.inside(element, in_link)))
-        elif "line-through" in element.get("style", "") + element.get("class", ""):
-            runs.append(Marked(Mark.STRUCK, self.inside(element, in_link)))
         elif tag in ("sup", "sub") and element.find(".//a") is None:  # with a link in it, it is a note's number
             self._add_script(element, runs, in_link)
         elif tag in _AROUND:

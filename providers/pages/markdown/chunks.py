@@ -15,7 +15,7 @@ from pinned_http import ConfigError
 from .excerpts import Excerpts
 from .outline import Heading
 from .scanner import MAX_STEPS, Scanner
-from .sections import is_bare, sections, shares_the_next, url_at
+from .sections import is_bare, is_one_heading, sections, shares_the_next, url_at
 from .splitter import Piece, pieces, standing_alone
 
 CHUNK_LENGTH = 2000
@@ -108,7 +108,7 @@ def _packed(scanner: Scanner, span: _Span, limit: int) -> Iterator[Piece]:
                 yield Piece(held_start, start, held)
             held_start = start
             continue
-        only_headings = "\n" not in text[span.last_heading : start].strip()
+        only_headings = is_one_heading(text[span.last_heading : start][:limit])
         lead = ""
         if held and only_headings and len(held) < limit // 4:
             lead = f"{held}\n\n"

@@ -1,8 +1,12 @@
 """What the scanner finds in Markdown, and the budget that it works within. Offsets count characters."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
+
+# The line that makes a heading of the paragraph above it
+UNDERLINE = re.compile(r"(?<=[^\n])\n {0,3}(?:=++|-++)[ \t\r]*+(?![^\n])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +37,7 @@ class Table:
 class HeadingLine:
     start: int
     level: int
-    text: str  # all that follows the opening marks, as it is written
+    text: str  # as it is written, on one line and without the marks that make it a heading
 
 
 Element = Fence | Table | HeadingLine

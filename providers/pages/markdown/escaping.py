@@ -56,10 +56,7 @@ _OTHER_SPACE = re.compile(r"[^\S ]")
 
 def raw(text: str) -> str:
     """Return our own markup in a form that `finish` leaves alone."""
-    for plain in _RAW:  # Speed: `str.translate` would look up each character of the text
-        if plain in text:
-            text = text.replace(plain, _STAND_INS[plain])
-    return text
+    return _replaced(text, _STAND_INS)
 
 
 def backticks_around(text: str, at_least: int = 1) -> str:

@@ -5,7 +5,7 @@ It follows CommonMark, with GFM's tables, but for these points:
 - A line that is only an HTML tag or comment hides nothing after it, and indented text is parsed like a list's item.
   Manuals in MDX nest their fences in tags and indent them, and a part of a text may start inside a list.
 - A quote ends at the first line without a `>`. Lazy continuation lines take markdown-it quadratic time.
-- A heading that is only underlined is a paragraph, or else the last line of any front matter would be a heading.
+- Front matter is passed over, or else its last line would be an underlined heading.
 
 The rules here note what they find as they go, and the tokens are thrown away, because those take much memory.
 """
@@ -19,7 +19,7 @@ from markdown_it.helpers import parseLinkDestination, parseLinkLabel
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
-from .elements import Budget, BudgetSpent, Element, Fence, HeadingLine, InlineLink, Table
+from .elements import UNDERLINE, Budget, BudgetSpent, Element, Fence, HeadingLine, InlineLink, Table
 
 # A quote is one level and a list is two, so this is more than the writer ever nests.
 _MAX_LEVEL = 40
@@ -29,6 +29,7 @@ _CHARACTERS_IN_A_STEP = 50
 _LINES_IN_A_STEP = 8
 
 _TAG_LINE = re.compile(r"<[A-Za-z/!][^|\n]*>[ \t]*+$")
+_FRONT_MATTER = re.compile(r"\ufeff?--- *\n(?:#.*\n){0,20}[\w\"'-]+ ?:.*\n(?:.*\n){0,1000}?(?:---|\.\.\.) *\n")
 _INLINE_START = re.compile(r"[\\`\[]|!\[|(?P<url>https?://[^\s<>]{1,4096})")
 
 
@@ -40,6 +41,7 @@ class _Scan:
     start: int
     end: int
     budget: Budget
+    may_underline: bool  # Speed: to look for an underline takes a second pass over each paragraph
     found: list[Element] = field(default_factory=list)
 
     def offset_of(self, state: StateBlock, line: int) -> int:
@@ -54,7 +56,7 @@ class _Scan:
 
 def parse_blocks(text: str, start: int, end: int, budget: Budget) -> list[Element]:
     """Return the fences, tables and headings in order, as far as the budget goes."""
-    scan = _Scan(text, start, end, budget)
+    scan = _Scan(text, start, end, budget, may_underline=UNDERLINE.search(text, start, end) is not None)
     # A space in place of the carriage return keeps every offset as it is.
     source = text[start:end].replace("\r\n", " \n")
     if not source.endswith("\n"):
@@ -158,13 +160,32 @@ def _end_of_rows(state: StateBlock, line: int, end_line: int) -> int:
 def _heading(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
     is_heading = rules_block.heading(state, line, end_line, silent)
     if is_heading and not silent:
-        scan: _Scan = state.env["scan"]
-        written = scan.line(state, line)
-        # One that is indented, or is in a quote or a list, starts no section of the page.
-        if written.startswith("#"):
-            level = len(state.tokens[-1].markup)
-            scan.found.append(HeadingLine(scan.offset_of(state, line), level, written[level:].strip()))
+        _note_heading(state, line)
     return is_heading
+
+
+def _underlined_heading(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
+    is_heading = state.env["scan"].may_underline and rules_block.lheading(state, line, end_line, silent)
+    if is_heading:
+        _note_heading(state, line)
+    return is_heading
+
+
+def _note_heading(state: StateBlock, line: int) -> None:
+    """One that is in a quote or a list starts no section of the page."""
+    if state.level == 0:
+        scan: _Scan = state.env["scan"]
+        text, closing = state.tokens[-2:]
+        level = int(closing.tag.removeprefix("h"))
+        scan.found.append(HeadingLine(scan.offset_of(state, line), level, " ".join(text.content.split())))
+
+
+def _front_matter(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
+    matter = line == 0 and state.env["scan"].start == 0 and _FRONT_MATTER.match(state.src)
+    if not matter:
+        return False
+    state.line = matter[0].count("\n")
+    return True
 
 
 def _block_parser() -> MarkdownIt:
@@ -177,7 +198,9 @@ def _block_parser() -> MarkdownIt:
     rules.at("fence", _fence, {"alt": ["paragraph", "blockquote", "list"]})
     rules.at("html_block", _tag_line, {"alt": ["paragraph", "blockquote"]})
     rules.at("heading", _heading, {"alt": ["paragraph", "blockquote"]})
-    rules.enable(["table", "code", "fence", "blockquote", "hr", "list", "html_block", "heading"])
+    rules.at("lheading", _underlined_heading)
+    rules.before("table", "front_matter", _front_matter)
+    rules.enable(["table", "code", "fence", "blockquote", "hr", "list", "html_block", "heading", "lheading"])
     rules.getRules("")  # This fills a cache, which two threads must not do at once.
     return parser
 

@@ -7,7 +7,7 @@ markdown-it is slow to import, and so `parser.py` is imported on first use.
 import re
 from collections.abc import Iterator
 
-from .elements import Budget, Element, Fence, HeadingLine, InlineLink, Table
+from .elements import UNDERLINE, Budget, Element, Fence, HeadingLine, InlineLink, Table
 
 MAX_STEPS = 1_000_000
 # For work in the caller's process during a call, which nothing can stop at the deadline.
@@ -30,7 +30,7 @@ class Scanner:
         self._budget = Budget(steps)
 
     def headings(self) -> list[HeadingLine]:
-        if "#" not in self.text:
+        if "#" not in self.text and not UNDERLINE.search(self.text):
             return []
         return [each for each in self._elements(0, len(self.text)) if isinstance(each, HeadingLine)]
 

@@ -1,6 +1,6 @@
 """The sections of a page's Markdown, and finding one by its name.
 
-An outline has headings, whose lines start with `#`, and a manual's entries, such as `zip()`, whose lines do not.
+An outline has headings, which start with `#` or are underlined, and a manual's entries, such as `zip()`.
 """
 
 import re
@@ -10,8 +10,10 @@ from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from .elements import UNDERLINE
 from .outline import DEEPEST_LEVEL, Heading
 
+_HASH = re.compile(" {0,3}#")
 _PDF_PAGE = re.compile(r"(?:^#?|&)(page=\d+)(?:&|$)")  # RFC 8118
 
 
@@ -54,7 +56,11 @@ def is_bare(text: str, section: Section) -> bool:
     """Whether it has nothing but its heading."""
     if not section.path or section.path[-1].offset != section.start:
         return False
-    return "\n" not in text[section.start : section.end].strip()
+    return is_one_heading(text[section.start : section.end])
+
+
+def is_one_heading(text: str) -> bool:
+    return "\n" not in UNDERLINE.sub("", text, 1).strip()
 
 
 def shares_the_next(text: str, section: Section) -> bool:
@@ -63,7 +69,10 @@ def shares_the_next(text: str, section: Section) -> bool:
 
 
 def _is_entry(text: str, offset: int) -> bool:
-    return offset < len(text) and text[offset] != "#"
+    if offset >= len(text) or _HASH.match(text, offset):
+        return False
+    line_end = text.find("\n", offset)
+    return line_end < 0 or not UNDERLINE.match(text, line_end)
 
 
 def url_at(url: str, path: Sequence[Heading], page: int = 0) -> str:

@@ -12,6 +12,7 @@ from .elements import Fence, Table
 from .long_lines import cut_in_a_line, split_row
 from .scanner import FEW_STEPS, Scanner
 
+_GROUP_LABEL = re.compile(r"(?m)^[ >]*+\| [^|\n]*[^|\s] \|(?: *+\|)++\n")  # a row with only its first cell filled
 _ROW_ENDING = 20  # characters, by which the end of a part of a row is found again in the source
 
 
@@ -146,7 +147,8 @@ def _pieces_of_table(text: str, table: Table, limit: int) -> Iterator[Piece]:
     header = _header_without_bullet(table)
     head = text[table.start : table.body_start]
     later_head = f"{header}\n{table.delimiter}\n"
-    if len(later_head) > limit // 2:
+    longest_head = limit - limit // 4
+    if len(later_head) > longest_head:
         # The header is given once, as a row, and the pieces have a blank one.
         blank_header = re.sub(r"[-:]+", "", table.delimiter).replace("  ", " ")
         head = later_head = f"{blank_header}\n{table.delimiter}\n"
@@ -154,7 +156,7 @@ def _pieces_of_table(text: str, table: Table, limit: int) -> Iterator[Piece]:
             for row in split_row(header, limit - len(head)):
                 yield Piece(table.start, table.start, head + row)
     overhead = max(len(head), len(later_head))
-    if overhead > limit // 2:  # There is no room to be valid.
+    if overhead > longest_head:  # There is no room to be valid.
         yield from _pieces_of_prose(text, table.start, table.end, limit)
         return
     for rows in _pieces_of_rows(text, table, limit - overhead):
@@ -174,13 +176,18 @@ def _pieces_of_rows(text: str, table: Table, room: int) -> Iterator[Piece]:
     """These have no head yet, but the first one's place in the source takes in the table's."""
     piece_start = table.start
     at = table.body_start
+    label = ""  # the row that names the group of rows in hand
     while at < table.end:
-        stop = _end_of_whole_lines(text, at, table.end, room)
+        if _GROUP_LABEL.match(text, at, table.end):
+            label = ""
+        stop = _end_of_whole_lines(text, at, table.end, room - len(label))
         if stop > at:
-            parts = [text[at:stop]]
+            parts = [label + text[at:stop]]
         else:
             stop = text.find("\n", at, table.end) + 1 or table.end
-            parts = list(split_row(text[at:stop].rstrip(), room))
+            parts = [label + part for part in split_row(text[at:stop].rstrip(), room - len(label))]
+        for found in _GROUP_LABEL.findall(text, at, stop):
+            label = found if len(found) <= room // 3 else ""
         # The rows that one row has become share its place in the source, each about as far as its text goes.
         for part in parts[:-1]:
             ending = part.strip(" >|")[-_ROW_ENDING:]

@@ -1,105 +1,172 @@
-"""How a table is written. The output grows with its cells, and never with their spans."""
+"""How a table is written. Each row can be read alone, and the output grows in step with the table."""
 
+import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..document.model import Cell, Table
+from .escaping import BREAK, finish, finish_paragraph
+from .places import split_off_places
 
 # Past this many covered places for each real cell, the table is written as lines, which claim no columns.
 MAX_COVERED = 30
+# The copies of cells that span may be so many times the table's own text. Past that, a copy is only a reference.
+MAX_REPEATED = 30
+_AS_BEFORE = "(the same)"
 # A row of a wider table ends at its last cell, which Markdown allows. Filling it up would multiply the output.
 _MAX_FILLED_WIDTH = 12
+_MAX_HEADER_ROWS = 5
 
-_Grid = list[list[Cell | None]]  # None is a place that a span covers
+# Control characters spell our own markup.
+_ENDS_IN_PUNCTUATION = re.compile(r"[-–—.,;:!?/&+。、，；：][\0- ]*\Z")
+_GOES_ON = re.compile(r"[\0- ]*(?:[-–—(•/&+]|(?P<letter>\w))")
 
 
-class _Span(NamedTuple):
-    """The places that a cell covers in the rows below its own."""
+class _Placed(NamedTuple):
+    """A cell, in one of the rows that it covers."""
 
     start: int
     end: int  # the column after it
+    first_row: int
     last_row: int
+    text: str  # not yet finished
 
 
-def write_table(table: Table, text_of: Callable[[Cell], str]) -> list[str] | None:
-    """Return its block of Markdown, or None if the spans cover too much. `text_of` writes a cell, on one line."""
-    grid = _grid_of(table)
-    if grid is None:
-        return None
-    rows = _texts_of(grid, text_of)
+def write_table(table: Table, text_of: Callable[[Cell], str]) -> list[str]:
+    """Return its blocks of Markdown. `text_of` gives a cell's lines, parted by breaks and not yet finished."""
+    texts = [list(map(text_of, row)) for row in table.rows]
+    rows = _placed_rows(table, texts)
+    if rows is None:
+        return [line for row in texts if (line := _as_paragraph(in_one_line(row)))]
+    rows = {number: row for number, row in rows.items() if any(c.text and c.first_row == number for c in row)}
     if not rows:
         return []
 
-    # Markdown has exactly one header row. So that is the first, however many the table has.
-    header, *body = rows
-    width = max(map(len, rows))
-    lines = [_filled(header, width), ["---"] * width]
-    for row in body:
-        if width <= _MAX_FILLED_WIDTH:
-            row = _filled(row, width)
-        lines.append(row)
-    return ["\n".join(f"| {' | '.join(line)} |" for line in lines)]
+    # Markdown has exactly one header row. If the table has none, that is its first.
+    header = [number for number in rows if number < table.header_rows]
+    if not header or len(header) == len(rows) or len(header) > _MAX_HEADER_ROWS:
+        header = [next(iter(rows))]
+    # A lone cell above the columns' names is a title, and one below them starts a group of rows.
+    while len(header) > 1 and len(rows[header[-1]]) == 1:
+        header.pop()
+    titles = []
+    while len(header) > 1 and len(rows[header[0]]) == 1 and len(rows[header[-1]]) > 1:
+        titles.append(_as_paragraph(rows.pop(header.pop(0))[0].text))
+
+    grid = _Grid(rows, room=MAX_REPEATED * sum(len(text) + 1 for row in texts for text in row))
+    lines = [grid.header(header), ["---"] * grid.width]
+    lines += [grid.row(number) for number in rows if number > header[-1]]
+    return [*filter(None, titles), "\n".join(f"| {' | '.join(line)} |" for line in lines)]
 
 
-def _texts_of(grid: _Grid, text_of: Callable[[Cell], str]) -> list[list[str]]:
-    """A row with no text is left out."""
-    rows = []
-    for cells in grid:
-        texts = [""] * len(cells)
-        for column, cell in enumerate(cells):
-            if cell is not None:
-                texts[column] = text_of(cell).replace("|", "\\|")
-        if any(texts):
-            rows.append(texts)
-    return rows
+def in_one_line(texts: list[str]) -> str:
+    """For the cells of a row that cannot be written as one."""
+    return "; ".join(_with_lines_parted(text) for text in texts if text)
 
 
-def _filled(row: list[str], width: int) -> list[str]:
-    return row + [""] * (width - len(row))
+class _Grid:
+    def __init__(self, rows: dict[int, list[_Placed]], room: int) -> None:
+        self._rows = rows
+        self._room = room  # characters, for copies
+        # A column in which no cell starts is left out.
+        self._starts = sorted({cell.start for row in rows.values() for cell in row})
+        self._columns = {start: column for column, start in enumerate(self._starts)}
+        self.width = len(self._starts)
+        self._written: set[_Placed] = set()
+
+    def header(self, numbers: list[int]) -> list[str]:
+        """Each column's name is all that stands above it."""
+        cells = dict.fromkeys(cell for number in numbers for cell in self._rows[number] if cell.text)
+        names: list[list[str]] = [[] for _ in self._starts]
+        for cell in cells:
+            column = self._columns[cell.start]
+            names[column].append(self._text_of(cell))
+            column += 1
+            while len(cells) > 1 and column < self.width and self._starts[column] < cell.end:
+                names[column].append(self._text_of(cell))
+                column += 1
+        return [_finished(" / ".join(parts)) for parts in names]
+
+    def row(self, number: int) -> list[str]:
+        cells = self._rows[number]
+        width = self.width
+        if width > _MAX_FILLED_WIDTH:
+            width = self._columns[cells[-1].start] + 1
+        texts = [""] * width
+        for cell in cells:
+            if cell.text:
+                texts[self._columns[cell.start]] = _finished(_with_lines_parted(self._text_of(cell)))
+        return texts
+
+    def _text_of(self, cell: _Placed) -> str:
+        if cell not in self._written:
+            if cell.last_row > cell.first_row or cell.end > cell.start + 1:
+                self._written.add(cell)
+            return cell.text
+        if len(cell.text) > max(self._room, len(_AS_BEFORE)):
+            return _AS_BEFORE
+        self._room -= len(cell.text)
+        return split_off_places(cell.text)[1]
 
 
-def _grid_of(table: Table) -> _Grid | None:
-    """Put each cell in its column, or return None if the spans cover too much."""
+def _with_lines_parted(text: str) -> str:
+    """A cell is one line. A semicolon parts what stood on several, unless they read as one phrase."""
+    if BREAK not in text:
+        return text
+    lines = [line for line in text.split(BREAK) if line.strip()]
+    pieces = lines[:1]
+    for before, line in pairwise(lines):
+        opening = _GOES_ON.match(split_off_places(line)[1])
+        letter = opening and opening["letter"]
+        goes_on = opening and (not letter or (letter.islower() and len(lines) == 2))
+        if not (goes_on or _ENDS_IN_PUNCTUATION.search(before[-20:])):
+            pieces[-1] = pieces[-1].rstrip() + ";"
+        pieces.append(line)
+    return " ".join(pieces)
+
+
+def _finished(text: str) -> str:
+    places, rest = split_off_places(text)
+    return places + finish(rest, line_break=" ").replace("|", "\\|")
+
+
+def _as_paragraph(text: str) -> str:
+    places, rest = split_off_places(text)
+    return places + finish_paragraph(rest.replace(BREAK, " "))
+
+
+def _placed_rows(table: Table, texts: list[list[str]]) -> dict[int, list[_Placed]] | None:
+    """Return the cells that cover each row, from left to right, or None if the spans cover too much."""
     room = MAX_COVERED * (sum(map(len, table.rows)) + 10)
-    placed_rows = []
-    spans: list[_Span] = []
+    rows = {}
+    above: list[_Placed] = []
     for number, cells in enumerate(table.rows):
-        spans = sorted(span for span in spans if span.last_row >= number)
+        spans = [cell for cell in above if cell.last_row >= number]
         room -= len(spans)
         if room < 0:
             return None
-        placed = _placed(cells, spans)
-        for column, cell in placed:
-            if cell.row_span > 1:
-                spans.append(_Span(column, column + cell.column_span, number + cell.row_span - 1))
-        if placed:
-            placed_rows.append(placed)
+        above = _placed(cells, texts[number], number, spans)
+        if cells:
+            rows[number] = above
 
-    # A column in which no cell starts is left out.
-    used = sorted({column for placed in placed_rows for column, _ in placed})
-    index_of = {column: index for index, column in enumerate(used)}
-    grid: _Grid = []
-    for placed in placed_rows:
-        last_column, _ = placed[-1]
-        width = index_of[last_column] + 1
-        room -= width - len(placed)
-        if room < 0:
-            return None
-        row: list[Cell | None] = [None] * width
-        for column, cell in placed:
-            row[index_of[column]] = cell
-        grid.append(row)
-    return grid
+    starts = sorted({cell.start for row in rows.values() for cell in row})
+    columns = {start: column for column, start in enumerate(starts)}
+    blanks = sum(columns[row[-1].start] + 1 - len(row) for row in rows.values())
+    if blanks > room:
+        return None
+    return rows
 
 
-def _placed(cells: list[Cell], spans: list[_Span]) -> list[tuple[int, Cell]]:
+def _placed(cells: list[Cell], texts: list[str], row: int, spans: list[_Placed]) -> list[_Placed]:
     """Give each cell of a row the first column that no span from above covers."""
     placed = []
     column = passed = 0
-    for cell in cells:
+    for cell, text in zip(cells, texts, strict=True):
         while passed < len(spans) and spans[passed].start <= column:
             column = max(column, spans[passed].end)
+            placed.append(spans[passed])
             passed += 1
-        placed.append((column, cell))
+        placed.append(_Placed(column, column + cell.column_span, row, row + cell.row_span - 1, text))
         column += cell.column_span
-    return placed
+    return placed + spans[passed:]

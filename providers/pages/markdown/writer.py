@@ -18,7 +18,6 @@ from .escaping import (
     as_text,
     code_span,
     fenced,
-    finish,
     finish_heading,
     finish_paragraph,
     has_link,
@@ -28,16 +27,14 @@ from .escaping import (
     raw,
 )
 from .outline import DEEPEST_LEVEL, Heading
+from .places import CUT_PLACE, PLACE, place
 from .runs import RunWriter
 from .signs import defused
-from .tables import write_table
+from .tables import in_one_line, write_table
 
 # Each of these multiplies the output, so a small page could otherwise ask for gigabytes.
 MAX_NESTING, MAX_CHARACTERS = 12, 16 * 1024 * 1024
 
-# Offsets are known only once the text is whole. Until then, this stands where a heading or an anchor is.
-_PLACE = re.compile("\x1a([0-9]+)\x1b")
-_CUT_PLACE = re.compile("\x1a[0-9]*$")
 _TWO_BREAKS = re.compile(f"{BREAK}\\s*{BREAK}")
 _NUMBER = re.compile(r"[0-9]{1,9}\.")
 _PLAIN_LABEL = re.compile(r"\(?-?[^\W_]+(?:\.[^\W_]+)*[.)]?")
@@ -88,7 +85,7 @@ def _cut_to_size(markdown: str) -> str:
 
 
 def _with_places_found(text: str, places: list[_Place]) -> tuple[str, tuple[Heading, ...], dict[str, int]]:
-    parts = _PLACE.split(text)
+    parts = PLACE.split(text)
     texts, numbers = parts[::2], parts[1::2]
     outline = []
     anchors: dict[str, int] = {}
@@ -245,30 +242,26 @@ class _Writer:
     def _flattened(self, items: model.List, within: _Within) -> list[str]:
         written = []
         for entry in items.entries:
-            if isinstance(entry, model.Item):
-                written += self.blocks(entry.blocks, within)
-            else:
+            if not isinstance(entry, model.Item):
                 written += self.blocks([entry], within)
+                continue
+            blocks = self.blocks(entry.blocks, within)
+            if blocks and within.cell:
+                label = self.runs.visible(entry.label).strip() or "•"
+                blocks = [f"{label} {BREAK.join(blocks)}"]
+            written += blocks
+        if written and within.cell:  # there the labels part the items
+            return [" ".join(written)]
         return written
 
     def _table(self, table: model.Table, within: _Within) -> list[str]:
         if not within.cell:
-            written = write_table(table, self._cell)
-            if written is not None:
-                return written
-        lines = ["; ".join(filter(None, map(self._text_of_cell, row))) for row in table.rows]
-        if not within.cell:
-            lines = [_places_in(line) + finish_paragraph(_PLACE.sub("", line).replace(BREAK, " ")) for line in lines]
+            return write_table(table, self._text_of_cell)
+        lines = [in_one_line(list(map(self._text_of_cell, row))) for row in table.rows]
         return list(filter(None, lines))
 
-    def _cell(self, cell: model.Cell) -> str:
-        text = self._text_of_cell(cell)
-        if "\x1a" not in text:
-            return finish(text, line_break=" ")
-        return _places_in(text) + finish(_PLACE.sub("", text), line_break=" ")
-
     def _text_of_cell(self, cell: model.Cell) -> str:
-        return " ".join(self.blocks(cell.blocks, _Within(cell=True)))
+        return BREAK.join(self.blocks(cell.blocks, _Within(cell=True)))
 
     def _place(self) -> str:
         """Return what stands for the anchors and the outline's entry that have been waiting for this text."""
@@ -277,7 +270,7 @@ class _Writer:
         self.places.append(_Place(self._anchors, self._entry))
         self._anchors = []
         self._entry = None
-        return f"\x1a{len(self.places) - 1}\x1b"
+        return place(len(self.places) - 1)
 
     def _within_limit(self, text: str) -> str:
         """Indenting many short lines many times over is the one way left to multiply the input."""
@@ -285,12 +278,7 @@ class _Writer:
         if len(text) <= limit:
             return text
         self.is_full = True
-        return _CUT_PLACE.sub("", text[:limit])
-
-
-def _places_in(line: str) -> str:
-    """A place only tells a line, so it may move to the start of that."""
-    return "".join(place[0] for place in _PLACE.finditer(line))
+        return CUT_PLACE.sub("", text[:limit])
 
 
 def _rule(within: _Within) -> list[str]:

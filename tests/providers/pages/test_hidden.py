@@ -95,7 +95,7 @@ BLOCKS = [
 ]  # fmt: skip
 VISIBLE_BLOCKS = [
     f"{OUTSIDE}<p style='color:#fff;background:var(--brand)'>@</p>", "<div style='position:relative'><p style='position:absolute;top:-60px'>@</p></div>",
-    "<style>.a{position:relative}.a::before{background:#000}</style><div class=a><h2 style='color:#fff'>@</h2></div>",
+    "<style>.a::before{content:'';position:absolute;inset:0;background:#000}</style><div class=a><h2 style='color:#fff'>@</h2></div>",
     "<p style='all:unset;line-height:0'>@</p>",
     "<style>tide-card{visibility:hidden}</style><tide-card>@</tide-card>", f"{OUTSIDE}<div class=a style='opacity:0'><h2>@</h2></div>",
     "<div style='display:flex'><p style='flex:1;width:1px;overflow:hidden'>@</p></div>",

@@ -78,7 +78,9 @@ def test_a_page_that_is_streamed_in_hidden_still_reads(wrapper):
 @pytest.mark.parametrize("span", [23, 500, 0])
 def test_a_long_span_keeps_each_cell_under_its_heading(span):
     rows = "".join(f"<tr>{f'<td rowspan={span}>North' * (n == 0)}<td>Town {n}<td>{n}" for n in range(23))
-    assert extract(f"<table><tr><th>Region<th>Town<th>People{rows}</table>").markdown.endswith("|  | Town 22 | 22 |")
+    assert extract(f"<table><tr><th>Region<th>Town<th>People{rows}</table>").markdown.endswith(
+        "| North | Town 22 | 22 |"
+    )
     wide = "<tr>" + "".join(f"<th>h{n}" for n in range(30)) + "<tr><td colspan=29>a<td>last"
     assert extract(f"<table>{wide}</table>").markdown.splitlines()[2].split("|")[30].strip() == "last"
 

@@ -1,11 +1,11 @@
 """Code as it would be copied from the page: one `pre` of plain text, with its language and without its line numbers."""
 
 import re
-from collections.abc import Callable
 from itertools import islice
 
 from ..annotations import Annotations, Folds
 from ..tree import BLOCKS, Element, become, elements_at, outermost, select, words
+from ..visibility.css.cascade import Cascade
 from ..visibility.css.values import cached_by_text
 from . import diffs
 
@@ -28,7 +28,7 @@ _STYLED_AS_PRE = re.compile(r"(?is)(?=.*white-space:\s*pre)(?=.*mono|.*courier|.
 _LANGUAGE_WITHIN, _GUTTER_WITHIN = 6, 2
 
 
-def mark_lines(body: Element, display_of: Callable[[Element], str]) -> None:
+def mark_lines(body: Element, cascade: Cascade) -> None:
     """Where code has no line breaks of its own, a style may make a line of each element."""
     for pre in body.iter("pre"):
         holder = pre
@@ -36,9 +36,10 @@ def mark_lines(body: Element, display_of: Callable[[Element], str]) -> None:
             holder = pre[0]
         if len(holder) < 2 or any(child.tail for child in holder) or "\n" in holder.text_content().strip():
             continue
-        is_grid = display_of(holder) == "grid"
+        is_grid = cascade.known_style(holder).get("display") == "grid"
         for child in holder.iterchildren("span"):
-            if is_grid or "data-line" in child.attrib or display_of(child) in _DISPLAYS_OF_A_LINE:
+            is_a_line = is_grid or "data-line" in child.attrib
+            if is_a_line or cascade.known_style(child).get("display") in _DISPLAYS_OF_A_LINE:
                 child.tag = "div"
 
 

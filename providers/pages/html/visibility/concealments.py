@@ -177,7 +177,8 @@ class _Finder:
     def _judge(self, element: Element, text: TextStyle, has_text: bool) -> None:
         causes = [(text.hidden_by, Technique.FADED)]
         if has_text:
-            causes.append((text.indented_by, Technique.MOVED))
+            if text.indented_by is not None and self._is_in_a_box_of(text.indented_by, element):
+                causes.append((text.indented_by, Technique.MOVED))
             if text.is_tiny and text.size_source is not None and not self._may_be_reset(element, text.size_source):
                 causes.append((text.size_source, Technique.SHRUNK))
             if text.is_clear or text.blends:
@@ -193,6 +194,12 @@ class _Finder:
                 self.found[cause, technique] = Concealment(cause, technique, [element])
             elif concealment.texts and concealment.texts[-1] is not element:
                 concealment.texts.append(element)
+
+    def _is_in_a_box_of(self, origin: Element, element: Element) -> bool:
+        """An indent that is set on an inline element moves only the text of the boxes inside that."""
+        path = [element, *element.iterancestors()]
+        inside = path[: path.index(origin) + 1]
+        return not all(self._cascade.is_inline(each, self._cascade.declared(each)) for each in inside)
 
     def _may_be_reset(self, element: Element, origin: Element) -> bool:
         """Whether such a sheet may undo, on the way down to the element, what `origin` declares."""

@@ -61,7 +61,7 @@ def test_a_fence_that_is_indented_within_tags_is_one_block():
 def test_anchors_are_made_from_headings_as_they_are_written():
     text = "---\ntitle: x\n---\n# A `b()`!\r\n## A b\n###\tTab\n## Closed ##\n#\n#no\n> # Quoted\n\n    # Code\n"
     assert [(each.level, each.anchor, text[each.offset]) for each in outline_of(text)] == [
-        (1, "a-b", "#"), (2, "a-b-1", "#"), (3, "tab", "#"), (2, "closed-", "#"),
+        (1, "a-b", "#"), (2, "a-b-1", "#"), (3, "tab", "#"), (2, "closed", "#"),
     ]  # fmt: skip
 
 

@@ -127,15 +127,26 @@ class Cascade:
             }
         if style.get("display") == "contents":  # it draws nothing of its own, and only hands down what is inherited
             style = {name: value for name, value in style.items() if name in _INHERITED or name == "display"}
-        elif not _ONLY_FOR_BOXES.isdisjoint(style) and self._is_inline(element, style):
-            style = {name: value for name, value in style.items() if name not in _ONLY_FOR_BOXES}
+        elif not _ONLY_FOR_BOXES.isdisjoint(style) and self.is_inline(element, style):
+            unused = _ONLY_FOR_BOXES
+            if "text-indent" in style and any(inner.tag in BLOCKS for inner in element.iterdescendants()):
+                unused -= {"text-indent"}  # they inherit it
+            style = {name: value for name, value in style.items() if name not in unused}
         known[element] = style
         return style
 
-    def display_of(self, element: Element) -> str:
+    def known_style(self, element: Element) -> Style:
+        """Return what is declared for it, or nothing if that is too costly to work out."""
         with suppress(OverBudget, RecursionError):
-            return self.declared(element).get("display", "")
-        return ""
+            return self.declared(element)
+        return {}
+
+    def where_written(self, pattern: re.Pattern[str]) -> list[Element]:
+        """Return the elements to which a declaration with this pattern applies, whether or not it wins."""
+        found = [element for element in self._index.having("style") if pattern.search(element.get("style", ""))]
+        with suppress(OverBudget, RecursionError):
+            found += self._rules.subjects_of_any(pattern)
+        return list(dict.fromkeys(found))
 
     def in_other_states(self, element: Element) -> Iterator[Style]:
         """Yield what the rules declare that do not match the element now, but would after a click or a scroll."""
@@ -203,7 +214,7 @@ class Cascade:
                 settled[name] = value
         return settled
 
-    def _is_inline(self, element: Element, style: Style) -> bool:
+    def is_inline(self, element: Element, style: Style) -> bool:
         display = style.get("display")
         if display is None and (element.tag in _HAVE_BOXES or self.may_be_styled(element)):
             return False
@@ -211,8 +222,6 @@ class Cascade:
             return False
         if style.get("position") in ("absolute", "fixed") or style.get("float", "none") != "none":
             return False
-        if "text-indent" in style and any(inner.tag in BLOCKS for inner in element.iterdescendants()):
-            return False  # they inherit it
         parent = element.getparent()
         layout = "" if parent is None else self.declared(parent, for_text=True).get("display", "")
         return not any(word in layout for word in ("flex", "grid", "box", "contents"))

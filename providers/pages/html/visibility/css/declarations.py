@@ -1,4 +1,4 @@
-"""The declarations that bear on whether text can be seen, as longhands. One that is not valid is passed over."""
+"""The declarations that bear on how text is seen, as longhands. One that is not valid is passed over."""
 
 import re
 from collections.abc import Callable
@@ -111,7 +111,7 @@ _LONGHANDS: dict[str, Callable[[str], object]] = {
     **dict.fromkeys(("color", "background-color", "-webkit-text-fill-color", "-webkit-text-stroke-color"), _is_colour),
     **dict.fromkeys((*_SIDES, "margin-top", "margin-bottom", "margin-left", "margin-right"), _is_length),
     **dict.fromkeys("width height max-width max-height min-width min-height line-height zoom".split(), _is_size),
-    **dict.fromkeys(("padding-top", "padding-bottom", "padding-left", "-webkit-text-stroke-width"), _is_size),
+    **dict.fromkeys((*(f"padding-{side}" for side in _SIDES), "-webkit-text-stroke-width"), _is_size),
     **dict.fromkeys(
         "background-clip background-size text-shadow transition will-change contain color-scheme mix-blend-mode "
         "flex container-type container-name border-image-source backdrop-filter grid-template-rows".split(),
@@ -119,6 +119,7 @@ _LONGHANDS: dict[str, Callable[[str], object]] = {
     ),
     **dict.fromkeys((f"animation-{name}" for name in ANIMATION_DEFAULTS), bool),
     "float": _one_of("none left right inline-start inline-end"),
+    **dict.fromkeys(("text-decoration-line", "list-style-type", "content"), bool),
 }
 _ALIASES = {
     "flex-grow": "flex", "border-image": "border-image-source", "-webkit-backdrop-filter": "backdrop-filter",
@@ -126,6 +127,8 @@ _ALIASES = {
     "max-inline-size": "max-width", "max-block-size": "max-height", "inset-inline-start": "left",
     "inset-inline-end": "right", "inset-block-start": "top", "inset-block-end": "bottom",
     "margin-inline-start": "margin-left", "margin-block-start": "margin-top", "padding-inline-start": "padding-left",
+    "margin-inline-end": "margin-right", "text-decoration": "text-decoration-line",
+    "-webkit-text-decoration": "text-decoration-line", "list-style": "list-style-type",
     **{
         f"-webkit-{name}": name
         for name in "transform filter clip-path background-clip animation transition opacity".split()

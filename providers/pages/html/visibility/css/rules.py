@@ -17,7 +17,7 @@ from .stylesheet import ANY_PAGE, StyleRule
 
 # Speed: this is for text in lower case, since a pattern that ignores case is tried at each character in turn.
 _SWITCHES = re.compile(r"display|visib|opacity|height|width|transform|clip|left|right|top|scale|animation|0fr|1fr")
-_OF_A_LAYER = re.compile(r"background|position")
+_OF_A_LAYER = re.compile(r"background|position|counter")
 _TESTS_FOR_A_SEARCH = 20  # of single elements, which cost about as much as a search of the page
 _ELEMENTS_FOR_A_STEP = 50  # that the library can test in the time of one step of ours
 
@@ -83,6 +83,13 @@ class PageRules:
         rule.matched = self._select_for(rule)
         self._budget.spend(len(rule.matched) // 4)
         return [element for element in rule.matched if self._is_in_scope(rule, element)]
+
+    def subjects_of_any(self, pattern: re.Pattern[str]) -> Iterator[Element]:
+        """Yield the elements that a rule matches whose declarations, as they are written, have this pattern."""
+        for rules in self.at_rest.values():
+            for rule in rules:
+                if pattern.search(rule.source.declarations):
+                    yield from self.subjects(rule)
 
     def matching(self, element: Element) -> list[Rule]:
         """Return the rules that match it, the weakest first."""

@@ -1,0 +1,51 @@
+"""How each list counts, by its styles and its attributes."""
+
+import re
+from contextlib import suppress
+
+from ...document.numerals import Numbering
+from ..tree import Element, select
+from ..visibility.css.budget import OverBudget
+from ..visibility.css.cascade import Cascade
+
+_NAME = re.compile(r"(?:lower|upper)-(?:alpha|latin|roman|greek)|decimal")
+_BY_TYPE = {
+    "1": Numbering.DECIMAL, "a": Numbering.LOWER_ALPHA, "A": Numbering.UPPER_ALPHA, "i": Numbering.LOWER_ROMAN,
+    "I": Numbering.UPPER_ROMAN,
+}  # fmt: skip
+_BY_NAME = {numbering.value: numbering for numbering in Numbering}
+
+
+def numberings_in(body: Element, cascade: Cascade) -> dict[Element, Numbering]:
+    """Return those of the lists and the items that have one of their own. Call it before the tree is changed."""
+    found = {}
+    for element in select(body, "ol[type], ol > li[type]"):
+        if element.get("type") in _BY_TYPE:
+            found[element] = _BY_TYPE[element.get("type", "")]
+    for element in cascade.where_written(_NAME):
+        numbering = _named_in(cascade.known_style(element).get("list-style-type", ""))
+        if numbering and element.tag in ("ol", "ul", "li"):
+            found[element] = numbering
+    for items in body.iter("ol"):
+        numbering = _of_counter(items, cascade)
+        if numbering:
+            found[items] = numbering
+    return found
+
+
+def _of_counter(items: Element, cascade: Cascade) -> Numbering | None:
+    """To get brackets around its letters, a page draws them before each item by itself."""
+    first = items.find("li")
+    if first is not None:
+        with suppress(OverBudget, RecursionError):
+            for layer in cascade.layers_of(first):
+                if "counter(" in layer.get("content", ""):
+                    return _named_in(layer["content"])
+    return None
+
+
+def _named_in(value: str) -> Numbering | None:
+    name = _NAME.search(value)
+    if name is None:
+        return None
+    return _BY_NAME.get(name[0].replace("latin", "alpha"))

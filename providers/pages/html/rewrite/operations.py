@@ -1,0 +1,49 @@
+"""An API's reference sets each method beside its path. They become one line, with a space between them."""
+
+import re
+
+from ..tree import Element, become, elements_at, words
+
+_METHODS = "GET POST PUT PATCH DELETE DEL HEAD OPTIONS TRACE".split()
+_PATH = r"(?:/|https?://|\{\w+\}/)"
+OPERATION = re.compile(rf"(?:{'|'.join(_METHODS)}) {_PATH}")
+_STARTS_A_PATH = re.compile(_PATH)
+# Many pages write it in lower case, and have a style make capitals of that.
+_SPELLINGS = " ".join([*_METHODS, *map(str.lower, _METHODS), *map(str.title, _METHODS)])
+_BADGES = (
+    "descendant::*[not(*)][string-length() < 60][string-length(normalize-space()) > 2]"
+    f"[contains(' {_SPELLINGS} ', concat(' ', normalize-space(), ' '))][not(ancestor::pre or ancestor::code)]"
+)
+_WRAPPERS = 3  # around a method, at most
+_CELLS = ("td", "th", "li", "dt", "dd")
+
+
+def rewrite(body: Element) -> None:
+    for badge in elements_at(body, _BADGES):
+        method = words(badge).upper()
+        if method in _METHODS:
+            _join(badge, method)
+
+
+def _join(badge: Element, method: str) -> None:
+    for _ in range(_WRAPPERS + 1):
+        following, parent = badge.getnext(), badge.getparent()
+        if badge.tag in _CELLS or parent is None or words(badge).upper() != method:
+            return
+        if badge.tail and not badge.tail.isspace():
+            if _STARTS_A_PATH.match(badge.tail):
+                badge.tail = f" {badge.tail}"
+            return
+        if following is not None:
+            if _STARTS_A_PATH.match(words(following)):
+                become(badge, "span", None)
+                _put_before_the_text(following, f"{method} ")
+            return
+        badge = parent
+
+
+def _put_before_the_text(element: Element, text: str) -> None:
+    """It goes into the innermost box, so that it is on the line of that text."""
+    while len(element) and not (element.text or "").strip() and element.tag not in ("code", "a", "pre"):
+        element = next((child for child in element if words(child)), element[0])
+    element.text = text + (element.text or "").lstrip()

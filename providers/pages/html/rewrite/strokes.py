@@ -1,0 +1,65 @@
+"""Text that a style strikes through, as an old price is, goes into an `s` element."""
+
+import re
+
+from ..prices import prices_in
+from ..tree import Element, outermost, select, words
+from ..visibility.css.cascade import Cascade
+
+_LINE_THROUGH = re.compile("line-through")
+_BY_UTILITY = ".line-through, .text-decoration-line-through"
+_OLD = "old was compare strike striked strikethrough crossed original previous before regular list rrp msrp".split()
+_MAY_BE_AN_OLD_PRICE = "[class*=price i], [class*=compare i], [class*=strike i], [class*=was i], [data-a-strike=true]"
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_LONGEST_PRICE, _LONGEST_OFFER = 30, 120  # characters
+_HOLD_NO_TEXT = ("table", "thead", "tbody", "tfoot", "tr", "ul", "ol", "dl")
+
+
+def struck_in(body: Element, cascade: Cascade) -> list[Element]:
+    """Call it while the tree is as the page wrote it."""
+    found = [
+        element
+        for element in cascade.where_written(_LINE_THROUGH)
+        if "line-through" in cascade.known_style(element).get("text-decoration-line", "")
+    ]
+    guessed = select(body, _BY_UTILITY)
+    if cascade.has_unread_sheets:
+        guessed += filter(_is_an_old_price, select(body, _MAY_BE_AN_OLD_PRICE))
+    return found + [element for element in guessed if "text-decoration-line" not in cascade.known_style(element)]
+
+
+def _is_an_old_price(element: Element) -> bool:
+    """Its class says so, and a lower price stands beside it. Shops use the same class where there is no sale."""
+    names = {word.lower() for word in _WORD.findall(element.get("class", "")[:300])}
+    if names.isdisjoint(_OLD) and "data-a-strike" not in element.attrib:
+        return False
+    text = words(element)
+    own = set(prices_in(text[:_LONGEST_OFFER]))
+    if len(text) > _LONGEST_PRICE or len(own) != 1:
+        return False
+    for outer in element.iterancestors():
+        offer = " ".join(" ".join(outer.itertext()).split())
+        if len(offer) > _LONGEST_OFFER:
+            break
+        others = set(prices_in(offer)) - own
+        if others:
+            return max(others) < min(own)
+    return False
+
+
+def rewrite(struck: list[Element]) -> None:
+    for element in struck:
+        holders = [element]
+        if element.tag in _HOLD_NO_TEXT:
+            holders = outermost(element.iter("td", "th", "li", "dt", "dd"))
+        for holder in holders:
+            if holder.tag not in ("s", "del", "pre", "code", "html"):
+                _strike(holder)
+
+
+def _strike(element: Element) -> None:
+    if len(element) == 1 and element[0].tag == "s" and not element.text:  # it was in a struck row
+        return
+    stroke = element.makeelement("s")
+    stroke.node.extend(list(element.node.children))
+    element.append(stroke)

@@ -1,0 +1,127 @@
+"""What holds a page's words together survives: gaps, strokes, the labels of lists, and the shape of tables."""
+
+import pytest
+
+from pinned_providers import extract
+from pinned_providers.pages.markdown.outline import outline_of
+
+UNREAD = "<link rel=stylesheet href=https://example.com/site.css>"
+STEPS = "<li>Close</li><li>Drain</li>"
+
+
+def markdown(html, css=""):
+    return extract(f"<style>{css}</style>{html}", whole_page=True).markdown
+
+
+@pytest.mark.parametrize(("html", "css", "expected"), [
+    ("<div class=r><span>holding</span><span>poor</span></div>", ".r{display:flex}", "holding poor"),
+    ("<div class=r>berth 12<span>40 metres</span></div>", ".r{display:inline-grid}", "berth 12 40 metres"),
+    ("<div class=r><b>12</b>40</div>", ".r{display:flex}", "**12** 40"),
+    ("<p><span>high</span>water", "span{display:block}", "high water"),
+    ("<p>high<span>water</span>", "span{margin-left:.5em}", "high water"),
+    ("<p>high<span>water</span>", "span{float:right}", "high water"),
+    ("<p><span>high</span>water", "span{display:inline-block;padding:0 8px}", "high water"),
+    ("<p><x-a>high</x-a><x-a>water</x-a>", "x-a{display:table-cell}", "high water"),
+    (f"{UNREAD}<p class='md:flex gap-2'><span>high</span><span>water</span>", "", "high water"),
+    # These are one word or one number.
+    ("<p><span>log</span>book", "span{color:red;padding:0 3px}", "logbook"),
+    ("<p><span>T</span>he tide", "span{float:left}", "The tide"),
+    ("<p class=r><span>$</span><span>12</span><span>.</span><span>50</span>", ".r{display:flex}", "$12.50"),
+    ("<p class=r><span>t</span><span>i</span><span>d</span><span>e</span>", ".r{display:flex}", "tide"),
+    ("<p class=flex><span>log</span><span>book</span>", "", "logbook"),
+])  # fmt: skip
+def test_what_a_style_sets_apart_is_not_glued(html, css, expected):
+    assert markdown(html, css) == expected
+
+
+@pytest.mark.parametrize(("html", "css", "expected"), [
+    ("<p><span class=w>$80</span> $55", ".w{text-decoration:line-through}", "~~$80~~ $55"),
+    ("<p><b class=w>$80</b> $55", ".w{text-decoration:red wavy line-through}", "**~~$80~~** $55"),
+    ("<div class=w>$80</div>$55", ".w{text-decoration-line:line-through}", "~~$80~~\n\n$55"),
+    ("<ul><li style='text-decoration:line-through'>Old<li>New</ul>", "", "- ~~Old~~\n- New"),
+    ("<table><tr><th>A<th>B<tr class=w><td>1<td>2</table>", ".w{text-decoration:line-through}",
+     "| A | B |\n| --- | --- |\n| ~~1~~ | ~~2~~ |"),
+    ("<p><span class=line-through>$80</span> $55", "", "~~$80~~ $55"),
+    (f"{UNREAD}<p><span class=price--compare>$80</span> <span>$55</span>", "", "~~$80~~ $55"),
+    (f"{UNREAD}<p><span class=price--regular>$80</span> <span>$80</span>", "", "$80 $80"),
+    ("<p><span class='w x'>$80</span>", ".w{text-decoration:line-through}.x{text-decoration:none}", "$80"),
+    ("<p><span class=w>$80</span>", ".w:hover{text-decoration:line-through}", "$80"),
+    ("<p><span class=w>$80<i hidden>Never</i></span>", ".w{text-decoration:line-through}", "~~$80~~"),
+])  # fmt: skip
+def test_struck_text_is_marked(html, css, expected):
+    assert markdown(html, css) == expected
+
+
+@pytest.mark.parametrize(("html", "css", "labels"), [
+    (f"<ol style='list-style-type:lower-alpha'>{STEPS}</ol>", "", ("- a.", "- b.")),
+    (f"<ol class=r start=49>{STEPS}</ol>", ".r{list-style:inside upper-roman}", ("- XLIX.", "- L.")),
+    (f"<ol type=a start=26>{STEPS}</ol>", "", ("- z.", "- aa.")),
+    (f"<ol type=a>{STEPS}</ol>", "ol{list-style:decimal}", ("1.", "2.")),
+    (f"<ol>{STEPS}</ol>", "li{list-style-type:upper-latin}", ("- A.", "- B.")),
+    (f"<ul>{STEPS}</ul>", "ul{list-style-type:lower-greek}", ("- α.", "- β.")),
+    ("<ol><li type=i>Close<li type=i>Drain</ol>", "", ("- i.", "- ii.")),
+    (f"<ol>{STEPS}</ol>", "ol{list-style:none}li::before{content:'(' counter(n,lower-alpha) ')'}", ("- a.", "- b.")),
+])  # fmt: skip
+def test_a_list_keeps_its_letters_or_numerals(html, css, labels):
+    assert markdown(html, css) == f"{labels[0]} Close\n{labels[1]} Drain"
+
+
+@pytest.mark.parametrize(("cell", "expected"), [
+    (f"<ul>{STEPS}</ul>", "• Close • Drain"), (f"Do:<ol type=a>{STEPS}</ol>", "Do: a. Close b. Drain"),
+    ("<p>12<p>40", "12; 40"), ("wire brush<br>spare cap<br>grease gun", "wire brush; spare cap; grease gun"),
+    ("Gross<br>margin", "Gross margin"), ("Height<br>(metres)", "Height (metres)"), ("<p>Stop.<p>Go.", "Stop. Go."),
+])  # fmt: skip
+def test_the_lines_of_a_cell_stay_apart(cell, expected):
+    assert markdown(f"<table><tr><th>Kit<th>Holds<tr><td>Small<td>{cell}</table>").endswith(f"| Small | {expected} |")
+
+
+@pytest.mark.parametrize(("rows", "expected"), [
+    ("<tr><th>A<th>B<tr><td>1<td rowspan=2>x<tr><td>2", ["A | B", "1 | x", "2 | x"]),
+    ("<tr><th rowspan=2>Day<th colspan=2>High<tr><th>m<th>ft<tr><td>1<td>2<td>3", ["Day | High / m | High / ft", "1 | 2 | 3"]),
+    ("<tr><td rowspan=2>Day<td colspan=2>High<tr><td>m<td>ft<tr><td>1<td>2<td>3", ["Day | High / m | High / ft", "1 | 2 | 3"]),
+    ("<tr><td><th colspan=2>High<tr><td><th>m<th>ft<tr><th>1<td>2<td>3", [" | High / m | High / ft", "1 | 2 | 3"]),
+    ("<thead><tr><td>Day<td>High<tr><td><td>(m)<tbody><tr><td>1<td>2", ["Day | High / (m)", "1 | 2"]),
+    ("<tr><th>A<th>B<tr><th colspan=2>North<tr><td>1<td>2", ["A | B", "North | ", "1 | 2"]),
+    ("<tr><th>A<th>B<tr><th>1<th>2", ["A | B", "1 | 2"]),
+])  # fmt: skip
+def test_each_row_of_a_table_can_be_read_alone(rows, expected):
+    lines = markdown(f"<table>{rows}</table>").splitlines()
+    assert [line[2:-2] for line in lines if "---" not in line] == expected
+
+
+def test_a_title_across_a_table_stands_above_it():
+    found = markdown("<table><tr><th colspan=2>Tides<tr><th>A<th>B<tr><td>1<td>2</table>")
+    assert found == "Tides\n\n| A | B |\n| --- | --- |\n| 1 | 2 |"
+
+
+def test_a_long_cell_that_spans_many_rows_does_not_multiply_the_page():
+    html = f"<table><tr><th>A<th>B<tr><td rowspan=0>{'word ' * 4000}<td>0{'<tr><td>1' * 2000}</table>"
+    found = markdown(html)
+    assert len(found) < 32 * len(html) and found.endswith("| (the same) | 1 |")
+
+
+def test_a_chunk_of_a_table_has_the_whole_header_and_the_label_of_its_rows():
+    head = "<tr><th rowspan=2>Day<th colspan=2>High water<tr><th>Metres<th>Feet"
+    groups = ("<tr><th colspan=3>" + name + f"<tr><td>{name[0]}-1<td>4<td>14" * 40 for name in ("North", "South"))
+    chunks = extract(f"<table>{head}{''.join(groups)}</table>", whole_page=True).chunks(300)
+    assert len(chunks) > 4 and all("High water / Metres | High water / Feet" in chunk.text for chunk in chunks)
+    assert all("| South |" in chunk.text for chunk in chunks if "S-1" in chunk.text)
+    assert all("| North |" not in chunk.text for chunk in chunks if "N-1" not in chunk.text)
+
+
+@pytest.mark.parametrize("operation", [
+    "<span>GET</span><span>/gauges</span>", "<div><span>get</span></div><div><div>/gauges</div></div>",
+    "<b></b><span>GET</span>/gauges",
+])  # fmt: skip
+def test_a_method_stands_beside_its_path(operation):
+    assert markdown(operation) == "GET /gauges"
+
+
+@pytest.mark.parametrize(("text", "headings"), [
+    ("One\n===\n\nTwo\nlines\n---\n\n  ## Three ##", [(1, "One"), (2, "Two lines"), (2, "Three")]),
+    ("One\r\n---\r\n", [(2, "One")]),
+    ("---\ntitle: Tides\n# a comment\n---\n\nOne\n=", [(1, "One")]),
+    ("Text\n\n---\n\n> Quoted\n> ---\n\n- Item\n  ---\n\n```\nCode\n---\n```", []),
+])  # fmt: skip
+def test_served_markdown_has_the_headings_that_commonmark_finds(text, headings):
+    assert [(heading.level, heading.text) for heading in outline_of(text)] == headings
