@@ -5,7 +5,7 @@ Both are spelled out as one string, in which control characters stand for the st
 - White space counts only in the last test. Invisible characters go, and a block that shows nothing is left out.
 - Emphasis and the language of code are left out where they cannot be written. No character gains a mark, though, and none loses its stroke.
 - A script gains `^` or `_`, and perhaps parentheses. A formula gains its dollars.
-- Lists in a row run together, so only their items are compared. A label that is no number is the item's first text.
+- Rules in a row are one. Lists in a row run together, so only their items are compared. A label that is no number is the item's first text.
 - A cell is one line, so the blocks in it are only text. `<br>` parts the lines of its code, a label or `•` its items, and `;` its other lines.
 - A link in a link is text, and so is one with no words. A link around blocks goes to at most one of their lines.
 """
@@ -137,7 +137,7 @@ def pattern_of_block(block):
         filling = f"(?:{sign('cell')}){{0,{width}}}"
         shown = [row for row in rows if any(map(shows, row))]
         return within("table", "".join(within("tr", sign("cell") + sign("cell").join(row) + filling) for row in shown))
-    return sign("hr") * isinstance(block, model.Rule)
+    return f"(?:{sign('hr')}|(?<={sign('hr')}))" * isinstance(block, model.Rule)
 
 
 def pattern_of_list(block):

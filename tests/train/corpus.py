@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from tests.train.labels import words_of
 
 FOLDS = 5
+_HEADLINE = re.compile(r"\A\s*# .*")
 _TARGET = re.compile(r"(?<=\])\((?:[^\s()]|\([^\s()]*\))*\)")
 
 
@@ -34,6 +35,11 @@ def without_targets(markdown):
 
 
 def f1(markdown, reference):
+    """Labels disagree on whether a headline is main text, so the better score counts, with it or without."""
+    return max(_f1(markdown, reference), _f1(_HEADLINE.sub("", markdown), reference))
+
+
+def _f1(markdown, reference):
     """Of the two bags of words. A link's target is not a word."""
     found, wanted = Counter(words_of(without_targets(markdown))), Counter(words_of(reference))
     return 2 * (found & wanted).total() / (found.total() + wanted.total() or 1)

@@ -12,9 +12,11 @@ from pinned_providers.pages.html import tree
 from pinned_providers.pages.html.annotations import Annotations
 from pinned_providers.pages.html.as_seen import as_seen
 from pinned_providers.pages.html.content import selection
+from pinned_providers.pages.html.content.headline import headline_of
 from pinned_providers.pages.html.content.layout import lay_out
 from pinned_providers.pages.html.content.measures import Measures, measure
 from pinned_providers.pages.html.content.names import Within
+from pinned_providers.pages.html.content.products import facts_of_a_product
 from pinned_providers.pages.html.metadata import Declared
 from tests.train.corpus import FOLDS, fold_of, site_of
 from tests.train.labels import label, words_of
@@ -44,7 +46,12 @@ def of_saved_page(saved):
     labels, wanted = label(page.layout.texts, saved["text"], doubtful.tolist()), len(words_of(saved["text"]))
     if (labels * _word_counts(page)).sum() < 0.3 * wanted or not wanted:  # its text is not in its HTML
         return None
+    # The labels lack the headline and a product's facts more often than not. The model is not to learn that.
+    untaught = (labels < 0.5) & facts_of_a_product(page, float(saved["type"] == "product"))
+    if page.headline is not None:
+        untaught[page.headline] = True
     weights, chosen = _drawn(page, wanted, ROWS)
+    weights, chosen = weights[~untaught[chosen]], chosen[~untaught[chosen]]
     return Example(page, labels[chosen], weights, chosen, saved["type"], site_of(saved["url"]), fold_of(saved["url"]))
 
 
@@ -71,8 +78,12 @@ def _measured(root, url):
     declared = Declared(root, Location.of(URL.parse(url) if url else None))
     annotations = Annotations()
     as_seen(root, annotations, LinkedSheets())
-    layout, places = lay_out(tree.body_of(root), annotations.folds)
-    return measure(layout, declared.about()) if layout.texts else None, places
+    layout, places = lay_out(tree.body_of(root), annotations.folds, declared.site)
+    if not layout.texts:
+        return None, places
+    page = measure(layout, declared.about())
+    page.headline = headline_of(page)
+    return page, places
 
 
 def _word_counts(page):
@@ -81,8 +92,8 @@ def _word_counts(page):
 
 def _drawn(page, wanted, rows):
     """The score is a mean over pages, and what a page can lose is bounded. A short block counts beyond its words."""
-    weights = np.minimum((_word_counts(page) + 3) / (wanted + 100), 0.15) * 300
-    weights *= min(1, 900 / weights.sum()) ** 0.5
+    weights = np.minimum((_word_counts(page) + 6) / (wanted + 100), 0.1) * 300
+    weights *= min(1, 900 / weights.sum())
     odds = np.minimum(1, np.maximum(weights / weights.sum() * rows, 0.03))
     chosen = np.flatnonzero(np.random.default_rng([SEED, len(odds)]).random(len(odds)) < odds)
     return (weights / odds)[chosen], chosen

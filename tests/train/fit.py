@@ -19,14 +19,15 @@ from tests.train.examples import SEED
 
 MIN_SITES = 8  # a word must be on this many sites to be listed, so that none stands for one site
 HIDDEN_EVERY = 4  # one page in so many is shown with its words hidden, so that the trees do not lean on English
-FORUM_WEIGHT = 4  # there are few forums, and what is content there is a comment anywhere else
+FORUM_WEIGHT = 2  # there are few forums, and what is content there is a comment anywhere else
 TREES = {
     "objective": "cross_entropy", "num_leaves": 48, "max_depth": 8, "min_data_in_leaf": 100,
     "min_sum_hessian_in_leaf": 20, "lambda_l2": 50, "feature_fraction": 0.12, "max_bin": 63,
+    "bin_construct_sample_cnt": 20_000,
     "seed": SEED, "deterministic": True, "force_col_wise": True, "num_threads": 1, "verbosity": -1,
 }  # fmt: skip
 STAGES = {
-    "first": {"num_iterations": 60, "learning_rate": 0.18},
+    "first": {"num_iterations": 90, "learning_rate": 0.13},
     "second": {"num_iterations": 150, "learning_rate": 0.07},
 }
 

@@ -30,4 +30,5 @@ class Annotations:
     folds: Folds = field(default_factory=Folds)
     languages: dict[Element, str] = field(default_factory=dict)  # for each `pre`, that of its code
     displayed_formulas: set[Element] = field(default_factory=set)  # each `math` that has a line of its own
+    dividers: set[Element] = field(default_factory=set)  # each `hr` that has been put between two posts
     numberings: dict[Element, Numbering] = field(default_factory=dict)  # of the lists and items that have their own

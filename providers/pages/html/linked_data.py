@@ -32,9 +32,11 @@ def objects_in(script: str) -> list[dict[str, Any]]:
 
 
 def strings_in(value: object, key: str = "") -> Iterator[tuple[str, str]]:
-    """Yield each string at any depth, with the key that it stands under."""
+    """Yield each string and number at any depth, with the key that it stands under."""
     if isinstance(value, str):
         yield key, value
+    elif isinstance(value, int | float):
+        yield key, f"{value:.2f}"
     elif isinstance(value, list):
         for item in value:
             yield from strings_in(item, key)

@@ -1,20 +1,26 @@
-"""What a page says about itself. trafilatura reads the title, author and date, from a bounded part of the page."""
+"""What a page says about itself. trafilatura reads the author and the date, from a bounded part of the page."""
 
 import re
 from collections.abc import Iterable
 from copy import deepcopy
+from html import unescape
 from typing import Any, NamedTuple
 
 from ..document.links import Location, Resolver
 from ..document.reading import Metadata
-from .content.measures import About
+from .content.headline import is_the_sites_name
+from .content.measures import About, Measures
 from .engine import trafilatura
 from .for_trafilatura import lxml_page
 from .linked_data import objects_in, strings_in
-from .tree import Element, outermost, words
+from .prices import amounts_in
+from .tree import Element, outermost, select, words
 
 _MAX_TAGS, _MAX_CHARACTERS = 400, 500_000  # of what trafilatura is shown of the head
 _MAX_FIELD, _MAX_LINKED_TEXT = 1000, 30_000
+_MAX_THINGS = 50  # of linked data, that are looked at
+_SUBJECT = re.compile("Article|Posting|Product|Question|Recipe|Event|Course|Book|Movie|Report")  # of a whole page
+_SOLD_OUT = re.compile("(?i)out.?of.?stock|sold.?out|discontinued")
 _CREDITING = re.compile(r"(?i)title|headline|author|byl|creat|date|time|publi|modif|issued|site|url|name|copyright")
 _LANGUAGE = re.compile(r"[A-Za-z0-9_-]{2,35}")
 _RELATIONS = frozenset({"icon", "apple-touch-icon", "canonical", "image_src"})
@@ -40,6 +46,7 @@ class Declared:
         self._links: list[_Link] = []
         self.structured: list[dict[str, Any]] = []
         self.title = self.refresh = ""
+        self._microdata_prices = [each.get("content", "") for each in select(root, "[itemprop=price][content]")]
         self.base_href = _base_href_in(root)
         self.resolver = Resolver(location, self.base_href)
 
@@ -67,16 +74,55 @@ class Declared:
         hints += (f"/{word}" for word in re.findall("[a-z]+", folder))
         linked_text = " ".join(text for _, text in strings if " " in text)[:_MAX_LINKED_TEXT]
         title = f"{self.title} {self._meta.get('og:title', '')}"[:_MAX_FIELD]
-        return About(title, self._description() or "", linked_text, tuple(hints), path.count("/"))
+        return About(
+            title=title,
+            description=self._description() or "",
+            linked_text=linked_text,
+            hints=tuple(hints),
+            path_depth=path.count("/"),
+            titles=self._titles(),
+            site=self.site,
+            site_names=self._site_names(),
+            prices=self._prices(strings),
+            is_in_stock=_is_in_stock(strings),
+        )
 
-    def metadata(self, credits: list[Element]) -> Metadata:
+    @property
+    def site(self) -> str:
+        if self._location.url is None:
+            return ""
+        return str(self._location.url.host).removeprefix("www.")
+
+    def _titles(self) -> tuple[str, ...]:
+        titles = [self.title, self._meta.get("og:title"), self._meta.get("twitter:title")]
+        for thing in self.structured[:_MAX_THINGS]:
+            for each in (thing, thing.get("mainEntity")):
+                if isinstance(each, dict) and _SUBJECT.search(str(each.get("@type"))[:200]):
+                    titles.append(each.get("headline") or each.get("name"))
+        texts = (unescape(title[:_MAX_FIELD]) for title in titles if title and isinstance(title, str))
+        return tuple(dict.fromkeys(texts))
+
+    def _site_names(self) -> tuple[str, ...]:
+        names = [self._meta.get("og:site_name"), self._meta.get("application-name")]
+        names += [thing.get("name") for thing in self.structured[:_MAX_THINGS] if thing.get("@type") == "WebSite"]
+        return tuple(name[:_MAX_FIELD] for name in names if name and isinstance(name, str))
+
+    def _prices(self, strings: list[tuple[str, str]]) -> tuple[float, ...]:
+        declared = [text for key, text in strings if key in ("price", "lowPrice")]
+        declared += [text for name, text in self._meta.items() if name.endswith("price:amount")]
+        declared += self._microdata_prices
+        amounts = (amount for text in declared[:_MAX_THINGS] for amount in amounts_in(text[:40])[:1])
+        return tuple(dict.fromkeys(filter(None, amounts)))
+
+    def metadata(self, credits: list[Element], page: Measures | None) -> Metadata:
         """`credits` are all of the body that trafilatura is shown. In the rest it would find commenters and labels."""
         body = self._head.makeelement("body")
         for element in outermost(each for each in credits if each.xpath("string-length() < 1000 and not(.//label)")):
             body.append(_copy_of(element, tail=" "))
-        page = lxml_page(self._head, body)
         url = str(self._location.url or "") or None
-        found = trafilatura().extract_metadata(page, url, date_config=dict(_DATES), extensive=False)
+        found = trafilatura().extract_metadata(
+            lxml_page(self._head, body), url, date_config=dict(_DATES), extensive=False
+        )
 
         images = [*map(self._meta.get, _IMAGES), self._link("image_src")]
         images += (text for key, text in strings_in(self.structured) if key in ("image", "thumbnailUrl"))
@@ -84,7 +130,7 @@ class Declared:
         if _LANGUAGE.fullmatch(self._language):
             language = self._language
         return Metadata(
-            title=_field(self._title(found.title, body)),
+            title=_field(self._title(found.title, page)),
             author=_field(found.author),
             published=_field(found.date),
             sitename=_field(found.sitename),
@@ -95,14 +141,13 @@ class Declared:
             canonical=self._first_url([self._link("canonical"), self._meta.get("og:url")]),
         )
 
-    def _title(self, found: str | None, body: Element) -> str | None:
-        """trafilatura drops all that cannot be printed, and some of that belongs to a flag or to Arabic."""
-        shown = [self.title, *map(words, body.iter("h1"))]
-        for own in (self._meta.get("og:title", ""), *shown):
-            if "".join(filter(str.isprintable, own)) == found:
-                found = own
-                break
-        return found or next(filter(None, shown), None)
+    def _title(self, found: str | None, page: Measures | None) -> str | None:
+        """It is the one that the page gives for previews, or else its headline. Neither is the site's name."""
+        for_previews = self._meta.get("og:title") or self._meta.get("twitter:title")
+        if page is not None and page.headline is not None:
+            if not for_previews or is_the_sites_name(for_previews, page):
+                return page.layout.texts[page.headline]
+        return for_previews or self.title or found
 
     def _take(self, element: Element) -> bool:
         """Note what it says, and return whether trafilatura should see it too."""
@@ -149,6 +194,14 @@ class Declared:
             if url:
                 return url
         return None
+
+
+def _is_in_stock(strings: list[tuple[str, str]]) -> bool | None:
+    """It is not known if the offers differ."""
+    states = {_SOLD_OUT.search(text) is None for key, text in strings if key == "availability" and text}
+    if len(states) == 1:
+        return states.pop()
+    return None
 
 
 def _base_href_in(root: Element) -> str | None:

@@ -7,8 +7,14 @@ _BEFORE = rf"[$€£¥￥₹₩₺₪₱฿]|\b(?:{_CODES}|Rs\.?|Rp|RM|kr\.?|Fr\
 _AFTER = rf"[$€£₽₴₫円元원]|(?:{_CODES}|zł|kr|Kč|Ft|lei|руб|грн|TL|[Ee]uros?)\b|,-"
 _AMOUNT = r"(?<![\d.,])\d{1,3}(?:[ \xa0\u202f']\d{3}(?!\d)){1,3}(?:[.,]\d{1,2})?|(?<![\d.,])\d(?:[\d.,]{0,14}\d)?"
 _PRICE = re.compile(rf"(?:{_BEFORE})\s?({_AMOUNT})|({_AMOUNT})\s?(?:{_AFTER})(?!\d)")
+# Speed: each currency has one of these, which are found much sooner than a whole price.
+_CURRENCY = re.compile(r"[$€£¥￥₹₩₺₪₱฿₽₴₫円元원łčбн]|[A-Z](?:[A-Z]{2}|[sprtLM]\b)|kr\b|lei\b|[Ee]uro|,-")
 _WHOLE_AND_CENTS = re.compile(r"(.*?)(?:[.,](\d{1,2}))?")
 _NUMBER = re.compile(_AMOUNT)
+
+
+def has_a_price(text: str) -> bool:
+    return _CURRENCY.search(text) is not None and _PRICE.search(text) is not None
 
 
 def prices_in(text: str) -> list[float]:

@@ -14,9 +14,12 @@ from . import tree
 from .annotations import Annotations
 from .as_seen import as_seen
 from .content import selection
+from .content.headline import headline_of
 from .content.layout import Layout, Places, lay_out
-from .content.measures import About, Mask, Measures, measure
+from .content.measures import About, Measures, measure
 from .content.model import shipped
+from .content.presentation import present
+from .content.rules import Choice
 from .engine import engine
 from .metadata import Declared
 from .queries import encode_queries
@@ -28,19 +31,14 @@ MAX_BLOCKS = 100_000  # the model's table takes over a kilobyte for each
 _STUB_TEXT = 500  # characters. A page with fewer may be there only to send its reader on.
 
 
-class _Main(NamedTuple):
-    page: Measures
-    keep: Mask  # the blocks of the main content
-
-
 class _Content(NamedTuple):
     """What a page's blocks come to."""
 
     text: str  # of those that are no menu, margin or notice
     only_links: bool = False
+    page: Measures | None = None
+    choice: Choice | None = None  # if only the main content is to be kept
     method: Method = Method.WHOLE_PAGE
-    omitted: int = 0
-    main: _Main | None = None  # if only that is to be kept
 
 
 def read(body: Body) -> Reading:
@@ -67,20 +65,21 @@ def read_text(html: str, body: Body, encoding: str | None = None, judge: selecti
     annotations = Annotations()
     sheets = FetchedSheets(body.sheets, declared.base_href, may_fetch=body.may_fetch_sheets)
     unseen = as_seen(root, annotations, sheets, unwanted)
-    layout, places = lay_out(shown, annotations.folds)
+    layout, places = lay_out(shown, annotations.folds, declared.site)
     content = _content_of(layout, places, declared.about(), options, judge)
     metadata, made_by = Metadata(), ""
     if not options.text_only:  # the byline may be among what is left out next
-        metadata, made_by = declared.metadata(places.credits), engine()
+        metadata, made_by = declared.metadata(places.credits, content.page), engine()
 
-    method, omitted, shortfall = content.method, content.omitted, None
+    method, omitted, shortfall = content.method, 0, None
     if options.select:
         shown, method = _holding(selected, shown), Method.SELECTED
         omitted = max(_size_of(layout) - _size_of(lay_out(shown, annotations.folds)[0]), 0)
         if not selected:
             shortfall = Shortfall(Coverage.NOTHING, "select matches nothing")
-    elif content.main is not None:
-        selection.keep_only(content.main.page, places, content.main.keep)
+    elif content.page is not None and content.choice is not None:
+        kept = present(content.page, places, content.choice, annotations)
+        omitted = sum(map(len, compress(layout.texts, (~kept).tolist())))
     document = document_of(shown, annotations, declared.resolver, links=options.links, images=options.images)
 
     text = " ".join(layout.texts)
@@ -110,15 +109,15 @@ def _content_of(
     if not 0 < len(layout.texts) <= MAX_BLOCKS:
         return _Content(" ".join(layout.texts))
     page = measure(layout, about)
+    page.headline = headline_of(page)
     chrome = selection.chrome_of(page)
     text = " ".join(compress(layout.texts, (~chrome).tolist()))
     is_like_a_menu = ((page.own["linked"] > 0.8) & (page.size < 25)) | (page.own["wordless"] > 0)
     only_links = bool((is_like_a_menu | chrome).all())
     if options.whole_page or options.select:
-        return _Content(text, only_links)
-    keep, method = selection.main_content(page, places, chrome, judge or shipped().judge)
-    omitted = sum(map(len, compress(layout.texts, (~keep).tolist())))
-    return _Content(text, only_links, method, omitted, _Main(page, keep))
+        return _Content(text, only_links, page)
+    choice, method = selection.main_content(page, places, chrome, judge or shipped().judge)
+    return _Content(text, only_links, page, choice, method)
 
 
 def _size_of(layout: Layout) -> int:

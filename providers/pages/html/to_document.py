@@ -113,6 +113,8 @@ class _Builder:
             self._add_code(element, blocks)
         elif tag == "math":
             self._add(model.Paragraph([model.Formula(element.text or "", is_displayed=True)]), blocks)
+        elif element in self._annotations.dividers:
+            blocks.append(model.Rule())
         elif tag == "hr":
             _add_rule(element, within, blocks)
         elif tag == "dt":

@@ -138,7 +138,9 @@ class _Writer:
             elif isinstance(block, model.LinkedBlocks):
                 written += self._linked(block, within)
             elif isinstance(block, model.Rule):
-                written += _rule(within)
+                rule = _rule(within)
+                if written[-1:] != rule:
+                    written += rule
             else:
                 assert_never(block)
         return written

@@ -142,7 +142,8 @@ def test_remarks_on_a_post_stay():
     )
     posts = "".join(post.format(name=name, text=SENTENCES["en"] * 3) for name in NAMES)
     markdown = extract(f"{MENU}<h1>Tides</h1><div>{posts}</div>{FOOT}", URL, links=False).markdown
-    assert [name for name in NAMES if f"{name}\n\n- I agree with {name}. limpet" not in markdown] == []
+    posts = markdown.removeprefix("# Tides\n\n").split("\n\n---\n\n")
+    assert posts == [f"**{name}**\n\n{SENTENCES['en'] * 3}\n\n- I agree with {name}. limpet" for name in NAMES]
 
 
 ARTICLE = CROWDED_PAGE.partition("<aside>")[0]

@@ -4,59 +4,109 @@ Here `post` gives, for each block, the box of the post that it is in, or else 0.
 """
 
 from collections import defaultdict
+from dataclasses import dataclass
 
 import numpy as np
 
+from ..tree import HEADINGS
 from .measures import Floats, Ints, Mask, Measures
 from .names import Within
 
-_AUTHOR = frozenset("author username user poster creator byline nick nickname member who fn".split())
+AUTHOR = frozenset("author username user poster creator byline nick nickname member who fn".split())
 _POST = frozenset("post comment message reply answer".split())
 _DECLARED = frozenset({"@discussionforumposting", "@qapage"})
 _MARGINS = Within.NAV | Within.ASIDE | Within.FOOTER
 _MAX_NAME = 80
+_NAMES_IN_A_POST = 5
+_BESIDE_A_POST = 25  # blocks
 _MAX_LOOKS = 30
 _UNTHINKABLE = 0.003  # a chance that the page is a forum's
 _PERSON = 0.2  # With a greater share of its text in links to a person, a block names one.
+
+
+@dataclass(frozen=True, slots=True)
+class Post:
+    box: int  # around it, or else around its author's name
+    blocks: list[int]  # without those of the replies inside it
+    text: frozenset[int]  # those of them that are surely what it says
+    has_a_box: bool = True
+
+    def has_text(self, block: int) -> bool:
+        return block in self.text
 
 
 def declares_a_discussion(page: Measures) -> bool:
     return not _DECLARED.isdisjoint(page.about.hints)
 
 
-def posts_in(page: Measures, keep: Mask, chance: Floats, forum: float) -> Mask:
-    """Return the author and the text of each post, or nothing if the page is no discussion."""
+def posts_in(page: Measures, keep: Mask, chance: Floats, forum: float) -> list[Post]:
+    """Return those that say anything, in order. A page that is no discussion has none."""
     if declares_a_discussion(page):
         forum = 1
     if forum < _UNTHINKABLE:
-        return np.zeros(len(keep), bool)
+        return []
     names = _names_in(page)
     post = _post_of_each_block(page, keep * page.size, names, forum)
     if post is None:
         return _unboxed_posts(page, keep, names)
-    found = _texts_of_posts(page, chance, post)
-    found |= _authors_of_posts(page, found | keep, post, names)
-    return found | (keep & (post > 0))
+    if forum < 0.5 and _are_teasers(page, post):
+        return []
+    is_text = _texts_of_posts(page, chance, post)
+    # A box of the same look that says nothing, such as an author's card, is no post.
+    is_said = is_text | (keep & ~names & ((page.size > _MAX_NAME) | (page.own["sentence"] > 0) | ~is_text.any()))
+    post = _widened(page, np.unique(post[(post > 0) & is_said]))
+    posts = []
+    order = np.argsort(post, kind="stable")
+    for blocks in np.split(order, np.flatnonzero(np.diff(post[order])) + 1):
+        box = int(post[blocks[0]])
+        if box:
+            posts.append(Post(box, blocks.tolist(), frozenset(blocks[is_text[blocks]].tolist())))
+    return posts
+
+
+def _widened(page: Measures, boxes: Ints) -> Ints:
+    """A post's author and date may stand beside the box that has its text, in one that is around no other post."""
+    layout = page.layout
+    posts_before = np.searchsorted(page.starts[boxes], np.arange(len(page.size) + 1))
+    is_a_post = np.zeros(len(page.starts), bool)
+    for first in boxes.tolist():
+        box = first
+        while (parent := layout.parents[box]) > 0:
+            start, end = layout.starts[parent], layout.ends[parent]
+            has_the_headline = page.headline is not None and start <= page.headline < end
+            added = end - start - (layout.ends[first] - layout.starts[first])
+            if posts_before[end] - posts_before[start] > 1 or has_the_headline or added > _BESIDE_A_POST:
+                break
+            box = parent
+        is_a_post[box] = True
+    return page.innermost(is_a_post)
+
+
+def _are_teasers(page: Measures, post: Ints) -> bool:
+    """A list of articles has authors and dates too. But each of its entries has a headline that is a link."""
+    is_headline = page.tagged(*HEADINGS) & (page.own["linked"] > 0.8) & (page.own["persons"] == 0) & (page.size > 20)
+    headed = np.unique(post[is_headline & (page.own["copies"] == 1)])
+    return len(headed) > 0.6 * len(np.unique(post))
 
 
 def _names_in(page: Measures) -> Mask:
     """Return the blocks that may be a person's name."""
-    named_boxes = page.named(_AUTHOR) & (page.ends - page.starts <= 2)
-    named_inline = np.array([not _AUTHOR.isdisjoint(names) for names in page.layout.inline_names])
+    named_boxes = page.named(AUTHOR) & (page.ends - page.starts <= 2)
+    named_inline = np.array([not AUTHOR.isdisjoint(names) for names in page.layout.inline_names])
     marked = page.within_any(named_boxes) | named_inline | (page.own["persons"] > 0)
     # An avatar may show a single letter, which is no name.
     names: Mask = marked & (page.size > 1) & (page.size <= _MAX_NAME)
     return names
 
 
-def _unboxed_posts(page: Measures, keep: Mask, names: Mask) -> Mask:
+def _unboxed_posts(page: Measures, keep: Mask, names: Mask) -> list[Post]:
     """Where no box is around each post, a discussion shows as names that are each followed by text."""
     next_is_a_name = np.roll(names, -1)
-    authors = names & (page.own["persons"] > _PERSON) & ~next_is_a_name & ~page.inside(_MARGINS)
-    said = np.roll(authors, 1)
-    if authors.sum() > 2 and keep[said].mean() >= 0.5:
-        return authors | said
-    return np.zeros(len(keep), bool)
+    is_author = names & (page.own["persons"] > _PERSON) & ~next_is_a_name & ~page.inside(_MARGINS)
+    authors = np.flatnonzero(is_author[:-1]).tolist()
+    if len(authors) < 3 or keep[np.add(authors, 1)].mean() < 0.5:
+        return []
+    return [Post(page.layout.boxes[at], [at, at + 1], frozenset({at + 1}), has_a_box=False) for at in authors]
 
 
 def _post_of_each_block(page: Measures, kept: Floats, names: Mask, forum: float) -> Ints | None:
@@ -72,8 +122,12 @@ def _post_of_each_block(page: Measures, kept: Floats, names: Mask, forum: float)
         is_a_post = np.zeros(box_count, bool)
         is_a_post[boxes] = True
         post = page.innermost(is_a_post)
-        has_name = np.bincount(post, names, box_count)[boxes] > 0
+        names_in_each = np.bincount(post, names, box_count)[boxes]
+        has_name = names_in_each > 0
         worth = _worth(np.bincount(post, kept, box_count)[boxes].astype(float), forum)
+        # One box with nearly all of many names is around the whole discussion.
+        if names_in_each.max() > max(0.7 * names.sum(), _NAMES_IN_A_POST):
+            worth *= 0.6
         fewest_posts = 2
         if has_name.mean() <= 0.7:
             worth *= 0.8
@@ -144,21 +198,3 @@ def _bodies(page: Measures, chance: Floats, post: Ints) -> list[int]:
     if gains.max() <= 0:
         return []
     return np.flatnonzero(is_in_a_post & (looks == np.argmax(gains))).tolist()
-
-
-def _authors_of_posts(page: Measures, wanted: Mask, post: Ints, names: Mask) -> Mask:
-    """Return the block that names the author, for each post of which anything is wanted."""
-    authors = np.zeros(len(post), bool)
-    order = np.argsort(post, kind="stable")
-    for blocks in np.split(order, np.flatnonzero(np.diff(post[order])) + 1):
-        box = post[blocks[0]]
-        if not (box and wanted[blocks].any()):
-            continue
-        # A link to a person is the best sign, unless it is in a remark on the post. With none, a post opens with its
-        # author's name.
-        flags_within_post = page.within[blocks] & ~page.layout.within[box]
-        is_the_posts_own = flags_within_post & (Within.REMARKS | Within.QUOTE) == 0
-        likeness = names[blocks] * (1 + 2 * is_the_posts_own + (page.own["persons"][blocks] > _PERSON))
-        author = blocks[np.argmax(likeness)]
-        authors[author] = page.size[author] <= _MAX_NAME
-    return authors

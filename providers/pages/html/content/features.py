@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .cues import CUES
 from .feature_table import FeatureTable, blocks_since, blocks_until, last_marked, neighbours
 from .layout import Layout
 from .measures import Floats, Ints, Mask, Measures, running_total
@@ -22,7 +21,9 @@ _TAGS = (
     "p li td th dd dt pre blockquote figcaption h1 h2 h3 h4 h5 h6 summary ul ol tr table section article div".split()
 )
 _TAG_NUMBER = {tag: number for number, tag in enumerate(_TAGS)}
-_ANCESTORS = 4
+_ONLY_FOR_RULES = frozenset({"homeward", "struck", "passed_on", "wordless"})
+_CUES_NEARBY = ("teaser", "remarks", "subscription", "filed", "persons")
+_ANCESTORS = 3
 _PERCENTS_OF_THE_PAGE = (10, 35, 70)
 _LONG_PROSE = 100  # characters outside links
 _SMALL_BOX = 1200  # characters
@@ -70,8 +71,10 @@ class _Blocks:
         self.by_words = chance_of(scores.words)
         self.guess = chance_of(0.75 * scores.names + 0.75 * scores.words + 0.25 * np.log(size / 100))
         self.good = self.guess * size  # how much content it is expected to have
-        like_a_title = self.is_h1 + 1.5 * own["of_title"] * own["in_title"] + 0.4 * self.is_heading
-        self.title = int(np.argmax(like_a_title + 0.5 * self.by_names))  # the block that is taken for the title
+        # With no headline, the first likely paragraph stands in for it.
+        self.title = int(np.argmax(self.long_prose * self.guess > _LONG_PROSE / 2))
+        if page.headline is not None:
+            self.title = page.headline
 
 
 class _Lineage(NamedTuple):
@@ -140,7 +143,6 @@ class _Boxes:
             "by_words": mean_by_size(blocks.by_words),
             "block_size": self.size / self.blocks,
             "children": np.bincount(page.parents[1:], minlength=len(self.size)),
-            "has_title": self.has_title,
             "headings": page.total(blocks.is_heading) / self.blocks,
             "pictures": page.total(own["pictures"]) / self.blocks,
             "tag": blocks.box_tags[outermost],
@@ -148,7 +150,6 @@ class _Boxes:
             "declared": mean_by_size(declared),
             "on_topic": mean_by_size(own["on_topic"]),
             "repeated": mean_by_size(own["copy"] > 1),
-            "ellipses": page.total(own["ellipsis"]),
         }
 
     def describe(self, table: FeatureTable, group: str, box: Ints, *, up_to: str) -> None:
@@ -160,7 +161,8 @@ class _Boxes:
 def _add_own(table: FeatureTable, page: Measures, blocks: _Blocks, boxes: _Boxes) -> None:
     """The block itself, and the box that it stands directly in."""
     for name, values in page.own.items():
-        table.add(f"own.{name}", values)
+        if name not in _ONLY_FOR_RULES:
+            table.add(f"own.{name}", values)
     lineage = boxes.lineage
     outermost = lineage.outermost[page.boxes]
     table.add("box.tag", blocks.tag)
@@ -169,14 +171,13 @@ def _add_own(table: FeatureTable, page: Measures, blocks: _Blocks, boxes: _Boxes
     table.add("box.lookalikes", boxes.lookalikes[outermost])
     table.add("box.names_score", lineage.wrapped_score[page.boxes])
     table.add("box.wrapper_tag", blocks.box_tags[outermost])
-    table.add("box.blocks", boxes.blocks[page.boxes])
 
 
 def _add_ancestors(table: FeatureTable, page: Measures, blocks: _Blocks, boxes: _Boxes) -> None:
     """The nearest boxes that hold more than this block."""
     box = np.where(boxes.blocks[page.boxes] > 1, page.boxes, boxes.parent[page.boxes])
     for level in range(1, _ANCESTORS + 1):
-        boxes.describe(table, f"ancestor{level}", box, up_to="ellipses")
+        boxes.describe(table, f"ancestor{level}", box, up_to="repeated")
         table.add(f"ancestor{level}.position", (blocks.at - page.starts[box]) / boxes.blocks[box])
         box = boxes.parent[box]
 
@@ -275,8 +276,10 @@ def _add_neighbours(table: FeatureTable, page: Measures, blocks: _Blocks, boxes:
     for shift in (-2, -1, 1, 2):
         other = neighbours(blocks.count, shift)
         group = f"neighbour{shift:+}"
-        table.add(f"{group}.size", page.size[other])
         table.add(f"{group}.guess", blocks.guess[other])
+        if abs(shift) > 1:
+            continue
+        table.add(f"{group}.size", page.size[other])
         table.add(f"{group}.tag", blocks.tag[other])
         table.add(f"{group}.linked", page.own["linked"][other])
         table.add(f"{group}.same_parent", parent[other] == parent)
@@ -311,7 +314,7 @@ def _add_heading(table: FeatureTable, page: Measures, blocks: _Blocks, scores: S
     table.add("heading.blocks_since", blocks.at - heading)
     table.add("heading.words_score", scores.words[heading])
     table.add("heading.tag", blocks.tag[heading])
-    for name in ("linked", "in_title", "question"):
+    for name in ("linked", "in_title"):
         table.add(f"heading.{name}", page.own[name][heading])
     below_title = blocks.is_heading & (blocks.at > blocks.title)
     heading_scores = np.where(below_title, scores.words, _NO_HEADING_YET)
@@ -343,6 +346,7 @@ def _add_whole_page(table: FeatureTable, page: Measures, blocks: _Blocks, scores
     table.add("page.good", blocks.good.sum())
     table.add("page.prose", blocks.prose.sum() / total)
     table.add("page.prices", own["price"].sum())
+    table.add("page.has_headline", page.headline is not None)
     table.add("page.h1s", blocks.is_h1.sum())
     table.add("page.in_main", page.size[page.inside(Within.MAIN)].sum() / total)
     table.add("page.in_article", page.size[page.inside(Within.ARTICLE)].sum() / total)
@@ -358,6 +362,6 @@ def _add_cues_nearby(table: FeatureTable, page: Measures, blocks: _Blocks, boxes
     """A cue in a heading, or anywhere in a small box, speaks for all that is under it or beside it."""
     small_box = page.innermost((boxes.blocks > 1) & (boxes.size < _SMALL_BOX))
     is_in_one = small_box > 0
-    for name in (*CUES, "passed_on", "filed", "persons"):
+    for name in _CUES_NEARBY:
         table.add(f"heading.{name}", page.own[name][blocks.heading])
         table.add(f"small_box.{name}", page.total(page.own[name])[small_box] * is_in_one)

@@ -33,6 +33,7 @@ class Layout:
     texts: list[str] = field(default_factory=list)
     boxes: list[int] = field(default_factory=list)
     shares: list[Shares] = field(default_factory=list)
+    links: list[int] = field(default_factory=list)
     pictures: list[int] = field(default_factory=list)  # since the block before
     inline_names: list[Names] = field(default_factory=list)
     # For each box, in document order.
@@ -54,8 +55,8 @@ class Places:
     credits: list[Element] = field(default_factory=list)  # what may hold the page's own title, author or date
 
 
-def lay_out(body: Element, folds: Folds) -> tuple[Layout, Places]:
-    walker = _Walker(folds)
+def lay_out(body: Element, folds: Folds, site: str = "") -> tuple[Layout, Places]:
+    walker = _Walker(folds, site)
     walker.box(body, body.tag, parent=-1, within=0, wrappers=(), kinds=0)
     _rename_wrappers(walker.layout)
     return walker.layout, walker.places
@@ -127,7 +128,8 @@ def _naming_of_box(element: Element, tag: str) -> Naming:
 class _Walker:
     """`wrappers` are the names of the inline elements around a place, and `kinds` those of its text."""
 
-    def __init__(self, folds: Folds) -> None:
+    def __init__(self, folds: Folds, site: str) -> None:
+        self._site = site
         self._is_folded = folds.is_folded
         self.layout, self.places = Layout(), Places()
         # Of the block in hand
@@ -135,7 +137,7 @@ class _Walker:
         self._kinds: list[int] = []  # for each piece
         self._slots: list[Slot] = []
         self._inline_names: list[str] = []
-        self._pictures = 0
+        self._pictures = self._links = 0
 
     def box(self, element: Element, tag: str, parent: int, within: int, wrappers: Names, kinds: int) -> None:
         layout = self.layout
@@ -158,6 +160,7 @@ class _Walker:
         menu = within & _MENUS and tag in ("nav", "ul") and not within & _PROSE and _text_of_menu(element)
         if menu:
             self._pieces, self._kinds = [menu], [LINK]
+            self._links = len(element.node.select("a"))
         elif tag == "pre":
             self._content(element, index, within, (), kinds | CODE)
         else:
@@ -205,7 +208,8 @@ class _Walker:
         attributes = dict(element.items())
         kinds |= KINDS_BY_TAG.get(tag, 0)
         if tag == "a" and "href" in attributes:
-            kinds |= kinds_of_link(attributes["href"])
+            kinds |= kinds_of_link(attributes["href"], self._site)
+            self._links += 1
         other = attributes.get("itemprop") or attributes.get("rel", "")
         names, own_flags, may_be_a_credit = naming_of(tag, attributes.get("class", ""), "", "", other)
         if may_be_a_credit and not (within | own_flags) & _NO_CREDIT:
@@ -225,10 +229,11 @@ class _Walker:
             layout.texts.append(text)
             layout.shares.append(shares_of(self._pieces, self._kinds))
             layout.boxes.append(box)
+            layout.links.append(self._links)
             layout.pictures.append(self._pictures)
             layout.inline_names.append(tuple(dict.fromkeys(self._inline_names)))
             self.places.slots.append(self._slots)
-            self._pictures = 0
+            self._pictures = self._links = 0
         self._pieces.clear()
         self._kinds.clear()
         self._inline_names.clear()

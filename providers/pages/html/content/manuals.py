@@ -39,8 +39,7 @@ def whole_region(page: Measures, keep: Mask, chrome: Mask, chance: Floats) -> Ma
     unwanted |= is_added & (chance < 0.1) & (own["coded"] == 0)
 
     is_text = page.tagged(*HEADINGS, "dt", "pre") | (own["linked"] <= 0.6) | (own["coded"] > 0.5) | (chance > 0.25)
-    is_title_above = page.tagged("h1") & (own["in_title"] > 0.9) & ~chrome & (np.cumsum(keep) == 0)
-    found: Mask = (_blocks_in(page, region) & is_text & ~unwanted) | is_title_above
+    found: Mask = _blocks_in(page, region) & is_text & ~unwanted
     return found
 
 

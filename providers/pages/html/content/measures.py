@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..prices import has_a_price
 from .cues import CUES, cues_in
 from .layout import Layout
 from .names import Within
@@ -30,7 +31,6 @@ _DENSE_RUN = re.compile(f"[{_DENSE}]+")
 _OTHER_STOP = re.compile("[。！？।؟]")  # unlike ".", "!" and "?", these count even inside a word
 _DIGITS = re.compile(r"\d+")
 _ASCII_DIGITS = b"0123456789"
-_PRICE = re.compile(r"[$€£¥₹] ?\d|\d ?[€円元₽]")
 _DATE = re.compile(r"\d(?:(?<=[12])[09]\d\d\b|:\d\d|[./-]\d\d?[./-]\d\d)")
 
 LONG_BLOCK = 120  # A block of a greater size is taken for a paragraph.
@@ -50,6 +50,11 @@ class About(NamedTuple):
     linked_text: str  # the text in its JSON-LD
     hints: tuple[str, ...]  # its declared types, and the words of its path
     path_depth: int
+    titles: tuple[str, ...] = ()  # all that it gives as its title or its headline
+    site: str = ""  # its host, without a `www.`
+    site_names: tuple[str, ...] = ()
+    prices: tuple[float, ...] = ()  # of the product that it offers
+    is_in_stock: bool | None = None
 
 
 @dataclass(slots=True)
@@ -70,6 +75,7 @@ class Measures:
     looks: Ints  # Boxes that are named alike share a number.
     kin: Ints  # Siblings of one look share a number.
     nested_looks: Ints  # Boxes of one look, in parents of one look, share a number.
+    headline: int | None = None  # a block, which `headline.py` finds
 
     def blocks_of(self, box: int) -> slice:
         return slice(self.layout.starts[box], self.layout.ends[box])
@@ -84,6 +90,24 @@ class Measures:
     def inside(self, flags: Within) -> Mask:
         """Return the blocks that have any of these flags."""
         return (self.within & int(flags)) > 0
+
+    def names_of(self, block: int) -> set[str]:
+        """Those of its own box, and of the inline elements in it."""
+        return {*self.layout.names[self.boxes[block]], *self.layout.inline_names[block]}
+
+    def small_boxes_around(self, block: int, most_blocks: int) -> list[int]:
+        """The innermost comes first."""
+        boxes = []
+        box = self.layout.boxes[block]
+        while box > 0 and self.layout.ends[box] - self.layout.starts[box] <= most_blocks:
+            boxes.append(box)
+            box = self.layout.parents[box]
+        return boxes
+
+    def names_near(self, block: int, most_blocks: int) -> set[str]:
+        """Its own, and those of the small boxes around it."""
+        around = (self.layout.names[box] for box in self.small_boxes_around(block, most_blocks))
+        return set(self.layout.inline_names[block]).union(*around)
 
     def named(self, names: frozenset[str]) -> Mask:
         """Return the boxes that have any of these names."""
@@ -153,6 +177,7 @@ def measure(layout: Layout, about: About) -> Measures:
     }
     own: dict[str, Floats] = {name: np.array(column, float) for name, column in columns.items()}
     own.update(zip(SHARES, np.array(layout.shares).T, strict=True))
+    own["links"] = np.array(layout.links, float)
     own["pictures"] = np.array(layout.pictures, float)
     own.update(zip(CUES, _cue_shares(openings, words), strict=True))
     own["on_topic"] = _on_topic(plain_words, sizes)
@@ -224,9 +249,6 @@ def _punctuation(texts: list[str]) -> _Columns:
         "stops": [_stops_in(text) for text in texts],
         "commas": [text.count(",") + text.count("，") + text.count("、") for text in texts],
         "sentence": [text[-1] in ".!。！" for text in texts],
-        "question": [text[-1] in "?？" for text in texts],
-        "colon": [text[-1] in ":：" for text in texts],
-        "ellipsis": [text.endswith(("…", "...", "…]", "...]")) for text in texts],
     }
 
 
@@ -235,15 +257,13 @@ def _numbers(openings: list[str], digits: list[int]) -> _Columns:
     for block in np.flatnonzero(digits).tolist():
         opening = openings[block]
         shares[block] = digits[block] / len(opening)
-        has_price[block] = _PRICE.search(opening) is not None
+        has_price[block] = has_a_price(opening)
         has_date[block] = _DATE.search(opening) is not None
     return {"digits": shares, "price": has_price, "dated": has_date}
 
 
 def _letters(openings: list[str], words: list[list[str]]) -> _Columns:
     return {
-        "upper": [opening.isupper() for opening in openings],
-        "titled": [opening.istitle() for opening in openings],
         "lower": [opening[0].islower() for opening in openings],
         "wordless": [not each for each in words],
     }

@@ -64,6 +64,7 @@ def feature_names() -> list[str]:
         texts=["word"],
         boxes=[0],
         shares=[(0.0,) * len(SHARES)],
+        links=[0],
         pictures=[0],
         inline_names=[()],
         tags=["body"],

@@ -3,15 +3,19 @@
 The rules are for what training cannot see: a lost heading, warning or code block costs few words and much meaning.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
+from ..rewrite.operations import OPERATION
 from ..tree import HEADINGS
 from .boilerplate import appendages_in, trimmings_in
-from .discussions import posts_in
+from .discussions import Post, posts_in
 from .manuals import is_a_manual, whole_region
 from .measures import Floats, Mask, Measures, running_total
 from .model import Judgement
 from .names import Within
+from .products import facts_of_a_product
 from .structures import Structures
 
 _PLAIN = frozenset({"p", "div", "section", "ul", "ol", "dl", "blockquote", "details", "table", "pre", *HEADINGS})
@@ -20,27 +24,43 @@ _RUNNING_TEXT = 150  # characters
 _NEARBY = 3
 _LONG_ROW = 12
 _MANY_KEPT = 50
-# These are the least chances at which a block may stay for its neighbour's sake.
-_POSSIBLE_SUMMARY = 0.25
-_POSSIBLE_LEAD = 0.03
+_OPERATION_BOX = 3
+_POSSIBLE_LEAD = 0.03  # the least chance at which a block may stay for the sake of what follows it
 
 
-def chosen(page: Measures, structures: Structures, chrome: Mask, judged: Judgement) -> Mask:
+class Choice(NamedTuple):
+    keep: Mask
+    posts: list[Post]
+
+
+def chosen(page: Measures, structures: Structures, chrome: Mask, judged: Judgement) -> Choice:
     box_chance = page.total(judged.chances * page.size) / page.total(page.size)
     chance = judged.chances.copy()
     for box in structures.solid:
         chance[page.blocks_of(box)] = box_chance[box]
     keep = chance > _threshold(chance, page.size)
     if not keep.any():
-        return keep
+        return Choice(keep, [])
 
     keep |= _in_running_text(page, keep, box_chance) & ~chrome
     keep |= _like_siblings(page, keep) & ~chrome
-    _add_title(page, keep, chrome, chance)
-    _apply_kind_of_page(page, keep, chrome, chance, judged)
+    posts = _apply_kind_of_page(page, keep, chrome, chance, judged)
+    keep |= operations_in(page)
     _complete_structures(page, keep, structures)
+    keep |= facts_of_a_product(page, judged.kinds["product"])
     _add_leads(page, keep, chrome, chance)
-    return keep
+    return Choice(keep, posts)
+
+
+def operations_in(page: Measures) -> Mask:
+    """Return each method and path of an API, with its summary. They look like buttons, and often are."""
+    found = np.zeros(len(page.size), bool)
+    for block, text in enumerate(page.layout.texts):
+        if OPERATION.match(text):
+            found[block] = True
+            for box in page.small_boxes_around(block, _OPERATION_BOX):
+                found[block : page.layout.ends[box]] = True
+    return found & ~page.inside(Within.NAV | Within.ASIDE | Within.FOOTER | Within.FURNITURE)
 
 
 def _threshold(chance: Floats, size: Floats) -> float:
@@ -50,19 +70,24 @@ def _threshold(chance: Floats, size: Floats) -> float:
     return float(np.max(expected / (np.cumsum(size[order]) + expected[-1])))
 
 
-def _apply_kind_of_page(page: Measures, keep: Mask, chrome: Mask, chance: Floats, judged: Judgement) -> None:
+def _apply_kind_of_page(page: Measures, keep: Mask, chrome: Mask, chance: Floats, judged: Judgement) -> list[Post]:
     """A discussion keeps its posts, a manual keeps its whole region, and an article loses what is set around it."""
     kinds = judged.kinds
     appended = appendages_in(page, keep, kinds["forum"])
     keep &= ~appended
     is_manual = is_a_manual(page, keep, kinds)
-    posts = posts_in(page, keep, chance, kinds["forum"]) & ~appended
+    posts = [post for post in posts_in(page, keep, chance, kinds["forum"]) if not appended[post.blocks].all()]
+    in_posts = np.zeros(len(keep), bool)
+    for post in posts:
+        in_posts[post.blocks] = keep[post.blocks]
+        in_posts[list(post.text)] = True
     if is_manual:
         keep |= whole_region(page, keep, chrome, chance) & ~appended
-    keep |= posts
+    keep |= in_posts
     # A plain page with no code, which the model takes for a manual, is an article too.
-    is_article = not (is_manual or posts.any()) and kinds["article"] + kinds["documentation"] > 0.5
-    keep &= posts | ~trimmings_in(page, keep, chrome, chance, in_article=is_article)
+    is_article = not (is_manual or posts) and kinds["article"] + kinds["documentation"] > 0.5
+    keep &= in_posts | ~trimmings_in(page, keep, chrome, chance, in_article=is_article)
+    return posts
 
 
 def _complete_structures(page: Measures, keep: Mask, structures: Structures) -> None:
@@ -151,14 +176,6 @@ def _like_siblings(page: Measures, keep: Mask) -> Mask:
     kept_in_row = np.bincount(page.kin, kept_share)[page.kin]
     row_belongs = (row_length >= _LONG_ROW) & ((kept_in_row > 0.7 * row_length) | (kept_in_row > _MANY_KEPT))
     return page.within_any((kept_share == 0) & row_belongs)
-
-
-def _add_title(page: Measures, keep: Mask, chrome: Mask, chance: Floats) -> None:
-    """The title stays, and a summary below it, even if a byline or a row of buttons parts them from the text."""
-    first_kept = int(np.argmax(keep))
-    for block in range(max(first_kept - _NEARBY, 0), first_kept):
-        is_summary = keep[block - 1] and page.own["sentence"][block] and chance[block] > _POSSIBLE_SUMMARY
-        keep[block] = (page.tags[block] == "h1" or is_summary) and not chrome[block]
 
 
 def _add_leads(page: Measures, keep: Mask, chrome: Mask, chance: Floats) -> None:

@@ -1,0 +1,148 @@
+"""Finding a page's own headline among its blocks. What the page declares only helps to find it."""
+
+import re
+
+import numpy as np
+
+from .measures import LONG_BLOCK, Mask, Measures
+from .names import Within
+
+_WORD = re.compile(r"[^\W_]+")
+_SEPARATOR = re.compile(r"\s[-–—·•»«>/~:]+\s|\s?(?:[|｜]|::)\s?")
+_LONGEST = 300  # characters
+_MAX_CANDIDATES = 200
+_BY_TAG = {"h1": 3.7, "h2": 1.5, "h3": 1.0, "h4": 0.7}
+_OF_A_TITLE = frozenset("title headline subject heading".split())
+_OF_A_BANNER = frozenset("logo brand branding sitename sitetitle blogtitle".split())
+_ELSEWHERE = Within.NAV | Within.FOOTER | Within.ASIDE | Within.DIALOG
+_GOOD_ENOUGH = 2.4
+
+
+def key_of(text: str) -> str:
+    """Two texts with the same key say the same."""
+    return " ".join(_WORD.findall(text.casefold()))
+
+
+def headline_of(page: Measures) -> int | None:
+    titles = _Titles(page)
+    own = page.own
+    may_be = (page.tagged("h1", "h2") | (own["in_title"] > 0.6)) & (own["wordless"] == 0) & (own["homeward"] < 0.9)
+    prose = page.size * (1 - own["linked"]) * (page.size > LONG_BLOCK) * ~page.inside(_ELSEWHERE | Within.FURNITURE)
+    prose_before = (np.cumsum(prose) - prose) / (prose.sum() + 1)
+    # Where the banner has taken the `h1`, a lone `h2` is the headline.
+    is_the_only_h2 = page.tagged("h2") & page.inside(Within.MAIN | Within.ARTICLE)
+    h1s = page.tagged("h1").sum()
+    is_the_only_h2 &= is_the_only_h2.sum() == 1 and h1s > 0
+    best, best_score = None, _GOOD_ENOUGH
+    for block in np.flatnonzero(may_be)[:_MAX_CANDIDATES].tolist():
+        text = page.layout.texts[block]
+        if len(text) > _LONGEST or (page.about.path_depth > 0 and is_the_sites_name(text, page)):
+            continue
+        likeness = titles.likeness(key_of(text))
+        score = likeness + _by_markup(page, block) + 0.6 * is_the_only_h2[block] - 2 * prose_before[block]
+        # Unless the title bears it out, a link leads to another page, and one `h1` of many heads only a part.
+        if likeness < 2:
+            score -= 1.5 * own["linked"][block] + 0.8 * (h1s > 2)
+        if score > best_score:
+            best, best_score = block, score
+    return best
+
+
+def copies_of_the_headline(page: Measures, keep: Mask) -> list[int]:
+    """Pages repeat it in a breadcrumb, a bar that follows the reader, or a layout for telephones."""
+    if page.headline is None:
+        return []
+    key = key_of(page.layout.texts[page.headline])
+    is_above_the_text = np.cumsum(keep & (page.size > LONG_BLOCK)) == 0
+    may_be = keep & (is_above_the_text | page.tagged("h1")) & ~page.tagged("pre", "dt", "td", "th")
+    may_be &= abs(page.size - page.size[page.headline]) < 5
+    may_be[page.headline] = False
+    return [block for block in np.flatnonzero(may_be).tolist() if key_of(page.layout.texts[block]) == key]
+
+
+def banners_of(page: Measures) -> list[int]:
+    """Return the headings above the headline that are the site's name, and no part of the page."""
+    headings = page.tagged("h1", "h2")[: page.headline]
+    return [
+        block
+        for block in np.flatnonzero(headings)[:_MAX_CANDIDATES].tolist()
+        if page.own["homeward"][block] > 0.9
+        or _is_named_a_banner(page, block)
+        or (page.headline is not None and _is_in_the_title(page, block))
+    ]
+
+
+def _is_in_the_title(page: Measures, block: int) -> bool:
+    text = page.layout.texts[block]
+    parts = (part for title in page.about.titles for part in _SEPARATOR.split(title))
+    return is_the_sites_name(text, page) or key_of(text) in map(key_of, parts)
+
+
+def _is_named_a_banner(page: Measures, block: int) -> bool:
+    names = page.names_of(block)
+    is_the_sites = "site" in names and not names.isdisjoint(("title", "name"))
+    return not page.within[block] & Within.ARTICLE and (is_the_sites or not _OF_A_BANNER.isdisjoint(names))
+
+
+def is_the_sites_name(text: str, page: Measures) -> bool:
+    letters = key_of(text).replace(" ", "")
+    site = page.about.site
+    names = (*page.about.site_names, site, site.rpartition(".")[0])
+    return any(letters == key_of(name).replace(" ", "") for name in names if name)
+
+
+def _by_markup(page: Measures, block: int) -> float:
+    box = page.boxes[block]
+    within = int(page.within[block])
+    score = _BY_TAG.get(page.layout.tags[box], 0) - 0.5 * page.own["linked"][block]
+    if _is_named_a_banner(page, block):
+        score -= 5
+    elif not _OF_A_TITLE.isdisjoint(page.names_of(block)):
+        score += 0.5
+    if within & (Within.MAIN | Within.ARTICLE):
+        score += 0.5
+    elif within & Within.HEADER:
+        score -= 0.8
+    if within & _ELSEWHERE:
+        score -= 2
+    elif within & (Within.FURNITURE | Within.HIDDEN | Within.REMARKS | Within.TRIMMINGS):
+        score -= 0.8
+    if page.layout.tags[box] in ("li", "td", "th", "dt", "dd", "pre", "figcaption"):
+        score -= 1.5
+    return float(score)
+
+
+class _Titles:
+    """Most titles have the site's name at one end, after a separator."""
+
+    def __init__(self, page: Measures) -> None:
+        self._wholes: list[str] = []  # without the site's name, if that is known
+        self._worth: dict[str, float] = {}  # of each part
+        for title in page.about.titles:
+            parts = [key_of(part) for part in _SEPARATOR.split(title)]
+            own = [part for part in parts if part and not is_the_sites_name(part, page)]
+            self._wholes.append(" ".join(own))
+            for number, part in enumerate(own):
+                worth = 1.0
+                if part == max(own, key=len):
+                    worth = 3.0
+                elif number == 0:
+                    worth = 2.5
+                elif len(own) == len(parts) == number + 1:
+                    worth = -1.5
+                self._worth[part] = max(worth, self._worth.get(part, worth))
+
+    def likeness(self, key: str) -> float:
+        if key in self._wholes and self._worth.get(key, 3) > 0:
+            return 3.5 + (key.count(" ") > 1)
+        if key in self._worth:
+            return self._worth[key]
+        words = set(key.split())
+        best = 0.0
+        for whole in self._wholes:
+            if f" {key} " in f" {whole} " or (len(key) > 8 and key in whole):
+                best = max(best, 0.8 + 2.5 * len(key) / len(whole))
+            others = set(whole.split())
+            shared = 2 * len(words & others) / (len(words) + len(others) + 1)
+            best = max(best, 2 * shared + 2 * shared**4)
+        return best

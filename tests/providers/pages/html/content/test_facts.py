@@ -1,0 +1,103 @@
+"""The few words that a person came for: a headline, a price, a post's author and votes, an operation's method."""
+
+import json
+
+import pytest
+
+from pinned_providers import extract
+
+URL = "https://harbour.example/notes/gauge"
+SENTENCE = "The tide comes in over the rocks twice a day, and leaves pools in which small animals wait for it. "
+PROSE = "".join(f"<p>{n}. {SENTENCE * 2}</p>" for n in range(6))
+MENU = "<nav>" + "".join(f"<a href=/{n}/>Section {n}</a> " for n in range(8)) + "</nav>"
+HEADLINE = "Keeping the gauge"
+
+
+@pytest.mark.parametrize("text", [PROSE, SENTENCE], ids=["long", "short"])
+@pytest.mark.parametrize(("title", "top", "own"), [
+    (HEADLINE, "<header><h1><a href=/>Harbour Notes</a></h1></header>", f"<h1>{HEADLINE}</h1>"),
+    (f"{HEADLINE} | Harbour Notes", "<div><h1>Harbour Notes</h1></div>", f"<h2>{HEADLINE}</h2>"),
+    (f"Harbour Notes - {HEADLINE}", "<h1 class=site-title>Harbour Notes</h1>", f"<h1>{HEADLINE}</h1>"),
+    ("Harbour Notes", "<h1 class=logo>Harbour Notes</h1>", f"<h2>{HEADLINE}</h2>"),
+    (HEADLINE, f"<div class=hero><a href=/tag/tides>Tides</a><h1>{HEADLINE}</h1></div>{MENU}", ""),
+    (HEADLINE, "", f"<p>Filed on Monday.</p><h1><a href=/notes/gauge>{HEADLINE}</a></h1><h1>{HEADLINE}</h1>"),
+    (f"{HEADLINE} · Notes", "", f"<ul><li><div class=title><b>{HEADLINE}</b></div></ul>"),
+], ids=range(7))  # fmt: skip
+def test_the_markdown_opens_with_the_pages_own_headline_once(title, top, own, text):
+    page = extract(f"<title>{title}</title>{top}{MENU}<main><article>{own}{text}</article></main>", URL)
+    assert page.markdown.startswith(f"# {HEADLINE}\n\n") and page.markdown.count(HEADLINE) == 1
+    assert page.title == page.outline[0].text == HEADLINE and "Harbour Notes" not in page.markdown
+
+
+def test_a_headline_that_is_not_shown_stays_out():
+    page = extract(f"<title>{HEADLINE}</title><h1 hidden>{HEADLINE}</h1>{PROSE}", URL)
+    assert HEADLINE not in page.markdown and page.title == HEADLINE
+
+
+def test_a_headline_keeps_its_anchor():
+    page = extract(f"<title>{HEADLINE}</title><main><p>{SENTENCE}</p><h1 id=top>{HEADLINE}</h1>{PROSE}</main>", URL)
+    assert (page.outline[0].anchor, page.outline[0].offset) == ("top", 0)
+
+
+def product(offer, price="55.00", availability="InStock"):
+    declared = {"@type": "Product", "name": "Brass float", "offers": {"price": price, "availability": availability}}
+    others = "".join(f"<li><a href=/p/{n}>Other float {n}</a><span class=price>${n}9.00</span>" for n in range(1, 5))
+    html = (
+        f"<title>Brass float</title><script type=application/ld+json>{json.dumps(declared)}</script>"
+        f"<style>.was{{text-decoration:line-through}}</style><header>Free shipping over $100 {MENU}</header><main>"
+        f"<form><h1>Brass float</h1>{offer}<button>Add to cart</button></form><div class=description>{PROSE}</div>"
+        "<div><h2>Specifications</h2><table><tr><td>Weight<td>340 g<tr><td>Width<td>9 cm</table></div>"
+        f"<div class=related><ul>{others}</ul></div></main>"
+    )
+    return extract(html, "https://shop.example/products/float").markdown
+
+
+@pytest.mark.parametrize(("offer", "declared", "expected"), [
+    ("<div class=price><span class=was>$80.00</span> <span>$55.00</span></div>", "55.00", ["~~$80.00~~ $55.00"]),
+    ("<div><div class=was>1.480,00 €</div><div>1.255,00 €</div></div>", 1255, ["~~1.480,00 €~~", "\n1.255,00 €"]),
+    ("<p>1 255 kr</p><p>Auf Lager</p>", "1255", ["1 255 kr", "Auf Lager"]),
+    ("<p>¥5,500</p><p>在庫あり</p>", 5500, ["¥5,500", "在庫あり"]),
+])  # fmt: skip
+def test_a_product_keeps_its_facts(offer, declared, expected):
+    markdown = product(offer, declared)
+    assert markdown.startswith("# Brass float\n")
+    assert [each for each in (*expected, "| Weight | 340 g |") if each not in markdown] == []
+
+
+def test_what_is_only_declared_stays_out():
+    assert "55" not in product("<p hidden>$55.00</p>")
+
+
+def answer(name, votes, marks=""):
+    return (
+        f"<div class='answer {marks}'><div class=post-layout><div class=votecell><button>Up</button>"
+        f"<div class=vote-count>{votes}</div></div><div class=prose><p>{name} says: {SENTENCE * 3}</p></div>"
+        "<div class=signatures><div class=signature><div>edited <span class=date>3 May 2021</span></div>"
+        "<div><a href=/users/9/limpet>limpet</a></div></div>"
+        "<div class=signature><div>answered <span class=date>2 May 2020</span></div>"
+        f"<div><a href=/users/1/{name}>{name}</a><span class=reputation-score>4,021</span></div></div></div></div></div>"
+    )
+
+
+def test_each_answer_is_apart_with_its_author_date_votes_and_whether_it_was_accepted():
+    answers = answer("crab", 154, "accepted-answer") + answer("eel", 1) + answer("goby", -2)
+    declared = '<script type=application/ld+json>{"@type": "QAPage"}</script>'
+    markdown = extract(
+        f"<title>Why tides?</title>{declared}{MENU}<h1>Why tides?</h1><div>{answers}</div>", URL
+    ).markdown
+    posts = markdown.removeprefix("# Why tides?\n\n").split("\n\n---\n\n")
+    assert [post.partition(" says")[0] for post in posts] == [
+        "**crab** · 2 May 2020 · 154 votes · accepted answer\n\ncrab",
+        "**eel** · 2 May 2020 · 1 vote\n\neel",
+        "**goby** · 2 May 2020 · -2 votes\n\ngoby",
+    ]
+
+
+@pytest.mark.parametrize("text", [PROSE, ""], ids=["long", "short"])
+def test_an_api_reference_keeps_each_method_beside_its_path(text):
+    operations = "".join(
+        f"<div class=op><button><span>{method}</span><span><a href=#{method}>/gauges</a></span></button></div>"
+        for method in ("GET", "DELETE")
+    )
+    markdown = extract(f"{MENU}<main><h1>Gauges</h1>{text}{operations}</main>", URL, links=False).markdown
+    assert markdown.endswith("GET /gauges\n\nDELETE /gauges")
