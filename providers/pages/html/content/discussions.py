@@ -163,6 +163,8 @@ def _worth(kept_in_each: Floats, forum: float) -> float:
     if forum < 0.5:
         # An article among teasers is one box with all the text.
         worth -= 0.5 * kept_in_each.max()
+    elif len(kept_in_each) > 3 and kept_in_each.max() > 0.9 * worth:  # it is around the others, which are no posts
+        worth *= 0.6
     # Of two looks that hold as much, the commoner wins, and then the one with fewer empty boxes.
     worth *= 1 + 0.05 * np.log1p((kept_in_each > 0).sum())
     worth *= 1 - 0.01 * (kept_in_each == 0).mean()
