@@ -9,17 +9,17 @@ if TYPE_CHECKING:
     from .fetch.responses import Response
     from .operations.results import Result
     from .operations.verification import verify
-    from .pages.extraction import extract
     from .pages.page import Page
     from .pages.verdicts.verdict import Verdict
     from .search.types import SearchResults
     from .session.blocking import Session, get, read
+    from .session.extraction import extract
     from .session.on_asyncio import AsyncSession
 else:
     _HOMES = {
         "AsyncSession": ".session.on_asyncio", "BatchItem": ".batch.item", "Page": ".pages.page",
         "Response": ".fetch.responses", "Result": ".operations.results", "SearchResults": ".search.types",
-        "Session": ".session.blocking", "Verdict": ".pages.verdicts.verdict", "extract": ".pages.extraction",
+        "Session": ".session.blocking", "Verdict": ".pages.verdicts.verdict", "extract": ".session.extraction",
         "Event": ".fetch.events", "get": ".session.blocking", "read": ".session.blocking",
         "verify": ".operations.verification",
     }  # fmt: skip

@@ -92,12 +92,23 @@ class Reply:
             whole.write(piece)
         return whole.getvalue()
 
-    async def read_part(self, *, decode: bool = True) -> tuple[bytes, bool]:
-        """Return as much as came within `max_bytes`, and whether that is less than the whole."""
+    async def read_part(
+        self, *, decode: bool = True, usual: tuple[int, Callable[[bytes], bool]] | None = None
+    ) -> tuple[bytes, bool]:
+        """Return as much as came within `max_bytes`, and whether that is less than the whole.
+
+        `usual` is a lower limit, and a test of the body's start. Only a body that passes it is read past that limit.
+        """
         part = BytesIO()
         try:
             while piece := await self.read_chunk(decode=decode, partial=True):
                 part.write(piece)
+                if usual and part.tell() > usual[0]:
+                    (limit, may_be_larger), usual = usual, None
+                    if not may_be_larger(start := part.getvalue()[:limit]):
+                        self._over_limit = True
+                        self._fail(too_large(limit))
+                        return start, True
         except (Truncated, Refused):
             if not part.tell():
                 raise

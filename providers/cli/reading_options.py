@@ -23,12 +23,7 @@ class ReadingFlags(Flags, total=False):
     styles: bool
 
 
-reading_options = all_of(
-    click.option(
-        "--render", type=click.Choice(["never", "always", "auto"]), default="never",
-        help="Run the page's JavaScript in Chromium; auto does so if the page needs it.",
-    ),
-    click.option("--try-variants", is_flag=True, help="If it fails, try with or without www, and the mobile host."),
+shape_options = all_of(
     click.option(
         "--success-selector", "success_selectors", multiple=True, metavar="CSS",
         help="The page is ok only if one of these matches.",
@@ -38,11 +33,19 @@ reading_options = all_of(
     click.option("--whole-page", is_flag=True, help="Read all of the page, menus too."),
     click.option("--images/--no-images", default=False, help="Whether to keep images. They are left out by default."),
     click.option("--links/--no-links", default=True, help="Whether to keep the links' URLs. They are kept by default."),
+    max_bytes,
+)  # fmt: skip
+reading_options = all_of(
+    click.option(
+        "--render", type=click.Choice(["never", "always", "auto"]), default="never",
+        help="Run the page's JavaScript in Chromium; auto does so if the page needs it.",
+    ),
+    click.option("--try-variants", is_flag=True, help="If it fails, try with or without www, and the mobile host."),
+    shape_options,
     click.option(
         "--styles/--no-styles", default=True,
         help="Whether to fetch linked style sheets, to find hidden text. They are fetched by default.",
     ),
-    max_bytes,
 )  # fmt: skip
 
 

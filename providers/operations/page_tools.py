@@ -49,17 +49,19 @@ class _PagePart(Part, kw_only=True):
     omitted: int = 0  # only if it is much
     hidden: int = 0
     unread_styles: tuple[str, ...] = ()
+    ocr_pages: tuple[int, ...] = ()
 
 
 class _LeftOut(NamedTuple):
     omitted: int = 0
     hidden: int = 0
     unread_styles: tuple[str, ...] = ()
+    ocr_pages: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, page: Page) -> "_LeftOut":
         styles = tuple(url[:_LONGEST_STYLE] for url in page.unread_styles[:_MOST_STYLES])
-        return cls(much_omitted(page), page.hidden, styles)
+        return cls(much_omitted(page), page.hidden, styles, page.ocr_pages)
 
 
 class PageOutput(_PagePart, kw_only=True):

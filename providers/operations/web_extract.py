@@ -38,6 +38,7 @@ class _Derived(msgspec.Struct):
     hidden: int
     unread_pages: tuple[int, ...]
     unread_styles: tuple[str, ...]
+    ocr_pages: tuple[int, ...]
 
 
 class ExtractOutput(msgspec.Struct):
@@ -69,5 +70,6 @@ async def extract(reader: Reader, call: Call, given: ExtractInput) -> ExtractOut
             page.hidden,
             page.unread_pages,
             page.unread_styles,
+            page.ocr_pages,
         ),
     )

@@ -12,6 +12,8 @@ def read(body: Body) -> Reading:
     if found.is_document and body.reading.read_documents:
         why = _why_it_was_not_read(found, body)
         shortfall = Shortfall(Coverage.NOTHING, why)
+    elif body.reading.read_documents:
+        shortfall = Shortfall(Coverage.NOTHING, "it is not text, and is in no format that can be read")
     text = describe(found, body.content_type, len(body.content), body.truncated, why)
     return Reading(content=Verbatim(text), method=Method.DESCRIPTION, shortfall=shortfall)
 
@@ -24,9 +26,9 @@ def describe(found: Format, content_type: str, size: int, truncated: bool, why: 
     if truncated:
         facts = f"{name}, more than {size} bytes"
     if found.is_document and not why:
-        why = "read gives its text with max_bytes above its size"
+        why = "read gives its text"
         if found.extra:
-            why = f"read gives its text with pinned-http[{found.extra.name}] installed and max_bytes above its size"
+            why += f", with pinned-http[{found.extra.name}] installed"
     if why:
         facts += f"; {why}"
     return f"[binary content: {facts}]"

@@ -1,41 +1,66 @@
-"""`extract`: the page that some HTML makes, with no request."""
+"""What `extract` makes of its arguments: a `Body`, with no request."""
 
+import re
 from collections.abc import Iterable
-from typing import TypedDict, Unpack
+from dataclasses import replace
 
 from pinned_http import URL
 
-from ..rules.options import checked
 from .document.body import Body
 from .document.links import Location
-from .document.media import decoded
-from .libraries import require_libraries
+from .document.media import Kind, kind_of, starts_as_html, text_of
+from .document.signatures import is_a_feed, is_a_mail, is_a_notebook
 from .options import ShapeOptions, reading_options
 from .page import Page
 from .pipeline import page_from
 
+_HTML = "text/html"
+_TYPES = {
+    "html": _HTML, "htm": _HTML, "xhtml": "application/xhtml+xml", "md": "text/markdown", "markdown": "text/markdown",
+    "txt": "text/plain", "csv": "text/csv", "tsv": "text/tab-separated-values", "json": "application/json",
+    "jsonl": "application/jsonl", "xml": "application/xml",
+}  # fmt: skip
+_TAG = re.compile(r"(?i)</[a-z][a-z0-9]*>|<(?:a|br|h[1-6]|img|li|meta|p|table)[\s/>]")
+_LOOKED_AT = 64 * 1024  # bytes
 
-class _Success(TypedDict, total=False):
+
+class HtmlOptions(ShapeOptions, total=False):
     success_selectors: Iterable[str]
 
 
-def extract(
-    html: str | bytes, url: str | URL | None = None, *, success_selectors: Iterable[str] = (),
-    **shape: Unpack[ShapeOptions],
-) -> Page:  # fmt: skip
-    """The page that this HTML makes. `url` is what its links are relative to."""
-    require_libraries()
+def empty_body(url: str | URL | None, options: HtmlOptions) -> Body:
+    location = Location.of(URL.parse(url).without_userinfo()) if url else Location()
+    return Body(location, b"", reading=reading_options(options, options.get("success_selectors", ())))
+
+
+def page_of_html(html: str, body: Body) -> Page:
     from .html.reader import read_text
 
-    shape = checked(shape, ShapeOptions, "extract")
-    success = checked({"success_selectors": success_selectors}, _Success, "extract")
-    if not isinstance(html, str | bytes | bytearray):
-        raise TypeError(f"extract() takes the HTML as text or bytes, not {type(html).__name__}")
-    encoding = None
-    if not isinstance(html, str):
-        encoding, html = decoded("text/html", html)
-    location = Location()
-    if url:
-        location = Location.of(URL.parse(url).without_userinfo())
-    body = Body(location, b"", reading=reading_options(shape, success.get("success_selectors", ())))
-    return page_from(read_text(html, body, encoding), body).page
+    return page_from(read_text(html, body), body).page
+
+
+def with_html(body: Body, html: str) -> Body:
+    headers = {"content-type": f"{_HTML}; charset=utf-8"}
+    return replace(body, content=html.encode(errors="replace"), headers=headers, is_html=True)
+
+
+def with_file(body: Body, content: bytes, name: str | None) -> Body:
+    """`name` is that of the file on the disk, if it was there."""
+    return replace(body, content=content, headers={"content-type": _type_of(content, name, body.location.path or "")})
+
+
+def _type_of(content: bytes, name: str | None, path: str) -> str:
+    """Return what a server would have said. Nothing has to be said of a format that its bytes show."""
+    if kind_of("", content) not in (Kind.TEXT, Kind.HTML) or is_a_feed(content) or is_a_notebook(content):
+        return ""
+    start = text_of("", content[:_LOOKED_AT])
+    if name is None and starts_as_html(start):  # a URL that ends in ".md" is often that of a page about such a file
+        return _HTML
+    by_name = _TYPES.get((name or path).rpartition(".")[2].lower())
+    if by_name:
+        return by_name
+    if is_a_mail(content):
+        return ""
+    if starts_as_html(start) or (_TAG.search(start) and not start.lstrip().startswith(("{", "[", "<?xml"))):
+        return _HTML
+    return "text/plain"

@@ -6,27 +6,24 @@ the tables below that how its bytes show it. `docs/architecture.md` has all the 
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from enum import StrEnum
 from importlib import import_module
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from .document import containers
+from .document import containers, signatures
 from .document.body import Body
 from .document.engines import version_of
-from .document.media import Kind, kind_of, text_of
+from .document.media import Kind, is_unsaid, kind_of, text_of
 from .document.reading import Reading
 from .html.engine import engine, trafilatura
 
 _SHORT_TEXT = 32 * 1024  # bytes. Whatever they hold, scanning them takes a fraction of a second.
 # HTML or a definition, even with invisible characters in it
 _MAY_HIDE_TEXT = re.compile(r"<[^\s\d=]|\][^\x00-\x7f]*+:")
-_LIBRARIES_OF_DOCUMENTS = (
-    "lxml",
-    "tinycss2",
-    "turbohtml",
-    "xlrd",
-)  # as their readers name them
+# The libraries that readers name in their engines
+_LIBRARIES = ("firecrawl-anydoc", "lxml", "tinycss2", "turbohtml", "xlrd")
 
 
 class FormatFamily(StrEnum):
@@ -35,11 +32,18 @@ class FormatFamily(StrEnum):
     HTML = "html"
     PDF = "pdf"
     DOCUMENTS = "documents"
+    MAIL = "mail"
+    OCR = "ocr"
 
 
 class Extra(NamedTuple):
     name: str  # in pyproject.toml
-    module: str  # that it installs
+    modules: tuple[str, ...]  # that it installs
+
+
+_PDF_EXTRA = Extra("pdf", ("pypdfium2",))
+_DOCUMENTS_EXTRA = Extra("documents", ("anydoc", "olefile", "xlrd"))
+_OCR_EXTRA = Extra("ocr", ("onnxruntime", "pypdfium2", "rapidocr"))
 
 
 class Format(NamedTuple):
@@ -55,7 +59,7 @@ class Format(NamedTuple):
 
     @property
     def missing_extra(self) -> str | None:
-        if self.extra is not None and find_spec(self.extra.module) is None:
+        if self.extra is not None and not all(map(find_spec, self.extra.modules)):
             return self.extra.name
         return None
 
@@ -68,32 +72,49 @@ TEXT = Format("text", "text.reader", FormatFamily.HTML, isolated=False)  # it is
 LONG_TEXT = Format("text that has to be scanned", "text.reader", FormatFamily.HTML)
 MARKDOWN = Format("Markdown", "html.served_markdown", FormatFamily.HTML)
 BINARY = Format("binary", "binary", FormatFamily.HTML, isolated=False)  # it is only described
-PDF = Format("PDF", "pdf.reader", FormatFamily.PDF, Extra("pdf", "pypdfium2"))
+PDF = Format("PDF", "pdf.reader", FormatFamily.PDF, _PDF_EXTRA)
+SCANNED_PDF = Format("PDF", "pdf.scans", FormatFamily.OCR, _OCR_EXTRA)  # its second reading, if the first found scans
+PICTURE = Format("picture", "pdf.pictures", FormatFamily.OCR, _OCR_EXTRA)
 DOCX = Format("Word document", "office.docx")
 XLSX = Format("Excel workbook", "office.xlsx")
-XLS = Format("Excel 97 workbook", "office.xls", extra=Extra("documents", "xlrd"))
-ODS = Format("OpenDocument spreadsheet", "office.ods")
 PPTX = Format("PowerPoint deck", "office.pptx")
+DOC = Format("Word 97 document", "office.doc", extra=_DOCUMENTS_EXTRA)
+XLS = Format("Excel 97 workbook", "office.xls", extra=_DOCUMENTS_EXTRA)
+PPT = Format("PowerPoint 97 deck", "office.ppt", extra=_DOCUMENTS_EXTRA)
+ODT = Format("OpenDocument text", "office.opendocument", extra=_DOCUMENTS_EXTRA)
+ODS = Format("OpenDocument spreadsheet", "office.ods")
+ODP = Format("OpenDocument presentation", "office.opendocument", extra=_DOCUMENTS_EXTRA)
+RTF = Format("RTF document", "office.rtf", extra=_DOCUMENTS_EXTRA)
 EPUB = Format("EPUB book", "office.epub")
 LOCKED = Format("locked Office file", "office.locked")
-FORMATS = (HTML, TEXT, LONG_TEXT, MARKDOWN, BINARY, PDF, DOCX, XLSX, XLS, ODS, PPTX, EPUB, LOCKED)
+CUT_OFF = Format("Office file", "office.cut_off")
+MAIL = Format("mail or saved page", "office.mail", FormatFamily.MAIL)
+NOTEBOOK = Format("notebook", "html.notebook")
+FEED = Format("feed", "html.feed")
+FORMATS = (
+    HTML, TEXT, LONG_TEXT, MARKDOWN, BINARY, PDF, SCANNED_PDF, PICTURE, DOCX, XLSX, PPTX, DOC, XLS, PPT, ODT, ODS, ODP,
+    RTF, EPUB, LOCKED, CUT_OFF, MAIL, NOTEBOOK, FEED,
+)  # fmt: skip
 
 # A file that is neither a ZIP archive nor a compound file, by what `document/media.py` takes it for. The rest is text.
 _BY_KIND = {Kind.HTML: HTML, Kind.PDF: PDF, Kind.BINARY: BINARY}
 # A ZIP archive, by what its entry `mimetype` says, or else by the start of an entry's name
-_BY_MIMETYPE = {b"application/epub+zip": EPUB, b"application/vnd.oasis.opendocument.spreadsheet": ODS}
+_OPENDOCUMENT = b"application/vnd.oasis.opendocument."
+_BY_MIMETYPE = {
+    b"application/epub+zip": EPUB, _OPENDOCUMENT + b"spreadsheet": ODS, _OPENDOCUMENT + b"text": ODT,
+    _OPENDOCUMENT + b"presentation": ODP,
+}  # fmt: skip
 _BY_ENTRY = {
     b"META-INF/container.xml": EPUB, b"ppt/presentation.xml": PPTX, b"ppt/slides/": PPTX, b"xl/workbook.xml": XLSX,
     b"xl/worksheets/": XLSX, b"word/document": DOCX, b"word/_rels/": DOCX,
 }  # fmt: skip
 # A compound file, as Office wrote before 2007, by the name of a stream
-_BY_STREAM = {
-    "EncryptedPackage": LOCKED, "WordDocument": BINARY, "PowerPoint Document": BINARY, "Workbook": XLS, "Book": XLS,
-}  # fmt: skip
+_BY_STREAM = {"EncryptedPackage": LOCKED, "WordDocument": DOC, "PowerPoint Document": PPT, "Workbook": XLS, "Book": XLS}
 # One of those two that has been cut short, by a word of its declared type
 _BY_DECLARED_TYPE = {
     "wordprocessingml": DOCX, "spreadsheetml": XLSX, "presentationml": PPTX, "opendocument.spreadsheet": ODS,
-    "epub": EPUB, "ms-excel": XLS,
+    "opendocument.text": ODT, "opendocument.presentation": ODP, "epub": EPUB, "ms-excel": XLS, "msword": DOC,
+    "ms-powerpoint": PPT,
 }  # fmt: skip
 
 
@@ -103,24 +124,43 @@ def format_of(content_type: str, content: bytes, *, whole: bool = True) -> Forma
         found = _of_archive(content)
     elif containers.is_compound(content):
         found = _BY_STREAM.get(containers.first_stream(content, _BY_STREAM) or "")
+    elif signatures.is_rtf(content):
+        return RTF
+    elif signatures.is_a_picture(content):
+        return PICTURE
     else:
-        return _BY_KIND.get(kind_of(content_type, content), TEXT)
+        found = _BY_KIND.get(kind_of(content_type, content), TEXT)
+        return MAIL if found is BINARY and signatures.is_a_mail(content) else found
     if found is not None:
         return found
     for word, declared in _BY_DECLARED_TYPE.items():
         if word in content_type and not whole:
             return declared
-    return BINARY
+    return CUT_OFF if containers.is_compound(content) and containers.lacks_its_end(content) else BINARY
 
 
 def format_to_read(body: Body) -> Format:
     """A document that is cut, or is not to be read, is only described."""
+    if body.is_html:
+        return HTML
     found = format_of(body.content_type, body.content, whole=not body.truncated)
     if found is TEXT:
-        return _of_text(body)
+        return _document_in_text(body) or _of_text(body)
+    if found is PDF and body.recognise_until is not None:
+        return SCANNED_PDF
     if found.is_document and (body.truncated or not body.reading.read_documents or found.missing_extra):
         return BINARY
     return found
+
+
+def may_be_a_document(content_type: str, start: bytes) -> bool:
+    """For a body of which only the start has come."""
+    if containers.is_compound(start) or (containers.is_zip(start) and b"[Content_Types].xml" in start):
+        return True  # what tells its format may be at its end
+    found = format_of(content_type, start, whole=False)
+    if found is TEXT:
+        return signatures.starts_as_a_notebook(start) or (is_unsaid(content_type) and signatures.is_a_mail(start))
+    return found.is_document and not found.missing_extra
 
 
 def load(family: FormatFamily, *, text_only: bool = False) -> None:
@@ -128,12 +168,15 @@ def load(family: FormatFamily, *, text_only: bool = False) -> None:
     for each in FORMATS:
         if (each.family is family or not each.isolated) and not each.missing_extra:
             each.reader()
-    if family is not FormatFamily.PDF:
+    if family is FormatFamily.OCR:
+        import_module(".pdf.ocr", __package__).recogniser()
+    if family not in (FormatFamily.PDF, FormatFamily.OCR):
         text_of("", b"")
-    if family is FormatFamily.DOCUMENTS:
-        for library in filter(find_spec, _LIBRARIES_OF_DOCUMENTS):
-            version_of(library)
-    if family is FormatFamily.HTML:
+    if family in (FormatFamily.DOCUMENTS, FormatFamily.MAIL):
+        for library in _LIBRARIES:
+            with suppress(ImportError):  # it is of an extra
+                version_of(library)
+    if family in (FormatFamily.HTML, FormatFamily.MAIL):
         import_module(".html.content.model", __package__).shipped()
         import_module(".markdown.parser", __package__)
         import_module(".markdown.commonmark", __package__)
@@ -141,6 +184,22 @@ def load(family: FormatFamily, *, text_only: bool = False) -> None:
         if not text_only:
             trafilatura()
             engine()
+
+
+def _document_in_text(body: Body) -> Format | None:
+    """These are text too. So they are given as they are to whoever wants no documents read."""
+    if not body.reading.read_documents or body.is_markdown:
+        return None
+    if signatures.is_a_feed(body.content):
+        return FEED
+    if body.truncated:
+        return None
+    if signatures.is_a_notebook(body.content):
+        return NOTEBOOK
+    is_named_as_mail = (body.location.path or "").lower().endswith((".eml", ".mht", ".mhtml"))
+    if (is_named_as_mail or is_unsaid(body.content_type)) and signatures.is_a_mail(body.content):
+        return MAIL
+    return None
 
 
 def _of_text(body: Body) -> Format:

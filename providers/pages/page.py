@@ -37,6 +37,7 @@ class Page:
     outline: tuple[Heading, ...] = ()
     page_starts: tuple[int, ...] = ()  # of a PDF: where in `markdown` each of its pages starts
     unread_pages: tuple[int, ...] = ()  # of a PDF: those that show something and have no text, counted from 1
+    ocr_pages: tuple[int, ...] = ()  # those whose text was recognised from a picture, and so may have mistakes
     unread_styles: tuple[str, ...] = ()  # the linked style sheets that were not applied, so hidden text may remain
     structured: tuple[dict[str, Any], ...] = ()
     # The receipt. It is empty for `extract`, and for a page that a backend rendered or extracted elsewhere.

@@ -66,6 +66,7 @@ def page_from(reading: Reading, body: Body) -> Extracted:
         outline=written.outline,
         page_starts=tuple(anchors[name] for name in page_anchors),
         unread_pages=reading.unread_pages,
+        ocr_pages=reading.ocr_pages,
         unread_styles=SheetUrls(body.location, reading.base_href).names_of(reading.unread_sheets),
         structured=reading.structured,
     )

@@ -10,6 +10,7 @@ from ..fetch.calls import Call, CallOptions, Runtime
 from ..fetch.chain import BeforeHop
 from ..fetch.steps import anonymous_step, first_step
 from ..pages.document.body import ReadingOptions
+from ..pages.document.media import Kind, kind_of
 from ..pages.document.reading import HTML_METHODS, Method
 from ..pages.options import ShapeOptions, reading_options
 from ..pages.page import Page
@@ -19,7 +20,7 @@ from ..rules.redirects import Step
 from ..rules.trace import Attempt
 from .backends import Capability, capabilities, choose, dispatch
 from .reader import Reader
-from .received import Fetched
+from .received import DOWNLOADED, Fetched
 
 Render = Literal["never", "always", "auto"]
 
@@ -86,6 +87,12 @@ def _worth_a_variant(outcome: Fetched | Error) -> bool:
     return isinstance(outcome, Failed) and "verdict" not in outcome.detail and outcome.detail.get("status_code") != 304
 
 
+def _may_be_no_page(rendered: Fetched | Error) -> bool:
+    if isinstance(rendered, Error):
+        return rendered.reason == DOWNLOADED
+    return kind_of(rendered.headers.get("content-type", ""), b"") in (Kind.PDF, Kind.BINARY)
+
+
 class Attempts:
     """A browser follows redirects by itself. So with `before_hop`, the client first finds the page."""
 
@@ -112,6 +119,10 @@ class Attempts:
     async def read(self, step: Step) -> Fetched | Error:
         needs = self._plan.all_needs
         first = await self._attempt(step, needs - _OF_A_BROWSER if self._before_hop else needs)
+        if needs & _OF_A_BROWSER and not self._before_hop and _may_be_no_page(first):
+            # A browser downloads a document, or shows a viewer that has none of its text.
+            plain = await self._attempt(step, needs - _OF_A_BROWSER)
+            return plain if isinstance(plain, Fetched) and plain.page.method in _NEVER_RENDERED else first
         if not (isinstance(first, Fetched) and self._wants_a_browser(first)):
             return first
         # If an internal URL led out to this page, the call cannot go back there, so the browser starts here.

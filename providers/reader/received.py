@@ -14,6 +14,8 @@ from ..pages.verdicts.verdict import VerdictKind
 from ..rules.bounds import as_listed
 from ..rules.statuses import status_error
 
+DOWNLOADED = "browser_download"  # the reason of a failure, if a browser would only save the body
+
 
 class TurnedAway(Failed):
     """A challenge or a block page came in place of the page. `reason` is the verdict."""

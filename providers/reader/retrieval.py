@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import msgspec
 
@@ -14,6 +15,7 @@ from ..pages.document.body import ReadingOptions
 from ..pages.document.links import Location, Resolver, resolved
 from ..pages.document.reading import Link, Metadata
 from ..pages.document.sheet_urls import SheetUrls
+from ..pages.formats import may_be_a_document
 from ..pages.markdown.outline import Heading
 from ..pages.page import Extracted
 from ..pages.withheld_links import with_links_resolved
@@ -23,6 +25,8 @@ from ..rules.redirects import Step, parse_target, refresh_target
 from .page_styles import PageStyles
 from .reader import Reader
 from .received import Fetched, Received, canonical_of
+
+MAX_DOCUMENT_BYTES = 64 * 1024 * 1024  # unless the caller sets a limit
 
 
 async def fetch_body(
@@ -43,10 +47,13 @@ async def fetch_page(
     `any_status` says that an error page will be used too, and so is worth its style sheets.
     """
     start = Departure(step)
+    limit = usual_limit = _limit(call, reading.max_bytes)
+    if reading.max_bytes is None and call.max_bytes is None and reading.read_documents:
+        limit = MAX_DOCUMENT_BYTES
     await reader.expect(call)
     while True:
-        arrival = await open_chain(call, start, _limit(call, reading.max_bytes), before_hop=before_hop)
-        received = await _received(arrival)
+        arrival = await open_chain(call, start, limit, before_hop=before_hop)
+        received = await _received(arrival, usual_limit)
         styles = None
         if reading.styles and (any_status or 200 <= received.status < 300):
             styles = PageStyles(reader.kept_sheets, call, arrival, received)
@@ -85,7 +92,7 @@ async def finished(call: Call, url: URL, headers: Mapping[str, str], found: Extr
         links = resolved(found.all_hrefs, url, found.base_href, call.deadline)
         whole = with_links_resolved(found, url, call.deadline) if found.references else found
         shown = Extracted(replace(whole.page, url=call.secrets.url(url)), whole.anchors)
-        shown = _scrubbed(call, shown) if call.secrets else shown
+        shown = scrubbed(call, shown) if call.secrets else shown
         return Fetched(url, headers, shown, tuple(filter(None, links)), real=whole.page)
 
     return await call.runtime.driver.offload(finish) if call.secrets or found.all_hrefs else finish()
@@ -104,7 +111,7 @@ def _stub_target(received: Received, found: Extracted) -> URL | None:
     return None if target.same_origin(url) and target.target == url.target else target  # it may only reload itself
 
 
-def _scrubbed(call: Call, found: Extracted) -> Extracted:
+def scrubbed(call: Call, found: Extracted) -> Extracted:
     secrets = call.secrets
     found = found.edited(secrets.edits(found.page.markdown))
     page = found.page
@@ -121,8 +128,13 @@ def _scrubbed(call: Call, found: Extracted) -> Extracted:
     return replace(found, page=page)
 
 
-async def _received(arrival: Arrival) -> Received:
+async def _received(arrival: Arrival, usual_limit: int | None = None) -> Received:
+    """Only a document is read on past `usual_limit`."""
     reply = arrival.reply
-    content, truncated = await reply.read_part()
+    content_type = reply.headers.get("content-type", "")
+    if usual_limit is not None and usual_limit < reply.max_bytes:
+        content, truncated = await reply.read_part(usual=(usual_limit, partial(may_be_a_document, content_type)))
+    else:
+        content, truncated = await reply.read_part()
     cut = reply.hop.error == Truncated.reason or reply.status == 206
     return Received(arrival.step.url, reply.status, reply.headers, content, truncated, cut)

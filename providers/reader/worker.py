@@ -67,7 +67,10 @@ def serve(lifeline: str, family: str, text_only: str) -> None:
     _end_with(int(lifeline))
     requests, replies, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or numpy reserves memory for a thread on every core
+    threads = _count_threads()
     formats.load(formats.FormatFamily(family), text_only=bool(text_only))
+    if family == formats.FormatFamily.OCR and _count_threads() > threads:
+        sys.exit("a library has started a thread, which would not be confined")
     gc.freeze()  # Speed: what is loaded is never garbage, and a page makes many objects and few cycles
     gc.set_threshold(50_000)
     gc.enable()
@@ -84,6 +87,12 @@ def serve(lifeline: str, family: str, text_only: str) -> None:
         replies.flush()
         if len(given) > _LARGE:
             _give_memory_back()
+
+
+def _count_threads() -> int:
+    with suppress(OSError):
+        return len(os.listdir("/proc/self/task"))
+    return 0
 
 
 def _give_memory_back() -> None:

@@ -9,10 +9,10 @@ BINARY_SUFFIXES = (
     "mp3 wav ogg oga flac m4a aac opus mp4 m4v mov avi mkv webm mpg mpeg "
     "zip gz tgz bz2 xz zst tar 7z rar jar whl iso dmg deb rpm exe"
 ).split()
-_DOCUMENTS = frozenset("pdf docx xlsx xls ods pptx epub".split())
+_DOCUMENTS = frozenset("pdf docx doc odt rtf xlsx xls ods pptx ppt odp epub".split())
 _FILES = frozenset({*BINARY_SUFFIXES, *"css js mjs map woff woff2 ttf otf wasm inv".split()}) - _DOCUMENTS
 # Manuals have pages named `node.js`, `Array.map` and `List.zip`.
-_ALSO_NAMES = frozenset("css js mjs map wasm inv zip tar jar iso exe doc".split())
+_ALSO_NAMES = frozenset("css js mjs map wasm inv zip tar jar iso exe".split())
 _PLAINLY_A_FILE = re.compile(r"(?i)(\.min|\.js|\.css|\d\.\d[^/]*)\.\w+$")
 
 

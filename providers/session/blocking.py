@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from ..pages.page import Page
     from ..reader.attempts import ReadOptions
     from ..reader.browser_sessions import Browser
+    from ..reader.files import Data, ExtractOptions
     from ..search.types import SearchResults
 
 
@@ -97,6 +98,13 @@ class Session(BaseSession):
 
         options = checked(options, ReadOptions, "Session.read")
         return run_inline(read(self._runtime, self._reader, url, options, text_only=text_only))
+
+    def extract(self, data: "Data", url: str | URL | None = None, **options: "Unpack[ExtractOptions]") -> "Page":
+        """Read HTML (a `str`) or a file of any format (bytes or a `Path`) on the session's workers, with no request."""
+        from ..reader.files import ExtractOptions, extract
+
+        options = checked(options, ExtractOptions, "Session.extract")
+        return run_inline(extract(self._runtime, self._reader, data, url, options))
 
     def read_many(self, urls: Iterable[str], **options: "Unpack[BatchOptions]") -> Generator["BatchItem", None, None]:
         """Read many URLs, and yield an item for each as it finishes. A bad URL is an item too."""

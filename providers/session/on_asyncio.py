@@ -23,6 +23,7 @@ from ..operations import table
 from ..operations.results import Result
 from ..pages.page import Page
 from ..reader.attempts import ReadOptions, read
+from ..reader.files import Data, ExtractOptions, extract
 from ..rules.options import checked
 from ..search.types import SearchResults
 from .base import BaseSession, Exposed
@@ -93,6 +94,11 @@ class AsyncSession(BaseSession):
     async def read(self, url: str | URL, **options: Unpack[ReadOptions]) -> Page:
         """Return a page or a document as Markdown. Anything but a 2xx raises; look at `verdict` for the rest."""
         return await read(self._runtime, self._reader, url, checked(options, ReadOptions, "AsyncSession.read"))
+
+    async def extract(self, data: Data, url: str | URL | None = None, **options: Unpack[ExtractOptions]) -> Page:
+        """Read HTML (a `str`) or a file of any format (bytes or a `Path`) on the session's workers, with no request."""
+        options = checked(options, ExtractOptions, "AsyncSession.extract")
+        return await extract(self._runtime, self._reader, data, url, options)
 
     def read_many(self, urls: Iterable[str], **options: Unpack[BatchOptions]) -> AsyncIterator[BatchItem]:
         """Read many URLs, and yield an item for each as it finishes. A bad URL is an item too."""

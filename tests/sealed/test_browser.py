@@ -10,6 +10,7 @@ from pinned_http import Policy, Refused, TlsError
 from pinned_providers import AsyncSession, Session
 from pinned_providers.sandbox.outside import bubblewrap
 from pinned_providers.testing import reply
+from tests.support.documents import docx, paragraph
 from tests.support.helpers import children, cli, gone, raises, redirect, typed
 from tests.support.servers import answering
 
@@ -69,6 +70,13 @@ def test_the_policy_covers_subresources_and_a_screenshot_can_be_required(site):
     with Session(policy=Policy(["www.example.com"])) as web:
         page = web.read("http://www.example.com/", requires=["screenshot"])
     assert page.screenshot.startswith(b"\x89PNG") and page.trace["endpoints_contacted"] == ["http://www.example.com"]
+
+
+def test_a_document_is_read_and_not_rendered(site):
+    site({"/": typed("application/octet-stream", docx(paragraph("Tides")))})
+    with Session() as web:
+        page = web.read("http://www.example.com/", render="always")
+    assert (page.markdown, page.renderer) == ("Tides", None)
 
 
 def test_the_browser_asks_for_nothing_of_its_own(site, tmp_path):

@@ -1,8 +1,10 @@
 """Office documents and books, written out part by part."""
 
 import io
+import lzma
 import struct
 import zipfile
+from pathlib import Path
 
 OFFICE = "http://schemas.openxmlformats.org"
 NAMES = (
@@ -18,6 +20,12 @@ def archive(parts, method=zipfile.ZIP_DEFLATED):
         for name, content in parts.items():
             opened.writestr(name, content, zipfile.ZIP_STORED if name == "mimetype" else method)
     return file.getvalue()
+
+
+def converted(suffix):
+    """LibreOffice made these of the notice and the talk that are beside them: `soffice --convert-to SUFFIX`."""
+    [path] = (Path(__file__).parents[1] / "judge" / "office").glob(f"*.{suffix}.xz")
+    return lzma.decompress(path.read_bytes())
 
 
 def part(tag, inner, attributes=""):

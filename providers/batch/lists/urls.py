@@ -9,6 +9,9 @@ HTTP_ANYWHERE = re.compile(r"(?i)https?://")
 _WITH_NO_SCHEME = re.compile(r"(?i)(//)?([\w.:@%-]+\.[a-z][\w-]+\.?|(\d{1,3}\.){3}\d{1,3}|\[[\da-f:]+\])([:/?#].*)?")
 # A scheme, as against a host with a port, or a user with a password.
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:(?![0-9]+(?:[/?#]|$))")
+_PATH = re.compile(
+    r"(?i)(\.\.?|~|)/(?!/)|[^/:?#]+\.(pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|epub|eml|m?html?|ipynb|txt|csv)\Z"
+)
 _MARKED_UP = re.compile(
     r"(?:(?:[-*+•]|\d+[.)])\s+)?"  # a bullet or a number, and then one of these:
     r'(?:=HYPERLINK\("([^"]+)".*'  # a spreadsheet's formula
@@ -26,6 +29,11 @@ def typed_url(text: str) -> str:
     if not text or _SCHEME.match(text):
         return text
     return f"https://{text.removeprefix('//')}"
+
+
+def is_like_a_path(text: str) -> bool:
+    """As against a bare host. It goes by the text alone."""
+    return _PATH.match(text) is not None
 
 
 def is_like_a_url(text: str) -> bool:

@@ -144,6 +144,8 @@ def _left_out(output: Json) -> list[str]:
         lines.append(
             "unread_styles: Style sheets were not applied, so the text may have parts that no person would see."
         )
+    if output.get("ocr_pages"):
+        lines.append(f"ocr_pages: {len(output['ocr_pages'])} were recognised from pictures, and may have mistakes.")
     return lines
 
 

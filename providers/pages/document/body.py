@@ -38,6 +38,8 @@ class Body:
     reading: ReadingOptions = field(default_factory=ReadingOptions)
     sheets: tuple[LinkedSheet, ...] = ()  # those that have been fetched or tried so far
     may_fetch_sheets: bool = False  # the reader may then raise `SheetsWanted`
+    is_html: bool = False  # the caller has said so, and the bytes are not asked
+    recognise_until: float | None = None  # by `time.monotonic`. Text in pictures is recognised only if this is set.
 
     @property
     def url(self) -> str:

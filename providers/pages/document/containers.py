@@ -13,7 +13,7 @@ _MAX_COMMENT = _MIMETYPE_WITHIN = 64 * 1024
 _MIMETYPE_ENTRY = re.compile(rb"(?s)PK\x03\x04.{22}\x08\0(?P<extra_length>..)mimetype")
 _BEFORE_A_MIMETYPE = 8  # bytes, for a byte order mark or a line end
 
-_COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _COMPOUND_ENTRY_SIZE = 128
 
 
@@ -22,7 +22,7 @@ def is_zip(content: bytes) -> bool:
 
 
 def is_compound(content: bytes) -> bool:
-    return content.startswith(_COMPOUND)
+    return content.startswith(COMPOUND)
 
 
 class ZipEntries:
@@ -50,6 +50,12 @@ class ZipEntries:
             return False
         start = entry.end() + int.from_bytes(entry["extra_length"], "little")
         return mimetype in self._content[start : start + len(mimetype) + _BEFORE_A_MIMETYPE]
+
+
+def lacks_its_end(compound: bytes) -> bool:
+    """It is made of whole sectors, and its head says in which of them its directory starts."""
+    sector = 512 if compound[30:31] == b"\x09" else 4096
+    return bool(len(compound) % sector) or (int.from_bytes(compound[48:52], "little") + 2) * sector > len(compound)
 
 
 def first_stream(content: bytes, names: Iterable[str]) -> str | None:

@@ -55,7 +55,7 @@ def kind_of(content_type: str, body: bytes) -> Kind:
     if start.removeprefix(_BOMS[0]).lstrip().startswith(b"%PDF-") or (kind is Kind.PDF and b"%PDF-" in start):
         return Kind.PDF
     # A link to a file often leads to a page of HTML, under the file's type.
-    if kind in (Kind.PDF, Kind.BINARY) and _HTML_START.match(text_of("", start)):
+    if kind in (Kind.PDF, Kind.BINARY) and starts_as_html(text_of("", start)):
         return Kind.HTML
     if not is_unsaid(content_type):
         # Mislabelled binary content is common; text in UTF-16 is not, and says so.
@@ -64,6 +64,10 @@ def kind_of(content_type: str, body: bytes) -> Kind:
     if _BINARY_BYTE.search(start) and not start.startswith(_BOMS):
         return Kind.BINARY
     return Kind.TEXT
+
+
+def starts_as_html(text: str) -> bool:
+    return _HTML_START.match(text) is not None
 
 
 def is_data(content_type: str, path: str, text: str) -> bool:

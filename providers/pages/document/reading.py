@@ -106,6 +106,7 @@ class Reading:
     # Of a format that has pages. The document has an anchor for each, which `page_anchor` names.
     page_count: int = 0
     unread_pages: tuple[int, ...] = ()
+    ocr_pages: tuple[int, ...] = ()
 
     # For the caller, who knows the URL. These are as the body wrote them.
     base_href: str | None = None

@@ -39,7 +39,7 @@ class _Link(NamedTuple):
 class Declared:
     """Make it before scripts are stripped. The tags are taken wherever on the page they stand."""
 
-    def __init__(self, root: Element, location: Location) -> None:
+    def __init__(self, root: Element, location: Location, saved_from: str | None = None) -> None:
         self._location = location
         self._language = root.get("lang", "").strip()
         self._meta: dict[str, str] = {}
@@ -47,7 +47,7 @@ class Declared:
         self.structured: list[dict[str, Any]] = []
         self.title = self.refresh = ""
         self._microdata_prices = [each.get("content", "") for each in select(root, "[itemprop=price][content]")]
-        self.base_href = _base_href_in(root)
+        self.base_href = _base_href_in(root) or saved_from
         self.resolver = Resolver(location, self.base_href)
 
         self._head = root.makeelement("head")  # with copies of what trafilatura is to see

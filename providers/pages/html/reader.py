@@ -9,7 +9,7 @@ from turbohtml import etree
 from ..document.body import Body, ReadingOptions
 from ..document.media import declared_encoding_of, decoded, media_type
 from ..document.reading import Coverage, Metadata, Method, Reading, Seen, Shortfall
-from ..document.styles import FetchedSheets
+from ..document.styles import FetchedSheets, LinkedSheets
 from . import tree
 from .annotations import Annotations
 from .as_seen import as_seen
@@ -31,6 +31,13 @@ MAX_BLOCKS = 100_000  # the model's table takes over a kilobyte for each
 _STUB_TEXT = 500  # characters. A page with fewer may be there only to send its reader on.
 
 
+class Saved(NamedTuple):
+    """What was saved with a page."""
+
+    url: str  # where it came from
+    sheets: LinkedSheets
+
+
 class _Content(NamedTuple):
     """What a page's blocks come to."""
 
@@ -48,7 +55,9 @@ def read(body: Body) -> Reading:
     return read_text(html, body, encoding)
 
 
-def read_text(html: str, body: Body, encoding: str | None = None, judge: selection.Judge | None = None) -> Reading:
+def read_text(
+    html: str, body: Body, encoding: str | None = None, judge: selection.Judge | None = None, saved: Saved | None = None
+) -> Reading:
     """`encoding` is the one that it came in. `judge` stands in for the shipped model, when another is being scored."""
     options = body.reading
     root, is_cut = tree.parse(html)
@@ -56,14 +65,16 @@ def read_text(html: str, body: Body, encoding: str | None = None, judge: selecti
     encode_queries(root, encoding or declared_encoding_of(html))
 
     # These need the tree as the page wrote it.
-    declared = Declared(root, body.location)
+    declared = Declared(root, body.location, saved.url if saved else None)
     selector_found = _has_any(root, options.selectors)
     all_hrefs = _all_hrefs(root, options)
     unwanted = _matching(shown, options.drop)
     selected = _matching(shown, options.select)
 
     annotations = Annotations()
-    sheets = FetchedSheets(body.sheets, declared.base_href, may_fetch=body.may_fetch_sheets)
+    sheets: LinkedSheets = FetchedSheets(body.sheets, declared.base_href, may_fetch=body.may_fetch_sheets)
+    if saved is not None:
+        sheets = saved.sheets
     unseen = as_seen(root, annotations, sheets, unwanted)
     layout, places = lay_out(shown, annotations.folds, declared.site)
     content = _content_of(layout, places, declared.about(), options, judge)

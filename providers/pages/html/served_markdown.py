@@ -22,7 +22,7 @@ _REST_OF_A_LINE = re.compile(r"[ \t]*+(?:\r\n?|\n)")
 _LONGEST_MARGIN = 200
 
 
-class _Shown(NamedTuple):
+class Shown(NamedTuple):
     text: str
     hidden: int
     truncated: bool
@@ -30,7 +30,7 @@ class _Shown(NamedTuple):
 
 def read(body: Body) -> Reading:
     served = text_of(body.content_type, body.content)
-    shown = _shown_of(served)
+    shown = shown_of(served)
     hrefs: tuple[str, ...] = ()
     if body.reading.all_links:
         hrefs = hrefs_in(served)
@@ -40,24 +40,24 @@ def read(body: Body) -> Reading:
     )
 
 
-def _shown_of(text: str) -> _Shown:
+def shown_of(text: str) -> Shown:
     cleaner = Cleaner(keeps_apart=True)
     hidden, truncated = 0, False
     for _ in range(MAX_ROUNDS):
         text = cleaner.text(text)
         if not _MAY_HIDE.search(text):
-            return _Shown(text, hidden + cleaner.removed, truncated)
+            return Shown(text, hidden + cleaner.removed, truncated)
         parts = parts_of(text, STEPS)
         unseen = unseen_in(text, parts)
         truncated |= unseen.is_unsure
         if not unseen.parts:
             checked = _as_far_as_it_is_sure(text, parts.read_to)
-            return _Shown(checked, hidden + cleaner.removed, truncated or len(checked) < len(text))
+            return Shown(checked, hidden + cleaner.removed, truncated or len(checked) < len(text))
         hidden += sum(part.end - part.start for part in unseen.parts)
         text = edited(text, _removals(text, unseen.parts))
     text = cleaner.text(text)
     checked = _as_far_as_it_is_sure(text, 0)
-    return _Shown(checked, hidden + cleaner.removed, truncated or len(checked) < len(text))
+    return Shown(checked, hidden + cleaner.removed, truncated or len(checked) < len(text))
 
 
 def _as_far_as_it_is_sure(text: str, read_to: int) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from html import escape
 from itertools import islice
 from typing import NamedTuple, cast
 
@@ -38,6 +39,10 @@ _CONTROL_REFERENCE = re.compile(
 )
 # XHTML may close any element in its opening tag, which HTML does not.
 _SELF_CLOSED = re.compile(r"""<(?!br\b)([a-zA-Z][\w:.-]*+)((?:[^<>"'/]++|"[^"<]*+"|'[^'<]*+')*+)/>""")
+_CDATA = re.compile(
+    r"(?s)<!--.*?(?:-->|\Z)|<(?P<raw>script|style)\b[^<>]*+(?<!/)>.*?(?:</(?P=raw)|\Z)"
+    r"|<!\[CDATA\[(?P<text>.*?)(?:\]\]>|\Z)"
+)
 
 
 class Parsed(NamedTuple):
@@ -89,7 +94,17 @@ def outermost(elements: Iterable[Element]) -> list[Element]:
 
 
 def html_of_xhtml(xhtml: str) -> str:
+    if "<![CDATA[" in xhtml:
+        xhtml = _CDATA.sub(_text_of_cdata, xhtml)
     return _SELF_CLOSED.sub(r"<\1\2></\1>", xhtml)
+
+
+def _text_of_cdata(found: re.Match[str]) -> str:
+    if found["text"] is not None:
+        return escape(found["text"], quote=False)
+    if found["raw"] is not None:  # HTML reads no references in a script or a style
+        return found[0].replace("<![CDATA[", "").replace("]]>", "")
+    return found[0]
 
 
 def parse(html: str) -> Parsed:

@@ -1,6 +1,7 @@
 """How a table is written. Each row can be read alone, and the output grows in step with the table."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from ..document.model import Cell, Table
 from .escaping import BREAK, finish, finish_paragraph
 from .places import split_off_places
 
-# Past this many covered places for each real cell, the table is written as lines, which claim no columns.
+# Past this many covered or empty places for each real cell, the table is written as lines.
 MAX_COVERED = 30
 # The copies of cells that span may be so many times the table's own text. Past that, a copy is only a reference.
 MAX_REPEATED = 30
@@ -17,6 +18,7 @@ _AS_BEFORE = "(the same)"
 # A row of a wider table ends at its last cell, which Markdown allows. Filling it up would multiply the output.
 _MAX_FILLED_WIDTH = 12
 _MAX_HEADER_ROWS = 5
+_LONGEST_VALUE = 100  # characters
 
 # Control characters spell our own markup.
 _ENDS_IN_PUNCTUATION = re.compile(r"[-–—.,;:!?/&+。、，；：][\0- ]*\Z")
@@ -55,8 +57,12 @@ def write_table(table: Table, text_of: Callable[[Cell], str]) -> list[str]:
         titles.append(_as_paragraph(rows.pop(header.pop(0))[0].text))
 
     grid = _Grid(rows, room=MAX_REPEATED * sum(len(text) + 1 for row in texts for text in row))
-    lines = [grid.header(header), ["---"] * grid.width]
-    lines += [grid.row(number) for number in rows if number > header[-1]]
+    names = grid.names(header)
+    body = [number for number in rows if number > header[-1]]
+    if grid.count_blanks() > _room_for_places(table):
+        lines = [[in_one_line(names)], [grid.labelled(number, names) for number in body]]
+        return list(filter(None, [*titles, *(_as_paragraph(line) for part in lines for line in part)]))
+    lines = [list(map(_finished, names)), ["---"] * grid.width, *map(grid.row, body)]
     return [*filter(None, titles), "\n".join(f"| {' | '.join(line)} |" for line in lines)]
 
 
@@ -75,7 +81,19 @@ class _Grid:
         self.width = len(self._starts)
         self._written: set[_Placed] = set()
 
-    def header(self, numbers: list[int]) -> list[str]:
+    def count_blanks(self) -> int:
+        return sum(self._columns[row[-1].start] + 1 - len(row) for row in self._rows.values())
+
+    def labelled(self, number: int, names: list[str]) -> str:
+        """Give a row of a sparse table as a line, with each value after its column's name."""
+        texts = []
+        for cell in self._rows[number]:
+            if cell.text:
+                name = self._copy_of(names[self._columns[cell.start]].replace(BREAK, " "))
+                texts.append(f"{name}: " * bool(name) + self._text_of(cell))
+        return in_one_line(texts)
+
+    def names(self, numbers: list[int]) -> list[str]:
         """Each column's name is all that stands above it."""
         cells = dict.fromkeys(cell for number in numbers for cell in self._rows[number] if cell.text)
         names: list[list[str]] = [[] for _ in self._starts]
@@ -86,7 +104,7 @@ class _Grid:
             while len(cells) > 1 and column < self.width and self._starts[column] < cell.end:
                 names[column].append(self._text_of(cell))
                 column += 1
-        return [_finished(" / ".join(parts)) for parts in names]
+        return [" / ".join(parts) for parts in names]
 
     def row(self, number: int) -> list[str]:
         cells = self._rows[number]
@@ -97,6 +115,10 @@ class _Grid:
         for cell in cells:
             if cell.text:
                 texts[self._columns[cell.start]] = _finished(_with_lines_parted(self._text_of(cell)))
+            # A value that is beside a label holds for each column that it spans, as "Yes" does for two plans.
+            if cell.text and cell is not cells[0] and len(cell.text) <= _LONGEST_VALUE:
+                for column in range(self._columns[cell.start] + 1, min(bisect_left(self._starts, cell.end), width)):
+                    texts[column] = _finished(_with_lines_parted(self._text_of(cell)))
         return texts
 
     def _text_of(self, cell: _Placed) -> str:
@@ -104,10 +126,13 @@ class _Grid:
             if cell.last_row > cell.first_row or cell.end > cell.start + 1:
                 self._written.add(cell)
             return cell.text
-        if len(cell.text) > max(self._room, len(_AS_BEFORE)):
+        return self._copy_of(cell.text)
+
+    def _copy_of(self, text: str) -> str:
+        if len(text) > max(self._room, len(_AS_BEFORE)):
             return _AS_BEFORE
-        self._room -= len(cell.text)
-        return split_off_places(cell.text)[1]
+        self._room -= len(text)
+        return split_off_places(text)[1]
 
 
 def _with_lines_parted(text: str) -> str:
@@ -136,9 +161,13 @@ def _as_paragraph(text: str) -> str:
     return places + finish_paragraph(rest.replace(BREAK, " "))
 
 
+def _room_for_places(table: Table) -> int:
+    return MAX_COVERED * (sum(map(len, table.rows)) + 10)
+
+
 def _placed_rows(table: Table, texts: list[list[str]]) -> dict[int, list[_Placed]] | None:
     """Return the cells that cover each row, from left to right, or None if the spans cover too much."""
-    room = MAX_COVERED * (sum(map(len, table.rows)) + 10)
+    room = _room_for_places(table)
     rows = {}
     above: list[_Placed] = []
     for number, cells in enumerate(table.rows):
@@ -149,12 +178,6 @@ def _placed_rows(table: Table, texts: list[list[str]]) -> dict[int, list[_Placed
         above = _placed(cells, texts[number], number, spans)
         if cells:
             rows[number] = above
-
-    starts = sorted({cell.start for row in rows.values() for cell in row})
-    columns = {start: column for column, start in enumerate(starts)}
-    blanks = sum(columns[row[-1].start] + 1 - len(row) for row in rows.values())
-    if blanks > room:
-        return None
     return rows
 
 

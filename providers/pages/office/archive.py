@@ -65,6 +65,17 @@ class Archive:
         if size > max(_SMALL, MAX_RATIO * len(content)):
             raise _too_large(f"unpacks to over {MAX_RATIO} times its size")
 
+    def inner(self, content: bytes) -> "Archive":
+        """For an archive that is one of the parts. What it unpacks to counts against this one."""
+        inner = Archive(content)
+        self._room -= sum(entry.file_size for entry in inner._entries.values())
+        if self._room < -MAX_BYTES:
+            raise _too_large("uses its parts too many times over")
+        return inner
+
+    def names(self) -> list[str]:
+        return [entry.filename for entry in self._entries.values()]
+
     def __contains__(self, name: str) -> bool:
         return name.lower() in self._entries
 

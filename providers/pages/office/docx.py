@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from ..document import model
 from ..document.body import Body
+from ..document.containers import is_zip
 from ..document.model import Block, Mark, Run, plain_text, title_of
 from ..document.reading import Reading
 from . import graphics
@@ -24,36 +25,39 @@ from .archive import (
     relation_id,
     value_of,
 )  # fmt: skip
+from .chunks import blocks_of_chunk
 from .draft import Draft, heading
 from .formulas import formula
-from .lists import MAX_DEPTH, Paragraph, nested
+from .lists import MAX_DEPTH, Paragraph, item, nested
 from .metadata import office_metadata
+from .notes import Citations, NoteKind, name_of_section, note_of
 from .symbols import drawn_in
 from .tables import table_or_its_blocks
 from .word_fields import OpenFields, target_in
-from .word_styles import Numbering, Properties, Styles, is_on, properties_in
+from .word_numbering import Numbering
+from .word_styles import Properties, Styles, is_on, properties_in
+from .word_tables import table_of
 
 _CHARACTERS: dict[str, Run] = {
     "tab": " ", "ptab": " ", "cr": model.LineBreak(), "br": model.LineBreak(), "noBreakHyphen": "-",
 }  # fmt: skip
-_NOTES = {"footnote": "Footnotes", "endnote": "Endnotes", "comment": "Comments"}
+_REFERENCES = {f"{kind}Reference": kind for kind in NoteKind}
 _MONOSPACED = re.compile(r"(?i)courier|consolas|\bmono\b|menlo|monaco")
 _CODE_STYLE = re.compile(r"(source )?code( block)?|html preformatted|preformatted text|listing")
-_PLAIN_NUMBER = re.compile(r"[0-9]{1,8}[.)]")
 _NEARLY_WHITE = re.compile("(?i)(F[A-F]){3}")
 _NO_SHADING = ("AUTO", "FFFFFF", "1")  # the last is what `properties_in` gives for one with no colour
 _SMALLEST_SEEN = 4  # half points
 _BODY_TEXT = 9  # the outline level of a paragraph that is no heading
-_MAX_COLUMN_SPAN = 1000
+_MAX_NESTING = 3  # of documents that are brought into one another
 
 
 def read(body: Body) -> Reading:
     with damage_named("Word document"):
         archive, draft = Archive(body.content), Draft(body)
-        document = _Document(archive, draft)
+        document = _Document(archive, draft, _MAX_NESTING)
         document.add_body()
         document.add_notes()
-        document.add_headers_and_footers(wanted=body.reading.whole_page)
+        document.add_headers_and_footers()
         return draft.finished(office_metadata(archive))
 
 
@@ -68,56 +72,48 @@ class _Besides:
 
 
 class _Document:
-    def __init__(self, archive: Archive, draft: Draft) -> None:
-        self._archive, self._draft = archive, draft
+    def __init__(self, archive: Archive, draft: Draft, nesting: int) -> None:
+        self._archive, self._draft, self._nesting = archive, draft, nesting
         self._name = archive.related("", "officeDocument") or "word/document.xml"
         self._relations = archive.relations(self._name)  # of the part that is being read
         self._styles = Styles(archive.related_tree(self._name, "styles"))
-        self._numbering = Numbering(archive.related_tree(self._name, "numbering"))
-        self._cited: dict[str, dict[str, str]] = {kind: {} for kind in _NOTES}  # each note's label, by its id
+        self._numbering = Numbering(archive.related_tree(self._name, "numbering"), self._styles)
+        self._citations = Citations()
         self._fields = OpenFields()
         self._on_white = True
 
     def add_body(self) -> None:
+        self._draft.add(self._body())
+
+    def _body(self) -> list[Block]:
         root = self._archive.tree(self._name)
         self._on_white = root.find("{*}background") is None
-        self._draft.add(self._blocks(root))
+        return self._blocks(root)
 
     def add_notes(self) -> None:
-        """Only those that the text cites, in that order."""
-        for kind, title in _NOTES.items():
-            part = self._cited[kind] and self._archive.related(self._name, f"{kind}s")
+        for kind, labels in self._citations.sections():
+            part = self._archive.related(self._name, f"{kind}s")
             if not part:
                 continue
             self._relations = self._archive.relations(part)
             notes = {value_of(note, "id"): note for note in self._archive.tree(part)}
-            self._draft.add(heading(1, [title]))
-            for note_id, label in list(self._cited[kind].items()):
+            self._draft.add(heading(1, [name_of_section(kind)]))
+            for note_id, label in labels:
                 self._draft.add(self._note(notes.get(note_id), label))
 
-    def add_headers_and_footers(self, *, wanted: bool) -> None:
+    def add_headers_and_footers(self) -> None:
         relations = self._archive.relations(self._name).values()
         parts = {relation.target for relation in relations if relation.kind in ("header", "footer")}
         for part in sorted(part for part in parts if part in self._archive):
             self._relations = self._archive.relations(part)
-            root = self._archive.tree(part)
-            if wanted:
-                self._draft.add(self._blocks(root))
-            else:
-                self._draft.omitted += len(all_text_in(root))
+            self._draft.add_margin(self._blocks(self._archive.tree(part)))
 
     def _note(self, note: Element | None, label: str) -> list[Block]:
         if note is None:
             return [model.Paragraph([label])]
-        opening = f"{label} "
         if value_of(note, "author"):
-            opening += f"{value_of(note, 'author')}: "
-        blocks = self._blocks(note)
-        first = next((block for block in blocks if not isinstance(block, model.Anchor)), None)
-        if not isinstance(first, model.Paragraph):
-            return [model.Paragraph([opening]), *blocks]
-        first.runs.insert(0, opening)
-        return blocks
+            label += f" {value_of(note, 'author')}:"
+        return note_of(label, self._blocks(note))
 
     # Blocks
 
@@ -140,12 +136,28 @@ class _Document:
                 yield from map(Paragraph, besides.floating)
             elif name == "tbl":
                 yield Paragraph(self._table(child))
+            elif name == "altChunk":
+                yield Paragraph(self._brought_in(child))
             elif not holds_properties(child):
                 yield from self._paragraphs(child)
 
+    def _brought_in(self, chunk: Element) -> list[Block]:
+        """Word puts another file's content in this place as it opens the document."""
+        relation = self._relations.get(relation_id(chunk))
+        if relation is not None and not relation.is_external and relation.target in self._archive:
+            content = self._archive.read(relation.target)
+            if not is_zip(content):
+                blocks = blocks_of_chunk(relation.target, content, self._draft)
+                if blocks is not None:
+                    return blocks
+            elif self._nesting > 0:
+                return _Document(self._archive.inner(content), self._draft, self._nesting - 1)._body()
+        self._draft.truncated = True
+        return [model.Paragraph(["[A part that another file brings in here could not be read.]"])]
+
     def _paragraph(self, element: Element, besides: _Besides) -> Paragraph:
         own = properties_in(element.find("{*}pPr"))
-        style_id = own.get("pStyle", "")
+        style_id = own.get("pStyle", self._styles.default)
         properties = self._styles.of(style_id, "pPr") | own
         style = properties.get("name", style_id.lower())
         inherited = self._styles.of(style_id, "rPr")
@@ -155,10 +167,15 @@ class _Document:
         anchors: list[Block] = list(map(model.Anchor, besides.bookmarks))
 
         has_text = bool(plain_text(runs).strip())
-        depth = min(max(number_in(properties.get("ilvl", "0")), 0), MAX_DEPTH)
+        list_id, depth = properties.get("numId", ""), number_in(properties.get("ilvl", "0"))
+        if "ilvl" not in own:
+            depth = self._numbering.level_of_style(list_id, style_id) or depth
+        depth = min(max(depth, 0), MAX_DEPTH)
         label = None
-        if has_text:  # an empty item takes no number
-            label = self._numbering.next(properties.get("numId", ""), depth)
+        if has_text or not self._is_gone(element, inherited):  # an empty item takes a number too
+            label = self._numbering.next(list_id, depth)
+        if not (has_text or runs):
+            label = None
         level = _outline_level(style, properties)
         if has_text and 0 <= level < _BODY_TEXT:
             runs = [f"{label or ''} ", *runs]
@@ -168,9 +185,7 @@ class _Document:
         if label is not None:
             if depth == 0 and style.startswith("list "):  # such as "list bullet 2"
                 depth = number_in(style[-1:], 1) - 1
-            if _PLAIN_NUMBER.fullmatch(label):
-                return Paragraph([*anchors, model.Paragraph(runs)], depth, int(label[:-1]))
-            return Paragraph([*anchors, model.Paragraph([f"{label} ", *runs])], depth)
+            return item([*anchors, model.Paragraph(runs)], depth, label)
         if _CODE_STYLE.fullmatch(style) or (has_text and besides.could_be_code):
             return Paragraph([model.CodeBlock(plain_text(runs, line_break="\n"))])
         if not (runs or anchors):
@@ -179,24 +194,14 @@ class _Document:
             return Paragraph([model.Quote([*anchors, model.Paragraph(runs)])])
         return Paragraph([*anchors, model.Paragraph(runs)])
 
+    def _is_gone(self, paragraph: Element, inherited: Properties) -> bool:
+        """Whether its own end is deleted or hidden, or it is only there to end a section."""
+        end = properties_in(paragraph.find("{*}pPr/{*}rPr"))
+        is_deleted = "del" in end or "moveFrom" in end
+        return is_deleted or is_on(inherited | end, "vanish") or paragraph.find("{*}pPr/{*}sectPr") is not None
+
     def _table(self, table: Element) -> list[Block]:
-        rows, header_rows = [], 0
-        for number, row in enumerate(_within(table, "tr")):
-            properties = properties_in(row.find("{*}trPr"))
-            if "del" in properties or is_on(properties, "hidden"):
-                self._draft.hide("".join(piece.text or "" for piece in row.iter("{*}t", "{*}delText")))
-                continue
-            cells = []
-            skipped = number_in(properties.get("gridBefore", ""))
-            if skipped > 0:
-                cells.append(model.Cell([], min(skipped, _MAX_COLUMN_SPAN)))
-            elif number == 0:
-                header_rows = 1
-            for cell in _within(row, "tc"):
-                span = number_in(value_of(cell.find("{*}tcPr/{*}gridSpan")), 1)
-                cells.append(model.Cell(self._painted(cell), min(max(span, 1), _MAX_COLUMN_SPAN)))
-            rows.append(cells)
-        return table_or_its_blocks(model.Table(rows, header_rows))
+        return table_or_its_blocks(table_of(table, self._painted, self._draft))
 
     # Runs
 
@@ -281,24 +286,19 @@ class _Document:
         if name == "sym" and re.fullmatch("[0-9A-Fa-f]{4}", value_of(element, "char")):
             character = chr(int(value_of(element, "char"), 16))
             return model.without_controls(drawn_in(value_of(element, "font"), character))
+        if name == "symEx" and re.fullmatch("[0-9A-Fa-f]{4,5}", value_of(element, "char")):  # an emoji
+            return model.without_controls(chr(int(value_of(element, "char"), 16)))
         if name == "fldChar":
             return self._fields.mark(element)
         if name == "ruby":  # a word with its reading above it
             return "".join(piece.text or "" for piece in element.iterfind("{*}rubyBase//{*}t"))
-        if name.removesuffix("Reference") in _NOTES:
-            return self._label_of(name.removesuffix("Reference"), value_of(element, "id"))
+        if name in _REFERENCES:
+            return self._citations.label_of(_REFERENCES[name], value_of(element, "id"))
         if name == "instrText":
             self._fields.instruct(element.text or "")
         elif name in ("drawing", "pict", "object"):
             self._add_floating(element, besides)
         return _CHARACTERS.get(name, "")
-
-    def _label_of(self, kind: str, note_id: str) -> str:
-        cited = self._cited[kind]
-        label = f"[{kind} {len(cited) + 1}]"
-        if kind == "footnote":
-            label = f"[{len(cited) + 1}]"
-        return cited.setdefault(note_id, label)
 
     def _add_floating(self, element: Element, besides: _Besides) -> None:
         if any(value_of(facts, "hidden") in TRUE for facts in element.iterchildren("{*}docPr", "{*}cNvPr")):
@@ -346,12 +346,3 @@ def _with_code_joined(blocks: list[Block]) -> list[Block]:
         else:
             joined += group
     return joined
-
-
-def _within(parent: Element, name: str) -> Iterator[Element]:
-    """Yield the outermost elements of this name. Controls and tracked changes may be wrapped around them."""
-    for child in parent:
-        if name_of(child) == name:
-            yield child
-        else:
-            yield from _within(child, name)

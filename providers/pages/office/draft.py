@@ -14,7 +14,7 @@ _COST_OF_A_BLOCK = 10  # as so many characters, or a file of empty ones would ha
 
 class Draft:
     def __init__(self, body: Body) -> None:
-        self._body = body
+        self.options = body.reading
         self.blocks: list[Block] = []
         self._repeated = 0
         self.resolver = Resolver(body.location, None)
@@ -32,6 +32,13 @@ class Draft:
         if blocks and not self.is_full():
             self.blocks += blocks
             self.room -= size_of(blocks)
+
+    def add_margin(self, blocks: list[Block]) -> None:
+        """For a header or a footer."""
+        if self.options.whole_page:
+            self.add(blocks)
+        else:
+            self.omitted += len(text_in(blocks))
 
     def may_repeat(self, size: int) -> bool:
         """For what a small element can stand for any number of times, such as a shared string or a chart."""
@@ -58,7 +65,7 @@ class Draft:
     def finished(self, metadata: Metadata, *libraries: str) -> Reading:
         """`libraries` are those that the text depends on, besides lxml."""
         all_hrefs: tuple[str, ...] = ()
-        if self._body.reading.all_links:
+        if self.options.all_links:
             all_hrefs = tuple(self.hrefs)
         return Reading(
             content=model.Document(self.blocks),

@@ -1,12 +1,15 @@
 """The charts and diagrams of Word and PowerPoint: a chart as a table of its numbers, and a diagram as a list."""
 
 from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 
 from ..document import model
 from ..document.model import Block
 from .archive import Archive, Element, Relation, all_text_in, name_of, number_in, relation_id
 from .draft import Draft, size_of
+from .lists import MAX_DEPTH, Paragraph, nested
 from .number_formats import shown
 from .tables import cell_of
 
@@ -21,14 +24,35 @@ def blocks_of_graphic(graphic: Element, archive: Archive, relations: dict[str, R
     if relation is None or relation.is_external or relation.target not in archive:
         return []
     root = archive.tree(relation.target)
-    labels: list[Block] = [model.Paragraph([all_text_in(paragraph)]) for paragraph in root.iter("{*}p")]
     if is_chart:
-        blocks = [*labels, *_table_of(root)]
+        blocks = [*_labels_in(root), *_table_of(root)]
     else:
-        blocks = [model.List([model.Item([label]) for label in labels])]
+        blocks = nested(_points_of_diagram(root))
     if not draft.may_repeat(size_of(blocks)):
         return []
     return blocks
+
+
+def _labels_in(element: Element) -> list[Block]:
+    return [model.Paragraph([text]) for text in map(all_text_in, element.iter("{*}p")) if text.strip()]
+
+
+def _points_of_diagram(diagram: Element) -> Iterator[Paragraph]:
+    """The file lists its points in any order. Its connections say which is under which, and in what order."""
+    points = {point.get("modelId"): point for point in diagram.iter("{*}pt")}
+    connections = [each for each in diagram.iter("{*}cxn") if each.get("type", "parOf") == "parOf"]
+    children = defaultdict(list)
+    for connection in sorted(connections, key=lambda each: number_in(each.get("srcOrd", ""))):
+        children[connection.get("srcId")].append(connection.get("destId"))
+    inner = {connection.get("destId") for connection in connections}
+    # Those that are under another come last, for the case of a circle.
+    waiting = [(name, 0) for name in sorted(points, key=inner.__contains__)][::-1]
+    while waiting:
+        name, depth = waiting.pop()
+        if name in points:
+            labels = _labels_in(points.pop(name))
+            yield Paragraph(labels, min(depth, MAX_DEPTH))
+            waiting += [(child, depth + bool(labels)) for child in reversed(children[name])]
 
 
 def _table_of(chart: Element) -> list[Block]:

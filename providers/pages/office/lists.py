@@ -1,5 +1,6 @@
 """Office formats have no lists, but paragraphs that each know their depth."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from ..document import model
 from ..document.model import Block
 
 MAX_DEPTH = 8
+_PLAIN_NUMBER = re.compile(r"[0-9]{1,8}[.)]")
 
 
 class Paragraph(NamedTuple):
@@ -20,6 +22,16 @@ class _OpenList(NamedTuple):
     is_numbered: bool
     items: model.List
     last_item: list[Block]
+
+
+def item(blocks: list[Block], depth: int, label: str) -> Paragraph:
+    """Markdown counts only in digits. Any other label, such as "(b)" or "Article IV", opens the item's text."""
+    if _PLAIN_NUMBER.fullmatch(label):
+        return Paragraph(blocks, depth, int(label[:-1]))
+    first = next((block for block in blocks if isinstance(block, model.Paragraph | model.Heading)), None)
+    if label and first is not None:
+        first.runs.insert(0, f"{label} ")
+    return Paragraph(blocks, depth)
 
 
 def nested(paragraphs: Iterable[Paragraph]) -> list[Block]:

@@ -1,5 +1,6 @@
 """A PowerPoint deck. Each slide is a section, with the speaker's notes after it."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -23,16 +24,21 @@ from .archive import (
 )  # fmt: skip
 from .draft import Draft, heading, text_in
 from .formulas import formula
+from .list_numbers import spelled
 from .lists import MAX_DEPTH, Paragraph, nested
 from .metadata import office_metadata
 from .symbols import drawn_in
-from .tables import table_or_its_blocks
+from .tables import header_rows_of, table_or_its_blocks
 
 # The roles of placeholders, which are the boxes that a slide's layout provides
 _TITLES = ("title", "ctrTitle")
 _BULLETED = ("body", "obj")
 _MARGINS = ("sldNum", "dt", "ftr", "hdr", "sldImg")
 _BULLETS = frozenset({"buChar", "buAutoNum", "buBlip"})
+_MAX_SPAN = 1000
+_SCHEME = re.compile("(alphaLc|alphaUc|romanLc|romanUc)(ParenBoth|ParenR|Period)")
+_FORMS = {"alphaLc": "lowerLetter", "alphaUc": "upperLetter", "romanLc": "lowerRoman", "romanUc": "upperRoman"}
+_PUNCTUATED = {"ParenBoth": "({}) ", "ParenR": "{}) ", "Period": "{}. "}
 _SMALLEST_SEEN = 200  # hundredths of a point
 # In the file's unit, of which an inch has 914,400
 _BOUNDLESS = 1 << 40
@@ -147,7 +153,11 @@ class _Slide:
                 numbers[depth] = number_in(value_of(settings["buAutoNum"], "startAt"), 1)
                 if last is not None:
                     numbers[depth] = last + 1
-            if "buNone" not in settings and (bulleted or not _BULLETS.isdisjoint(settings)):
+            scheme = _SCHEME.fullmatch(value_of(settings.get("buAutoNum"), "type"))
+            if scheme:
+                label = _PUNCTUATED[scheme[2]].format(spelled(numbers[depth], _FORMS[scheme[1]]))
+                yield Paragraph([model.Paragraph([label, *runs])], depth)
+            elif "buNone" not in settings and (bulleted or not _BULLETS.isdisjoint(settings)):
                 yield Paragraph([model.Paragraph(runs)], depth, numbers.get(depth))
             else:
                 yield Paragraph([model.Paragraph(runs)])
@@ -174,6 +184,9 @@ class _Slide:
     def _run(self, element: Element) -> list[Run]:
         style = element.find("{*}rPr")
         text = drawn_in(value_of(element.find("{*}rPr/{*}latin"), "typeface"), element.findtext("{*}t") or "")
+        # A symbol that was inserted is in a private area, and has a font of its own.
+        symbols = value_of(element.find("{*}rPr/{*}sym"), "typeface")
+        text = re.sub("[\uf020-\uf0ff]", lambda symbol: drawn_in(symbols, symbol[0]), text)
         has_no_ink = style is not None and style.find("{*}noFill") is not None and style.find("{*}ln") is None
         if not text or has_no_ink or number_in(value_of(style, "sz"), _SMALLEST_SEEN) < _SMALLEST_SEEN:
             self._draft.hide(text)
@@ -200,12 +213,19 @@ class _Slide:
         return relation.target
 
     def _table(self, table: Element) -> list[Block]:
-        """A merged cell's neighbours are there too, and are empty."""
         rows = []
         for row in table.iterchildren("{*}tr"):
-            lines = (self._on_one_line(cell.iter("{*}p")) for cell in row.iterchildren("{*}tc"))
-            rows.append([model.Cell([model.Paragraph(runs)]) for runs in lines])
-        return table_or_its_blocks(model.Table(rows, header_rows=1))
+            # The places that a merged cell covers have cells too.
+            shown = [
+                cell for cell in row.iterchildren("{*}tc") if not {cell.get("hMerge"), cell.get("vMerge")} & {*TRUE}
+            ]
+            rows.append(list(map(self._cell, shown)))
+        return table_or_its_blocks(model.Table(rows, header_rows_of(rows)))
+
+    def _cell(self, cell: Element) -> model.Cell:
+        columns, rows = (min(max(number_in(cell.get(name, "")), 1), _MAX_SPAN) for name in ("gridSpan", "rowSpan"))
+        lines = (nested(self._paragraphs(text, bulleted=False)) for text in cell.iterchildren("{*}txBody"))
+        return model.Cell(next(lines, []), columns, rows)
 
 
 def _role_of(shape: Element) -> str | None:

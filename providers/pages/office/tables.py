@@ -12,6 +12,13 @@ def table_or_its_blocks(table: model.Table) -> list[Block]:
     return [table]
 
 
+def header_rows_of(rows: list[list[Cell]]) -> int:
+    """If the first row names groups of columns, the cells beside those show how deep the header is."""
+    if not rows or not any(cell.column_span > 1 and cell.blocks for cell in rows[0]):
+        return min(len(rows), 1)
+    return max(cell.row_span for cell in rows[0])
+
+
 def cell_of(text: str) -> Cell:
     return Cell([model.Paragraph([text])])
 

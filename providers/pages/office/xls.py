@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from io import StringIO
+from itertools import pairwise
 from typing import Any
 
 import xlrd
@@ -10,8 +11,12 @@ from ..document.body import Body
 from ..document.reading import Metadata, Reading
 from .archive import unreadable
 from .draft import Draft
+from .looks import Look
 from .number_formats import shown
-from .worksheet import MAX_CELLS, SHOWS_NOTHING, Cells, Worksheet, add_worksheets
+from .sheet_blocks import add_worksheets
+from .worksheet import MAX_CELLS, Piece, Value, Worksheet, number_value, text_value
+
+_RISES = {1: 1, 2: -1}  # by a font's escapement
 
 
 def read(body: Body) -> Reading:
@@ -34,6 +39,7 @@ class _Workbook:
     def __init__(self, book: Any, draft: Draft) -> None:
         self._book, self._draft = book, draft
         self._room = MAX_CELLS
+        self._looks = [_look_of(font) for font in book.font_list]
         self._formats = {
             index: book.format_map[style.format_key].format_str or "" for index, style in enumerate(book.xf_list)
         }
@@ -52,36 +58,56 @@ class _Workbook:
                 if link.textmark:
                     sheet.links[place] += f"#{link.textmark}"
         sheet.notes = {place: note.text for place, note in source.cell_note_map.items()}
-        hidden_columns = {column for column, facts in source.colinfo_map.items() if facts.hidden}
+        sheet.hidden_rows = {row for row, facts in source.rowinfo_map.items() if facts.hidden}
+        sheet.hidden_columns = bytearray(
+            column in source.colinfo_map and source.colinfo_map[column].hidden for column in range(source.ncols)
+        )
+        sheet.merges = {(top, left): (bottom - 1, right - 1) for top, bottom, left, right in source.merged_cells}
         for row in range(source.nrows):
             if self._room <= 0:
                 self._draft.truncated = True
                 break
-            is_hidden = row in source.rowinfo_map and source.rowinfo_map[row].hidden
-            sheet.rows[row] = self._cells(source.row(row), is_hidden, hidden_columns)
+            sheet.rows[row] = self._cells(source, row, sheet)
         return sheet
 
-    def _cells(self, row: list[Any], is_hidden: bool, hidden_columns: set[int]) -> Cells:
+    def _cells(self, source: Any, row: int, sheet: Worksheet) -> dict[int, Value]:
         cells = {}
-        for column, cell in enumerate(row):
-            code = self._formats.get(cell.xf_index, "")
-            text = self._text_of(cell, code)
-            if not (self._draft.may_repeat(len(text)) and text.strip()):
+        for column, cell in enumerate(source.row(row)):
+            saved = str(cell.value)
+            if not (self._draft.may_repeat(len(saved)) and saved.strip()):
                 continue
             self._room -= 1
-            if is_hidden or column in hidden_columns or code == SHOWS_NOTHING:
-                self._draft.hide(text)
+            value = self._value_of(cell, source.rich_text_runlist_map.get((row, column), []))
+            if sheet.hides(row, column) or not value.text.strip():
+                self._draft.hide(value.text or saved)
             else:
-                cells[column] = text
+                cells[column] = value
         return cells
 
-    def _text_of(self, cell: Any, code: str) -> str:
+    def _value_of(self, cell: Any, changes: list[tuple[int, int]]) -> Value:
+        """Each of `changes` is a place in the text, and the font from there on."""
+        code = self._formats.get(cell.xf_index, "")
+        font = self._book.xf_list[cell.xf_index].font_index
         if cell.ctype == xlrd.XL_CELL_DATE:
             code = code or "y"  # xlrd knows some formats of dates only by their numbers
         if cell.ctype in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
-            return shown(float(cell.value), code, from_1904=bool(self._book.datemode))
+            return number_value(shown(float(cell.value), code, from_1904=bool(self._book.datemode)), self._look(font))
+        text = str(cell.value)
         if cell.ctype == xlrd.XL_CELL_BOOLEAN:
-            return str(bool(cell.value)).upper()
-        if cell.ctype == xlrd.XL_CELL_ERROR:
-            return str(xlrd.error_text_from_code.get(cell.value, "#ERROR"))
-        return str(cell.value)
+            text = str(bool(cell.value)).upper()
+        elif cell.ctype == xlrd.XL_CELL_ERROR:
+            text = str(xlrd.error_text_from_code.get(cell.value, "#ERROR"))
+        pieces: list[Piece] = []
+        for (start, its_font), (end, _) in pairwise([(0, font), *changes, (len(text), font)]):
+            if text[start:end]:
+                pieces.append((text[start:end], self._look(its_font)))
+        return text_value(pieces, code)
+
+    def _look(self, font: int) -> Look:
+        if font < len(self._looks):
+            return self._looks[font]
+        return Look()
+
+
+def _look_of(font: Any) -> Look:
+    return Look(font.name, font.weight > 500, bool(font.struck_out), _RISES.get(font.escapement, 0))

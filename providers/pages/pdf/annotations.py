@@ -24,6 +24,7 @@ class Overlay(NamedTuple):
     links: list[tuple[Box, Any]]
     texts: list[tuple[Box, str]]  # that the viewer is left to draw
     notes: list[str]
+    strokes: list[Box]
     is_drawn_on: bool  # it has text that the page would hold if it were flattened
 
 
@@ -77,7 +78,7 @@ class Targets:
 
 
 def overlay_of(page: Any) -> Overlay:
-    overlay = Overlay([], [], [], is_drawn_on=False)
+    overlay = Overlay([], [], [], [], is_drawn_on=False)
     count = min(pdfium.FPDFPage_GetAnnotCount(page), _MAX_ANNOTATIONS)
     if not count:
         return overlay
@@ -97,6 +98,8 @@ def _with_annotation(overlay: Overlay, annotation: Any) -> Overlay:
     if kind in (pdfium.FPDF_ANNOT_LINK, pdfium.FPDF_ANNOT_POPUP) or pdfium.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
         return overlay
     text = _string(annotation, b"V" if kind == pdfium.FPDF_ANNOT_WIDGET else b"Contents")
+    if kind == pdfium.FPDF_ANNOT_STRIKEOUT:
+        overlay.strokes.extend(_strokes_of(annotation))
     if kind not in _WRITTEN_ON:
         if text:
             overlay.notes.append(text)
@@ -125,11 +128,26 @@ def _links(page: Any) -> Iterator[tuple[Box, Any]]:
         if quads > 1:  # it runs over several lines
             for at in range(min(quads, _MAX_LINK_LINES)):
                 if pdfium.FPDFLink_GetQuadPoints(link, at, quad):
-                    xs = (quad.x1, quad.x2, quad.x3, quad.x4)
-                    ys = (quad.y1, quad.y2, quad.y3, quad.y4)
-                    yield Box(min(xs), min(ys), max(xs), max(ys)), link
+                    yield _box_around(quad), link
         elif pdfium.FPDFLink_GetAnnotRect(link, rect):
             yield _box(rect), link
+
+
+def _strokes_of(annotation: Any) -> Iterator[Box]:
+    """It gives the area of each line of text, through whose middle the viewer draws."""
+    quad, rect = pdfium.FS_QUADPOINTSF(), pdfium.FS_RECTF()
+    count = min(pdfium.FPDFAnnot_CountAttachmentPoints(annotation), _MAX_ANNOTATIONS)
+    areas = [_box_around(quad) for at in range(count) if pdfium.FPDFAnnot_GetAttachmentPoints(annotation, at, quad)]
+    if not areas and pdfium.FPDFAnnot_GetRect(annotation, rect):
+        areas = [_box(rect)]
+    for x0, y0, x1, y1 in areas:
+        yield Box(x0, (y0 + y1) / 2, x1, (y0 + y1) / 2)
+
+
+def _box_around(quad: Any) -> Box:
+    xs = (quad.x1, quad.x2, quad.x3, quad.x4)
+    ys = (quad.y1, quad.y2, quad.y3, quad.y4)
+    return Box(min(xs), min(ys), max(xs), max(ys))
 
 
 def _box(rect: Any) -> Box:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import chain, pairwise, repeat
 
-from .fragments import Line, unmarked
+from .continued_tables import continued, last_rows
+from .fragments import STRUCK_WORDS, Line, unmarked
 from .spelling import BULLETS, FIRST_CJK, LINE_END_HYPHENS
 
 ITEM = re.compile(rf"(?:[{BULLETS}] ?|[*–-] )(?=[^.])|(?P<number>\d{{1,3}})[.)] ")
@@ -51,7 +52,7 @@ def blocks_of(lines: list[Line], page: int, pitch: float) -> list[Block]:
     for run in _runs(lines, pitch):
         margin = max([line.x1 for line in run])
         for line in run:
-            if line.fragments[0].cells:
+            if line.fragments[0].table:
                 blocks.append(Block(Kind.TABLE, [line], page))
             elif blocks and _belongs_to(blocks[-1], line, margin, starts_run=line is run[0]):
                 blocks[-1].lines.append(line)
@@ -81,8 +82,8 @@ def rejoined(blocks: list[Block]) -> list[Block]:
             if before and _runs_on_into(before, block):
                 before.lines += block.lines
                 continue
-        if block.opens_column and block.kind is Kind.TABLE and kept and kept[-1].kind is Kind.TABLE:
-            _carry_header(kept[-1].lines[0], block.lines[0])
+        if block.opens_column and block.lines:
+            _go_on_with_table(_last_before_footnotes(kept, block.lines[0].size), block)
         kept.append(block)
     return kept
 
@@ -107,13 +108,15 @@ def _runs_on_into(before: Block, block: Block) -> bool:
     return start[0].islower() or (start[0].isalpha() and not start[0].isupper())  # some scripts have no case
 
 
-def _carry_header(before: Line, rest: Line) -> None:
-    """For a table that goes on over the page."""
-    earlier = before.fragments[0].cells or []
-    cells = rest.fragments[0].cells or []
-    header, first = ([[line.plain for line in cell] for cell in table[0]] for table in (earlier, cells))
-    if len(header) == len(first) and header[0] != first[0] and abs(before.x0 - rest.x0) < rest.size:
-        cells.insert(0, earlier[0])
+def _go_on_with_table(before: Block | None, block: Block) -> None:
+    if before is None or before.kind is not Kind.TABLE or before.page < block.page - 1:
+        return
+    earlier, first = before.lines[0].fragments[0].table, block.lines[0].fragments[0]
+    assert earlier is not None
+    if first.table is not None:
+        first.table = continued(earlier, first.table)
+    elif block.kind is Kind.TEXT and (rest := last_rows(earlier, block.lines)):
+        block.kind, block.lines = Kind.TABLE, [Line([rest.as_a_fragment()])]
 
 
 def code_of(lines: list[Line]) -> str:
@@ -128,7 +131,8 @@ def code_of(lines: list[Line]) -> str:
         if line.y - above.y > 1.4 * min(pitch, 1.4 * line.size):
             texts.append("")
         texts.append(_spaced(line, edge, character_width))
-    return re.sub(f"[{LINE_END_HYPHENS}]", "-", unmarked("\n".join(texts)))
+    code = STRUCK_WORDS.sub(r"~~\1~~", "\n".join(texts))  # code has no marks, so it is spelled out
+    return re.sub(f"[{LINE_END_HYPHENS}]", "-", unmarked(code))
 
 
 def _spaced(line: Line, edge: float, character_width: float) -> str:

@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import groupby, pairwise
 
+from .figures import is_a_figure
 from .fragments import Fragment, Line, lines_of
 
 _MAX_DEPTH = 6  # of columns inside columns
@@ -63,7 +64,7 @@ def _bands(lines: list[Line]) -> list[list[Line]]:
     cuts = [
         at
         for at, (above, below) in enumerate(pairwise(lines), 1)
-        if below.y - above.y > 4 * below.size and not above.fragments[0].cells
+        if below.y - above.y > 4 * below.size and not above.fragments[0].table
     ]
     bands = [lines[start:end] for start, end in pairwise([0, *cuts, len(lines)])]
     if len(bands) > 1 and _is_drawn_upwards(bands):
@@ -83,6 +84,8 @@ def _are_columns(left: list[Fragment], right: list[Fragment]) -> bool:
     fewest = min(len(left), len(right))
     if fewest < 2 or min(each.y for each in right) > max(each.y for each in left):
         return False
+    if _is_figures(right) and _stand_level(left, right):
+        return False
     if not _are_drawn_apart(left, right):
         return fewest > 2 and _is_prose(left) and _is_prose(right)
     if fewest > _MANY_FRAGMENTS or _is_prose(left) or _is_prose(right):
@@ -96,6 +99,16 @@ def _are_drawn_apart(left: list[Fragment], right: list[Fragment]) -> bool:
     switches = sum(one != other for (_, one), (_, other) in pairwise(drawn))
     allowed = 1 if min(len(left), len(right)) < 5 else 3
     return switches <= allowed
+
+
+def _is_figures(side: list[Fragment]) -> bool:
+    return sum(map(is_a_figure, side)) > 0.6 * len(side)
+
+
+def _stand_level(left: list[Fragment], right: list[Fragment]) -> bool:
+    """Whether nearly each line on the right has one on the left."""
+    baselines = {round(each.y) + slack for each in left for slack in (-1, 0, 1)}
+    return sum(round(each.y) in baselines for each in right) > 0.75 * len(right)
 
 
 def _share_baselines(left: list[Fragment], right: list[Fragment]) -> bool:

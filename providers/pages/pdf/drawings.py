@@ -9,7 +9,7 @@ from .native import Handle, bare
 
 _MAX_SHAPES = 4000
 _MAX_SEGMENTS = 1000
-_THIN = 3  # points
+_THIN, _THICK = 3, 5  # points. A thick rule has to be long too.
 # These are PDFium's numbers for the kinds of object, and for a kind of segment.
 _TEXT, _PATH, _IMAGE, _FORM = 1, 2, 3, 5
 _LINE_TO = 0
@@ -37,15 +37,17 @@ _FORM_OBJECT = bare("FPDFFormObj_GetObject", Handle)
 class Drawings(NamedTuple):
     rules: list[Box]
     painted: list[Box]  # where white text can be seen
+    fills: list[Box]  # those of them that are plain shapes, and so may be cells
     pictures: list[Box]
     dots: list[Box]  # which may be the bullets of a list
     shapes: int
+    objects: int  # with those of text
 
 
 def drawings_of(page: Handle) -> Drawings:
     objects = list(map(_OBJECT, repeat(page), range(_COUNT(page))))
     shapes = [(each, kind) for each, kind in zip(objects, map(_TYPE, objects), strict=True) if kind != _TEXT]
-    found = Drawings([], [], [], [], len(shapes))
+    found = Drawings([], [], [], [], [], len(shapes), len(objects))
     if len(shapes) > _MAX_SHAPES:  # a plot or a map
         return found._replace(painted=[Box(-1e9, -1e9, 1e9, 1e9)])
     # PDFium writes its answers into these, through a pointer to each number.
@@ -64,13 +66,14 @@ def drawings_of(page: Handle) -> Drawings:
                 found.pictures.append(box)
         elif 2 < width < 7 and abs(width - height) < 0.5:
             found.dots.append(box)
-        elif min(width, height) < _THIN:
+        elif min(width, height) < _THIN or 4 * min(width, height) < min(max(width, height), 4 * _THICK):
             found.rules.append(box)
         elif _DRAW_MODE(shape, *to_integers[:2]):
             filled, stroked = integers[:2]
             is_white = filled and _COLOUR(shape, *to_integers) and min(integers[:3]) > 250
             if filled and not is_white:
                 found.painted.append(box)
+                found.fills.append(box)
             if (stroked or _SEGMENTS(shape) > 6) and len(found.rules) < _MAX_SHAPES:
                 found.rules.extend(_straight_parts(shape))
     return found

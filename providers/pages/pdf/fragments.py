@@ -9,9 +9,11 @@ from typing import NamedTuple
 # A word that is a link starts with one of these, which stands for its target.
 FIRST_MARK = 0xF0000
 MARKS = "\U000f0000-\U000ffffd"
+STRUCK = "\U0010fffd"  # a word with a line through it starts with this
+STRUCK_WORDS = re.compile(f"({STRUCK}\\S*+(?: {STRUCK}\\S*+)*+)")
 _SAME_BASELINE = 0.45  # of the type's size
 _MOSTLY_BOLD = 0.8  # of a line's words
-_MARK = re.compile(f"[{MARKS}]")
+_MARK = re.compile(f"[{MARKS}{STRUCK}]")
 
 
 class Box(NamedTuple):
@@ -45,7 +47,7 @@ class Box(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Fragment:
-    """Words on one baseline, with no wide gap between them. A table that has been found stands as one, with `cells`."""
+    """Words on one baseline, with no wide gap between them. A table stands as one too, with no words."""
 
     words: list[str]
     lefts: list[float]
@@ -59,7 +61,7 @@ class Fragment:
     mono: int = 0  # how many of its words are in a typewriter's font
     bold: int = 0
     starts_mono: bool = False
-    cells: "list[list[list[Line]]] | None" = None  # the lines of each cell of each row
+    table: "Table | None" = None
 
     def part(self, start: int, end: int) -> "Fragment":
         lefts = self.lefts[start:end]
@@ -109,6 +111,25 @@ class Line:
         return unmarked(self.text)
 
 
+Cell = list[Line]
+Span = tuple[float, float]  # from left to right
+
+
+@dataclass(slots=True)
+class Table:
+    """Every row has every column. A merged cell is one and the same list in each place that it covers."""
+
+    rows: list[list[Cell]]
+    columns: list[Span]
+    header_rows: int
+
+    def as_a_fragment(self) -> Fragment:
+        inside = [each for row in self.rows for cell in row for line in cell for each in line.fragments]
+        first, order = min(inside, key=attrgetter("y")), min(each.order for each in inside)
+        left, right = self.columns[0][0], self.columns[-1][1]
+        return Fragment([], [], [], left, right, first.y, first.size, order, first.turn, table=self)
+
+
 def unmarked(text: str) -> str:
     return text if text.isascii() else _MARK.sub("", text)
 
@@ -118,7 +139,7 @@ def lines_of(fragments: Iterable[Fragment]) -> list[Line]:
     lines: list[list[Fragment]] = []
     for each in sorted(fragments, key=attrgetter("y")):
         first = lines[-1][0] if lines else None
-        if first and each.y - first.y < _SAME_BASELINE * min(each.size, first.size) and not (each.cells or first.cells):
+        if first and each.y - first.y < _SAME_BASELINE * min(each.size, first.size) and not (each.table or first.table):
             lines[-1].append(each)
         else:
             lines.append([each])

@@ -3,7 +3,7 @@
 import ctypes
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -59,7 +59,7 @@ def _y_of(destination: Any) -> float | None:
     return None
 
 
-def mark_headings(pages: list[list[Block]], bookmarks: list[Bookmark], body_size: float) -> None:
+def mark_headings(pages: list[list[Block]], bookmarks: Sequence[Bookmark], body_size: float) -> None:
     bookmarked: dict[_Font, Counter[int]] = defaultdict(Counter)  # how often each font has each level
     undrawn = []
     for bookmark in bookmarks:

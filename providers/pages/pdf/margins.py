@@ -11,6 +11,21 @@ _NUMBER_EDGE = 0.2  # the same, for a number alone
 _MOST_LINES = 3  # at each edge
 _NUMERALS = {"i": 1, "v": 5, "x": 10, "l": 50}
 _NUMBER = re.compile(r"(?<![\w.])(?:\d{1,5}|[ivxl]{1,7})(?![\w.])")
+_ORNAMENTS = " -–—[]()|•·~"
+_SEPARATORS = ("|", "•", "·", "–", "—", " -", "- ")
+_WORD_FOR_PAGE = re.compile(
+    r"(?i)(\b(page|p|pg|pp|pag|pág|página|pagina|seite|s|side|sida|sivu|strona|strana|str|sayfa|oldal|blz|halaman|trang"
+    r"|slide|sheet|folie|blatt|страница|стр|с|σελίδα|صفحة|עמוד)[.:]?|페이지|ページ)\s*\Z"
+)
+_OF_SO_MANY = re.compile(r"(?i)\A\s*(of|/|von|de|di|sur|van|av|af|z|из)\s*\d+(?![\d/])")
+_AFTER_A_PAGE_NUMBER = re.compile(r"(?i)\s*(页|頁|ページ|쪽|(of|/)\s*\d{1,4}\s*\Z)")
+_DIVISIONS = (
+    "annex appendix art article chapter clause exhibit figure item lesson part question rule schedule section table"
+)
+_LABEL = re.compile(
+    rf"(?i)(\b(no|nr|n|num|number|nummer|id|ref|invoice|order|{_DIVISIONS.replace(' ', '|')})\.?|[#:°º№§])\s*\Z"
+)
+_DIVISION = re.compile(r"(?i)\A\s*(\w+ )?\d[\d.]*")
 
 
 def running_lines(pages: list[tuple[Box, list[Line]]], body_size: float) -> set[Line]:
@@ -26,22 +41,43 @@ def running_lines(pages: list[tuple[Box, list[Line]]], body_size: float) -> set[
         if len(found) == len(lines):  # the page would be left empty, so only its number goes
             found = {line for line in found if _NUMBER.fullmatch(line.plain)}
         running |= found
-    return running
+    return running - _first_mentions(pages, running, repeated, body_size)
 
 
-def _repeated(edges: list[list[Line]], pages_with_text: int) -> set[Line]:
-    """Given the lines at the edges of each page, return those that come on enough pages."""
-    keys: dict[Line, list[Hashable]] = {}
+def _first_mentions(
+    pages: list[tuple[Box, list[Line]]], running: set[Line], repeated: dict[Line, str], body_size: float
+) -> set[Line]:
+    """A running line may be the only place that has an invoice's number or a date. So such a line is kept once."""
+    lines = [line for _, lines_of_page in pages for line in lines_of_page]
+    headings = (line for line in lines if line not in running and (line.bold or line.size > 1.05 * body_size))
+    said = {_without_division(line.plain) for line in headings}
+    kept = set()
+    for line in lines:
+        rest = repeated[line] if line in running else ""
+        if any(map(str.isdigit, rest)) and rest not in said and _without_division(rest) not in said:
+            said.add(rest)
+            kept.add(line)
+    return kept
+
+
+def _without_division(text: str) -> str:
+    """A chapter's title is in its running head in another form, as "Chapter 2: Vectors" is for "2 Vectors"."""
+    return re.sub(r"\W+", "", _DIVISION.sub("", text, count=1)).casefold()
+
+
+def _repeated(edges: list[list[Line]], pages_with_text: int) -> dict[Line, str]:
+    """Given the lines at the edges of each page, return those that come on enough pages, less their page numbers."""
+    keys: dict[Line, dict[Hashable, str]] = {}
     pages_with = Counter[Hashable]()
     for page, lines in enumerate(edges):
         for line in lines:
             keys[line] = _keys(line, page)
         pages_with.update({key for line in lines for key in keys[line]})
     needed = 3 if pages_with_text >= 3 else 2
-    return {line for line in keys if any(pages_with[key] >= needed for key in keys[line])}
+    return {line: rest for line in keys for key, rest in keys[line].items() if pages_with[key] >= needed}
 
 
-def _running_part(edge: list[Line], lines: list[Line], repeated: set[Line]) -> list[Line]:
+def _running_part(edge: list[Line], lines: list[Line], repeated: dict[Line, str]) -> list[Line]:
     """`lines` are all of the page's, from this edge inwards."""
     count = 0
     for at, line in enumerate(edge):
@@ -62,23 +98,42 @@ def _edge(box: Box, lines: list[Line], body_size: float) -> Iterator[Line]:
     for line in lines[:_MOST_LINES]:
         inward = min(line.y - box.y0, box.y1 - line.y) / (box.height or 1)
         limit = _NUMBER_EDGE if line.text.isdigit() else _EDGE
-        if inward > limit or line.fragments[0].cells or line.size > 1.2 * body_size:
+        if inward > limit or line.fragments[0].table or line.size > 1.2 * body_size:
             return
         yield line
 
 
-def _keys(line: Line, page: int) -> list[Hashable]:
-    """Two lines with a key in common are the same running line."""
+def _keys(line: Line, page: int) -> dict[Hashable, str]:
+    """Two lines with a key in common are the same running line. With each key comes the text that is no page number."""
     text = line.plain
     place = round(line.y / 4)
-    keys: list[Hashable] = [(place, text)]
+    keys: dict[Hashable, str] = {(place, text): text}
     for number in _NUMBER.finditer(text[:300]):
-        offset = _value(number[0]) - page  # it is the same on each page, if the number counts them
-        keys.append((place, offset, text[: number.start()], text[number.end() :]))
+        before, after = text[: number.start()], text[number.end() :]
         is_apart = number[0] in (" ".join(line.fragments[0].words), " ".join(line.fragments[-1].words))
+        if not _may_count_pages(before, after, is_apart=is_apart):
+            continue
+        offset = _value(number[0]) - page  # it is the same on each page, if the number counts them
+        rest = before + _OF_SO_MANY.sub("", after)
+        keys[place, offset, before, after] = rest
         if is_apart and len(line.fragments) < 4:  # the words beside it change with the chapter
-            keys.append(offset)
+            keys[offset] = rest
     return keys
+
+
+def _may_count_pages(before: str, after: str, *, is_apart: bool) -> bool:
+    """Other numbers also go up by one with each page, as those of invoices or of articles do."""
+    if _WORD_FOR_PAGE.search(before) or _AFTER_A_PAGE_NUMBER.match(after):
+        return True
+    if _LABEL.search(before):
+        return False
+    is_first, is_last = not before.strip(_ORNAMENTS), not after.strip(_ORNAMENTS)
+    is_set_off = (is_last and before.rstrip().endswith(_SEPARATORS)) or (
+        is_first and after.lstrip().startswith(_SEPARATORS)
+    )
+    # In a long title, the number is not what the line is about.
+    is_by_a_title = (is_first or is_last) and len((before + after).split()) > 3
+    return (is_first and is_last) or is_apart or is_set_off or is_by_a_title
 
 
 def _value(number: str) -> int:

@@ -10,13 +10,15 @@ from .annotations import Targets, overlay_of
 from .drawings import Drawings, drawings_of
 from .fragments import Box, Fragment, lines_of
 from .native import handle_of, pdfium
-from .ruled_tables import with_ruled_tables
+from .paper import looks_like_a_scan
+from .ruled_tables import edges_of_tiles, level_rules, with_ruled_tables
 from .spelling import UNREADABLE, as_typed
 from .words import WordReader
 
 MAX_CHARACTERS = 200_000
 _TOO_SMALL = 1.5  # points
 _A_CAPTION = 40  # characters. A scan may bear a stamp or a page number.
+_MANY_STAMPS = 1500  # characters. A page with more is no scan.
 _NEXT_TO_NO_TEXT = 5  # characters
 _MANY_SHAPES = 20  # which may be letters that are drawn as outlines
 _MAX_AREAS = 500
@@ -36,6 +38,10 @@ class PdfPage:
     characters: int = 0
     hidden: int = 0
     is_unread: bool = False  # it shows something, and has no text that can be read
+    is_recognised: bool = False  # its text is from a picture
+    draws_nothing: bool = False
+    watermarks: list[str] = field(default_factory=list)
+    rules: list[Box] = field(default_factory=list)  # those that run along its lines
 
 
 def read_page(document: Any, number: int, reader: WordReader, targets: Targets, most: int) -> PdfPage:
@@ -51,27 +57,43 @@ def read_page(document: Any, number: int, reader: WordReader, targets: Targets, 
                 page = _load(document, number, stack) or page
         text_page = pdfium.FPDFText_LoadPage(page)
         stack.callback(pdfium.FPDFText_ClosePage, text_page)
-        by_ink, characters = reader.fragments(handle_of(text_page), min(most, MAX_CHARACTERS))
         box = _bounds_of(page)
         drawings = drawings_of(handle_of(page))
+        strokes = [*drawings.rules, *overlay.strokes]
+        by_ink, characters = reader.fragments(handle_of(text_page), min(most, MAX_CHARACTERS), strokes)
 
         fragments = _visible(by_ink, box, drawings)
         hidden = _count_hidden(by_ink, set(fragments))
+        watermarks = _watermarks_among(fragments, by_ink, drawings)
+        fragments = [each for each in fragments if each not in watermarks]
         fragments = _without_duplicates(fragments)
         text = "".join(["".join(each.words) for each in fragments])
         if _is_garbled(text):
             return PdfPage(characters=characters, is_unread=True)
         targets.mark_words(fragments, overlay.links)
+        # A scanner that has read the page puts the text over it, with no ink.
+        has_ocr = not set(by_ink["none"]).isdisjoint(fragments)
+        if has_ocr or not _is_covered(box, drawings):
+            is_unread = not overlay.texts and _shows_only_pictures(text, drawings)
+        else:
+            is_unread = len(text) < _A_CAPTION or (len(text) < _MANY_STAMPS and looks_like_a_scan(page, by_ink["seen"]))
 
     _add_bullets(fragments, drawings.dots)
     turn = _main_turn(fragments)
-    is_unread = not overlay.texts and _shows_only_pictures(text, box, drawings, has_ocr=bool(by_ink["none"]))
     fragments += [_written_at(area.turned(turn), words, turn) for area, words in overlay.texts]
-    fragments = with_ruled_tables(fragments, [rule.turned(turn) for rule in drawings.rules], turn)
+    rules = [rule.turned(turn) for rule in drawings.rules]
+    fragments = with_ruled_tables(fragments, rules, turn)
+    if len(drawings.fills) > 3:
+        fragments = with_ruled_tables(fragments, edges_of_tiles([fill.turned(turn) for fill in drawings.fills]), turn)
     if bidi.RIGHT_TO_LEFT.search(text):
         _reorder(fragments, bidi.is_mostly_right_to_left(text))
     notes = [" ".join(map(as_typed, note.split())) for note in overlay.notes]
-    return PdfPage(fragments, turn, box.turned(turn), notes, characters, hidden, is_unread)
+    marks = [" ".join(word for each in watermarks for word in each.words)] if watermarks else []
+    draws_nothing = not (drawings.objects or overlay.texts)
+    return PdfPage(
+        fragments, turn, box.turned(turn), notes, characters, hidden, is_unread,
+        draws_nothing=draws_nothing, watermarks=marks, rules=level_rules(rules),
+    )  # fmt: skip
 
 
 def _load(document: Any, number: int, stack: ExitStack) -> Any:
@@ -103,25 +125,31 @@ def _main_turn(fragments: list[Fragment]) -> int:
     return max(words, key=words.__getitem__, default=0)
 
 
-def _shows_only_pictures(text: str, page: Box, drawings: Drawings, *, has_ocr: bool) -> bool:
-    if len(text) < _A_CAPTION and not has_ocr and _is_a_scan(page, drawings):
-        return True
+def _shows_only_pictures(text: str, drawings: Drawings) -> bool:
     return len(text) < _NEXT_TO_NO_TEXT and bool(drawings.pictures or drawings.shapes > _MANY_SHAPES)
+
+
+def _watermarks_among(visible: list[Fragment], by_ink: dict[str, list[Fragment]], drawings: Drawings) -> list[Fragment]:
+    """Large text that is slanted, or is pale on white paper. If it is all that a page has, it is the page's text."""
+    pale = [each for each in by_ink["pale"] if not _is_over(drawings.painted, each)]
+    candidates = {*by_ink["slanted"], *pale}
+    watermarks = [each for each in visible if each in candidates]
+    return watermarks if len(watermarks) < len(visible) else []
+
+
+def _is_over(areas: list[Box], fragment: Fragment) -> bool:
+    x = (fragment.x0 + fragment.x1) / 2
+    y = fragment.y - fragment.size / 3
+    return any(area.turned(fragment.turn).holds(x, y) for area in areas[:_MAX_AREAS])
 
 
 def _visible(by_ink: dict[str, list[Fragment]], page: Box, drawings: Drawings) -> list[Fragment]:
     """Text with no ink that lies over a picture is what the picture says, as a scanner has read it."""
-
-    def over(areas: list[Box], each: Fragment) -> bool:
-        x = (each.x0 + each.x1) / 2
-        y = each.y - each.size / 3
-        return any(area.turned(each.turn).holds(x, y) for area in areas[:_MAX_AREAS])
-
-    on_paint = [each for each in by_ink["white"] if over(drawings.painted, each)]
-    of_scans = [each for each in by_ink["none"] if over(drawings.pictures, each)]
+    on_paint = [each for each in by_ink["white"] if _is_over(drawings.painted, each)]
+    of_scans = [each for each in by_ink["none"] if _is_over(drawings.pictures, each)]
     bounds = [page.turned(turn) for turn in range(4)]
     visible = []
-    for each in by_ink["seen"] + on_paint + of_scans:
+    for each in by_ink["seen"] + by_ink["pale"] + by_ink["slanted"] + on_paint + of_scans:
         left, top, right, bottom = bounds[each.turn]
         is_on_page = top < each.y < bottom + each.size and left < each.x1 and each.x0 < right
         if is_on_page and each.size >= _TOO_SMALL:
@@ -158,7 +186,7 @@ def _add_bullets(fragments: list[Fragment], dots: list[Box]) -> None:
                 break
 
 
-def _is_a_scan(page: Box, drawings: Drawings) -> bool:
+def _is_covered(page: Box, drawings: Drawings) -> bool:
     covered = sum(each.width * each.height for each in drawings.pictures)
     return covered > _SCAN_COVERS * page.width * page.height
 
@@ -177,13 +205,14 @@ def _written_at(box: Box, text: str, turn: int) -> Fragment:
 def _reorder(fragments: list[Fragment], right_to_left: bool) -> None:
     """A page that reads from the right is mirrored, so that its columns and cells are found as on any other."""
     for each in fragments:
-        for row in each.cells or ():
-            for cell in row:
+        if each.table is not None:
+            for cell in {id(cell): cell for row in each.table.rows for cell in row}.values():
                 inner = [fragment for line in cell for fragment in line.fragments]
                 _reorder(inner, right_to_left)
                 cell[:] = lines_of(inner)
             if right_to_left:
-                row.reverse()
+                each.table.rows = [row[::-1] for row in each.table.rows]
+                each.table.columns = [(-right, -left) for left, right in reversed(each.table.columns)]
         text = "".join(each.words)
         if each.order >= 0 and bidi.RIGHT_TO_LEFT.search(text):
             follows_page = right_to_left and bidi.RIGHT_TO_LEFT.search(each.words[-1]) is not None

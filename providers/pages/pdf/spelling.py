@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from functools import cached_property
 
-from .fragments import MARKS, unmarked
+from .fragments import MARKS, STRUCK, unmarked
 
 LINE_END_HYPHENS = "\x02\ufffe\xad"  # PDFium puts one of the first two for a hyphen that ends a line
 _HYPHENS = f"{LINE_END_HYPHENS}-\u2010"
@@ -24,7 +24,7 @@ _IN_A_WORD = dict(zip("\x0b\x0c\x0e\x0f\x1b\x1c\x1d\x1e\x1f", "ff fi ffi ffl ff 
 _BY_TEX = re.compile("[\x0b\x0c\x0e\x0f\x1b-\x1f](?=[a-z])|(?<=[A-Za-z])[\x0b\x1b]")
 _OTHERS = {0x10: "“", 0x11: "”", 0x15: "–", 0x16: "—", 0x88: "•", 0x640: None}
 _OTHERS |= dict.fromkeys((0xF0B7, 0xF0A7, 0xF0D8, 0xF0FC, 0xF076, 0xF06E, 0xF0A8), "•")  # Symbol's and Wingdings'
-_NO_CHARACTER = re.compile(f"[\x00\x01\x03-\x1f\x7f-\x9f\uffff{MARKS}]")
+_NO_CHARACTER = re.compile(f"[\x00\x01\x03-\x1f\x7f-\x9f\uffff{MARKS}{STRUCK}]")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
 _PUNCTUATION = "\"'“”‘’()[]{}.,;:!?"
 
@@ -32,10 +32,16 @@ _PUNCTUATION = "\"'“”‘’()[]{}.,;:!?"
 def as_typed(word: str) -> str:
     # PDFium gives a character beyond U+FFFF as two surrogates.
     word = word.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    word = _BY_TEX.sub(lambda code: _IN_A_WORD[code[0]], word).translate(_OTHERS)
+    word = _BY_TEX.sub(_ligature, word).translate(_OTHERS)
     word = _NO_CHARACTER.sub("\ufffd", word)
     word = _SHAPES.sub(lambda shapes: unicodedata.normalize("NFKC", shapes[0]), word)
     return unicodedata.normalize("NFC", word)
+
+
+def _ligature(code: re.Match[str]) -> str:
+    """Other fonts use the same codes in their own order. No word has "fl" before a consonant, so that is "fi"."""
+    letters, following = _IN_A_WORD[code[0]], code.string[code.end() : code.end() + 1]
+    return "fi" if letters.endswith("l") and following not in "aeiouy" else letters
 
 
 class Joiner:

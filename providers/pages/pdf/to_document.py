@@ -1,6 +1,8 @@
 """From a PDF's blocks, which are lines with their places, to the document model."""
 
 import re
+from collections.abc import Iterable
+from itertools import takewhile
 from typing import NamedTuple
 
 from ..document import model
@@ -9,7 +11,7 @@ from ..document.model import MAX_LABEL, Run
 from ..document.reading import page_anchor
 from .bidi import is_mostly_right_to_left
 from .blocks import ITEM, Block, Kind, code_of
-from .fragments import MARKS, Line, unmarked
+from .fragments import MARKS, STRUCK_WORDS, Cell, Line, unmarked
 from .spelling import Joiner
 
 # The words in a row that start with one link's mark
@@ -18,6 +20,7 @@ _LINKED = re.compile(rf"([{MARKS}])[^ {MARKS}]*+(?: ?\1[^ {MARKS}]*+)*+")
 _AROUND_A_LINK = re.compile(r"(?s)([(\[“‘\"]*)(.*?)((?:[)\]”’\"]*[.,;:!?]*){0,2})")
 _OPENING = {")": "(", "]": "["}
 _MAX_OPEN_LISTS = 9
+_LONG_TABLE = 20  # rows
 
 
 class _OpenList(NamedTuple):
@@ -54,8 +57,8 @@ class DocumentBuilder:
         """It is in our own words."""
         self._append(model.Paragraph([text]))
 
-    def add_note(self, text: str) -> None:
-        self._append(model.Quote([model.Paragraph(["Note: ", *self._runs(text)])]))
+    def add_note(self, text: str, kind: str = "Note") -> None:
+        self._append(model.Quote([model.Paragraph([f"{kind}: ", *self._runs(text)])]))
 
     def _append(self, block: model.Block) -> None:
         self._open_lists = []
@@ -109,16 +112,30 @@ class DocumentBuilder:
                 runs = ["link"]
             self._append(model.Paragraph([model.Link(url, runs, target[:MAX_LABEL])]))
 
-    def _table(self, table: Line) -> model.Table:
-        cells = table.fragments[0].cells or []
-        header = "".join(line.text for cell in cells[0] for line in cell)
-        is_mirrored = table.x0 < 0  # the whole page has been, since it is read from the right
+    def _table(self, line: Line) -> model.Table:
+        table = line.fragments[0].table
+        assert table is not None
+        rows = table.rows
+        header = "".join(line.text for cell in rows[0] for line in cell)
+        is_mirrored = line.x0 < 0  # the whole page has been, since it is read from the right
         if is_mostly_right_to_left(header) and not is_mirrored:
-            cells = [cells_of_row[::-1] for cells_of_row in cells]
-        return model.Table([list(map(self._cell, cells_of_row)) for cells_of_row in cells], header_rows=1)
+            rows = [row[::-1] for row in rows]
+        # The depth of a header is a guess, so its rows stay as they are drawn. But a long table will be cut into
+        # chunks, each of which needs all of the header, and so it gets one row that names each column in full.
+        header_rows = table.header_rows if len(rows) > _LONG_TABLE else min(table.header_rows, 1)
+        return model.Table([self._row(rows, at) for at in range(len(rows))], header_rows)
 
-    def _cell(self, lines: list[Line]) -> model.Cell:
-        return model.Cell([model.Paragraph(self._runs(self._joined(lines)))])
+    def _row(self, rows: list[list[Cell]], at: int) -> list[model.Cell]:
+        """Return the cells that start in it."""
+        cells, column = [], 0
+        while column < len(rows[at]):
+            cell = rows[at][column]
+            width = 1 + _count_same(cell, rows[at][column + 1 :])
+            if not (cell and at and rows[at - 1][column] is cell):
+                depth = 1 + _count_same(cell, (rows[below][column] for below in range(at + 1, len(rows))))
+                cells.append(model.Cell([model.Paragraph(self._runs(self._joined(cell)))], width, depth))
+            column += width
+        return cells
 
     def _joined(self, lines: list[Line]) -> str:
         return self._joiner.join([line.text for line in lines])
@@ -126,6 +143,15 @@ class DocumentBuilder:
     def _runs(self, text: str) -> list[Run]:
         if text.isascii():  # Speed: it has no mark
             return [text]
+        runs: list[Run] = []
+        for at, part in enumerate(STRUCK_WORDS.split(text)):
+            if at % 2:
+                runs.append(model.Marked(model.Mark.STRUCK, [unmarked(part)]))
+            else:
+                runs += self._with_links_made(part)
+        return runs
+
+    def _with_links_made(self, text: str) -> list[Run]:
         runs: list[Run] = []
         done = 0
         for linked in _LINKED.finditer(text):
@@ -145,6 +171,10 @@ class DocumentBuilder:
         if mark not in self._urls:
             self._urls[mark] = self._resolver.link(self._targets[mark])
         return self._urls[mark]
+
+
+def _count_same(cell: Cell, following: Iterable[Cell]) -> int:
+    return sum(1 for _ in takewhile(lambda other: other is cell, following)) if cell else 0
 
 
 def _parts_of_a_link(text: str) -> tuple[str, str, str]:

@@ -11,14 +11,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, compress, groupby, pairwise, repeat
 from math import hypot
-from operator import ne, sub
+from operator import attrgetter, ne, sub
 from statistics import quantiles
 from typing import Any, NamedTuple
 
 from .bidi import RIGHT_TO_LEFT
-from .fragments import Box, Fragment
+from .fragments import STRUCK, Box, Fragment
 from .native import Handle, Records, bare, pdfium
 from .spelling import ACCENTS, FIRST_CJK, UNUSUAL, as_typed
+from .strokes import strikes, struck_words
 
 WIDE_GAP = 0.9  # of the type's size. It parts cells or columns, and no longer words.
 _SPACE = 0.18  # the narrowest. PDFium misses some, where the font changes.
@@ -34,6 +35,9 @@ _FILLED = 0  # this and the next are text rendering modes
 _INVISIBLE = 3
 _FIXED_PITCH = 1  # this and the next are a font's flags
 _FORCE_BOLD = 1 << 18
+INKS = ("seen", "white", "none", "pale", "slanted")  # only large text counts as one of the last two
+_LARGE_IF_SLANTED, _LARGE_IF_PALE = 18, 36  # points
+_SLANT = 0.25  # of a line's rise to its run
 _MIN_SIZE = 0.01  # points
 _MAX_SIZE = 1e5
 
@@ -54,12 +58,13 @@ class Style(NamedTuple):
     turn: int
     mono: bool
     bold: bool
-    ink: str  # "seen", "white" or "none"
+    ink: str  # one of `INKS`
     nameless: int | None  # its font, if that has no name to go by
+    is_struck: bool
 
 
 _GraphicsState = tuple[Any, ...]  # the arguments of `_appearance`
-_Appearance = tuple[float, int, bool, bool, str, int | None]  # a style, less its place
+_Appearance = tuple[float, int, bool, bool, str, int | None, bool]  # a style, less its place
 
 
 class _Words(NamedTuple):
@@ -83,8 +88,11 @@ class WordReader:
         self._matrices = Records("FPDFText_GetMatrix", "f", 6)
         self._colours = Records("FPDFText_GetFillColor", "I", 4, apart=True)
 
-    def fragments(self, text_page: Handle, most: int) -> tuple[dict[str, list[Fragment]], int]:
-        """Return them by their ink, and how many characters the page has. No more than `most` are read."""
+    def fragments(self, text_page: Handle, most: int, lines: list[Box]) -> tuple[dict[str, list[Fragment]], int]:
+        """Return them by their ink, and how many characters the page has. No more than `most` are read.
+
+        `lines` are the thin lines that the page draws, which may strike some words through.
+        """
         count = max(_COUNT(text_page), 0)
         self._page = text_page
         self._styles = {}
@@ -95,11 +103,19 @@ class WordReader:
             text = re.sub("\r(?=[a-z])", "\ufb02", text)
         self._text = text
         unusual = UNUSUAL.search(text)
-        words = self._by_character(0, len(text)) if unusual and RIGHT_TO_LEFT.search(text) else self._by_word()
+        if unusual and RIGHT_TO_LEFT.search(text):
+            words = self._by_character(0, len(text))
+            for at in struck_words(lines, *words[1:]):
+                words.styles[at] = words.styles[at]._replace(is_struck=True)
+        else:
+            words = self._by_word(lines)
         if unusual:
             for at in compress(range(len(words.texts)), map(UNUSUAL.search, words.texts)):
                 words.texts[at] = as_typed(words.texts[at]) or "\ufffd"
-        if any(nameless for *_, nameless in self._appearances.values()):
+        if lines:
+            for at in compress(range(len(words.texts)), map(attrgetter("is_struck"), words.styles)):
+                words.texts[at] = STRUCK + words.texts[at]
+        if any(nameless for *_, nameless, _ in self._appearances.values()):
             _find_monospaced_fonts(words)
         return _fragments_of(words), count
 
@@ -114,7 +130,7 @@ class WordReader:
             chr(code) if 0 <= code < 0x110000 else "\0" for code in map(_UNICODE, repeat(self._page), range(wanted))
         )
 
-    def _by_word(self) -> _Words:
+    def _by_word(self, lines: list[Box]) -> _Words:
         parts = _WORDS.split(self._text)  # spaces and words in turn
         edges = list(accumulate(map(len, parts)))
         starts = edges[:-1:2]
@@ -133,13 +149,14 @@ class WordReader:
         ends_differ_in_height = map(ne, first_boxes[3::4], last_boxes[3::4])
         doubtful = set(compress(range(len(starts)), ends_differ_in_height))
         doubtful |= self._words_with(_INNER_NUMBER, starts)
-        to_reread = self._words_with(_ACCENT, starts)
+        struck = struck_words(lines, *words[1:]) if lines else {}
+        to_reread = self._words_with(_ACCENT, starts) | struck.keys()
         for at in doubtful - to_reread:
             is_one_object = _OBJECT(self._page, ends[at] - 1) == objects[at]
             if not is_one_object and not self._is_plain(starts[at], ends[at], styles[at]):
                 to_reread.add(at)
         for at in sorted(to_reread, reverse=True):  # from the end, since one word may become several
-            for whole, part in zip(words, self._by_character(starts[at], ends[at]), strict=True):
+            for whole, part in zip(words, self._by_character(starts[at], ends[at], struck.get(at, ())), strict=True):
                 whole[at : at + 1] = part  # type: ignore[index]
         return words
 
@@ -154,13 +171,15 @@ class WordReader:
         has_a_space = max(gaps) > _SPACE * first.size
         return not (first.turn or has_a_space or max(heights) - min(heights) > 0.5)
 
-    def _by_character(self, start: int, end: int) -> _Words:
+    def _by_character(self, start: int, end: int, strokes: Sequence[Box] = ()) -> _Words:
         places = [at for word in _WORD.finditer(self._text, start, end) for at in range(*word.span())]
         boxes = self._boxes.of(self._page, places)
         _, styles = self._styles_at(places)
         glyphs = []
         for number, (at, style) in enumerate(zip(places, styles, strict=True)):
             box = _box(boxes, number).turned(style.turn)
+            if any(strikes(stroke, box.x0, box.x1, style) for stroke in strokes):
+                style = style._replace(is_struck=True)
             glyphs.append(_Glyph(self._text[at], box.x0, box.x1, style, at))
         words = _Words([], [], [], [])
         for line in _lines_of(glyphs):
@@ -221,8 +240,12 @@ def _appearance(font: int, size: float, mode: int, a: float, b: float, c: float,
     height = abs(size * (a * d - b * c)) / (hypot(a, b) or 1)  # the area of a letter over its width
     if not _MIN_SIZE < height < _MAX_SIZE:
         height = _MIN_SIZE
+    if ink == "seen" and height >= _LARGE_IF_SLANTED and min(abs(a), abs(b)) > _SLANT * max(abs(a), abs(b)):
+        ink = "slanted"
+    elif ink == "seen" and height >= _LARGE_IF_PALE and 255 - (255 - min(colour[:3])) * colour[3] / 255 > 160:
+        ink = "pale"
     mono, bold, has_name = _traits(Handle(font))
-    return height, turn, mono, bold, ink, None if has_name else font
+    return height, turn, mono, bold, ink, None if has_name else font, False
 
 
 class _Glyph(NamedTuple):
@@ -309,9 +332,9 @@ def _words_of(line: list[_Glyph], by_place: bool) -> list[list[_Glyph]]:
             starts_word = gap > 0.15
         else:
             follows_a_space = glyph.at > before.at + 1
-            widest_gap = WIDE_GAP if glyph.style is before.style else _SPACE
+            widest_gap = WIDE_GAP if glyph.style == before.style else _SPACE
             starts_word = follows_a_space or not -3 < gap < widest_gap
-        if starts_word:
+        if starts_word or glyph.style.is_struck != before.style.is_struck:
             words.append([])
             edge = glyph.right
         words[-1].append(glyph)
@@ -372,19 +395,20 @@ def _needs_sign(sign: str, before: str, part: str) -> bool:
 def _fragments_of(words: _Words) -> dict[str, list[Fragment]]:
     """Join runs of words that follow one another on a line. Speed: it is one loop, since a page has many runs."""
     texts, lefts, rights, styles = words
-    by_ink: dict[str, list[Fragment]] = {"seen": [], "white": [], "none": []}
+    by_ink: dict[str, list[Fragment]] = {ink: [] for ink in INKS}
     last = None
     last_ink = ""
     longest_run = 0  # of the last fragment, which has that run's baseline and size
     for start, end in _runs(words):
-        y, size, turn, mono, bold, ink, _ = styles[start]
+        y, size, turn, mono, bold, ink, _, _ = styles[start]
         mono = mono and texts[start] < FIRST_CJK  # ideographs are of one width in any font
         count = end - start
         left = lefts[start]
         if last and ink == last_ink and turn == last.turn and _continues(last, left, y, size):
             # PDFium takes a step up or down for a new line, and so breaks a word there.
             touches = left - last.x1 < 0.06 * size
-            if touches and (abs(y - styles[start - 1].y) > 1 or texts[start][0] in ",.;:)"):
+            is_struck = STRUCK in (texts[start][0], last.words[-1][0])
+            if touches and not is_struck and (abs(y - styles[start - 1].y) > 1 or texts[start][0] in ",.;:)"):
                 if y < last.y - 1 and size < 0.9 * last.size and texts[start][0].isdigit():
                     last.words[-1] += "^"
                 last.words[-1] += texts[start]

@@ -10,6 +10,7 @@ from pinned_http import URL, Failed, TlsError
 
 from ...fetch.calls import Call
 from ...pages.document.body import ReadingOptions
+from ..received import DOWNLOADED
 from .context_proxy import ContextProxy
 from .launchers import LauncherFactory
 from .pool import BrowserPool
@@ -41,11 +42,19 @@ async def _look(
             if request.is_navigation_request() and request.frame == tab.main_frame:
                 asked.append(request.url)
 
+    def on_response(response: playwright.Response) -> None:
+        if response.url == asked[-1].partition("#")[0] and 200 <= response.status < 300:
+            answered.append(response.url)
+
+    answered: list[str] = []
+    is_shown = False
     try:
         await proxy.prepare(context)
         tab = await context.new_page()
         tab.on("request", on_request)
+        tab.on("response", on_response)
         await tab.goto(str(url), wait_until="commit", timeout=0)
+        is_shown = True
         while asked[-1].partition("#")[0] not in watcher.cut:  # a page that is cut off never finishes loading
             with suppress(playwright.TimeoutError):
                 await tab.wait_for_load_state("domcontentloaded", timeout=250)
@@ -55,7 +64,10 @@ async def _look(
             await tab.wait_for_load_state("networkidle", timeout=patience * 1000)
         return await watcher.snapshot_of(tab, reading, call.deadline)
     except playwright.Error as error:
-        raise proxy.problem_at(asked[-1]) or (await watcher.crash() or _load_failure(error)).at(url.origin) from None
+        failure = _load_failure(error)
+        if answered and not is_shown:
+            failure = Failed("the browser took it for a download, and not for a page", reason=DOWNLOADED)
+        raise proxy.problem_at(asked[-1]) or (await watcher.crash() or failure).at(url.origin) from None
 
 
 def _load_failure(error: playwright.Error) -> Failed:

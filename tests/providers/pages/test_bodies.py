@@ -24,7 +24,7 @@ A = "https://a.example/"
             "text",
         ),
         ("application/json; charset=latin-1", '{"a": "é"}'.encode(), '{"a": "é"}'),
-        ("image/png", b"\x89PNG\r\n", "[binary content: image/png, 6 bytes]"),
+        ("audio/ogg", b"OggS\0\2", "[binary content: audio/ogg, 6 bytes]"),
         ("application/octet-stream", b"\0\1\2", "[binary content: application/octet-stream, 3 bytes]"),
         ("text/plain", bytes(20), "[binary content: text/plain, 20 bytes]"),
     ],

@@ -10,10 +10,24 @@ from pinned_http import Error
 from pinned_providers import Session
 from pinned_providers.pages import formats
 from pinned_providers.testing import FakeNetwork, reply
-from tests.support.documents import archive, compound, docx, epub, ods, paragraph, pptx, row, run, shape, xls, xlsx
+from tests.support.documents import (
+    archive,
+    compound,
+    converted,
+    docx,
+    epub,
+    ods,
+    paragraph,
+    pptx,
+    row,
+    run,
+    shape,
+    xls,
+    xlsx,
+)
 from tests.support.helpers import raises, typed
 
-needs_xlrd = pytest.mark.skipif(find_spec("xlrd") is None, reason="needs the documents extra")
+needs_extra = pytest.mark.skipif(find_spec("xlrd") is None, reason="needs the documents extra")
 
 A = "https://a.example/"
 SAMPLES = {
@@ -23,8 +37,10 @@ SAMPLES = {
     "ods": ods('<table:table table:name="Tides"/>'),
     "pptx": pptx(shape("Tides", role="title")),
     "epub": epub({"a.xhtml": "<h1>Tides</h1>"}),
+    **{suffix: converted(suffix) for suffix in ("doc", "odt", "rtf", "ppt", "odp")},
 }
-READABLE = [pytest.param(name, marks=needs_xlrd) if name == "xls" else name for name in SAMPLES]
+OF_THE_EXTRA = ("xls", "doc", "odt", "rtf", "ppt", "odp")
+READABLE = [pytest.param(name, marks=needs_extra) if name in OF_THE_EXTRA else name for name in SAMPLES]
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +72,7 @@ def test_a_word_document(read):
         paragraph(f"<w:r><mc:AlternateContent><mc:Choice>{box}</mc:Choice><mc:Fallback>{box}</mc:Fallback></mc:AlternateContent></w:r>"),
         paragraph(f"<w:ins>{run('New ')}</w:ins><m:oMath><m:sSup><m:e><m:t>x</m:t></m:e><m:sup><m:t>2</m:t></m:sup></m:sSup></m:oMath>"),
     ]  # fmt: skip
-    levels = '<w:lvl w:ilvl="0"><w:lvlText w:val="%1."/></w:lvl><w:lvl w:ilvl="1"><w:numFmt w:val="bullet"/></w:lvl>'
+    levels = '<w:lvl w:ilvl="0"><w:start w:val="1"/><w:lvlText w:val="%1."/></w:lvl><w:lvl w:ilvl="1"><w:numFmt w:val="bullet"/></w:lvl>'
     page = read(docx(
         "".join(body), footnotes=f'<w:footnote w:id="7">{paragraph("At dawn.")}</w:footnote>',
         styles='<w:style w:styleId="Ours"><w:basedOn w:val="T"/></w:style><w:style w:styleId="T"><w:name w:val="heading 2"/></w:style>',
@@ -74,7 +90,7 @@ def test_a_workbook(read):
     codes = {
         "yyyy\\-mm\\-dd": (46000, "2025-12-09"), "d/m/yy h:mm": (46000.75, "2025-12-09 18:00:00"), "0.0%": (0.075, "7.5%"),
         "[h]:mm": (1.5, "36:00:00"), "0.0 &quot;days&quot;": (0.1 + 0.2, "0.3 days"), "00000": (501, "00501"), "[Red]0": (7, "7"),
-        "[$€-407]#,##0.00": (-1234.5, "-€1234.5"), "0.0,,&quot;M&quot;": (2e6, "2000000"),
+        "[$€-407]#,##0.00": (-1234.5, "-€1234.5"), "0.0,,&quot;M&quot;": (2e6, "2M"),
     }  # fmt: skip
     values = "".join(
         f'<row><c s="{at}" r="C{at + 4}"><v>{value}</v></c></row>' for at, (value, _) in enumerate(codes.values(), 1)
@@ -89,7 +105,7 @@ def test_a_workbook(read):
     table = "| Day | Low | High |\n| --- | --- | --- |\n| [Mon](https://b.example/) |  | 3 \\| 4 |"
     assert page.markdown.split("\n\n") == [
         "# Tides", "Report", table + "".join(f"\n|  |  | {text} |" for _, text in codes.values()), "> Note on C4: Guessed",
-        "# More", "| Shared | #DIV/0! |  |\n| --- | --- | --- |\n|  |  | far |",
+        "# More", "| Shared | #DIV/0! |\n| --- | --- |", "far",
     ]  # fmt: skip
     assert [chunk.url for chunk in page.chunks()] == [A + "#sheet-1", A + "#sheet-2"]
 
@@ -110,7 +126,7 @@ def cells(*texts, about=""):
 @pytest.mark.parametrize(
     "content",
     [
-        pytest.param(xls([("Day", "Low", "High"), (46000, "", "3"), ("Unseen",)]), marks=needs_xlrd),
+        pytest.param(xls([("Day", "Low", "High"), (46000, "", "3"), ("Unseen",)]), marks=needs_extra),
         ods(
             '<table:table table:name="Tides">' + cells("Day", "Low", "High")
             + cells('<table:table-cell office:value-type="date" office:date-value="2025-12-09"/>', "<table:table-cell/>", "3")
@@ -187,7 +203,9 @@ def test_nothing_that_it_points_to_is_opened(session, net, tmp_path, isolate):
     (secret := tmp_path / "secret").write_text("Secret")
     prolog = f'<!DOCTYPE d SYSTEM "{A}dtd" [<!ENTITY e SYSTEM "file://{secret}">]>'
     net.serve(A, reply(docx(paragraph("Tides &e;") + '<w:altChunk r:id="hyperlink"/>', prolog)))
-    assert session(isolate=isolate).read(A).markdown == "Tides" and len(net.requests) == 1
+    page = session(isolate=isolate).read(A)
+    assert page.markdown == "Tides\n\n[A part that another file brings in here could not be read.]"
+    assert page.truncated and len(net.requests) == 1
 
 
 @pytest.mark.parametrize(
@@ -216,11 +234,19 @@ def test_a_small_file_that_repeats_itself_is_cut_short(read):
     ("content", "says"),
     [
         *((SAMPLES[name][:-30], "is damaged") for name in ("docx", "xlsx", "ods", "pptx", "epub")),
-        pytest.param(compound("Workbook", b"no records"), "is damaged", marks=needs_xlrd),
+        pytest.param(compound("Workbook", b"no records"), "is damaged", marks=needs_extra),
+        *(
+            pytest.param(SAMPLES[it][:-3000], "is damaged", marks=needs_extra)
+            for it in ("doc", "odt", "rtf", "ppt", "odp")
+        ),
+        pytest.param(
+            compound("WordDocument", b"\xec\xa5\xc1" + bytes(8) + b"\1"), "needs a password", marks=needs_extra
+        ),
+        pytest.param(compound("WordDocument", b"\xec\xa5\x65"), "before 97", marks=needs_extra),
         (docx("<w:p>"), "is damaged"),
         (archive({"word/document.xml": "<a/>"}, zipfile.ZIP_BZIP2), "packed in a way"),
         (compound("EncryptedPackage"), "needs a password"),
-        pytest.param(xls([], locked=True), "needs a password", marks=needs_xlrd),
+        pytest.param(xls([], locked=True), "needs a password", marks=needs_extra),
         (epub({"a": ""}, **{"META-INF/encryption.xml": '<e><CipherReference URI="b/a"/></e>'}), "is locked"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -239,14 +265,15 @@ def test_one_that_is_cut_or_lacks_its_extra_says_which(session, net, monkeypatch
     assert cut.truncated and not cut.verdict.ok and "raise max_bytes" in cut.markdown
     monkeypatch.setattr(formats, "find_spec", lambda _: None)
     page = web.read(A)
-    assert page.verdict.ok == (name != "xls") and ("install pinned-http[documents]" in page.markdown) == (name == "xls")
+    assert page.verdict.ok == (name not in OF_THE_EXTRA)
+    assert ("install pinned-http[documents]" in page.markdown) == (name in OF_THE_EXTRA)
 
 
-def test_only_an_old_workbook_needs_xlrd(tmp_path):
+def test_a_word_document_needs_no_extra(tmp_path):
     (tmp_path / "a.docx").write_bytes(SAMPLES["docx"])
     code = """
 import sys
-sys.modules["xlrd"] = None  # so that no import finds it
+sys.modules.update(xlrd=None, anydoc=None, olefile=None)  # so that no import finds them
 from pinned_providers.pages import formats, pipeline
 from pinned_providers.pages.document.body import Body, Location
 formats.load(formats.FormatFamily.DOCUMENTS)
@@ -260,7 +287,9 @@ def test_any_damage_gives_a_page_or_an_error_that_names_it(session, net, name):
     web, chance = session(), random.Random(name)
     for _ in range(40):
         content = bytearray(SAMPLES[name])
-        content[chance.randrange(8, min(len(content), 1800))] = chance.randrange(256)
+        filled = [at for at in range(8, len(content), 1 + len(content) // 20_000) if content[at]]
+        for at in chance.sample(filled, 3):
+            content[at] = chance.randrange(256)
         net.serve(A, reply(bytes(content)))
         try:
             assert web.read(A).method in ("document", "description")
@@ -276,10 +305,11 @@ def test_the_type_of_an_embedded_file_is_not_the_archive_s(read):
 
 def test_other_archives_are_described(read):
     inner = archive({"notes.docx": SAMPLES["docx"]}, zipfile.ZIP_STORED)
-    assert {read(each).method for each in (archive({"a.txt": "a"}), inner, compound("WordDocument"))} == {"description"}
+    pages = [read(each) for each in (archive({"a.txt": "a"}), inner, compound("Letters"), b"\0\1" * 50)]
+    assert {(page.method, page.verdict.kind) for page in pages} == {("description", "empty")}
 
 
-@needs_xlrd
+@needs_extra
 def test_a_crawl_reads_the_documents_that_it_finds(session, net):
     net.serve(A + "*", reply(status=404)).serve(
         A, reply("<h1>Files</h1>" + "".join(f"<a href=a.{it}>a</a>" for it in SAMPLES))
