@@ -1,23 +1,25 @@
-"""Reading PDFs and office documents: against pypdf on one PDF, against markitdown on many files, and as files grow.
+"""Reading PDFs and office documents: against pypdf on one PDF, against two peers on many files, and as files grow.
 
 python -m tests.bench.documents pypdf /usr/share/R/doc/manual/R-intro.pdf
-python -m tests.bench.documents markitdown FOLDER     (with markitdown[docx,pptx,xlsx,xls,pdf] installed)
+python -m tests.bench.documents peers FOLDER...    (with markitdown[docx,pptx,xlsx,xls,pdf] installed)
 python -m tests.bench.documents growth
 """
 
 import io
+import json
 import re
 import subprocess
 import sys
+import tempfile
 import time
-import unicodedata
 from collections import Counter, defaultdict
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
-from pinned_http import Error
 from pinned_providers import Session
 from pinned_providers.testing import FakeNetwork, reply
+from tests.judge.libreoffice import converted
 from tests.support import documents as made
 from tests.support.helpers import children
 from tests.support.pdfs import lines, pdf_of
@@ -34,12 +36,6 @@ _LINE = "The tide comes in over the rocks twice a day, and leaves pool number"
 def timed(work):
     start = time.perf_counter()
     return work(), time.perf_counter() - start
-
-
-def words(text):
-    """Less the targets of links and pictures, and what a table of numbers puts for an empty cell."""
-    text = re.sub(r"!\[[^\]]*\]\(\S*\)|\]\(\S*\)|\bNaN\b|\bNaT\b|Unnamed: \d+|<!--.*?-->", " ", text)
-    return Counter(re.findall(r"[^\W\d_]{2,}", unicodedata.normalize("NFKC", text).lower()))
 
 
 def against_pypdf(path):
@@ -62,41 +58,28 @@ def against_pypdf(path):
     print(f"{median(warm):.2f} times its speed in a warm worker, and {median(cold):.2f} from a cold start")
 
 
-def against_markitdown(folder):
+def against_peers(*folders):
+    """Ours is read in this process, as theirs are. Each side's first file of a kind is read twice, to warm it."""
+    import anydoc
     from markitdown import MarkItDown
 
-    peer, net, totals = MarkItDown(), FakeNetwork(), defaultdict(Counter)
-    suffixes = ".pdf .docx .xlsx .xls .ods .pptx .epub".split()
-    with Session(network=net) as web:
-        for path in sorted(it for it in Path(folder).rglob("*") if it.suffix in suffixes and not it.is_symlink()):
-            net.serve(URL, reply(path.read_bytes()))
-            total = totals[path.suffix]
-            try:
-                for _ in range(1 if total["files"] else 2):  # each side's first file of a kind warms it
-                    page, ours = timed(lambda: web.read(URL, **OPTIONS))
-            except Error as error:
-                print(f"{path.name}: {error}", file=sys.stderr)
-                continue
-            try:
-                for _ in range(1 if total["files"] else 2):
-                    text, theirs = timed(lambda path=path: peer.convert_local(path).text_content)
-            except Exception:
-                text, theirs, ours = "", 0, 0
-                total["unread"] += 1
-            own, other = words(page.markdown) if text else Counter(), words(text)
-            total.update(
-                files=1, ours=ours, theirs=theirs, both=(own & other).total(), own=own.total(), other=other.total()
-            )
-            total.update(headings=len(page.outline) * bool(text), its_headings=len(re.findall("(?m)^#{1,6} ", text)))
-    print(
-        "| Format | Files | It could not read | Of its words, we have | Of ours, it has | Headings, ours and its | Speed |"
-    )
+    markitdown, totals = MarkItDown(), defaultdict(Counter)
+    peers = {"markitdown": lambda path: markitdown.convert_local(path).text_content, "anydoc": anydoc.to_markdown}
+    suffixes = ".pdf .docx .doc .odt .rtf .xlsx .xls .ods .pptx .ppt .odp .epub".split()
+    paths = {it.read_bytes(): it for folder in folders for it in Path(folder).rglob("*.*") if it.suffix in suffixes}
+    with Session(isolate=False, timeout=600) as web:
+        for path in sorted(paths.values()):
+            total, seconds = totals[path.suffix], {}
+            for name, read in {"ours": web.extract, **peers}.items():
+                with suppress(Exception):
+                    for _ in range(1 if total["files"] else 2):
+                        seconds[name] = timed(lambda read=read, path=path: read(path))[1]
+            total["files"] += 1
+            for name in peers.keys() & seconds.keys() if "ours" in seconds else ():
+                total.update({name: seconds[name], f"beside {name}": seconds["ours"], f"{name} read": 1})
     for suffix, it in totals.items():
-        shares = " | ".join(f"{it['both'] / max(it[name], 1):.1%}" for name in ("other", "own"))
-        speed = it["theirs"] / (it["ours"] or 1)
-        print(
-            f"| {suffix} | {it['files']} | {it['unread']} | {shares} | {it['headings']}, {it['its_headings']} | {speed:.1f} |"
-        )
+        speeds = (f"{it[name] / (it[f'beside {name}'] or 1):.2f} on {it[f'{name} read']}" for name in peers)
+        print(f"| {suffix} | {it['files']} | {' | '.join(speeds)} |")
 
 
 def _of_size(times):
@@ -112,17 +95,27 @@ def _of_size(times):
         "ODS": made.ods(f"<table:table>{''.join(f'<table:table-row>{it}</table:table-row>' for it in cells)}</table:table>"),
         "PPTX": made.pptx(*(made.shape(*page, role="body") for page in pages)),
         "EPUB": made.epub({f"{n}.xhtml": "".join(f"<p>{it}</p>" for it in page) for n, page in enumerate(pages)}),
+        "RTF": (r"{\rtf1 " + "".join(rf"{{\b {it}}}\par " for it in texts) + "}").encode(),
+        "EML": ("From: a@example.com\nSubject: Tides\n\n" + "\n\n".join(texts)).encode(),
+        "RSS": f"<rss><channel>{''.join(f'<item><description>{it}</description></item>' for it in texts[::4])}</channel></rss>".encode(),
+        "Notebook": json.dumps({"cells": [{"cell_type": "markdown", "source": it} for it in texts]}).encode(),
+        **_converted("\n".join(texts)),
     }  # fmt: skip
+
+
+def _converted(text):
+    with tempfile.TemporaryDirectory() as name:
+        (path := Path(name) / "a.txt").write_text(text)
+        return {it.upper(): next(converted([path], it, Path(name)))[1].read_bytes() for it in ("doc", "odt")}
 
 
 def growth():
     print("| Format | Seconds | At ten times | The worker's peak MiB | At ten times |")
     for (name, usual), large in zip(_of_size(1).items(), _of_size(10).values(), strict=True):
         seconds, peaks = [], []
-        with Session(network=(net := FakeNetwork())) as web:
+        with Session() as web:
             for content in (usual, usual, large):
-                net.serve(URL, reply(content))
-                page, took = timed(lambda: web.read(URL, **OPTIONS))
+                page, took = timed(lambda content=content: web.extract(content, **OPTIONS))
                 assert page.verdict.ok and not page.truncated
                 [worker] = children()
                 seconds.append(took)
@@ -131,4 +124,4 @@ def growth():
 
 
 if __name__ == "__main__":
-    {"pypdf": against_pypdf, "markitdown": against_markitdown, "growth": growth}[sys.argv[1]](*sys.argv[2:])
+    {"pypdf": against_pypdf, "peers": against_peers, "growth": growth}[sys.argv[1]](*sys.argv[2:])

@@ -7,7 +7,21 @@ from ..document.styles import LinkedSheets
 from . import tree
 from .annotations import Annotations
 from .content.layout import lay_out
-from .rewrite import code, counters, formulas, frames, gaps, icons, operations, permalinks, spacing, strokes, tabs, tags
+from .rewrite import (
+    code,
+    counters,
+    formulas,
+    frames,
+    gaps,
+    icons,
+    operations,
+    permalinks,
+    scripts,
+    spacing,
+    strokes,
+    tabs,
+    tags,
+)
 from .tree import Element
 from .visibility import hidden, shadow_trees
 from .visibility.css.cascade import Cascade
@@ -43,6 +57,7 @@ def _rewrite(root: Element, annotations: Annotations, linked: LinkedSheets, unwa
     never_shown = hidden.never_shown(index, cascade, found_tabs, folds)
     is_unsure = cascade.budget.has_given_up or cascade.budget.left < 0
     struck = strokes.struck_in(body, cascade)
+    raised = scripts.scripts_in(body, cascade)
     annotations.numberings.update(counters.numberings_in(body, cascade))
     gaps.insert(body, cascade)
     code.mark_lines(body, cascade)
@@ -62,8 +77,10 @@ def _rewrite(root: Element, annotations: Annotations, linked: LinkedSheets, unwa
     shadow_trees.fill(slots)
 
     frames.rewrite(body)
+    operations.name_badges(body)
     icons.rewrite(body, folds)
     hidden.drop_all_but_text(body)
+    scripts.rewrite(body, raised)
     strokes.rewrite(struck)
     tags.limit_depth(body)
     tabs.rewrite(found_tabs, folds)

@@ -17,6 +17,8 @@ from .tree import BLOCKS, HEADINGS, Element, words
 _ARGUMENTS = re.compile(r"(?<=\w)\(.*")
 _SOURCE_LINK = "[source]"  # Sphinx puts it after a signature
 _WHOLE_NUMBER = re.compile(r"\s*-?[0-9]{1,8}\s*")
+# An item that spells its label out is in a list that draws none.
+_OWN_LABEL = re.compile(r"\s*(?:\((?:[a-z]|[ivx]{1,5}|\d{1,3})\)|(?:[a-z]|[ivx]{1,5})\))\s")
 _DEEPEST_LEVEL = 6
 
 
@@ -187,7 +189,7 @@ class _Builder:
     def _label_of(self, number: int, item: Element, items: Element) -> str:
         numberings = self._annotations.numberings
         numbering = numberings.get(item) or numberings.get(items)
-        if numbering is None and items.tag == "ul":
+        if numbering is None and (items.tag == "ul" or _OWN_LABEL.match(item.text or "")):
             return ""
         return f"{numeral(number, numbering or Numbering.DECIMAL)}."
 

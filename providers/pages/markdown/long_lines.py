@@ -9,6 +9,8 @@ _UNBROKEN = re.compile(r"\[[^\[\]]{0,300}+\]\([^\s()]*+\)?|`[^`]{1,200}+`")
 _LOOKAHEAD = 400  # characters, to see the end of a link that starts before the cut
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _LEAST_ROOM_FOR_CELLS = 8
+_BORDERS = 12  # characters that a column adds to a table of one row
+_LONGEST_NAME = 60  # of a column, for it to be repeated with each value
 
 
 def cut_in_a_line(text: str, start: int, end: int) -> int:
@@ -28,7 +30,7 @@ def cut_in_a_line(text: str, start: int, end: int) -> int:
 def split_row(row: str, room: int) -> Iterator[str]:
     """Give a long row as several, in which each cell's text stays in its column."""
     margin = row[: len(row) - len(row.lstrip(" >"))]
-    cells = _cells_of(row.removeprefix(margin))
+    cells = cells_of(row.removeprefix(margin))
     borders = len(" | ") * len(cells) + 1
     room_for_cells = room - len(margin) - borders
     if room_for_cells < _LEAST_ROOM_FOR_CELLS:
@@ -39,7 +41,30 @@ def split_row(row: str, room: int) -> Iterator[str]:
         yield f"{margin}| {' | '.join(part)} |"
 
 
-def _cells_of(row: str) -> list[str]:
+def can_be_split_by_columns(header: str, limit: int) -> bool:
+    return max(map(len, cells_of(header.lstrip(" >")))) <= min(limit // 8, _LONGEST_NAME) and limit > 10 * _BORDERS
+
+
+def narrow_tables(names: list[str], cells: list[str], limit: int, *, with_empty_cells: bool = False) -> Iterator[str]:
+    """Give one row as tables of a few columns. Each starts with the row's label."""
+    pairs = [(name, cell) for name, cell in zip(names, cells, strict=False) if cell or with_empty_cells]
+    label = [pairs.pop(0)] if len(pairs) > 1 and 0 < len(cells[0]) <= limit // 8 else []
+    groups, left = [list(label)], limit // 2
+    for name, cell in pairs:
+        size = len(name) + len(cell) + _BORDERS
+        if size > left and len(groups[-1]) > len(label):
+            groups.append(list(label))
+            left = limit // 2
+        groups[-1].append((name, cell))
+        left -= size
+    for group in filter(None, groups):
+        head, row = (f"| {' | '.join(texts)} |" for texts in zip(*group, strict=True))
+        head += f"\n|{' --- |' * len(group)}\n"
+        for part in [row] if len(head + row) <= limit else split_row(row, limit - len(head)):
+            yield head + part
+
+
+def cells_of(row: str) -> list[str]:
     cells = [cell.strip() for cell in _CELL_BORDER.split(row.removeprefix("|"))]
     if len(cells) > 1 and not cells[-1]:
         cells.pop()
@@ -49,11 +74,15 @@ def _cells_of(row: str) -> list[str]:
 def _split_cells(cells: list[str], room: int) -> Iterator[list[str]]:
     blank = [""] * len(cells)
     first_column = 0
-    if len(cells) > 1 and len(cells[0]) <= room // 4:
-        # A short first cell is repeated, so that each part says which row it is of.
-        blank[0] = cells[0]
-        room -= len(cells[0])
-        first_column = 1
+    # Short first cells are repeated, so that each part says which row it is of.
+    for_labels = room // 4
+    while first_column < min(len(cells) - 1, 2) and len(cells[first_column]) <= for_labels:
+        if first_column and not any(map(str.isalpha, cells[first_column])):
+            break
+        blank[first_column] = cells[first_column]
+        room -= len(cells[first_column])
+        for_labels -= len(cells[first_column])
+        first_column += 1
     part = list(blank)
     left = room
     for column in range(first_column, len(cells)):

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .elements import Fence, Table
-from .long_lines import cut_in_a_line, split_row
+from .long_lines import can_be_split_by_columns, cells_of, cut_in_a_line, narrow_tables, split_row
 from .scanner import FEW_STEPS, Scanner
 
-_GROUP_LABEL = re.compile(r"(?m)^[ >]*+\| [^|\n]*[^|\s] \|(?: *+\|)++\n")  # a row with only its first cell filled
+# A row with only its first cell filled. In a table of two columns, that is as likely a row that lacks its value.
+_GROUP_LABEL = re.compile(r"(?m)^[ >]*+\| [^|\n]*[^|\s] \|(?: *+\|){2,}+\n")
 _ROW_ENDING = 20  # characters, by which the end of a part of a row is found again in the source
 
 
@@ -148,6 +149,9 @@ def _pieces_of_table(text: str, table: Table, limit: int) -> Iterator[Piece]:
     head = text[table.start : table.body_start]
     later_head = f"{header}\n{table.delimiter}\n"
     longest_head = limit - limit // 4
+    if len(later_head) > longest_head and can_be_split_by_columns(header, limit):
+        yield from _pieces_by_columns(text, table, header, limit)
+        return
     if len(later_head) > longest_head:
         # The header is given once, as a row, and the pieces have a blank one.
         blank_header = re.sub(r"[-:]+", "", table.delimiter).replace("  ", " ")
@@ -162,6 +166,20 @@ def _pieces_of_table(text: str, table: Table, limit: int) -> Iterator[Piece]:
     for rows in _pieces_of_rows(text, table, limit - overhead):
         yield rows._replace(text=head + rows.text)
         head = later_head
+
+
+def _pieces_by_columns(text: str, table: Table, header: str, limit: int) -> Iterator[Piece]:
+    """A wide table is given a row at a time, as narrow tables that each have their own names."""
+    names = cells_of(header.lstrip(" >"))
+    piece_start, at = table.start, table.body_start
+    for part in narrow_tables(names, [""] * len(names), limit, with_empty_cells=True):
+        yield Piece(piece_start, piece_start, part)
+    while at < table.end:
+        stop = text.find("\n", at, table.end) + 1 or table.end
+        for part in narrow_tables(names, cells_of(text[at:stop].strip().lstrip(" >")), limit):
+            yield Piece(piece_start, stop, part)
+            piece_start = stop
+        at = stop
 
 
 def _header_without_bullet(table: Table) -> str:

@@ -74,10 +74,26 @@ class Builder:
         for number, entry in zip(count(listed.start), listed.items):
             label = without_controls(entry.marker_label or "") or _label_of(number, listed.marker)
             own = [each for each in entry.blocks if each.kind != "list"]
-            yield item(self._blocks(own), min(depth, MAX_DEPTH), label)
+            blocks = self._blocks(own)
+            if own and self._opens_with(Opening.LABEL, own[0]):
+                label = self._take_label(own[0], blocks)
+            if blocks and isinstance(blocks[-1], model.Heading):  # a list is also how headings get their numbers
+                yield Paragraph(item(blocks, 0, f"{label} " * bool(label)).blocks)
+            else:
+                yield item(blocks, min(depth, MAX_DEPTH), label)
             for inner in entry.blocks:
                 if inner.kind == "list":
                     yield from self._paragraphs(inner, depth + 1)
+
+    def _take_label(self, source: anydoc.Block, blocks: list[Block]) -> str:
+        """Take it out of the item's text, where the format's reader has put it."""
+        text = "".join(inline.text or "" for inline in source.content or ())
+        label = text.partition(self._stand_ins.openings[Opening.LABEL])[0]
+        first = blocks[0] if blocks else None
+        if isinstance(first, model.Paragraph) and isinstance(first.runs[0], str) and first.runs[0].startswith(label):
+            first.runs[0] = first.runs[0].removeprefix(label)
+            return label
+        return ""
 
     def _block(self, block: anydoc.Block) -> list[Block]:
         if block.table is not None:

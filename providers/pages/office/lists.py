@@ -8,7 +8,7 @@ from ..document import model
 from ..document.model import Block
 
 MAX_DEPTH = 8
-_PLAIN_NUMBER = re.compile(r"[0-9]{1,8}[.)]")
+_PLAIN_NUMBER = re.compile(r"(?:0|[1-9][0-9]{0,7})[.)]")
 
 
 class Paragraph(NamedTuple):

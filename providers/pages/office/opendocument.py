@@ -12,6 +12,7 @@ from ..document.reading import Reading
 from .archive import Archive, Element, damage_named, name_of, value_of
 from .converted import Builder, converted
 from .draft import Draft
+from .odf_numbering import Numbering
 from .odf_styles import Properties, Styles, has_a_background, odf_metadata, properties_of, require_unlocked
 from .stand_ins import Opening, StandIns
 
@@ -74,13 +75,25 @@ class _Content:
 
     def packed(self) -> bytes:
         """anydoc is given no picture, since it would copy each."""
+        self._spell_out_numbers()
         with zipfile.ZipFile(buffer := BytesIO(), "w") as packed:
             for name in self._archive.names():
                 if name.lower() == _CONTENT:
                     packed.writestr(_CONTENT, etree.tostring(self._root))
+                elif name.lower() == _STYLES:
+                    packed.writestr(_STYLES, etree.tostring(self._shared))
                 elif name == "mimetype" or name.endswith(".xml"):
                     packed.writestr(name, self._archive.read(name.replace("\\", "/").lstrip("/")))
         return buffer.getvalue()
+
+    def _spell_out_numbers(self) -> None:
+        """anydoc is left with no style to count by."""
+        etree.strip_elements(self._body, f"{_TEXT}number", with_tail=False)
+        for line, label in list(Numbering([self._shared, self._root], self._styles).labels_in(self._body)):
+            if label:
+                line.text = f"{label}{self._stand_ins.openings[Opening.LABEL]} {line.text or ''}"
+        for root in (self._shared, self._root):
+            etree.strip_elements(root, "{*}list-style", "{*}outline-style")
 
     def prepare_text(self) -> None:
         layouts = self._shared.iterfind("{*}automatic-styles/{*}page-layout/{*}page-layout-properties")

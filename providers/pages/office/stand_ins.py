@@ -24,6 +24,7 @@ class Opening(Enum):
     COMMENT = auto()
     MARGIN = auto()  # a header or a footer
     SLIDE = auto()
+    LABEL = auto()  # of an item. This one follows the label, and is no part of the text.
 
 
 class _Character(NamedTuple):

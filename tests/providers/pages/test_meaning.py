@@ -207,3 +207,57 @@ def test_another_language_reads_as_well(sentence):
     text = "".join(f"<p>{n} {sentence * 3}</p>" for n in range(10))
     markdown = extract(f"<div>{menu}</div><div><h1>{sentence[:6]}</h1>{text}</div><div>{menu}</div>", URL).markdown
     assert markdown.count(sentence.strip()) == 30 and "](" not in markdown
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<p>$19<sup>99</sup>", "$19.99"),
+        ("<p>1.299<span class=cents>95</span> €", "1.299,95 €"),
+        ("<p>It was sold for $19<sup>12</sup> in that year, as the note says.", "It was sold for $19^12 in that year, as the note says."),
+        ("<style>.u{vertical-align:super}</style><p>10<span class=u>3</span> litres", "10^3 litres"),
+        ("<style>i{display:inline-block;margin-right:8px;font-style:normal}span{margin-right:8px}</style><p><span>S</span><span>M</span>", "S M"),
+        ("<style>.s+.s::before{content:', '}</style><p><span class=s>cats</span><span class=s>dogs</span>", "cats dogs"),
+        ("<div role=table><div role=row><span role=cell>red</span><span role=cell>a</span></div><div role=row><span role=cell>tan</span><span role=cell>b</span></div></div>", "| red | a |\n| --- | --- |\n| tan | b |"),
+        ("<table><tr><th>A<th>B<th>C<tr><td>Help<td colspan=2>Yes</table>", "| A | B | C |\n| --- | --- | --- |\n| Help | Yes | Yes |"),
+        ("<div><div>GET</div><div><div>/</div><div>v1</div><div>/</div><div>pets</div></div></div>", "GET /v1/pets"),
+        ("<p><img src=a.svg alt=DELETE> /v1/pets/1", "DELETE /v1/pets/1"),
+        ("<ol style='list-style:none'><li>(a) pays<li>(b) repairs</ol>", "- (a) pays\n- (b) repairs"),
+    ],
+    ids=range(11),
+)  # fmt: skip
+def test_what_markup_and_styles_set_apart(html, text):
+    assert extract(html).markdown == text
+
+
+MENU = "<nav><a href=/>Home</a> <a href=/a>News</a></nav>"
+STORY = (
+    "<p>The council voted on Tuesday to rebuild the harbour wall, after a winter in which storms breached it.</p>" * 8
+)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<title>Gazette :: Wall to be rebuilt</title><h1>Gazette</h1>{MENU}<h2>Wall to be rebuilt</h2>{STORY}",
+        f"<title>News | Gazette</title>{MENU}<main><h1>News</h1><article><h1>Wall to be rebuilt</h1>{STORY}",
+        f"<title>Sea defences agreed</title>{MENU}<main><section><h2>Wall to be rebuilt</h2></section>{STORY}",
+    ],
+    ids=range(3),
+)
+def test_a_sites_or_a_sections_name_is_no_headline(html):
+    assert extract(html, "https://a.example/news/1").markdown.startswith("# Wall to be rebuilt\n")
+
+
+def test_a_price_by_the_headline_needs_no_declaration():
+    html = f"{MENU}<main><div><h1>Kettle</h1><div class=price>$19.99</div><p>In stock</p></div><div>{STORY}</div>"
+    assert extract(html).markdown.startswith("# Kettle\n\n$19.99\n\nIn stock")
+
+
+def test_each_value_of_a_very_wide_table_keeps_its_name():
+    names = "".join(f"<th>Rate of the month {at}" for at in range(90))
+    values = "".join(f"<td>v{at}" for at in range(90))
+    chunks = extract(f"<table><tr><th>Land{names}<tr><td>Peru{values}</table>").chunks(1000)
+    for at in range(90):
+        [text] = [chunk.text for chunk in chunks if f" v{at} |" in chunk.text]
+        assert f"month {at} |" in text and "Peru" in text and len(text) <= 1000

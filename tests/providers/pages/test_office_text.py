@@ -133,3 +133,16 @@ def test_emoji_and_a_symbol_from_a_style(extracted):
 def test_cdata_in_a_book(extracted):
     page = extracted(epub({"a.xhtml": "<p><![CDATA[a <b> c]]></p><pre><![CDATA[if (a < b)]]></pre>"}))
     assert page.markdown == "a \\<b> c\n\n```\nif (a < b)\n```"
+
+
+@needs_extra
+def test_an_opendocument_list_goes_on_below_its_first_level(extracted):
+    def items(inner, about=""):
+        return f"<text:list {about}><text:list-item>{inner}</text:list-item></text:list>"
+
+    level = '<text:list-level-style-number text:level="{0}" text:display-levels="{0}" text:num-format="1" text:num-suffix="."/>'
+    style = f'<text:list-style text:name="L">{level.format(1)}{level.format(2)}</text:list-style>'
+    first = items("<text:p>Rent</text:p>" + items("<text:p>Due</text:p>"), 'text:style-name="L"')
+    rest = items(items("<text:p>Late</text:p>"), 'text:style-name="L" text:continue-numbering="true"')
+    page = extracted(opendocument("text", f"{style}{first}<text:p>Between</text:p>{rest}"))
+    assert page.markdown == "1. Rent\n   - 1.1. Due\n\nBetween\n\n- 1.2. Late"

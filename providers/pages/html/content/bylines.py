@@ -80,6 +80,8 @@ def byline_of(post: Post, page: Measures, places: Places, posts: int) -> Byline:
     if author is not None:
         name = author.text
         sources.append(author.block)
+        if date is not None and name in date.text:  # as in "by Ann » Sat May 01"
+            details[0] = date.text.partition(name)[2].strip(" »·•|,-–") or date.text
     # A short remark may have its author's name on its own line.
     said = set(" ".join([name, *details]).split())
     sources = [block for block in sources if not post.has_text(block) or said.issuperset(texts[block].split())]

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from .measures import LONG_BLOCK, Mask, Measures
+from .measures import LONG_BLOCK, Floats, Mask, Measures
 from .names import Within
 
 _WORD = re.compile(r"[^\W_]+")
@@ -33,6 +33,10 @@ def headline_of(page: Measures) -> int | None:
     is_the_only_h2 = page.tagged("h2") & page.inside(Within.MAIN | Within.ARTICLE)
     h1s = page.tagged("h1").sum()
     is_the_only_h2 &= is_the_only_h2.sum() == 1 and h1s > 0
+    # So is the `h2` that opens the content, if no `h1` has any words.
+    if not (page.tagged("h1") & (own["wordless"] == 0)).any():
+        is_the_only_h2 = page.tagged("h2") & page.inside(Within.MAIN | Within.ARTICLE) & (prose_before == 0)
+    is_a_section = _names_a_section(page, titles, prose_before)
     best, best_score = None, _GOOD_ENOUGH
     for block in np.flatnonzero(may_be)[:_MAX_CANDIDATES].tolist():
         text = page.layout.texts[block]
@@ -40,12 +44,30 @@ def headline_of(page: Measures) -> int | None:
             continue
         likeness = titles.likeness(key_of(text))
         score = likeness + _by_markup(page, block) + 0.6 * is_the_only_h2[block] - 2 * prose_before[block]
+        score -= 6 * is_a_section[block]
         # Unless the title bears it out, a link leads to another page, and one `h1` of many heads only a part.
         if likeness < 2:
             score -= 1.5 * own["linked"][block] + 0.8 * (h1s > 2)
         if score > best_score:
             best, best_score = block, score
     return best
+
+
+def _names_a_section(page: Measures, titles: "_Titles", prose_before: Floats) -> Mask:
+    """A short `h1` may name the site or a part of it. The real headline then follows, before any prose."""
+    found = np.zeros(len(page.size), bool)
+    first, *others = np.flatnonzero(page.tagged("h1", "h2") & (prose_before == 0))[:_MAX_CANDIDATES].tolist() or [0]
+    key = key_of(page.layout.texts[first])
+    if key.count(" ") > 2 or page.within[first] & Within.ARTICLE:
+        return found
+    for block in others:
+        other = key_of(page.layout.texts[block])
+        if other == key or page.own["linked"][block] or page.within[block] & (_ELSEWHERE | Within.HIDDEN):
+            continue
+        is_the_articles = page.tagged("h1")[block] and page.within[block] & Within.ARTICLE and other.count(" ") > 2
+        is_after_the_menu = page.inside(Within.NAV)[first:block].any() and not page.within[first] & Within.MAIN
+        found[first] |= bool(is_the_articles or (is_after_the_menu and titles.has_as_a_part(other)))
+    return found
 
 
 def copies_of_the_headline(page: Measures, keep: Mask) -> list[int]:
@@ -131,6 +153,9 @@ class _Titles:
                 elif len(own) == len(parts) == number + 1:
                     worth = -1.5
                 self._worth[part] = max(worth, self._worth.get(part, worth))
+
+    def has_as_a_part(self, key: str) -> bool:
+        return key in self._worth
 
     def likeness(self, key: str) -> float:
         if key in self._wholes and self._worth.get(key, 3) > 0:

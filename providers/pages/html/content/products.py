@@ -46,7 +46,7 @@ _NAMES_OF_SPECIFICATIONS = frozenset("spec specs specification specifications te
 
 def facts_of_a_product(page: Measures, chance_of_a_product: float) -> Mask:
     facts = np.zeros(len(page.size), bool)
-    is_a_product = chance_of_a_product > _LIKELY
+    is_a_product = chance_of_a_product > _LIKELY or _has_a_price_by_its_name(page)
     if not (is_a_product or page.about.prices):
         return facts
     price = _price_in(page, is_a_product)
@@ -56,6 +56,15 @@ def facts_of_a_product(page: Measures, chance_of_a_product: float) -> Mask:
         return facts
     facts[_availability_in(page, price or page.headline or 0)] = True
     return facts | _specifications_in(page)
+
+
+def _has_a_price_by_its_name(page: Measures) -> bool:
+    """A page with a long description may look like an article to the model."""
+    if page.headline is None:
+        return False
+    after = range(page.headline + 1, min(page.headline + 2 * _PRICE_BOX, len(page.size)))
+    own = [block for block in after if page.own["price"][block] and page.own["linked"][block] < 0.5]
+    return any(page.size[block] < _LONGEST_NOTICE and "price" in page.names_near(block, 2) for block in own)
 
 
 def _price_in(page: Measures, is_a_product: bool) -> int | None:

@@ -47,7 +47,10 @@ def main_content(page: Measures, places: Places, chrome: Mask, judge: Judge) -> 
     if is_short and page.size[prose_in_chrome].sum() < SHORT_PAGE:
         if chrome.all():
             return Choice(chrome, []), Method.WHOLE_PAGE
-        return whole
+        if page.own["dated"].sum() < 2:  # Speed: it has no posts
+            return whole
+        posts = chosen(page, structures_of(page, places), chrome, judge(page)).posts
+        return Choice(whole[0].keep, posts), Method.WHOLE_PAGE
 
     keep, posts = chosen(page, structures_of(page, places), chrome, judge(page))
     if is_short:

@@ -1,8 +1,10 @@
 """Where the styles set two texts apart that touch in the source, a space is put between them."""
 
 import re
+from contextlib import suppress
 
 from ..tree import BLOCKS, Element, select
+from ..visibility.css.budget import OverBudget
 from ..visibility.css.cascade import Cascade
 from ..visibility.css.declarations import Style
 from ..visibility.css.values import WIDTH, length
@@ -11,6 +13,8 @@ _NEVER_APART = BLOCKS | {"sup", "sub", "script", "style", "br", "wbr", "rt", "rp
 # In code each token is an element, and in a formula each sign.
 _INLINE = f":not({', '.join(sorted(_NEVER_APART))}, :empty, :is(pre, code, svg, math, .katex, .sig) *)"
 _ON_ITS_OWN = frozenset({"block", "flex", "grid", "list-item", "flow-root", "table", "table-row", "table-cell"})
+_CURRENCIES = tuple("$€£¥₹₽")
+_SEPARATOR = re.compile(r"""["'][ ,;|/·•–—\\]""")  # as the `content` of a `::before` or an `::after`
 _SMALLEST_GAP = 2  # pixels
 # Two characters that would be read as parts of one word or number. In "12.5" and "$12", they are.
 _RUN_TOGETHER = re.compile(r"[\w)%!?+\]][\w$€£¥₹(#@]|[.,:;][^\W\d]")
@@ -34,6 +38,8 @@ def insert(body: Element, cascade: Cascade) -> None:
                 previous.tail += " "
         elif previous.tag not in _NEVER_APART and _are_apart(previous, element, parent, cascade):
             previous.tail = " "
+            if parent.tag in ("td", "th") and cascade.known_style(element).get("display") == "block":
+                element.addprevious(element.makeelement("br"))  # they are the items of a list
         if element.tail and _are_apart(element, element.tail, parent, cascade):
             element.tail = f" {element.tail}"
 
@@ -45,18 +51,35 @@ def _are_apart(left: Element | str, right: Element | str, parent: Element, casca
     if before[-1:].isspace():
         return False
     after = _text_of(right)
-    if not _RUN_TOGETHER.fullmatch(before[-1:] + after[:1]):
+    ends_a_price = before[-1:] in _CURRENCIES and before[:-1].rstrip()[-1:].isdigit()
+    if not _RUN_TOGETHER.fullmatch(("0" if ends_a_price else before[-1:]) + after[:1]):
         return False
     # A single letter is a large initial, or one of a word whose letters move.
     if len(before.strip()) == 1 and before[-1].isalpha() and after[0].isalpha():
-        if after[0].islower() or len(after) == 1 or after[1].isupper():
+        is_a_chip = len(after.strip()) == 1 and all(_is_a_chip(part, cascade) for part in (left, right))
+        if not is_a_chip and (after[0].islower() or len(after) == 1 or after[1].isupper()):
             return False
     if _has_class(parent, _CLASS_OF_A_ROW, cascade):
         return True
     display = cascade.known_style(parent).get("display", "")
     if "flex" in display or "grid" in display:
         return True
-    return _is_set_off(left, "right", cascade) or _is_set_off(right, "left", cascade)
+    if _is_set_off(left, "right", cascade) or _is_set_off(right, "left", cascade):
+        return True
+    return not isinstance(left, str) and not isinstance(right, str) and _has_a_separator(left, right, cascade)
+
+
+def _is_a_chip(part: Element | str, cascade: Cascade) -> bool:
+    """As the sizes S, M and L are."""
+    style = {} if isinstance(part, str) else cascade.known_style(part)
+    return style.get("display") == "block" or any(_is_a_gap(style, f"{it}-right") for it in ("margin", "padding"))
+
+
+def _has_a_separator(left: Element, right: Element, cascade: Cascade) -> bool:
+    with suppress(OverBudget, RecursionError):
+        layers = (layer for element in (left, right) for layer in cascade.layers_of(element))
+        return any(_SEPARATOR.match(layer.get("content", "")) for layer in layers)
+    return False
 
 
 def _text_of(part: Element | str) -> str:

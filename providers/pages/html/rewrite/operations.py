@@ -1,8 +1,9 @@
 """An API's reference sets each method beside its path. They become one line, with a space between them."""
 
 import re
+from itertools import islice, pairwise
 
-from ..tree import Element, become, elements_at, words
+from ..tree import BLOCKS, Element, become, elements_at, select, words
 
 _METHODS = "GET POST PUT PATCH DELETE DEL HEAD OPTIONS TRACE".split()
 _PATH = r"(?:/|https?://|\{\w+\}/)"
@@ -14,8 +15,17 @@ _BADGES = (
     "descendant::*[not(*)][string-length() < 60][string-length(normalize-space()) > 2]"
     f"[contains(' {_SPELLINGS} ', concat(' ', normalize-space(), ' '))][not(ancestor::pre or ancestor::code)]"
 )
+_PICTURES = ", ".join(f"img[alt={method} i]" for method in _METHODS)
+_LONGEST_PATH = 200
 _WRAPPERS = 3  # around a method, at most
 _CELLS = ("td", "th", "li", "dt", "dd")
+
+
+def name_badges(body: Element) -> None:
+    """A method may be a picture. Call this before pictures are dropped."""
+    for picture in select(body, _PICTURES):
+        if _STARTS_A_PATH.match((picture.tail or "").strip() or "".join(map(words, islice(picture.itersiblings(), 1)))):
+            become(picture, "span", picture.get("alt"))
 
 
 def rewrite(body: Element) -> None:
@@ -37,9 +47,23 @@ def _join(badge: Element, method: str) -> None:
         if following is not None:
             if _STARTS_A_PATH.match(words(following)):
                 become(badge, "span", None)
+                _join_segments(following)
                 _put_before_the_text(following, f"{method} ")
             return
         badge = parent
+
+
+def _join_segments(path: Element) -> None:
+    """Each part of a path, and each slash, may be a box of its own."""
+    parts = [text.strip() for text in path.itertext() if text.strip()]
+    is_parted = all(left.endswith("/") or right.startswith("/") for left, right in pairwise(parts))
+    if len(parts) > 2 and is_parted and " " not in "".join(parts) and sum(map(len, parts)) < _LONGEST_PATH:
+        for inner in path.iterdescendants(*BLOCKS):
+            inner.tag = "span"
+        for inner in path.iter():
+            inner.text = (inner.text or "").strip()
+            if inner != path:
+                inner.tail = (inner.tail or "").strip()
 
 
 def _put_before_the_text(element: Element, text: str) -> None:

@@ -2,12 +2,17 @@
 
 import re
 
-from ..tree import BLOCKS, SHADOW_ROOT, Element, has_depth
+from ..tree import BLOCKS, SHADOW_ROOT, Element, has_depth, select, words
 
 _RENAMED = {
     "xmp": "pre", "listing": "pre", "plaintext": "pre", "tt": "code", "strike": "s", "dir": "ul", "menu": "ul",
     SHADOW_ROOT: "span",
 }  # fmt: skip
+_BY_ROLE = {
+    "table": "table", "grid": "table", "rowgroup": "tbody", "row": "tr", "cell": "td", "gridcell": "td",
+    "columnheader": "th", "rowheader": "th",
+}  # fmt: skip
+_INSIDE = {"table": ("tbody", "tr"), "tbody": ("tr",), "tr": ("td", "th")}
 # The later stages are recursive. Plain containers give way first, so that tags which mean something have room.
 _CONTAINERS = frozenset({"div", "span", "section", "font", "center", "b", "i", "u", "em", "strong", "blockquote"})
 _CONTAINERS_UP_TO, _OTHERS_UP_TO = 120, 150
@@ -16,9 +21,27 @@ _CONTAINERS_UP_TO, _OTHERS_UP_TO = 120, 150
 def rename(body: Element) -> None:
     for element in list(body.iter(*_RENAMED)):
         element.tag = _RENAMED[element.tag]
+    for table in select(body, "div[role=table], div[role=grid]"):
+        _as_a_table(table)
     for formula in list(body.iter("m:math")):  # MathML, as word processors write it
         for element in list(formula.iter()):
             element.tag = re.sub("[^a-z]", "", element.tag.removeprefix("m:")) or "mrow"
+
+
+def _as_a_table(table: Element) -> None:
+    """Its roles say that it is one. It is left as it is unless all of its text is in cells."""
+    parts = [table]
+    for part in parts:
+        for child in part if _BY_ROLE[part.get("role", "")] not in ("td", "th") else ():
+            role = child.get("role", "")
+            if _BY_ROLE.get(role) in _INSIDE[_BY_ROLE[part.get("role", "")]]:
+                parts.append(child)
+            elif words(child):
+                return
+            if (part.text or "").strip() or (child.tail or "").strip():
+                return
+    for part in parts if len(parts) > 1 else ():
+        part.tag = _BY_ROLE[part.get("role", "")]
 
 
 def limit_depth(body: Element) -> None:

@@ -106,6 +106,7 @@ _LONGHANDS: dict[str, Callable[[str], object]] = {
     "text-indent": lambda value: _is_length(value.removesuffix(" hanging").removesuffix(" each-line")),
     **dict.fromkeys(("scale", "translate"), lambda value: all(map(_is_length, words(value)))),
     "rotate": bool,
+    "vertical-align": bool,
     "box-shadow": bool,
     **dict.fromkeys(("overflow-x", "overflow-y"), _one_of("visible hidden clip scroll auto overlay")),
     **dict.fromkeys(("color", "background-color", "-webkit-text-fill-color", "-webkit-text-stroke-color"), _is_colour),

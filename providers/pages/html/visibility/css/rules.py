@@ -17,7 +17,7 @@ from .stylesheet import ANY_PAGE, StyleRule
 
 # Speed: this is for text in lower case, since a pattern that ignores case is tried at each character in turn.
 _SWITCHES = re.compile(r"display|visib|opacity|height|width|transform|clip|left|right|top|scale|animation|0fr|1fr")
-_OF_A_LAYER = re.compile(r"background|position|counter")
+_OF_A_LAYER = re.compile(r"background|position|counter|content: ?.[ ,;|/·•–—]")
 _TESTS_FOR_A_SEARCH = 20  # of single elements, which cost about as much as a search of the page
 _ELEMENTS_FOR_A_STEP = 50  # that the library can test in the time of one step of ours
 
