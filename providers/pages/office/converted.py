@@ -1,8 +1,8 @@
 """From anydoc's model of a document to ours. Only its local converter is called, and never its hosted OCR."""
 
 from collections.abc import Iterator
-from itertools import count
-from typing import Literal
+from itertools import count, groupby
+from typing import Literal, NamedTuple
 
 import anydoc
 
@@ -135,12 +135,17 @@ class Builder:
         return table_or_its_blocks(model.Table(rows, max(table.header_rows, header_rows_of(rows))))
 
     def _runs(self, content: list[anydoc.Inline] | None) -> list[Run]:
-        return [run for inline in content or () for run in self._run(inline)]
+        """A power may come a digit at a time, so texts of one style are taken together."""
+        runs: list[Run] = []
+        for style, group in groupby(content or (), _style_of):
+            if style is None:
+                runs += (run for inline in group for run in self._run(inline))
+            else:
+                runs += _styled(self._stand_ins.runs_of("".join(inline.text or "" for inline in group)), style)
+        return runs
 
     def _run(self, inline: anydoc.Inline) -> list[Run]:
         kind = inline.kind
-        if kind == "text":
-            return _styled(self._stand_ins.runs_of(inline.text or ""), inline.style)
         if inline.target is not None:
             runs = self._runs(inline.content)
             target = "#" * (inline.target.kind == "anchor") + inline.target.value
@@ -172,12 +177,27 @@ def _label_of(number: int, marker: str) -> str:
     return numeral(number, Numbering(marker.replace("_", "-"))) + "."
 
 
-def _styled(runs: list[Run], style: anydoc.Style | None) -> list[Run]:
-    if style is None or not has_text(runs):
+class _Style(NamedTuple):
+    is_bold: bool = False
+    is_italic: bool = False
+    is_struck: bool = False
+    is_code: bool = False
+
+
+def _style_of(inline: anydoc.Inline) -> _Style | None:
+    """It is None for anything but text."""
+    style = inline.style
+    if inline.kind != "text":
+        return None
+    return _Style(style.bold, style.italic, style.strike, style.code) if style else _Style()
+
+
+def _styled(runs: list[Run], style: _Style) -> list[Run]:
+    if not has_text(runs):
         return runs
-    if style.code and all(isinstance(run, str) for run in runs):
+    if style.is_code and all(isinstance(run, str) for run in runs):
         runs = [model.Code(model.plain_text(runs))]
-    for is_on, mark in ((style.bold, Mark.STRONG), (style.italic, Mark.EMPHASIS), (style.strike, Mark.STRUCK)):
+    for is_on, mark in ((style.is_bold, Mark.STRONG), (style.is_italic, Mark.EMPHASIS), (style.is_struck, Mark.STRUCK)):
         if is_on:
             runs = [model.Marked(mark, runs)]
     return runs

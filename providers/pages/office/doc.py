@@ -7,7 +7,7 @@ given a piece that points to a stand-in. Every other table counts characters, an
 import re
 import struct
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, count
 from typing import NamedTuple
 
 from ..document import model
@@ -31,6 +31,7 @@ _ONE_BYTE_EACH = 1 << 30  # in a piece's offset
 _STORIES = ("body", "footnotes", "margins", "macros", "comments", "endnotes", "boxes", "boxes in margins")
 # A field is a start, an instruction, a separator, the result that is shown, and an end.
 _FIELD_MARK = re.compile("([\x13\x14\x15])")
+_COMMENT_MARK = "\x05"  # where one is cited, and again at its start
 _LETTERS_OR_MARK = re.compile("(?s)[^\0-\x1f]+|.")
 _WINDOWS_1252 = {code: bytes([code]).decode("cp1252", "ignore") or chr(code) for code in range(0x80, 0xA0)}
 
@@ -81,7 +82,7 @@ class _Text:
         self._paragraphs = Stretches(self._main, self._table(_PARAGRAPHS), of_paragraphs=True)
         self._added = bytearray(len(self._main) % 2 + 2)  # it goes after the main stream
         self._open_fields: list[bool] = []  # for each, whether its instruction is being read
-        self._position = 0
+        self._position = self._comments = 0
         self._pieces = [part for piece in pieces for part in self._prepared(piece) if part.text]
 
     def packed(self) -> bytes:
@@ -107,7 +108,11 @@ class _Text:
             _note_field_mark(part, open_fields)
             if not any(open_fields):
                 shown.append(part)
-        lines = dict.fromkeys(re.split("[\r\x07]", "".join(shown)))  # a header is there for each kind of page
+        numbers = count(1)
+        labelled = re.sub(_COMMENT_MARK, lambda _: f"{_label_of(next(numbers))} ", "".join(shown))
+        lines = re.split("[\r\x07]", labelled)
+        if "margins" in story:  # a header is there for each kind of page
+            lines = list(dict.fromkeys(lines))
         return [model.Paragraph(runs) for runs in map(self._stand_ins.runs_of, lines) if has_text(runs)]
 
     def _table(self, where: int) -> bytes:
@@ -130,8 +135,15 @@ class _Text:
                 text = found[0]
                 _note_field_mark(text, self._open_fields)
                 is_structure = text < " " and not (text == "\r" and is_gone and self._is_inside_the_body(found.end()))
-                is_changed = look.changes_text or symbol or (not text.isascii() and PRIVATE.search(text))
-                if is_changed and not is_structure and not any(self._open_fields):
+                is_changed = (
+                    look.changes_text or look.is_struck or symbol or (not text.isascii() and PRIVATE.search(text))
+                )
+                if text == _COMMENT_MARK and self._is_inside_the_body(found.start()):
+                    self._comments += 1
+                    yield piece.part(done, found.start())
+                    yield self._piece_of(self._stand_ins.for_words(_label_of(self._comments)))
+                    done = found.end()
+                elif is_changed and not is_structure and not any(self._open_fields):
                     if look.is_hidden:
                         self._draft.hide(text)
                     yield piece.part(done, found.start())
@@ -150,6 +162,10 @@ class _Text:
         return piece
 
 
+def _label_of(comment: int) -> str:
+    return f"[comment {comment}]"
+
+
 def _note_field_mark(text: str, open_fields: list[bool]) -> None:
     if text == "\x13":
         open_fields.append(True)
@@ -166,13 +182,13 @@ def _pieces_in(table: bytes, main: bytes) -> tuple[list[bytes], list[_Piece]]:
         size = number_at(table, at + 1, 2)
         shared.append(table[at + 3 : at + 3 + size])
         at += 3 + size
-    count = (number_at(table, at + 1, 4) - 4) // 12
-    starts = struct.unpack_from(f"<{count + 1}I", table, at + 5)
+    total = (number_at(table, at + 1, 4) - 4) // 12
+    starts = struct.unpack_from(f"<{total + 1}I", table, at + 5)
     if starts[-1] > MAX_CHARACTERS or list(starts) != sorted(starts):
         raise ValueError
     pieces = []
-    for number in range(count):
-        place, modifier = struct.unpack_from("<IH", table, at + 5 + 4 * (count + 1) + 8 * number + 2)
+    for number in range(total):
+        place, modifier = struct.unpack_from("<IH", table, at + 5 + 4 * (total + 1) + 8 * number + 2)
         length = starts[number + 1] - starts[number]
         if place & _ONE_BYTE_EACH:
             place = (place ^ _ONE_BYTE_EACH) // 2

@@ -6,6 +6,7 @@ from ..document.engines import engine_of
 from ..document.links import Resolver
 from ..document.model import Block, Run, label_of, plain_text, title_of, walk
 from ..document.reading import Metadata, Method, Reading
+from .notes import NoteKind, name_of_section
 
 MAX_CHARACTERS = 16 * 1024 * 1024
 _MAX_TARGET = 8000  # characters of a link's reference
@@ -64,6 +65,7 @@ class Draft:
 
     def finished(self, metadata: Metadata, *libraries: str) -> Reading:
         """`libraries` are those that the text depends on, besides lxml."""
+        first_heading = next((block.title for block in self.blocks if isinstance(block, model.Heading)), None)
         all_hrefs: tuple[str, ...] = ()
         if self.options.all_links:
             all_hrefs = tuple(self.hrefs)
@@ -72,7 +74,7 @@ class Draft:
             method=Method.DOCUMENT,
             engine=engine_of("lxml", *libraries),
             metadata=metadata,
-            first_heading_is_title=True,
+            first_heading_is_title=first_heading not in [name_of_section(kind) for kind in NoteKind],
             truncated=self.truncated,
             omitted=self.omitted,
             hidden=self.hidden,

@@ -39,6 +39,7 @@ class _Section(NamedTuple):
     after: str = ""
     scale: float = 1
     template: tuple[str, ...] = ()  # of a whole number with leading zeros, or with signs among its digits
+    hides_zero: bool = False
 
 
 def shown(number: float, code: str, *, from_1904: bool = False) -> str:
@@ -54,6 +55,10 @@ def shown(number: float, code: str, *, from_1904: bool = False) -> str:
     digits = ""
     if section.has_digits:
         digits = _filled(abs(number), section.template) or plain(abs(number) * section.scale)
+    if (
+        number == 0 and len(sections) > 2 and section.before.endswith(("-", "–")) and section.hides_zero
+    ):  # the dash of an accountant's format stands for it
+        digits = ""
     text = f"{section.before}{digits}{section.after}".strip()
     if number < 0 and digits and not _has_its_own_sign(section, sections[0]):
         return f"-{text}"
@@ -174,7 +179,7 @@ def _section_of(tokens: list[str]) -> _Section:
     if is_a_code and len(inner) > 1:
         template = tuple(map(_text_of, inner))
     before, after = ("".join(map(_text_of, side)) for side in (tokens[:start], tokens[end:]))
-    return _Section(condition, "", True, "@" in tokens, before, after, scale, template)
+    return _Section(condition, "", True, "@" in tokens, before, after, scale, template, "0" not in inner)
 
 
 def _text_of(token: str) -> str:

@@ -47,6 +47,9 @@ class Styles:
             own = {"parent": value_of(element, "parent-style-name")}
             for part in element:
                 own |= properties_of(part)
+            # Either of these says that it is struck, and a style's own word counts before its parent's.
+            if own.get("text-line-through-type", "none") != "none":
+                own.setdefault("text-line-through-style", "solid")
             self._own[name] = own
 
     def _of(self, name: str) -> Properties:

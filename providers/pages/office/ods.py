@@ -18,7 +18,7 @@ _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _TAGS = ("font-face", "style", "table", "table-column", "table-row")
 _SPACES = {"s": " ", "tab": " ", "line-break": "\n"}
-_AROUND_DIGITS = re.compile(r"(?s)(\D*?)([.,]?\d(?:[\d.,'\s/]*\d)?(?:E[+-]?\d+)?)(\D*)")
+_AROUND_DIGITS = re.compile(r"(?s)(\D*?)((?:\d++ )?\d++/\d++|[.,]?\d(?:[\d.,'\s]*\d)?(?:E[+-]?\d+)?)(.*)")
 _ONLY_A_CURRENCY = re.compile(r"[\s$€£¥₹%]*")
 _MAX_HIDDEN_ROWS = 10_000  # of one run that are noted
 
@@ -83,6 +83,8 @@ class _Workbook:
             if len(self._sheet.hidden_rows) < MAX_CELLS:
                 self._sheet.hidden_rows.update(range(first, first + min(count, _MAX_HIDDEN_ROWS)))
             self._draft.hide("".join(cell.value.text + cell.note for cell in cells))
+            for cell in cells:
+                self._note_merge(cell, first)
         elif cells:
             self._draft.truncated |= count * len(cells) > self._room
             for number in range(first, first + min(count, self._room // len(cells) + 1)):
@@ -91,18 +93,23 @@ class _Workbook:
                     self._add_cell(cell, number)
 
     def _add_cell(self, cell: _Cell, row: int) -> None:
-        column, value, link, note, rows, columns = cell
+        column, value, link, note, _, _ = cell
+        self._note_merge(cell, row)
         if self._sheet.hides(row, column):
             self._draft.hide(value.text + note)
             return
         if value.text.strip() and self._draft.may_repeat(len(value.text)):
             self._sheet.rows.setdefault(row, {})[column] = value
-        if rows > 1 or columns > 1:
-            self._sheet.merges[row, column] = row + rows - 1, column + columns - 1
         if link:
             self._sheet.links[row, column] = link
         if note and self._draft.may_repeat(len(note)):
             self._sheet.notes[row, column] = note
+
+    def _note_merge(self, cell: _Cell, row: int) -> None:
+        if (cell.rows > 1 or cell.columns > 1) and len(self._sheet.merges) < MAX_CELLS:
+            self._sheet.merges[row, cell.column] = row + cell.rows - 1, cell.column + cell.columns - 1
+            if self._sheet.hides(row, cell.column):
+                self._sheet.in_hidden_places[row, cell.column] = cell.value
 
     def _cells_in(self, row: Element) -> Iterator[_Cell]:
         column = 0
@@ -149,7 +156,7 @@ class _Workbook:
 
 
 def _with_all_digits(shown: str, number: float) -> str:
-    """Put the number's own digits in place of the rounded ones, unless those are a code or are in thousands."""
+    """Put the number's own digits in place of the rounded ones, unless those are a code."""
     parts = _AROUND_DIGITS.fullmatch(shown[:400])
     if parts is None or not math.isfinite(number):
         return shown
@@ -158,10 +165,14 @@ def _with_all_digits(shown: str, number: float) -> str:
         before = f"-{before}"
     decimals = len(re.split("[.,]", digits)[-1]) * bool(re.search("[.,]", digits))
     figures = int(re.sub(r"\D", "", digits))
-    is_rounded = any(abs(figures - abs(number) * 10**places) <= 0.5001 for places in (0, decimals))
-    is_a_code = re.match(r"0\d", digits) is not None and number.is_integer()
-    if (is_rounded and not is_a_code) or "E" in digits or "/" in digits:
+    is_a_code = number.is_integer() and (re.match(r"0\d", digits) or re.match(r"[-).]+ ?\d", after))
+    if "E" in digits or "/" in digits:
         digits = plain(abs(number))
+    elif not is_a_code:
+        for scaled in (abs(number) / 1000**thousands for thousands in range(4)):
+            if any(abs(figures - scaled * 10**places) <= 0.5001 for places in (0, decimals)):
+                digits = plain(scaled)
+                break
     return f"{before}{digits}{after}"
 
 

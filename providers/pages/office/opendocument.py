@@ -61,13 +61,13 @@ class _Content:
             self._bring_in(embedded)
 
     def _bring_in(self, embedded: Element) -> None:
-        """An embedded spreadsheet or chart gives its tables, which anydoc would leave out."""
+        """An embedded spreadsheet gives its table, which anydoc would leave out."""
         part = self._archive.beside("", f"{value_of(embedded, 'href')}/{_CONTENT}")
         if part not in self._archive or part == _CONTENT:
             return
         root = self._archive.tree(part)
         # Such an object shows its first sheet.
-        table = root.find("{*}body//{*}table")
+        table = root.find("{*}body/{*}spreadsheet/{*}table")
         if table is not None:
             embedded.clear(keep_tail=True)
             embedded.tag = f"{_DRAW}text-box"
@@ -191,7 +191,7 @@ class _Content:
             return self._is_hidden_line(element)
         if name == "list-item":  # a hidden item takes no number
             return len(element) > 0 and all(map(self._is_hidden_line, element))
-        return element.get(f"{_DRAW}display") == "none"
+        return str(element.tag).startswith(_DRAW) and value_of(element, "display") == "none"
 
     def _is_hidden_line(self, line: Element) -> bool:
         if any(value_of(field, "is-hidden") == "true" for field in line.iterchildren("{*}hidden-paragraph")):

@@ -119,6 +119,8 @@ class _Preparer:
             self._note(word, number)
             if word in ("rtf", "uc"):  # every fallback is taken out
                 return token[0] * (word == "rtf") + "\\uc0 "
+            if word == "striked":  # anydoc knows only a single line
+                return "\\strike " if number else "\\strike0 "
             # It ends in a space, in case what followed it is taken out.
             return token[0].removesuffix(" ") + " "
         self._note_text(token["text"] or "")

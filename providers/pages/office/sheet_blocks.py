@@ -45,6 +45,13 @@ def _hide_what_merges_cover(draft: Draft, sheet: Worksheet) -> None:
             cells = sheet.rows[row]
             for column in cells.keys() & range(left + (row == top), right + 1):
                 draft.hide(cells.pop(column).text)
+        value = sheet.in_hidden_places.get((top, left))
+        places = ((row, column) for row in numbers[first:end] for column in range(left, right + 1))
+        shown = value and next((place for place in places if not sheet.hides(*place)), None)
+        if value and shown and value.text.strip():
+            sheet.rows[shown[0]] = dict(sorted({**sheet.rows[shown[0]], shown[1]: value}.items()))
+            sheet.merges[shown] = sheet.merges.pop((top, left))
+            draft.hidden -= len(value.text.strip())
 
 
 def _runs_of(draft: Draft, sheet: Worksheet, row: int, column: int, value: Value) -> list[Run]:

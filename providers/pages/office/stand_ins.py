@@ -49,6 +49,10 @@ class StandIns:
         plain = Look(is_struck=look.is_struck, rise=look.rise)
         return "".join(self._code_of(_Character(each, plain)) for each in drawn_in(look.font, text))
 
+    def for_words(self, text: str) -> str:
+        """Return one character for all of them."""
+        return self._code_of(_Character(text, Look()))
+
     def prepared(self, text: str, look: Look) -> str:
         """Return what anydoc is given for this text, in a format where its length may change."""
         if look.is_hidden:

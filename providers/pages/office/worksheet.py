@@ -31,6 +31,7 @@ class Worksheet:
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: bytearray = field(default_factory=bytearray)  # a byte for each column, as far as any is hidden
     merges: dict[Place, Place] = field(default_factory=dict)  # the last place of each, by its first
+    in_hidden_places: dict[Place, Value] = field(default_factory=dict)  # a merged cell shows its value elsewhere
     links: dict[Place, str] = field(default_factory=dict)
     notes: dict[Place, str] = field(default_factory=dict)
     boxes: list[str] = field(default_factory=list)  # the text that floats over it

@@ -80,6 +80,7 @@ class _Workbook:
             value = self._value_of(cell, source.rich_text_runlist_map.get((row, column), []))
             if sheet.hides(row, column) or not value.text.strip():
                 self._draft.hide(value.text or saved)
+                sheet.in_hidden_places[row, column] = value
             else:
                 cells[column] = value
         return cells

@@ -119,6 +119,7 @@ class _Workbook:
             self._room -= 1
             if sheet.hides(number, column):
                 self._draft.hide(value.text)
+                sheet.in_hidden_places[number, column] = value
                 continue
             cells[column] = value
             link = len(cell) > 1 and _LINK.match(cell[0].text or "")  # a formula comes before its value

@@ -82,7 +82,8 @@ def rejoined(blocks: list[Block]) -> list[Block]:
             if before and _runs_on_into(before, block):
                 before.lines += block.lines
                 continue
-        if block.opens_column and block.lines:
+        follows_a_table = block.kind is Kind.TABLE and kept and kept[-1].kind is Kind.TABLE
+        if block.lines and (block.opens_column or follows_a_table):
             _go_on_with_table(_last_before_footnotes(kept, block.lines[0].size), block)
         kept.append(block)
     return kept

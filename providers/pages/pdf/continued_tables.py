@@ -1,7 +1,8 @@
 """A table that goes on over the page. The rest gets the first part's header, and all of its columns."""
 
 from .figures import is_a_figure, is_an_amount
-from .fragments import Cell, Line, Span, Table
+from .fragments import Cell, Line, Span, Table, lines_of
+from .table_rows import Row, rows_by_line
 
 
 def continued(before: Table, rest: Table) -> Table:
@@ -13,11 +14,21 @@ def continued(before: Table, rest: Table) -> Table:
     for shift in (0, before.columns[0][0] - rest.columns[0][0]):
         places = _places([(left + shift, right + shift) for left, right in rest.columns], before.columns)
         if places is not None:
-            rows = [_spread(row, places, len(before.columns)) for row in rest.rows]
+            rows = [_spread(row, places, len(before.columns)) for row in _without_a_header(rest)]
             return Table(
                 [*header, *rows], [(left - shift, right - shift) for left, right in before.columns], len(header)
             )
     return rest
+
+
+def _without_a_header(table: Table) -> list[list[Cell]]:
+    """Its first lines were taken for one, and are rows."""
+    cells = {id(cell): (at, cell) for row in table.rows[: table.header_rows] for at, cell in enumerate(row)}
+    columns: Row = [[] for _ in table.columns]
+    for at, cell in cells.values():
+        columns[at] += (each for line in cell for each in line.fragments)
+    first = rows_by_line(columns, table.columns) if any(columns) else []
+    return [*([lines_of(cell) for cell in row] for row in first), *table.rows[table.header_rows :]]
 
 
 def last_rows(before: Table, lines: list[Line]) -> Table | None:
@@ -25,7 +36,12 @@ def last_rows(before: Table, lines: list[Line]) -> Table | None:
     rows = []
     for line in lines:
         places = _places([(each.x0, each.x1) for each in line.fragments], before.columns)
-        if len(line.fragments) < 2 or places is None or not any(map(is_a_figure, line.fragments)):
+        if places is None:
+            return None
+        left, right = before.columns[places[0]]
+        is_the_rest_of_a_cell = places[0] > 0 and abs(line.x0 - left) < line.size and line.x1 < right + line.size
+        has_values = len(line.fragments) > 1 and any(map(is_a_figure, line.fragments))
+        if not (has_values or (is_the_rest_of_a_cell and not line.bold)):
             return None
         rows.append(_spread([[Line([each])] for each in line.fragments], places, len(before.columns)))
     return Table([*before.rows[: before.header_rows], *rows], before.columns, before.header_rows)
@@ -37,9 +53,13 @@ def _texts(row: list[Cell]) -> list[str]:
 
 def _has_its_own_header(before: Table, rest: Table) -> bool:
     first, last = ([line for cell in row for line in cell] for row in (rest.rows[0], before.rows[-1]))
+    last += [line for cell in before.rows[-2] for line in cell] if len(before.rows) > before.header_rows + 1 else []
     has_amounts = [any(is_an_amount(line.fragments[0]) for line in lines) for lines in (first, last)]
     is_bold = all(line.bold for line in first) and not all(line.bold for line in last)
-    return not has_amounts[0] and (has_amounts[1] or is_bold)
+    names_most = 2 * len({id(cell) for cell in rest.rows[rest.header_rows - 1] if cell}) > len(rest.columns)
+    return not has_amounts[0] and (
+        is_bold or (has_amounts[1] and (names_most or not rest.header_rows) and len(first) > 1)
+    )
 
 
 def _places(own: list[Span], columns: list[Span]) -> list[int] | None:

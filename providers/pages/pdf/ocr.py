@@ -29,6 +29,8 @@ _VERY_SURE = 0.9
 _SAMPLED_LINES = 4
 _MAX_LINES = 1500
 _TYPE_TO_BOX = 0.75  # a line's box is taller than its type
+_TILTS = sorted((tenths / 10 for tenths in range(-60, 61)), key=abs)  # degrees
+_SHARP, _FEWEST_CORNERS = 40, 100
 _WORD = re.compile(r"\S+")
 
 _Pixels = np.ndarray[Any, Any]
@@ -72,7 +74,7 @@ class Recogniser:
 
     def text_in(self, picture: Image.Image, points: float, until: float | None) -> Recognised:
         """`points` is the size of a pixel. It raises `OutOfTime` rather than work on past `until`."""
-        pixels = np.ascontiguousarray(np.asarray(picture.convert("RGB"))[:, :, ::-1])
+        pixels = _straightened(np.ascontiguousarray(np.asarray(picture.convert("RGB"))[:, :, ::-1]))
         boxes = self._boxes_in(pixels, until)
         if sum(_is_upright(box) for box in boxes) < len(boxes) / 2:  # the page lies on its side
             pixels = np.ascontiguousarray(np.rot90(pixels))
@@ -116,6 +118,33 @@ class Recogniser:
         return found.txts[0], found.scores[0]
 
 
+def _straightened(pixels: _Pixels) -> _Pixels:
+    """A page is seldom scanned quite straight, and the cells of a row are then not level.
+
+    It is straight at the angle at which the edges of its letters pile up most sharply in rows, or in columns.
+    """
+    height, width = pixels.shape[:2]
+    scale = min(_LONGEST_SIDE_TO_FIND_LINES / max(height, width), 1)
+    size = max(round(width * scale), 1), max(round(height * scale), 1)
+    small = cv2.resize(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), size, interpolation=cv2.INTER_AREA)
+    # Long straight edges are those of the paper or of the scanner's lid, and may lie at another angle.
+    corners = np.abs(cv2.Sobel(small, cv2.CV_32F, 1, 1)) > _SHARP
+    ys, xs = np.nonzero(corners)
+    if len(xs) < _FEWEST_CORNERS:
+        return pixels
+
+    def sharpness(degrees: float) -> float:
+        slope, margin = np.tan(np.radians(degrees)), max(size)
+        places = (ys - slope * xs, xs + slope * ys)
+        return max(float((np.bincount((each + margin).astype(int)).astype(float) ** 2).sum()) for each in places)
+
+    degrees = max(_TILTS, key=sharpness)
+    if not degrees:
+        return pixels
+    turn = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1)
+    return cv2.warpAffine(pixels, turn, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+
 def _require_time(until: float | None, seconds: float) -> None:
     if until is not None and monotonic() + seconds > until:
         raise OutOfTime
@@ -136,9 +165,6 @@ def _is_upright(box: _Pixels) -> bool:
 def _fragments_of(lines: list[_Line], points: float) -> list[Fragment]:
     if not lines:
         return []
-    # A page is seldom scanned quite straight, and then the cells of a row would not be level.
-    long = [line.corners for line in lines if _width_of(line.corners) > 8 * _height_of(line.corners)]
-    slope = median([float((box[1, 1] - box[0, 1]) / max(box[1, 0] - box[0, 0], 1)) for box in long] or [0])
     usual_height = median(_height_of(line.corners) for line in lines for _ in line.text[::10])
     fragments = []
     for order, (corners, text, _) in enumerate(lines):
@@ -146,11 +172,11 @@ def _fragments_of(lines: list[_Line], points: float) -> list[Fragment]:
         width, height = _width_of(corners), _height_of(corners)
         if height < 1.4 * usual_height:  # a box's height depends on which letters it has, more than on their size
             height = usual_height
-        left, step = (x + slope * y - width / 2) * points, width * points / len(text)
+        left, step = (x - width / 2) * points, width * points / len(text)
         found = list(_WORD.finditer(text))
         lefts, rights = [left + step * each.start() for each in found], [left + step * each.end() for each in found]
         words = [as_typed(each[0]) or "\ufffd" for each in found]
         size = _TYPE_TO_BOX * height * points
-        baseline = (y - slope * x) * points + size / 3
+        baseline = y * points + size / 3
         fragments.append(Fragment(words, lefts, rights, lefts[0], rights[-1], baseline, size, order))
     return fragments

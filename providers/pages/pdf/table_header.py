@@ -22,25 +22,26 @@ def count_header_lines(lines: list[Line], columns: list[Span], rules: list[Box])
     """It is 0 if nothing sets a header apart."""
     top = lines[: MAX_LINES + 1]
     in_first_column = [columns_under(line.fragments[0], columns).start == 0 for line in top]
-    first_values = len(top) - 1
+    first_values = len(top)
     for at, line in enumerate(top):
         others = line.fragments[in_first_column[at] :]
-        if in_first_column[at] and others and 2 * sum(map(is_an_amount, others)) >= len(others):
+        may_be_a_row = in_first_column[at] or (in_first_column[0] and len(top[0].fragments) > 2)
+        if may_be_a_row and others and 2 * sum(map(is_an_amount, others)) >= len(others):
             first_values = at
             break
     left, right = columns[0][0], columns[-1][1]
     across = [rule for rule in rules if min(rule.x1, right) - max(rule.x0, left) > _ACROSS * (right - left)]
     ruled_off = [at for at in range(1, len(top)) if _is_ruled_off(top[at - 1], top[at], across)]
     names_most = [at for at in ruled_off if 2 * sum(len(line.fragments) for line in top[:at]) >= len(columns)]
-    if names_most and names_most[0] <= max(first_values, 2) + (first_values < len(top) - 1):
+    if names_most and names_most[0] <= max(min(first_values, len(top) - 1), 2) + (first_values < len(top)):
         # A rule under the titles of groups may look the same. Those have no title of the first column above them.
-        above_values = [at for at in names_most if at <= first_values < len(top) - 1]
+        above_values = [at for at in names_most if at <= first_values < len(top)]
         return next((at for at in above_values if any(in_first_column[:at])), names_most[0])
-    if first_values < len(top) - 1:
+    if first_values < len(top):
         # The name of the first group of rows may stand above the first values.
         while first_values > 1 and in_first_column[first_values - 1] and len(top[first_values - 1].fragments) == 1:
             first_values -= 1
-        if len(top[0].fragments) == len(columns) and not top[0].bold:  # it names them all, and may be the whole header
+        if in_first_column[0] and len(top[0].fragments) >= len(columns) - 1:  # it may be the whole header
             return next((at for at in range(1, first_values) if not _goes_on(top[at - 1], top[at])), first_values)
         if sum(in_first_column[:first_values]) <= 2 or all(line.bold for line in top[:first_values]):
             return first_values
@@ -49,7 +50,8 @@ def count_header_lines(lines: list[Line], columns: list[Span], rules: list[Box])
 
 
 def _goes_on(above: Line, line: Line) -> bool:
-    is_a_row = line.x0 < above.fragments[0].x1 and line.plain[0].isupper()
+    is_alone = len(line.fragments) == 1 and not line.bold
+    is_a_row = line.plain[0].isupper() and (is_alone or (line.x0 < above.fragments[0].x1 and not line.bold))
     return line.y - above.y < 1.4 * line.size and not is_a_row
 
 

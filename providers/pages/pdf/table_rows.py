@@ -47,16 +47,22 @@ def _starts_by_figures(
 ) -> list[bool]:
     """A number is never wrapped, so each line with one is a row. Another goes with a neighbour, or heads a group."""
     starts = [True] * len(cells)
+    if len(cells) > 1 and not has_figures[0] and 0 not in cells[0] and cells[0].keys() <= cells[1].keys():
+        starts[1] = len(cells) > 2 and pitches[1] >= max(pitches[2:6])
     for at in range(1, len(cells)):
         above, own = cells[at - 1], cells[at]
         first = next(iter(own.values()))
+        if not starts[at]:
+            continue
         if pitches[at] < 0.78 * first.size and above.keys().isdisjoint(own):  # one of them is halfway down its row
             starts[at] = False
         elif has_figures[at] and has_figures[at - 1]:
             continue
         elif not has_figures[at] and 0 not in own:
             following = pitches[at + 1] if at + 1 < len(cells) else pitches[at]
-            starts[at] = pitches[at] > 1.1 * following
+            # In a spreadsheet, the values stand at the foot of a cell of several lines.
+            is_a_top = at + 1 < len(cells) and pitches[at] > 1.03 * following
+            starts[at] = is_a_top
             if starts[at]:
                 starts[at + 1] = False
         elif 0 in own and 0 in above and pitches[at] < 1.45 * first.size:

@@ -53,6 +53,7 @@ def test_a_deck_reads_the_same_in_each_format(extracted, suffix):
         (r"a {\cf1 b}\par c", "a\n\nc"),
         (r"caf\'e9 \u1103? \uc2\u1103\'3f\'3f!", "café я я!"),
         (r"5 {\f1 \'6d}g {\f1\u-3987?}g", "5 μg μg"),
+        (r"10{\super -12} {\striked1 9}8", "10^-12 ~~9~~8"),
         (r"m{\super 2} \u-8192?", "m^2 \ue000"),
         (r"a {\pict\bin4 }}{{}c \{ \\", r"a c { \\"),
     ],

@@ -144,3 +144,19 @@ def test_a_title_over_two_columns_does_not_join_them(extracted, count, header):
 
 def test_the_axes_of_a_chart_are_no_table(extracted):
     assert rows_of(extracted(pdf_of(cells([(str(n), "", str(n)) for n in range(500, 0, -100)])))) == []
+
+
+STATEMENT = [
+    ("Date", "Details", "Paid out", "Paid in"),
+    *(("1 Mar" * (n % 3 == 0), f"Shop {n}", f"{n}.10" * (n % 2), f"{n}.20" * (1 - n % 2)) for n in range(1, 13)),
+]
+
+
+def test_rows_that_lack_their_first_cell_are_no_header(extracted):
+    page = extracted(pdf_of(cells(STATEMENT[:7], pitch=13), cells(STATEMENT[7:], pitch=13)))
+    assert rows_of(page) == [*STATEMENT[:7], STATEMENT[0], *STATEMENT[7:]]
+
+
+def test_a_table_keeps_its_header_after_a_gap(extracted):
+    page = extracted(pdf_of(cells(PARTS[:5], pitch=13) + cells(PARTS[5:], top=590, pitch=13)))
+    assert rows_of(page) == [*PARTS[:5], PARTS[0], *PARTS[5:]]

@@ -80,3 +80,13 @@ def test_the_engine_starts_no_thread_that_could_report_to_its_maker():
         assert web.extract(saved(*pictures_of(TEXT))).ocr_pages
         [worker] = set(children()) - others
         assert len(list(Path(f"/proc/{worker}/task").iterdir())) == 1
+
+
+@pytest.mark.parametrize("degrees", [1, -2.5])
+def test_a_tilted_table_keeps_its_rows(extracted, degrees):
+    rows = [("Item", "2024", "2023"), *((f"Line {name}", f"{at}10", f"{at}20") for at, name in enumerate("ABCDEF", 1))]
+    drawn = b"".join(
+        showing(text, 72 + 220 * x, 700 - 16 * y) for y, row in enumerate(rows) for x, text in enumerate(row)
+    )
+    page = extracted(scan_of(pdf_of(drawn), change=lambda picture: picture.rotate(degrees, 3, fillcolor=255)))
+    assert all(f"| {' | '.join(row)} |" in page.markdown for row in rows)

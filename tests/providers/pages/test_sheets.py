@@ -21,6 +21,7 @@ from openpyxl.styles import Font  # noqa: E402
         (-3, "0;(0)", "(3)"),
         (0, '0;-0;"nil"', "nil"),
         (5, ";;;", ""),
+        (0, '_("$"* #,##0.00_);_("$"* (#,##0.00);_("$"* "-"??_);_(@_)', "$-"),
         (2500, '[>=1000]0.0,"k";0', "2.5k"),
         (-5, '[>=1000]0.0,"k";0', "-5"),
         (5551234, "000-0000", "555-1234"),
@@ -73,3 +74,12 @@ def test_a_sparse_sheet_keeps_each_value_with_its_column(extracted):
     jobs = ({1: f"V{at}", 2 + at * 7 % 365: f"job-{at}"} for at in range(400))
     page = extracted(workbook(("Van", *(f"day-{at}" for at in range(365))), *jobs))
     assert "Van: V150; day-320: job-150" in page.markdown
+
+
+def test_a_merged_label_is_seen_although_its_first_row_is_hidden(extracted):
+    book = openpyxl.load_workbook(
+        io.BytesIO(workbook(("Region", "Q"), ("North", 1), (None, 2), (None, 3), merged=["A2:A4"]))
+    )
+    book.active.row_dimensions[2].hidden = True
+    book.save(file := io.BytesIO())
+    assert extracted(file.getvalue()).markdown.endswith("| --- | --- |\n| North | 2 |\n| North | 3 |")

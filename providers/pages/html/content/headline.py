@@ -30,12 +30,13 @@ def headline_of(page: Measures) -> int | None:
     prose = page.size * (1 - own["linked"]) * (page.size > LONG_BLOCK) * ~page.inside(_ELSEWHERE | Within.FURNITURE)
     prose_before = (np.cumsum(prose) - prose) / (prose.sum() + 1)
     # Where the banner has taken the `h1`, a lone `h2` is the headline.
-    is_the_only_h2 = page.tagged("h2") & page.inside(Within.MAIN | Within.ARTICLE)
+    is_content = page.inside(Within.MAIN | Within.ARTICLE)
+    is_the_only_h2 = page.tagged("h2") & is_content
     h1s = page.tagged("h1").sum()
     is_the_only_h2 &= is_the_only_h2.sum() == 1 and h1s > 0
     # So is the `h2` that opens the content, if no `h1` has any words.
     if not (page.tagged("h1") & (own["wordless"] == 0)).any():
-        is_the_only_h2 = page.tagged("h2") & page.inside(Within.MAIN | Within.ARTICLE) & (prose_before == 0)
+        is_the_only_h2 = page.tagged("h2") & is_content & (np.cumsum(is_content) == 1)
     is_a_section = _names_a_section(page, titles, prose_before)
     best, best_score = None, _GOOD_ENOUGH
     for block in np.flatnonzero(may_be)[:_MAX_CANDIDATES].tolist():
