@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .batch.item import BatchItem
+    from .batch.mirror.mirror import Mirror
     from .fetch.events import Event
     from .fetch.responses import Response
     from .operations.results import Result
@@ -21,7 +22,7 @@ else:
         "Response": ".fetch.responses", "Result": ".operations.results", "SearchResults": ".search.types",
         "Session": ".session.blocking", "Verdict": ".pages.verdicts.verdict", "extract": ".session.extraction",
         "Event": ".fetch.events", "get": ".session.blocking", "read": ".session.blocking",
-        "verify": ".operations.verification",
+        "verify": ".operations.verification", "Mirror": ".batch.mirror.mirror",
     }  # fmt: skip
 
     def __getattr__(name):
@@ -31,6 +32,6 @@ else:
 
 
 __all__ = [
-    "AsyncSession", "BatchItem", "Event", "Page", "Response", "Result", "SearchResults", "Session", "Verdict",
-    "extract", "get", "read", "verify",
+    "AsyncSession", "BatchItem", "Event", "Mirror", "Page", "Response", "Result", "SearchResults", "Session",
+    "Verdict", "extract", "get", "read", "verify",
 ]  # fmt: skip

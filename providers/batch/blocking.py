@@ -24,8 +24,8 @@ def items_of(batch: Batch) -> Generator[BatchItem, None, None]:
         batch.close()
 
 
-def run_to_the_end(batch: Batch) -> None:
-    """For a caller that wants no items. The batch is left open."""
+async def run_to_the_end(batch: Batch) -> None:
+    """For a caller that wants no items. The batch is left open. It never suspends."""
     for _ in _run(batch):
         pass
 

@@ -4,45 +4,40 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import asdict
 
 import msgspec
 
 from pinned_http import ConfigError
 
 from ..files import replacing
-from ..pages.document.media import is_data
 from ..pages.document.reading import Method
-from ..pages.markdown.chunks import Chunk, chunks_of
-from ..pages.markdown.outline import Heading
+from ..pages.markdown.chunks import Chunk
+from ..pages.page import Page, chunks_of_page
 from .line import Line
 from .temporary_database import TemporaryDatabase
 
 _LINE_START = b'{"format": 1, "id": '
+FOR_CHUNKS = "url markdown method engine title metadata outline page_starts structured content_type".split()
 
 
 def chunk_lines(items: Iterable[Line], max_length: int) -> Iterator[bytes]:
     """`items` are lines in the batch format. A page that several of them led to is given once."""
     with closing(TemporaryDatabase("CREATE TABLE ids (id TEXT PRIMARY KEY)")) as given:
         for item in items:
-            page = item["page"]
-            if not page or page["method"] == Method.DESCRIPTION:
-                continue
-            for chunk in _chunks_of_item(item, max_length):
+            for chunk in chunks_of_item(item, max_length):
                 is_new = given.run("INSERT OR IGNORE INTO ids VALUES (?)", [chunk.id])
                 if is_new:
-                    line = {"format": 1, **asdict(chunk), "title": page["title"], "truncated": page["truncated"]}
+                    line = {"format": 1, **msgspec.to_builtins(chunk), "truncated": item["page"]["truncated"]}
                     yield json.dumps(line).encode() + b"\n"
 
 
-def _chunks_of_item(item: Line, max_length: int) -> list[Chunk]:
-    page = item["page"]
-    outline = msgspec.convert(page.get("outline", ()), tuple[Heading, ...])
+def chunks_of_item(item: Line, max_length: int) -> list[Chunk]:
+    stored = item["page"]
+    if not stored or stored["method"] == Method.DESCRIPTION:
+        return []
+    page = msgspec.convert({name: stored[name] for name in FOR_CHUNKS if name in stored}, Page)
     # Two URLs may look the same once they are scrubbed, and their chunks must not share an id.
-    url_digest = item.get("url_sha256", "")
-    url, text = page["url"], page["markdown"]
-    holds_data = page["method"] == Method.VERBATIM and is_data(page.get("content_type") or "", url, text)
-    return chunks_of(url, text, outline, page.get("page_starts", ()), max_length, url_digest, is_data=holds_data)
+    return chunks_of_page(page, max_length, salt=item.get("url_sha256", ""))
 
 
 def require_replaceable(path: str, *others: str) -> None:
@@ -61,5 +56,6 @@ def require_replaceable(path: str, *others: str) -> None:
 
 
 def write_chunks(path: str, lines: Iterable[bytes]) -> None:
-    with replacing(path) as file:
+    # The unfinished file always has the same name, so the next run removes what a kill has left.
+    with replacing(path, f".{os.path.basename(path)[:200]}.tmp") as file:
         file.writelines(lines)

@@ -10,7 +10,13 @@ from .item import BatchItem
 from .jobs import Job, Outcome
 
 
-async def items_of(batch: Batch) -> AsyncIterator[BatchItem]:
+async def run_to_the_end(batch: Batch) -> None:
+    """For a caller that wants no items. The batch is left open."""
+    async for _ in items_of(batch, then_close=False):
+        pass
+
+
+async def items_of(batch: Batch, *, then_close: bool = True) -> AsyncIterator[BatchItem]:
     scheduler = batch.scheduler
     running: dict[asyncio.Future[Any], Job] = {}
     try:
@@ -33,7 +39,8 @@ async def items_of(batch: Batch) -> AsyncIterator[BatchItem]:
     finally:
         for task in running:
             task.cancel()
-        batch.close()
+        if then_close:
+            batch.close()
         await asyncio.gather(*running, return_exceptions=True)
 
 

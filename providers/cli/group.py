@@ -14,8 +14,8 @@ from .output import DONE, FAILED, REFUSED, USAGE, hold_closed_streams, say
 from .stopping import unless_stopped
 
 COMMANDS = (
-    "allow batch check crawl cruxible-package extract get mcp proxy read run sandbox search selftest verify".split()
-)
+    "allow batch check crawl cruxible-package extract find get mcp proxy read run sandbox search selftest verify"
+).split()
 # Speed: these are soon over. `sandbox` is not, and goes back to the usual collection itself once it has started.
 _COLLECT_SELDOM = ("read", "get", "check", "allow", "sandbox")
 _BROKEN_PIPE = 141  # as a shell reports an end by SIGPIPE

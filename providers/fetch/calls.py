@@ -95,6 +95,7 @@ class Call:
         "from_run_input",
         "hops",
         "max_bytes",
+        "mirror",
         "runtime",
         "scope",
         "secrets",
@@ -110,6 +111,7 @@ class Call:
         self.connecting: Deadline | None = None  # these two are as in a `Transaction`
         self.writing: Deadline | None = None
         self.max_bytes: int | None = None  # for the bodies that a tool reads
+        self.mirror: object = None  # one that the operator has given the tools to search
         self.from_run_input = False  # a model or a workflow chose its URL, and no code of the operator's did
         self.hops: list[Hop] = []
         self.attempts: list[Attempt] = []

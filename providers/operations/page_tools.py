@@ -10,6 +10,7 @@ from pinned_http import ConfigError, Error, HttpStatus, Refused
 from ..fetch.calls import Call
 from ..fetch.steps import first_step
 from ..pages.document.body import ReadingOptions
+from ..pages.document.facts import facts_in
 from ..pages.document.reading import Link, Method
 from ..pages.markdown.outline import Heading, short_outline
 from ..pages.markdown.passages import Passage, as_one_text, best_passages
@@ -27,6 +28,7 @@ from .parts import MAX_CHARACTERS, MAX_URL, Part, Slice, UrlInput, kept, slice_o
 
 FIND_CHARACTERS, FETCH_CHARACTERS = 8000, 5000
 _MOST_STYLES, _LONGEST_STYLE = 20, 500  # of the sheets that a reply names
+_LONGEST_FIELD = 100
 
 Words = Annotated[str, msgspec.Meta(max_length=1000)]
 
@@ -50,18 +52,29 @@ class _PagePart(Part, kw_only=True):
     hidden: int = 0
     unread_styles: tuple[str, ...] = ()
     ocr_pages: tuple[int, ...] = ()
+    author: str | None = None
+    published: str | None = None
+    language: str | None = None
+    declared: dict[str, str] = msgspec.field(default_factory=dict)  # the page's own claims
 
 
-class _LeftOut(NamedTuple):
+class _About(NamedTuple):
     omitted: int = 0
     hidden: int = 0
     unread_styles: tuple[str, ...] = ()
     ocr_pages: tuple[int, ...] = ()
+    author: str | None = None
+    published: str | None = None
+    language: str | None = None
+    declared: dict[str, str] = {}  # noqa: RUF012
 
     @classmethod
-    def of(cls, page: Page) -> "_LeftOut":
+    def of(cls, page: Page) -> "_About":
         styles = tuple(url[:_LONGEST_STYLE] for url in page.unread_styles[:_MOST_STYLES])
-        return cls(much_omitted(page), page.hidden, styles, page.ocr_pages)
+        said = (page.metadata.author, page.metadata.published, page.metadata.language)
+        author, published, language = (text and text[:_LONGEST_FIELD] for text in said)
+        facts = facts_in(page.structured)
+        return cls(much_omitted(page), page.hidden, styles, page.ocr_pages, author, published, language, facts)
 
 
 class PageOutput(_PagePart, kw_only=True):
@@ -99,6 +112,8 @@ async def read_page(reader: Reader, call: Call, given: PageInput) -> PageOutput:
         return outcome.shown
 
     fragment = call.parse(given.url).fragment
+    if (fragment or "").startswith(("/", "!")):  # a route names the page, and no place in it
+        fragment = None
     reading_on = bool(given.start_index or given.section or given.find or fragment)
     found = await kept(reader, call, given.url, (reading, given.render), reading_on, read)
     part, passages = await call.runtime.driver.offload(_part_of, found, given, fragment)
@@ -111,7 +126,7 @@ async def read_page(reader: Reader, call: Call, given: PageInput) -> PageOutput:
         url=page.url[:MAX_URL], status=page.status_code or 200, title=page.title, verdict=page.verdict, links=links,
         text=part.text, truncated=page.truncated or part.following is not None, next_start_index=part.following,
         total_length=part.total, notice=part.notice, passages=passages,
-        **_LeftOut.of(page)._asdict(),
+        **_About.of(page)._asdict(),
         outline=() if part.total is None else short_outline(page.outline),
     )  # fmt: skip
 
@@ -130,24 +145,30 @@ def _part_of(found: Extracted, given: PageInput, fragment: str | None) -> tuple[
         passages = best_passages(page, given.find, max(span[0], given.start_index), span[1], room)
         joined = as_one_text(page, passages, room)
         return Slice(joined, None, len(text), None if passages else "no passage has those words"), passages
-    if fragment and not (given.section or given.start_index):
-        if (pointed := section_of(page, fragment) if fragment != "top" else span) is None:
-            return slice_of(text, given, MAX_CHARACTERS, is_data=is_data)._replace(
-                notice="the fragment names nothing here, so this is the top"
-            ), None
-        span = pointed[0], len(text)
+    if fragment and fragment != "top" and not given.section:
+        pointed = section_of(page, fragment)
+        if pointed is None and not given.start_index:
+            whole = slice_of(text, given, MAX_CHARACTERS, is_data=is_data)
+            return whole._replace(notice="the fragment names nothing here, so this is the top"), None
+        # An index outside the section asks for the rest of the page.
+        if pointed is not None and (not given.start_index or pointed[0] <= given.start_index < pointed[1]):
+            part = slice_of(text, given, MAX_CHARACTERS, *pointed, is_data=is_data)
+            if part.following is None and pointed[1] < len(text):
+                notice = f"this is the fragment's section; for what follows it, use start_index={pointed[1]}"
+                part = part._replace(notice=notice)
+            return part, None
     return slice_of(text, given, MAX_CHARACTERS, *span, is_data=is_data), None
 
 
 async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
-    async def read() -> tuple[Text, bool, _LeftOut, bool]:
+    async def read() -> tuple[Text, bool, _About, bool]:
         step = first_step(call, "GET", given.url)
         before_hop = None if call.settings.ignore_robots else Robots(reader, strict=True).require_allowed
         try:
             if given.raw:
                 got = await plain_text(call, body := await fetch_body(call, step, before_hop=before_hop))
                 body.require_2xx()
-                return got, False, _LeftOut(), True
+                return got, False, _About(), True
             page = (
                 fetched := await fetch_page(reader, call, step, ReadingOptions(read_documents=False), before_hop)
             ).page
@@ -165,13 +186,13 @@ async def fetch(reader: Reader, call: Call, given: FetchInput) -> FetchOutput:
             raise
         if converted := page.method not in (Method.VERBATIM, Method.DESCRIPTION):
             fetched.require_content()
-        return got, converted, _LeftOut.of(page), holds_data(page)
+        return got, converted, _About.of(page), holds_data(page)
 
     how, reading_on = ("fetch", given.raw), given.start_index > 0
-    got, converted, left_out, is_data = await kept(reader, call, given.url, how, reading_on, read)
+    got, converted, about, is_data = await kept(reader, call, given.url, how, reading_on, read)
     part = await call.runtime.driver.offload(partial(slice_of, got.text, given, FETCH_CHARACTERS, is_data=is_data))
     return FetchOutput(
         url=got.url, status=got.status, content_type=got.content_type, converted=converted, text=part.text,
         truncated=got.truncated or part.following is not None, next_start_index=part.following,
-        total_length=part.total, notice=part.notice, **left_out._asdict(),
+        total_length=part.total, notice=part.notice, **about._asdict(),
     )  # fmt: skip

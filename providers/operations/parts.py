@@ -1,7 +1,6 @@
 """How much of a long text a tool gives at once, and what it keeps so that reading on fetches nothing."""
 
 from collections.abc import Awaitable, Callable, Hashable
-from dataclasses import replace
 from typing import Annotated, NamedTuple, TypeVar
 
 import msgspec
@@ -11,6 +10,7 @@ from ..pages.markdown.excerpts import Excerpts
 from ..pages.markdown.scanner import FEW_STEPS
 from ..pages.markdown.splitter import cut_between_blocks
 from ..reader.reader import Reader
+from ..rules.routes import without_anchor
 from .inputs import Input
 
 T = TypeVar("T")
@@ -66,5 +66,5 @@ async def kept(
     reader: Reader, call: Call, url: str, how: Hashable, reading_on: bool, fetch: Callable[[], Awaitable[T]]
 ) -> T:
     """A call that starts at the top always fetches, so that asking again shows what has changed."""
-    key = replace(call.parse(url), fragment=None).href, how, call.max_bytes
+    key = without_anchor(call.parse(url).href), how, call.max_bytes
     return await reader.kept.get(call, key, fetch, lambda _: KEEP_SECONDS, afresh=not reading_on)

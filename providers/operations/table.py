@@ -8,10 +8,11 @@ import msgspec
 from pinned_http import Error, Refused
 
 from ..fetch.calls import Call, CallOptions, Runtime
+from ..pages.site.searchable import Searchable
 from ..reader.reader import Reader
 from ..search import pagination
 from ..search.types import SearchResults
-from . import agent_tools, find_pages, page_tools, web_extract, web_fetch
+from . import agent_tools, find_pages, mirrors, page_tools, web_extract, web_fetch
 from .inputs import Input, closed
 from .parts import UrlInput
 from .results import Result
@@ -24,6 +25,7 @@ OPERATIONS: dict[str, tuple[type[msgspec.Struct], Callable[[Reader, Call, Any], 
     "request": (agent_tools.RequestInput, agent_tools.request),
     "read_page": (page_tools.PageInput, page_tools.read_page),
     "find_pages": (find_pages.FindInput, find_pages.find_pages),
+    "find_passages": (mirrors.PassagesInput, mirrors.find_passages),
     "search": (agent_tools.QueryInput, agent_tools.search),
     "allowed_hosts": (Input, agent_tools.allowed_hosts),
     "fetch": (page_tools.FetchInput, page_tools.fetch),
@@ -32,11 +34,12 @@ OPERATIONS: dict[str, tuple[type[msgspec.Struct], Callable[[Reader, Call, Any], 
 
 class RunOptions(CallOptions, total=False):
     max_bytes: int | None
+    mirror: Searchable | None
 
 
 async def run(runtime: Runtime, reader: Reader, operation: str, fields: object, options: RunOptions) -> Result:
     call = runtime.call(options)
-    call.max_bytes = options.get("max_bytes")
+    call.max_bytes, call.mirror = options.get("max_bytes"), options.get("mirror")
     name = operation if isinstance(operation, str) and operation in OPERATIONS else call.secrets.json(operation)
     try:
         return await result_of(call, reader, operation, fields)

@@ -180,7 +180,6 @@ def load(family: FormatFamily, *, text_only: bool = False) -> None:
         import_module(".html.content.model", __package__).shipped()
         import_module(".markdown.parser", __package__)
         import_module(".markdown.commonmark", __package__)
-        import_module("lxml.etree")  # for trafilatura, which some pages need even for their text alone
         if not text_only:
             trafilatura()
             engine()

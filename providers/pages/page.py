@@ -10,12 +10,14 @@ from ..rules.as_json import AsJson
 from ..rules.edits import Edit, edited, mover
 from ..rules.taint import Taint, external
 from ..rules.trace import Trace
+from .document.facts import facts_in
 from .document.media import is_data
 from .document.reading import Link, Metadata, Method
 from .document.styles import SheetReference
 from .markdown.chunks import CHUNK_LENGTH, Chunk, chunks_of
 from .markdown.live import repairs_after
 from .markdown.outline import Heading
+from .markdown.sections import PageText
 from .verdicts.verdict import Verdict
 
 
@@ -55,7 +57,7 @@ class Page:
 
     def chunks(self, max_length: int = CHUNK_LENGTH) -> list[Chunk]:
         """Split the text at its headings, and then between blocks, so that no part has more characters than this."""
-        return chunks_of(self.url, self.markdown, self.outline, self.page_starts, max_length, is_data=holds_data(self))
+        return chunks_of_page(self, max_length)
 
     def to_dict(self) -> dict[str, Any]:
         """Return it as JSON data. A screenshot is in base64."""
@@ -63,6 +65,21 @@ class Page:
 
     def __repr__(self) -> str:
         return f"<Page {self.verdict}, {len(self.markdown)} characters>"
+
+
+def chunks_of_page(page: Page, max_length: int, salt: str = "") -> list[Chunk]:
+    text = PageText(page.url, page.markdown, page.outline, page.page_starts, is_data=holds_data(page))
+    about, declared = page.metadata, facts_in(page.structured)
+    # An index must not keep an old price, so the facts count in each id. The date of the last edit would change all.
+    declared.pop("dateModified", None)
+    salt += "".join(f"{name}={value} " for name, value in sorted(declared.items()))
+    return [
+        replace(
+            chunk, title=page.title, author=about.author, published=about.published, language=about.language,
+            declared=dict(declared),
+        )
+        for chunk in chunks_of(text, max_length, salt)
+    ]  # fmt: skip
 
 
 def holds_data(page: Page) -> bool:

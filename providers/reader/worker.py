@@ -19,7 +19,7 @@ from pinned_http import Error, Failed
 from ..pages import formats
 from ..pages.document.body import Body
 from ..pages.pipeline import PageOrSheets, page_or_sheets
-from ..pages.site import sitemaps
+from ..pages.site import search_indexes, sitemaps
 from ..sandbox.worker_limits import MAX_MEMORY, confine
 
 A = TypeVar("A")
@@ -37,7 +37,8 @@ class Task(NamedTuple, Generic[A, R]):
 
 PAGE = Task("page", page_or_sheets, Body, PageOrSheets)
 SITEMAP = Task("sitemap", sitemaps.listed_in, sitemaps.Listing, sitemaps.Listed)
-_TASKS: dict[str, Task[Any, Any]] = {task.name: task for task in (PAGE, SITEMAP)}
+SEARCH_INDEX = Task("index", search_indexes.answer_to, search_indexes.Question, search_indexes.Answer)
+_TASKS: dict[str, Task[Any, Any]] = {task.name: task for task in (PAGE, SITEMAP, SEARCH_INDEX)}
 
 
 class Problem(msgspec.Struct):

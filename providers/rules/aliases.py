@@ -63,7 +63,7 @@ def family(url: URL) -> str:
 
 def is_same_file(url: URL, other: URL) -> bool:
     """Whether they differ only in the ending of their last segment."""
-    alike = ((family(each), each.origin, each.path.count("/"), each.query) for each in (url, other))
+    alike = ((family(each), each.origin, each.path.count("/"), each.query, each.fragment) for each in (url, other))
     return url != other and len(set(alike)) == 1
 
 
@@ -75,10 +75,12 @@ def kin(url: URL) -> list[URL]:
 
 def likeness(url: URL, title: str | None, markdown: str) -> str:
     """Return a digest of a page's text that does not depend on which of its URLs it was read at."""
-    own = str(url)
+    own = str(replace(url, query=None, fragment=None))
 
     def plain(link: re.Match[str]) -> str:
-        return "]()" if link[1] == own else f"]({stem(_ANY_TOKEN.sub('', link[1]).replace('&', '?'))})"
+        if link[1].partition("?")[0] == own:  # a link to the page itself takes on the query that it was read with
+            return "]()"
+        return f"]({stem(_ANY_TOKEN.sub('', link[1]).replace('&', '?'))})"
 
     return digest(f"{title}\n{_TARGET.sub(plain, markdown)}".encode(errors="replace"))
 

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from pinned_http import URL
 
+from .routes import route_in
 from .suffixes import may_be_a_page
 
 OUTSIDE, NOT_A_PAGE = "outside_crawl", "not_a_page"
@@ -21,13 +22,28 @@ class Bounds:
     start: URL
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    start_is_a_folder: bool = False  # although its path has no slash at the end
+
+    def begun_at(self, start: URL, links: Iterable[URL] | None) -> "Bounds":
+        """`/docs` is a folder if its `links` lead under it, or else one page among others. They may be unknown."""
+        under = replace(self, start=start, include=(), exclude=(), start_is_a_folder=True)
+        if links is None:
+            is_a_folder = "." not in start.path.rpartition("/")[2]
+        else:
+            inner = (url for url in map(under.upgraded, links) if url.path.rstrip("/") != start.path)
+            is_a_folder = any(under.why_not(url) is None for url in inner)
+        return replace(self, start=start, start_is_a_folder=is_a_folder and not start.path.endswith("/"))
 
     @property
     def folder(self) -> str:
         """That of the start. But a redirect that only leads further into the caller's folder does not narrow it."""
         given = re.sub(r"/(index\.\w+)?$", "", self.home.path) + "/"
         same_site = self.home.name.removeprefix("www.") == self.start.name.removeprefix("www.")
-        return given if same_site and self.start.path.startswith(given) else self.start.path.rpartition("/")[0] + "/"
+        if same_site and self.start.path.startswith(given):
+            return given
+        if self.start_is_a_folder:
+            return self.start.path + "/"
+        return self.start.path.rpartition("/")[0] + "/"
 
     def describe(self) -> str:
         taken = (
@@ -60,7 +76,9 @@ class Bounds:
     def usual_lists(self) -> list[URL]:
         """Return robots.txt, and then where else a site lists its pages, if it does."""
         paths = [folder + name for folder in (self.folder, "/") for name in ("llms.txt", "sitemap.xml")]
-        return [replace(self.start, path=path, query=None) for path in dict.fromkeys(["/robots.txt", *paths])]
+        return [
+            replace(self.start, path=path, query=None, fragment=None) for path in dict.fromkeys(["/robots.txt", *paths])
+        ]
 
     def _matches(self, pattern: str, url: URL, *, anywhere: bool) -> bool:
         glob = re.sub(r"[\[?]", r"[\g<0>]", unquote(pattern)) + ("" if "*" in pattern else "*")
@@ -73,8 +91,8 @@ class Bounds:
 
 
 def as_listed(url: URL) -> URL:
-    """Return the URL as a crawl knows it: with no fragment, no userinfo and no empty query."""
-    return URL(url.scheme, url.host, url.port, url.path, url.query or None)
+    """Return the URL as a crawl knows it: with no anchor, no userinfo and no empty query."""
+    return URL(url.scheme, url.host, url.port, url.path, url.query or None, fragment=route_in(url.fragment))
 
 
 def all_listed(urls: Iterable[URL | None]) -> tuple[URL, ...]:

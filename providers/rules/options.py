@@ -36,9 +36,10 @@ _CHECKS: dict[str, checks.Check] = {
     "progress": checks.function,
     "pace": checks.such_that(lambda value: checks.seconds(value) < 86_400, "less than a day"),
     "executor": checks.such_that(lambda value: hasattr(value, "submit"), "an Executor"),
+    "mirror": checks.such_that(lambda value: hasattr(value, "best_pages"), "a Mirror"),
     "render": checks.such_that(lambda value: value in ("never", "always", "auto"), '"never", "always" or "auto"'),
     **dict.fromkeys(("concurrency", "per_host"), checks.such_that(_is_a_limit, "a whole number, 1 or more")),
-    **dict.fromkeys("max_bytes max_pages max_depth".split(), checks.count),
+    **dict.fromkeys("max_bytes max_pages max_depth chunk_length".split(), checks.count),
     **dict.fromkeys(
         "follow_redirects idempotent try_variants whole_page images links styles ignore_robots".split(), checks.flag
     ),

@@ -18,6 +18,8 @@ from .base import BaseSession, Exposed
 if TYPE_CHECKING:
     from ..batch.crawl.options import CrawlOptions
     from ..batch.item import BatchItem
+    from ..batch.mirror.mirror import Folder, Mirror, MirrorOptions
+    from ..batch.mirror.report import Listener, Summary
     from ..batch.scheduler import BatchOptions
     from ..fetch.downloads import Download, Progress, Target
     from ..operations.results import Result
@@ -123,6 +125,19 @@ class Session(BaseSession):
         from ..batch.crawl.options import CrawlOptions
 
         return items_of(Crawl(self._runtime, self._reader, url, checked(options, CrawlOptions, "Session.crawl")))
+
+    def mirror(self, url: str | URL, folder: "Folder", **options: "Unpack[MirrorOptions]") -> "Mirror":
+        """Bring a folder up to date with a site, and return it with what changed. It takes the options of `crawl`."""
+        return self._mirror(url, folder, options)[0]
+
+    def _mirror(
+        self, url: str | URL, folder: "Folder", options: "MirrorOptions", listener: "Listener | None" = None
+    ) -> "tuple[Mirror, Summary]":
+        from ..batch.blocking import run_to_the_end
+        from ..batch.mirror.mirror import MirrorOptions, refreshed
+
+        options = checked(options, MirrorOptions, "Session.mirror")
+        return run_inline(refreshed(self._runtime, self._reader, url, folder, options, run_to_the_end, listener))
 
     def browser(self, **options: Any) -> "Browser":
         """Open a guarded browser. Use it in `with`.

@@ -10,7 +10,8 @@ from ..batch.crawl.crawl import Crawl
 from ..batch.crawl.options import CrawlOptions
 from ..batch.item import BatchItem
 from ..batch.lists.list_batch import ListBatch
-from ..batch.on_asyncio import items_of
+from ..batch.mirror.mirror import Folder, Mirror, MirrorOptions, refreshed
+from ..batch.on_asyncio import items_of, run_to_the_end
 from ..batch.scheduler import BatchOptions
 from ..drivers import ASYNCIO
 from ..fetch import transfers
@@ -108,6 +109,12 @@ class AsyncSession(BaseSession):
     def crawl(self, url: str | URL, **options: Unpack[CrawlOptions]) -> AsyncIterator[BatchItem]:
         """Yield an item for each page under the URL's folder. If a limit ends it early, a warning is logged."""
         return items_of(Crawl(self._runtime, self._reader, url, checked(options, CrawlOptions, "AsyncSession.crawl")))
+
+    async def mirror(self, url: str | URL, folder: Folder, **options: Unpack[MirrorOptions]) -> Mirror:
+        """Bring a folder up to date with a site, and return it with what changed. It takes the options of `crawl`."""
+        options = checked(options, MirrorOptions, "AsyncSession.mirror")
+        mirror, _ = await refreshed(self._runtime, self._reader, url, folder, options, run_to_the_end)
+        return mirror
 
     def browser(self, **options: Any) -> "AsyncBrowser":
         """Open a guarded browser. Use it in `async with`.

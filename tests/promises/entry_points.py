@@ -133,6 +133,16 @@ def crawl(web, url, call, world):
     return of_items(web.crawl(url, pace=0, **call))
 
 
+def mirror(web, url, call, world):
+    shutil.rmtree(folder := world.folder / "out", ignore_errors=True)
+    made = web.mirror(url, folder, pace=0, **call)
+    files = [(path.relative_to(folder), path.read_text()) for path in folder.rglob("*") if path.is_file()]
+    first = json.loads((folder / "index.jsonl").read_text().partition("\n")[0] or "{}")
+    reason = ((first.get("refusal") or first.get("error") or {}).get("detail") or {}).get("reason")
+    shown = repr([files, made.changes, made.problems, made.warnings, made.added_chunks, made.find("tides key")])
+    return Outcome(bool(made.changes), shown, '"truncated": true' in shown, reason)
+
+
 def tool(name, **fields):
     def use(web, url, call, world):
         result = web.run(name, {"url": url, **fields}, **call)
@@ -323,6 +333,7 @@ ENTRY_POINTS = {
             ("read", "page", read()),
             ("read_many", "page", read_many),
             ("crawl", "page", crawl),
+            ("mirror", "page", mirror),
             ("run-read_page", "page", tool("read_page")),
         ]
     },

@@ -3,15 +3,16 @@
 import json
 from dataclasses import dataclass, field
 
-from pinned_providers.batch.mirror.mirror import refresh
+from pinned_providers.batch.mirror.report import Listener
 from pinned_providers.session.blocking import ExposedSession
 
 
 @dataclass
-class Told:
+class Told(Listener):
     scopes: list = field(default_factory=list)
     warnings: list = field(default_factory=list)
     changes: dict = field(default_factory=dict)  # by URL
+    reasons: set = field(default_factory=set)
     summary: object = None
 
     def scope(self, words):
@@ -22,15 +23,13 @@ class Told:
 
     def settled(self, entry):
         self.changes[entry.item.url] = entry.facts.change
-
-    def progress(self, done, waiting):
-        pass
+        self.reasons.add(entry.facts.reason)
 
 
 def crawl_into(folder, network, url, session=(), **options):
     told = Told()
     with ExposedSession(network=network, isolate=False, **dict(session)) as web:
-        told.summary = refresh(web.runtime, web.reader, url, {"pace": 0, **options}, str(folder), told)
+        _, told.summary = web._mirror(url, folder, {"pace": 0, **options}, told)
     return told
 
 

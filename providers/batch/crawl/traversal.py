@@ -1,7 +1,6 @@
 """Where a crawl goes: which URL is next, what each outcome adds, and when a limit ends it. It fetches nothing."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Protocol
 
 from pinned_http import URL, Error, Refused
@@ -67,9 +66,15 @@ class Traversal:
                 return entry
         return None
 
-    def begin_at(self, start: URL, outcome: CrawlOutcome) -> None:
-        """Set the bounds by where the start URL has led, and look there for the site's lists."""
-        self.bounds = replace(self.bounds, start=start)
+    def begin_at(self, start: URL, outcome: CrawlOutcome, former_links: Iterable[URL] | None = None) -> None:
+        """Set the bounds by where the start URL has led, and look there for the site's lists.
+
+        `former_links` are those that the start had when it was saved, for when it cannot be read now.
+        """
+        links = former_links
+        if links is None and (outcome.error is None or outcome.discovery.links):
+            links = outcome.discovery.links
+        self.bounds = self.bounds.begun_at(start, links)
         self.start_failed = bool(outcome.error and may_pass(outcome.error))
         if self._max_depth:
             robots, *usual = self.bounds.usual_lists()

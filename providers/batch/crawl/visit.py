@@ -100,12 +100,15 @@ class Visit:
         url = as_listed(fetched.url)
         references = tuple(_NEXT_IN_LINK_HEADER.findall(fetched.headers.get("link", "")))
         next_pages = resolved(references, url, None, self.call.deadline)
+        links = all_listed((*fetched.links, *next_pages))
+        if self._options.plan.render == "never" and page.renderer is None:  # only a script tells routes apart
+            links = all_listed(replace(link, fragment=None) for link in links)
         likeness = None
         if page.verdict.ok and not page.truncated and page.method is not Method.DESCRIPTION:
             likeness = aliases.likeness(url, page.title, page.markdown)
         return Discovery(
             route=(),
-            links=all_listed((*fetched.links, *next_pages)),
+            links=links,
             likeness=likeness,
             is_source=page.method is Method.VERBATIM and url.path.endswith(".md"),
             styles_to_retry=fetched.styles_to_retry,

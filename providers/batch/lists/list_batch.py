@@ -13,6 +13,7 @@ from ...reader.attempts import Attempts
 from ...reader.reader import Reader
 from ...reader.robots import Robots
 from ...rules.redirects import Step
+from ...rules.routes import without_anchor
 from ..batch import Batch
 from ..item import BatchItem, item_for
 from ..jobs import Job, JobOptions, Outcome
@@ -43,7 +44,7 @@ class _Listed(NamedTuple):
 
 
 class ListBatch(Batch):
-    """URLs that differ only in their fragment share one fetch, if they come while it waits or runs."""
+    """URLs that differ only in their anchor share one fetch, if they come while it waits or runs."""
 
     def __init__(self, runtime: Runtime, reader: Reader, urls: Iterable[str], options: BatchOptions) -> None:
         if isinstance(urls, str):
@@ -76,8 +77,8 @@ def _in_groups(urls: Iterator[str]) -> Iterator[tuple[str, list[_Listed]]]:
 
 
 def resource_of(text: str) -> str:
-    """Return what is asked of the server: the URL less its fragment."""
+    """Return the URL less its anchor. A route in the fragment is a page of its own."""
     try:
-        return replace(URL.parse(text), fragment=None).href
+        return without_anchor(URL.parse(text).href)
     except Refused:
         return text

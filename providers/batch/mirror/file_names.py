@@ -11,6 +11,7 @@ from ...rules.concealed import Concealed
 # Lower case only, with no ~, so that a plain name can equal no other name.
 _PLAIN = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))[a-z0-9_](?:[a-z0-9_.-]{0,78}[a-z0-9_-])?")
 _MAX_FOLDERS = 8
+LONGEST_SHORT_NAME = 130  # with the folder of its site
 _NOTHING = Concealed(False, frozenset(), False)
 
 
@@ -27,6 +28,8 @@ def file_name(url: URL, concealed: Concealed = _NOTHING) -> str:
 
     if url.query is not None:
         last += f"?{url.query}"
+    if url.fragment is not None:
+        last += f"#{url.fragment}"
     if concealed.query or any(place >= len(folders) for place in concealed.segments):
         names.append(_hidden(last))
     elif last:
@@ -34,6 +37,11 @@ def file_name(url: URL, concealed: Concealed = _NOTHING) -> str:
     else:
         names.append("index")
     return "/".join(names) + ".md"
+
+
+def short_file_name(name: str) -> str:
+    """For a name whose whole path would be longer than the system allows."""
+    return f"{name.partition('/')[0]}/long~{_digest(name)}.md"
 
 
 def _site_folder(url: URL, concealed: Concealed) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from . import page_change
 from .folder import Age
 from .index_entry import Change, CrawlFacts, IndexEntry
+from .outages import GONE_ONCE, STAND_IN
 from .page_change import NotAsked
 from .report import Summary
 from .run import Run
@@ -20,6 +21,8 @@ def write_index(run: Run) -> Summary:
             final = _final_form(run, entry)
             if final is not None:
                 tally.add(final)
+                before = run.folder.as_last_finished(final.key)
+                run.listener.finished(final, before)
                 yield final
 
     run.folder.finish(final_entries())
@@ -72,6 +75,7 @@ class _Tally:
         self._skipped = run.traversal.frontier.skipped()
         self._statuses: set[str] = set()
         self._outside = 0
+        self._reasons = Counter[str | None]()
 
     def add(self, entry: IndexEntry) -> None:
         change = entry.facts.change
@@ -80,6 +84,7 @@ class _Tally:
             self._skipped[str(entry.facts.reason)] += 1
         if change is not Change.UNCHECKED:
             self._statuses.add(entry.item.status)
+        self._reasons[entry.facts.reason] += 1
         if self._has_left_the_scope(entry):
             self._outside += 1
 
@@ -87,9 +92,10 @@ class _Tally:
         if self._outside:
             remedy = "delete their files to drop them"
             yield f"{self._outside} saved pages are outside today's scope, and were kept; {remedy}"
-        remaining = sum(self._changes[change] for change in (Change.CHANGED, Change.UNCHANGED, Change.FAILED))
-        if self._changes[Change.GONE] > max(remaining, 1):
-            yield "most of the saved pages are gone; check that the site meant it"
+        if count := self._reasons[GONE_ONCE]:
+            yield f"{count} saved pages are gone at once; their files are kept until a later run agrees"
+        if count := self._reasons[STAND_IN]:
+            yield f"{count} saved pages now give a notice in place of their text; their files are kept"
 
     def summary(self) -> Summary:
         changes = self._changes.copy()

@@ -7,6 +7,7 @@ file is touched:** a run appends to a second index, so the run after a kill know
 import hashlib
 import os
 import stat
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from enum import IntEnum
@@ -21,11 +22,13 @@ from ...files import replacing
 from ..journal import Journal
 from ..temporary_database import TemporaryDatabase
 from . import older_formats
+from .file_names import LONGEST_SHORT_NAME
 from .index_entry import FRESH, IndexEntry
 
 INDEX = "index.jsonl"
 UNFINISHED = "index.unfinished.jsonl"
 _TEMPORARY = ".pinned-http-crawl.tmp"  # always the same, so that kills do not pile them up
+_LONGEST_PATH_ON_WINDOWS = 260
 _LARGEST = 256 * 1024 * 1024  # bytes. No page's file is as large, so one that is need not be read.
 
 # The entries themselves stay in the two indexes, where `age` and `place` find them. `written` has the digest of
@@ -33,6 +36,8 @@ _LARGEST = 256 * 1024 * 1024  # bytes. No page's file is as large, so one that i
 _SCHEMA = """
 CREATE TABLE lines (key TEXT PRIMARY KEY, age INT, place INT, file TEXT, url TEXT, depth INT, unchecked INT, met INT);
 CREATE INDEX files ON lines (file);
+CREATE TABLE had_files (key TEXT PRIMARY KEY);
+CREATE TABLE finished (key TEXT PRIMARY KEY, place INT);
 CREATE TABLE aliases (key TEXT PRIMARY KEY, page TEXT);
 CREATE TABLE written (file TEXT, digest BLOB, PRIMARY KEY (file, digest));
 """
@@ -58,6 +63,10 @@ class Folder:
 
     def __enter__(self) -> Self:
         self._path.mkdir(parents=True, exist_ok=True)
+        limit = _LONGEST_PATH_ON_WINDOWS if sys.platform == "win32" else os.pathconf(self._path, "PC_PATH_MAX")
+        self._room = limit - len(os.fsencode(os.path.realpath(self._path))) - len("/\0")
+        if self._room < LONGEST_SHORT_NAME:
+            raise ConfigError(f"the path of {self._path} leaves no room for the names of files; name a shorter one")
         with ExitStack() as stack:
             self._db = stack.enter_context(closing(TemporaryDatabase(_SCHEMA)))
             self._index = stack.enter_context(Journal(str(self._path / INDEX)))
@@ -77,6 +86,10 @@ class Folder:
         """Return the entry only if it names a file."""
         return self._find("SELECT age, place FROM lines WHERE key = ? AND file NOT NULL", key)
 
+    def as_last_finished(self, key: str) -> IndexEntry | None:
+        """Return what the last run that finished had for it."""
+        return self._find(f"SELECT {Age.FINISHED:d}, place FROM finished WHERE key = ?", key)
+
     def saved_by_alias(self, key: str) -> IndexEntry | None:
         row = self._db.row("SELECT page FROM aliases WHERE key = ?", [key])
         if row is None:
@@ -94,6 +107,10 @@ class Folder:
 
     def meet(self, key: str) -> None:
         self._db.run("UPDATE lines SET met = 1 WHERE key = ?", [key])
+
+    def count_met_with_former_files(self) -> int:
+        count: int = self._db.row("SELECT count(*) FROM lines WHERE met AND key IN (SELECT key FROM had_files)")[0]
+        return count
 
     def start_over(self) -> None:
         self._db.run("UPDATE lines SET met = 0")
@@ -117,6 +134,11 @@ class Folder:
 
     def has_a_file(self, entry: IndexEntry) -> bool:
         return os.path.lexists(self._path / str(entry.facts.file))
+
+    def has_room_for(self, file: str) -> bool:
+        """Whether the system takes so long a path, and that of the unfinished file beside it."""
+        longest = max(len(file), file.rfind("/") + 1 + len(_TEMPORARY))
+        return longest <= self._room
 
     def may_touch(self, file: str) -> bool:
         """Whether it is missing, or holds what a crawl wrote. Anything else is the user's."""
@@ -160,6 +182,10 @@ class Folder:
         is_met = age is Age.THIS
         row = key, age, place, facts.file, entry.item.url, facts.depth, facts.unchecked_runs, is_met
         self._db.run("INSERT OR REPLACE INTO lines VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        if age is Age.FINISHED:
+            self._db.run("INSERT OR REPLACE INTO finished VALUES (?, ?)", (key, place))
+        if facts.file is not None and age is not Age.THIS:
+            self._db.run("INSERT OR IGNORE INTO had_files VALUES (?)", [key])
         if facts.file is not None:
             aliases = [(alias, key) for alias in entry.alias_keys]
             self._db.run_many("INSERT OR REPLACE INTO aliases VALUES (?, ?)", aliases)
@@ -168,7 +194,8 @@ class Folder:
 
     def _write_file(self, entry: IndexEntry) -> None:
         file = entry.facts.file
-        if file is None or entry.facts.change not in FRESH:
+        # A killed run, or one in another place, may have named a file that has no room here. It gets another name.
+        if file is None or entry.facts.change not in FRESH or not self.has_room_for(file):
             return
         if self.holds(entry) or not self.may_touch(file):
             return
@@ -179,7 +206,7 @@ class Folder:
 
     def _delete_if_unused(self, file: str) -> None:
         is_used = self._db.row("SELECT 1 FROM lines WHERE file = ?", [file])
-        if is_used or not self.may_touch(file):
+        if is_used or not (self.has_room_for(file) and self.may_touch(file)):
             return
         (self._path / file).unlink(missing_ok=True)
         with suppress(OSError):  # a folder is not empty

@@ -171,6 +171,7 @@ def _reference(url: URL, base: URL, secrets: Secrets) -> str | None:
         return str(url)
     if concealed.segments or concealed.query or url.origin != base.origin:
         return None
+    route = f"#{url.fragment}" * bool(url.fragment)
     if url.path.startswith("//"):  # it would be read as a host
-        return f"/.{url.target}"
-    return url.target
+        return f"/.{url.target}{route}"
+    return url.target + route

@@ -7,7 +7,7 @@ unchanged, deletes that of one that is gone, and keeps any other. It never touch
 from dataclasses import dataclass
 from typing import overload
 
-from pinned_http import URL, Error, Refused
+from pinned_http import URL, Error, Failed, Refused
 
 from ...rules.bounds import OUTSIDE
 from ..crawl.outcome import CrawlOutcome
@@ -79,6 +79,11 @@ def decide(evidence: CameBack | DidNotComeBack | NotAsked) -> PageChange | None:
 def moved(users_file: str | None) -> PageChange:
     """For a page that is now saved under another URL."""
     return _gone(_moved_error(), users_file)
+
+
+def route_ended(users_file: str | None) -> PageChange:
+    """For a route in a fragment, of which the server knows nothing."""
+    return _gone(Failed("nothing links to this route now, and it has lost its text", reason="route_ended"), users_file)
 
 
 def _when_it_came_back(evidence: CameBack) -> PageChange:

@@ -11,6 +11,7 @@ from ..item import key_for
 from . import older_formats, page_change, rejection
 from .folder import Age
 from .index_entry import Change, CrawlFacts, IndexEntry
+from .outages import HeldChanges
 from .page_change import CameBack, DidNotComeBack, PageChange
 from .run import Run
 from .stored_item import StoredItem
@@ -23,6 +24,18 @@ class Recorder:
         self._traversal = run.traversal
         self._secrets = run.traversal.secrets
         self._settled = 0
+        self._held = HeldChanges()
+
+    def close(self) -> None:
+        self._held.close()
+
+    def settle_what_was_held(self) -> None:
+        for key, decided in self._held.decided(self._folder.count_met_with_former_files()):
+            if isinstance(decided, IndexEntry):
+                self._record(decided)
+            elif (saved := self._folder.saved(key)) is not None:
+                reason, problem = decided
+                self._record(saved.with_facts(change=Change.FAILED, reason=reason, problem=problem, unchecked_runs=0))
 
     def settle(self, asked: FrontierEntry, outcome: CrawlOutcome) -> None:
         final = outcome.discovery.final
@@ -71,8 +84,11 @@ class Recorder:
     def _begin(self, outcome: CrawlOutcome, former_url: URL, *, is_redirected_for_now: bool) -> None:
         """A start that is in trouble leaves the scope where it was last time."""
         has_failed = outcome.error is not None and not outcome.discovery.links
-        if is_redirected_for_now or has_failed:
-            self._traversal.begin_at(former_url, outcome)
+        saved = self._run.saved_at(former_url)
+        # A notice in its place has no links into the site.
+        is_a_dead_end = not any(url.same_origin(former_url) and url.path != "/" for url in outcome.discovery.links)
+        if is_redirected_for_now or has_failed or (is_a_dead_end and outcome.discovery.final == former_url):
+            self._traversal.begin_at(former_url, outcome, saved.links(former_url) if saved else None)
         else:
             self._traversal.begin_at(outcome.discovery.final, outcome)
         if is_redirected_for_now:
@@ -109,7 +125,14 @@ class Recorder:
             after_public=int(outcome.been_public),
             depth=depth,
         )
-        self._record(entry)
+        replaces_a_file = old is not None and differs and self._folder.has_a_file(old)
+        gone = None
+        if old is not None and url.fragment and asked.role is Role.RECHECK and not self._traversal.limit:
+            gone = self._gone(old, str(url), page_change.route_ended(self._users_file(old)))
+        if old is not None and replaces_a_file and self._held.hold_if_rewritten(old, entry, gone):
+            self._folder.meet(old.key)
+        else:
+            self._record(entry)
         if outcome.discovery.likeness:
             self._give_up_former_key(entry)
 
@@ -137,7 +160,7 @@ class Recorder:
             return
         older = self._folder.saved(key)
         if older is not None:
-            self._give_up(older, older.item.url, page_change.moved(self._users_file(older)))
+            self._record(self._gone(older, older.item.url, page_change.moved(self._users_file(older))))
 
     def _judge(
         self, asked: FrontierEntry, outcome: CrawlOutcome, url: URL, saved: IndexEntry, known_as: URL | None
@@ -157,7 +180,12 @@ class Recorder:
         if decision is None:
             return
         if decision.change is Change.GONE:
-            self._give_up(saved, str(url), decision)
+            gone = self._gone(saved, str(url), decision)
+            moved_to = None if outcome.is_not_found else str(known_as or outcome.discovery.final)
+            if evidence.has_file and self._held.hold_if_gone_anew(saved, gone, moved_to):
+                self._folder.meet(saved.key)
+            else:
+                self._record(gone)
             return
         self._record(
             saved.with_facts(change=decision.change, reason=decision.reason, problem=decision.problem, unchecked_runs=0)
@@ -167,13 +195,13 @@ class Recorder:
             after_public = outcome.been_public or bool(saved.facts.after_public)
             self._traversal.follow(saved.links(url), asked.depth + 1, Role.PAGE, after_public)
 
-    def _give_up(self, saved: IndexEntry, url: str, decision: PageChange) -> None:
+    def _gone(self, saved: IndexEntry, url: str, decision: PageChange) -> IndexEntry:
         assert decision.error is not None
         item = StoredItem.of_error(url, decision.error, self._secrets)
         facts = CrawlFacts(
             change=Change.GONE, reason=decision.reason, problem=decision.problem, depth=saved.facts.depth
         )
-        self._record(IndexEntry(item, facts))
+        return IndexEntry(item, facts)
 
     def _note_failure(self, asked: FrontierEntry, outcome: CrawlOutcome, error: Error, former_url: URL) -> None:
         """For a URL that has no file. `former_url` is the page that it led to last time, or else the URL itself."""

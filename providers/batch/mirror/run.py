@@ -7,7 +7,7 @@ from pinned_http import URL
 from ...rules.bounds import Bounds
 from ..crawl.traversal import Traversal
 from ..item import key_for
-from .file_names import file_name
+from .file_names import file_name, short_file_name
 from .folder import Folder
 from .index_entry import IndexEntry
 from .report import Listener
@@ -41,4 +41,5 @@ class Run:
         return saved.real_url(self.traversal.bounds.start) or saved.real_url(self.given_bounds.start)
 
     def file_for(self, url: URL) -> str:
-        return file_name(url, self.traversal.secrets.concealed_in(url))
+        name = file_name(url, self.traversal.secrets.concealed_in(url))
+        return name if self.folder.has_room_for(name) else short_file_name(name)

@@ -11,9 +11,8 @@ from ...batch.journal import Journal
 from ...batch.lists.urls import typed_url
 from ...batch.mirror.folder import INDEX, UNFINISHED
 from ...batch.mirror.index_entry import FRESH, Change, IndexEntry
-from ...batch.mirror.mirror import refresh
-from ...batch.mirror.report import Summary
-from ...rules.options import checked
+from ...batch.mirror.mirror import MirrorOptions
+from ...batch.mirror.report import Listener, Summary
 from .. import options
 from ..batch_options import chunk_options, output_chunks, pacing
 from ..output import CLOSED, FAILED, REFUSED, ProgressLine, emit, say
@@ -56,15 +55,8 @@ def crawl(
     if chunks not in (None, "-"):
         require_replaceable(str(chunks), output, index, os.path.join(output, UNFINISHED))
     with options.session_from(flags) as session, ProgressLine(log_every=10) as progress:
-        crawl_options = checked(crawl_options, CrawlOptions, "crawl")
-        summary = refresh(
-            session.runtime,
-            session.reader,
-            typed_url(url),
-            crawl_options,
-            output,
-            _Terminal(progress, prints=chunks != "-"),
-        )
+        terminal = _Terminal(progress, prints=chunks != "-")
+        _, summary = session._mirror(typed_url(url), output, cast(MirrorOptions, crawl_options), terminal)
     if chunks is not None:
         with Journal(index) as pages:
             output_chunks(chunks, pages.lines(), chunk_length)
@@ -75,7 +67,7 @@ def crawl(
         raise click.exceptions.Exit(REFUSED if summary.all_refused else FAILED)
 
 
-class _Terminal:
+class _Terminal(Listener):
     def __init__(self, progress: ProgressLine, *, prints: bool) -> None:
         self._progress = progress
         self._scope = ""

@@ -18,6 +18,7 @@ from ...fetch.events import LOGGER
 from ...fetch.settings import SessionOptions
 from ...pages.markdown.chunks import CHUNK_LENGTH
 from ...pages.page import Page
+from ...rules.routes import without_anchor
 from ...session.blocking import Session
 from ...session.on_asyncio import AsyncSession
 
@@ -91,7 +92,7 @@ class PinnedLoader(BaseLoader):
             logging.getLogger(LOGGER).warning("%r was not loaded: %s", item.url, item.error.message)
         if item.error is not None or (page := item.page) is None:
             return []
-        if (key := hash((str(page.url).partition("#")[0], page.markdown))) in seen:
+        if (key := hash((without_anchor(page.url), page.markdown))) in seen:
             return []
         seen.add(key)
         metadata = _metadata(page)
@@ -109,6 +110,7 @@ def _metadata(page: Page) -> dict[str, Any]:
         "source": page.url,
         "verdict": str(page.verdict),
         **{name: getattr(page, name) for name in _RECEIPT.split()},
+        **{name: getattr(page.metadata, name) for name in ("author", "published", "language")},
         "unread_styles": " ".join(page.unread_styles) or None,
     }
     return {name: value for name, value in found.items() if value is not None}

@@ -11,6 +11,7 @@ from pydantic import Field
 from pinned_http import Error, __version__
 
 from ...batch.item import shown
+from ...batch.mirror.mirror import Mirror
 from ...fetch.events import LOGGER
 from ...operations.agent_tools import HttpMethod
 from ...operations.page_tools import FETCH_CHARACTERS, FIND_CHARACTERS
@@ -39,14 +40,14 @@ class _Server(MCPServer):
         return await super().call_tool(name, arguments, context)
 
 
-def build(session: ExposedAsyncSession, max_bytes: int | None = None) -> MCPServer:
+def build(session: ExposedAsyncSession, max_bytes: int | None = None, mirror: Mirror | None = None) -> MCPServer:
     settings = session.runtime.settings
     app = _Server("pinned-http", version=__version__, log_level="WARNING")
     reads = app.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=True), structured_output=False)
 
     async def run(operation: str, **fields: object) -> Json:
         call = session.runtime.call({})
-        call.max_bytes = max_bytes
+        call.max_bytes, call.mirror = max_bytes, mirror
         try:
             return (await result_of(call, session.reader, operation, fields)).output or {}
         except Error as error:
@@ -74,7 +75,7 @@ def build(session: ExposedAsyncSession, max_bytes: int | None = None) -> MCPServ
     ) -> str:
         """Read a web page, a PDF or an office document as Markdown. Choose this for anything written for people.
 
-        On a long page, pass find or section rather than reading on part by part. A URL's #fragment starts there.
+        On a long page, pass find or section rather than reading on part by part. A URL's #fragment gives its section.
         """
         fields = part(url, start_index, max_length, FIND_CHARACTERS if find else wording.TEXT_CHARACTERS)
         fields |= {"links": links, "select": select, "whole_page": whole_page, "styles": styles, "render": render}
@@ -83,12 +84,12 @@ def build(session: ExposedAsyncSession, max_bytes: int | None = None) -> MCPServ
     @reads
     async def find_pages(
         url: Annotated[str, Field(description="The front page of a site or a manual.")],
-        words: Annotated[str, Field(description="A few words that a title or heading would have.")],
+        words: Annotated[str, Field(description="What you want to know, in a few words.")],
         limit: Annotated[int, Field(ge=1, le=50)] = 10,
     ) -> str:
         """Rank a site's pages for some words. Choose this when you know the site but not the page.
 
-        Then call read_page on a result: its #fragment starts at the right place.
+        Then call read_page on a result: its #fragment gives the right section.
         """
         return wording.of_pages(await run("find_pages", url=url, words=words, limit=limit))
 
@@ -105,6 +106,16 @@ def build(session: ExposedAsyncSession, max_bytes: int | None = None) -> MCPServ
         """
         output = await run("fetch", raw=raw, **part(url, start_index, max_length))
         return wording.of_fetch(output, shown(session.runtime.secrets, url))
+
+    if mirror is not None:
+
+        @app.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False), structured_output=False)
+        async def find_passages(
+            words: Annotated[str, Field(description="What you want to know, in a few words.")],
+            limit: Annotated[int, Field(ge=1, le=50)] = 5,
+        ) -> str:
+            """Search the saved copy of a site, and get the best passages with their links. Choose this first."""
+            return wording.of_passages(await run("find_passages", words=words, limit=limit))
 
     if configured(settings.search) != "none":
 

@@ -56,8 +56,27 @@ def of_page(output: Json) -> str:
     outline = outline and f"\noutline, with each start_index:{outline}"
     title = as_text((output["title"] or "")[:_FIELD])
     url = _inert_url(output["url"][:_FIELD])
-    remote = f"url: {url}\n{_unread_styles(output)}title: {title}{outline}\n\n{output['text']}"
+    remote = f"url: {url}\n{_unread_styles(output)}title: {title}{_about(output)}{outline}\n\n{output['text']}"
     return f"{_facts(output)}\nverdict: {verdict['kind']}{why and f' ({why})'}\n{untrusted(remote)}"
+
+
+def _about(output: Json) -> str:
+    lines = [f"{name}: {as_text(output[name])}" for name in ("author", "published", "language") if output.get(name)]
+    claims = "; ".join(f"{name} {as_text(value)}" for name, value in output.get("declared", {}).items())
+    if claims:
+        lines.append(f"the page's own claims, which it may not show: {claims}")
+    return "".join(f"\n{line}" for line in lines)
+
+
+def of_passages(output: Json) -> str:
+    entries = []
+    for rank, chunk in enumerate(output["passages"], 1):
+        path = as_text(" > ".join(chunk["headings"])[:_FIELD] or (chunk["title"] or "")[:_FIELD])
+        entries.append(f"{rank}. {path}\n{_inert_url(chunk['url'])}{_about(chunk)}\n\n{chunk['text']}")
+    room = REPLY_CHARACTERS - 500
+    entries = [entry for entry in entries if (room := room - len(entry) - 2) >= 0]
+    advice = "" if entries else "\nNo passage has those words. Try others."
+    return f"passages: {len(entries)}{advice}\n" + untrusted("\n\n".join(entries))
 
 
 def of_fetch(output: Json, url: str) -> str:
@@ -90,7 +109,7 @@ def of_pages(output: Json) -> str:
         f"{rank}. {as_text(page['title'])}\n{_inert_url(page['url'])}" for rank, page in enumerate(output["pages"], 1)
     ]
     entries = [entry for entry in entries if (room := room - len(entry) - 2) >= 0]
-    advice = "" if entries else "\nNo title, heading or URL has those words. Try other words, or read_page with find."
+    advice = "" if entries else "\nNo page was found for those words. Try other words, or read_page with find."
     remote = "\n\n".join([*entries, *warnings])
     return f"pages: {len(entries)} of {output['searched']} searched{advice}\n{untrusted(remote)}"
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from turbohtml import etree
 
+from ...rules.routes import without_anchor
 from ..document.body import Body, ReadingOptions
 from ..document.media import declared_encoding_of, decoded, media_type
 from ..document.reading import Coverage, Metadata, Method, Reading, Seen, Shortfall
@@ -164,4 +165,4 @@ def _all_hrefs(root: Element, options: ReadingOptions) -> tuple[str, ...]:
         return ()
     hrefs = tree.strings_at(root, "//a/@href|//area/@href|//link[@rel='next' or @rel='prev']/@href")
     hrefs += filter(None, map(frames.source_of, root.iter(*frames.TAGS)))
-    return tuple(dict.fromkeys(href.partition("#")[0] for href in hrefs))
+    return tuple(dict.fromkeys(map(without_anchor, hrefs)))

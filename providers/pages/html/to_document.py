@@ -20,6 +20,8 @@ _WHOLE_NUMBER = re.compile(r"\s*-?[0-9]{1,8}\s*")
 # An item that spells its label out is in a list that draws none.
 _OWN_LABEL = re.compile(r"\s*(?:\((?:[a-z]|[ivx]{1,5}|\d{1,3})\)|(?:[a-z]|[ivx]{1,5})\))\s")
 _DEEPEST_LEVEL = 6
+_MOST_WRAPPERS = 4
+_BOXES = frozenset(("admonition", "note", "tip", "important", "caution", "warning"))
 
 
 class _Within(NamedTuple):
@@ -133,9 +135,13 @@ class _Builder:
     def _add_heading(self, element: Element, blocks: list[Block]) -> None:
         anchor = _anchor_of_heading(element, self._runs.anchors)
         runs = self._runs.inside(element)
-        if has_text(runs):
-            self._level = int(element.tag[1])
-            self._add(model.Heading(self._level, runs, title_of(words(element)), anchor), blocks)
+        if not has_text(runs):
+            return
+        if _is_a_label(element):
+            self._add(model.Paragraph([model.Marked(Mark.STRONG, runs)]), blocks)
+            return
+        self._level = int(element.tag[1])
+        self._add(model.Heading(self._level, runs, title_of(words(element)), anchor), blocks)
 
     def _add_code(self, pre: Element, blocks: list[Block]) -> None:
         if pre.text and not pre.text.isspace():
@@ -256,7 +262,8 @@ def _anchor_of_heading(heading: Element, waiting: list[str]) -> str | None:
     if name_of(heading):
         return name_of(heading)
     parent = heading.getparent()
-    before_it = [name for name in (name_of(heading.getprevious()), name_of(parent)) if name in waiting]
+    around = name_of(parent) or name_of(_beyond_its_wrappers(heading))
+    before_it = [name for name in (name_of(heading.getprevious()), around) if name in waiting]
     choices: list[str | None] = []
     if parent is not None and parent.tag == "section":
         choices += before_it[-1:]
@@ -265,6 +272,22 @@ def _anchor_of_heading(heading: Element, waiting: list[str]) -> str | None:
     choices += (unquote(href[1:]) for href in hrefs if href.startswith("#"))
     choices += before_it
     return next(filter(None, choices), None)
+
+
+def _beyond_its_wrappers(heading: Element) -> Element | None:
+    """DocBook has three `div`s between a heading and the section that has its anchor."""
+    for around in islice(heading.iterancestors(), _MOST_WRAPPERS + 1):
+        if len(around) > 1 and around[1].tag != "hr":
+            return around
+    return None
+
+
+def _is_a_label(heading: Element) -> bool:
+    """As "Note" on a box is. It begins no section, since the text after the box goes on under the heading before."""
+    box = heading.getparent()
+    if box is None or heading.tag in ("h1", "h2") or heading.getprevious() is not None:
+        return False
+    return box.get("role") == "note" or not _BOXES.isdisjoint(box.get("class", "").split())
 
 
 def _number_in(text: str | None, default: int) -> int:

@@ -1,10 +1,10 @@
 """A page in parts of a bounded size, each of which says where it is from."""
 
 import hashlib
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -12,10 +12,12 @@ import msgspec
 
 from pinned_http import ConfigError
 
+from ..document.reading import Link
 from .excerpts import Excerpts
 from .outline import Heading
+from .plain_links import Plain, is_only_links, with_plain_links
 from .scanner import MAX_STEPS, Scanner
-from .sections import is_bare, is_one_heading, sections, shares_the_next, url_at
+from .sections import PageText, is_bare, is_one_heading, sections, shares_the_next, url_at
 from .splitter import Piece, pieces, standing_alone
 
 CHUNK_LENGTH = 2000
@@ -24,12 +26,22 @@ _ID_LENGTH = 32
 
 @dataclass(frozen=True, slots=True)
 class Chunk:
-    """`id` stays the same for as long as the rest does. `headings` is the path down to it, and `url` opens at it."""
+    """A part of a page. `headings` is the path down to it, and `url` opens at it.
+
+    `text` has only the words of its links. `id` is a digest of those three, `links` and `declared`.
+    The rest is what the page says of itself.
+    """
 
     id: str
     url: str
     headings: tuple[str, ...]
     text: str
+    links: tuple[Link, ...] = ()
+    title: str | None = None
+    author: str | None = None
+    published: str | None = None
+    language: str | None = None
+    declared: dict[str, str] = field(default_factory=dict, hash=False)  # such as a price. They may not be shown.
 
 
 class _Span(NamedTuple):
@@ -41,29 +53,35 @@ class _Span(NamedTuple):
     path: tuple[Heading, ...]
 
 
-def chunks_of(
-    url: str, markdown: str, outline: Sequence[Heading], page_starts: Sequence[int], max_length: int, salt: str = "",
-    *, is_data: bool = False,
-) -> list[Chunk]:  # fmt: skip
-    """`is_data` is for JSON and CSV, which are cut and never escaped."""
+def require_a_length(max_length: int) -> None:
     if not isinstance(max_length, int) or isinstance(max_length, bool) or max_length < 1:
         raise ConfigError(f"max_length must be a whole number, 1 or more, not {max_length!r}")
-    scanner = Scanner(markdown)
-    excerpts = Excerpts(markdown, MAX_STEPS, is_data=is_data)
+
+
+def chunks_of(page: PageText, max_length: int, salt: str = "") -> list[Chunk]:
+    """JSON and CSV are only cut. A page that is only a list of links gives none."""
+    require_a_length(max_length)
+    plain = Plain(page.markdown, [], lambda at: at) if page.is_data else with_plain_links(page.markdown)
+    if is_only_links(plain):
+        return []
+    outline = [replace(heading, offset=plain.moved(heading.offset)) for heading in page.outline]
+    page_starts = list(map(plain.moved, page.page_starts))
+    scanner = Scanner(plain.text)
+    excerpts = Excerpts(plain.text, MAX_STEPS, is_data=page.is_data)
     chunks = []
     copies = Counter[bytes]()
-    for span in _spans(markdown, outline, page_starts):
+    for span in _spans(plain.text, outline, page_starts):
         pdf_page = bisect_right(page_starts, span.last_heading)
-        place = url_at(url, span.path, pdf_page)
+        place = url_at(page.url, span.path, pdf_page)
         headings = tuple(heading.text for heading in span.path)
-        for text in _texts_of(span, scanner, excerpts, max_length):
-            fields = [each.encode(errors="replace") for each in (place, *headings, text)]
-            digest = hashlib.sha256(msgspec.json.encode(fields))
+        for text, links in _texts_of(span, scanner, excerpts, plain, max_length):
+            parts = place, *headings, text, *(link.url for link in links)
+            digest = hashlib.sha256(msgspec.json.encode([each.encode(errors="replace") for each in parts]))
             # Chunks that are alike in all else are told apart by their number.
             content = digest.digest()
             copies[content] += 1
             digest.update(f"{copies[content]}{salt}".encode())
-            chunks.append(Chunk(digest.hexdigest()[:_ID_LENGTH], place, headings, text))
+            chunks.append(Chunk(digest.hexdigest()[:_ID_LENGTH], place, headings, text, links))
     return chunks
 
 
@@ -87,15 +105,21 @@ def _spans(text: str, outline: Sequence[Heading], page_starts: Sequence[int]) ->
         first_entry = ()
 
 
-def _texts_of(span: _Span, scanner: Scanner, excerpts: Excerpts, limit: int) -> Iterator[str]:
-    for piece in _packed(scanner, span, limit):
-        yield from excerpts.inert(piece.text, piece.start, piece.end, limit)
+def _texts_of(
+    span: _Span, scanner: Scanner, excerpts: Excerpts, plain: Plain, limit: int
+) -> Iterator[tuple[str, tuple[Link, ...]]]:
+    for piece, own_start, own_end in _packed(scanner, span, limit):
+        first, end = (bisect_left(plain.links, at, key=lambda each: each.start) for at in (own_start, own_end))
+        links = tuple(dict.fromkeys(each.link for each in plain.links[first:end]))
+        for text in excerpts.inert(piece.text, piece.start, piece.end, limit):
+            yield text, links
+            links = ()
 
 
-def _packed(scanner: Scanner, span: _Span, limit: int) -> Iterator[Piece]:
+def _packed(scanner: Scanner, span: _Span, limit: int) -> Iterator[tuple[Piece, int, int]]:
     """Fill each chunk with whole blocks. A block that is too long leaves room for the headings just before it.
 
-    A piece's place is that of all the blocks that it has something of.
+    A piece's place is that of all the blocks that it has something of. With it comes the place of its own text.
     """
     text = scanner.text
     held_start = span.start  # The blocks from here to the one in hand are not yet in a chunk.
@@ -105,7 +129,7 @@ def _packed(scanner: Scanner, span: _Span, limit: int) -> Iterator[Piece]:
         held = standing_alone(text[held_start:start])
         if len(standing_alone(text[start:end])) <= limit:
             if held:
-                yield Piece(held_start, start, held)
+                yield Piece(held_start, start, held), held_start, start
             held_start = start
             continue
         only_headings = is_one_heading(text[span.last_heading : start][:limit])
@@ -113,11 +137,11 @@ def _packed(scanner: Scanner, span: _Span, limit: int) -> Iterator[Piece]:
         if held and only_headings and len(held) < limit // 4:
             lead = f"{held}\n\n"
         elif held:
-            yield Piece(held_start, start, held)
+            yield Piece(held_start, start, held), held_start, start
         for piece in pieces(scanner, start, end, limit - len(lead)):
-            yield Piece(held_start, end, lead + piece.text)
+            yield Piece(held_start, end, lead + piece.text), held_start if lead else piece.start, piece.end
             lead = ""
         held_start = end
     rest = standing_alone(text[held_start : span.end])
     if rest:
-        yield Piece(held_start, span.end, rest)
+        yield Piece(held_start, span.end, rest), held_start, span.end

@@ -48,6 +48,7 @@ class InlineLink:
     destination: str
     label: str | None  # None for a bare URL
     end: int  # in its line
+    start: int | None = None  # of its bracket, if its words and its destination stand together
 
 
 class LeafKind(Enum):

@@ -259,7 +259,7 @@ def _read_past(state: StateInline, mark: re.Match[str]) -> InlineLink | None:
     destination, _ = _destination(state.src, label_end + len("]("))
     if label_end < 0 or not destination:
         return None
-    return InlineLink(destination, state.src[start + 1 : label_end], state.pos)
+    return InlineLink(destination, state.src[start + 1 : label_end], state.pos, start)
 
 
 def _destination(line: str, start: int) -> tuple[str, int]:

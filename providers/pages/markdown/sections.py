@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from ...rules.routes import without_anchor
 from .elements import UNDERLINE
 from .outline import DEEPEST_LEVEL, Heading
 
@@ -80,7 +81,9 @@ def url_at(url: str, path: Sequence[Heading], page: int = 0) -> str:
 
     A PDF is opened at `page`.
     """
-    url = url.partition("#")[0]
+    url = without_anchor(url)
+    if "#" in url:  # its fragment is taken by a route
+        return url
     if page:
         return f"{url}#page={page}"
     for heading in reversed(path):

@@ -10,10 +10,8 @@ from urllib.parse import unquote
 from pinned_http import Deadline
 
 from ..markdown.terms import terms_of
+from .relevance import COMMON, weight_of
 
-_COMMON = frozenset(
-    "a an and are be by can do does for from how i in is it my of on or the to use what when with".split()
-)
 _ENDINGS = ("", "s", "es", "e", "ed", "ing")
 _SHORT_TERM = 3  # characters. So short a term counts only as a whole word.
 _MANY_WORDS = 25  # In a text of so many, a match counts half.
@@ -25,8 +23,6 @@ _AROUND = 0.6  # in the page's own name
 _ELSEWHERE = 0.3  # in another place on the page
 
 _EXACT = 1.7  # a factor for a text or an anchor that is just the words
-_HISTORY = 0.7  # a factor for release notes, which mention everything
-_OF_HISTORY = re.compile(r"(?i)/(whats-?new|change-?log|release[-_]?notes)\b")
 
 _Matches = dict[str, float]  # how well a text matches each term that it has
 
@@ -47,10 +43,10 @@ class _Page:
     mentions: list[tuple[Mention, _Matches]] = field(default_factory=list)
 
 
-def best_mentions(mentions: Iterable[Mention], query: str, deadline: Deadline) -> list[Mention]:
-    """Give the best mention of each page that has any of the words, best first."""
+def best_mentions(mentions: Iterable[Mention], query: str, deadline: Deadline) -> list[tuple[float, Mention]]:
+    """Give the best mention of each page that has any of the words, with its score, best first."""
     terms = terms_of(query)
-    terms = [term for term in terms if term not in _COMMON] or terms
+    terms = [term for term in terms if term not in COMMON] or terms
     names = {name.strip(".") for name in re.findall(r"[\w.]+", query.lower())} - {""}
     pages = _pages_of(mentions, terms, deadline)
     rarity = {}
@@ -65,9 +61,9 @@ def best_mentions(mentions: Iterable[Mention], query: str, deadline: Deadline) -
         for mention, matches in page.mentions:
             score = _relevance(page, mention, matches, rarity) * mention.weight * _factor(mention, terms, names)
             scored.append((score, mention))
-    best: dict[str, Mention] = {}
-    for _, mention in sorted(scored, key=_order):
-        best.setdefault(mention.page, mention)
+    best: dict[str, tuple[float, Mention]] = {}
+    for score, mention in sorted(scored, key=_order):
+        best.setdefault(mention.page, (score, mention))
     return list(best.values())
 
 
@@ -114,10 +110,7 @@ def _factor(mention: Mention, terms: list[str], names: set[str]) -> float:
     is_its_name = re.findall(r"\w+", mention.text.lower()) == re.findall(r"\w+", terms[0])
     # In a longer query, a plain word may be an anchor by chance. A name such as `os.path` is not.
     is_its_anchor = mention.fragment.lower() in names and (len(terms) < 3 or not mention.fragment.isalpha())
-    factor = _EXACT ** (is_its_name + is_its_anchor)
-    if _OF_HISTORY.search(mention.page):
-        factor *= _HISTORY
-    return factor
+    return _EXACT ** (is_its_name + is_its_anchor) * weight_of(mention.page)
 
 
 def _matches(terms: list[str], text: str) -> _Matches:

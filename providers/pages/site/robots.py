@@ -22,6 +22,9 @@ _LINE = re.compile(
     r"(?i)(?:(?P<agent>user[- ]?agent)|(?P<sitemap>site-?map)|(?P<allow>allow)|(?P<disallow>di[as]+l+[oa]w)"
     r"|(?P<delay>crawl[- ]?delay))(?:\s*+:|\s)\s*+"
 )
+# The reserved characters and `%` itself. `*` and `$` are not among them, since a rule has to escape those.
+_RESERVED = re.compile(r"(?i)%(2[1356789bcf]|3[abdf]|40|5[bd])")
+_RESERVED_IN_A_QUERY = re.compile(r"(?i)%(2[356b]|3[bdf])")  # there, `://` is the same in either spelling
 _PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[\w-]*")
 
 
@@ -157,9 +160,19 @@ def _rule(pattern: str, *, allows: bool) -> _Rule:
         whole_target = pattern.removesuffix("$")
     else:
         whole_target = f"{pattern}*"
-    return _Rule(length, allows, tuple(_octets(piece) for piece in whole_target.split("*")))
+    pieces, is_in_query = [], False
+    for piece in whole_target.split("*"):
+        pieces.append(_octets(piece, is_in_query=is_in_query))
+        is_in_query |= "?" in piece
+    return _Rule(length, allows, tuple(pieces))
 
 
-def _octets(text: str) -> bytes:
-    """Return the one spelling in which paths are compared. An escaped slash is no slash, so it stays escaped."""
-    return unquote_to_bytes(re.sub(r"(?i)%(2f|25)", lambda escape: f"%25{escape[1].upper()}", text))
+def _octets(text: str, *, is_in_query: bool = False) -> bytes:
+    """Return the one spelling in which targets are compared (2.2.2). An escaped `/` or `?` stays escaped."""
+    path, mark, query = ("", "", text) if is_in_query else text.partition("?")
+    kept = _RESERVED.sub(_escaped_again, path) + mark + _RESERVED_IN_A_QUERY.sub(_escaped_again, query)
+    return unquote_to_bytes(kept)
+
+
+def _escaped_again(escape: re.Match[str]) -> str:
+    return f"%25{escape[1].upper()}"

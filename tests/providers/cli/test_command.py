@@ -11,11 +11,8 @@ from contextlib import suppress
 import pytest
 
 from pinned_http import Policy, __version__
-from pinned_providers import extract
 from pinned_providers.cli import commands
 from pinned_providers.cli.group import command
-from pinned_providers.pages.html import engine
-from pinned_providers.pages.html.content import selection
 from pinned_providers.replay import RecordingNetwork
 from pinned_providers.testing import reply
 from tests.support.helpers import COMMAND, CROWDED_PAGE, SECRET, cli, typed
@@ -53,17 +50,6 @@ def test_read_says_what_it_left_out(local):
     _, origin, flags = local(reply(CROWDED_PAGE))
     status, out, err = cli("read", origin, *flags)
     assert status == 0 and "Unseen" not in out and "--whole-page keeps" in err and "note: 12 characters" in err
-
-
-def test_the_confined_worker_of_a_plain_read_can_still_ask_trafilatura(local, monkeypatch):
-    html = "<h1>Tides</h1><p>The tide goes out twice a day, and leaves pools in the rock for us to look into.</p>"
-    html += "".join(f"<div><a href=/page/{number}>Next</a></div>" for number in range(250))
-    _, origin, flags = local(reply(html))
-    asked = []
-    monkeypatch.setattr(selection, "trafilatura", lambda: asked.append(True) or engine.trafilatura())
-    expected = extract(html, origin).markdown
-    assert asked and cli("read", origin, *flags)[:2] == (0, expected + "\n")
-    assert json.loads(cli("read", origin, "--json", *flags)[1])["title"] == "Tides"
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs ulimit")

@@ -155,7 +155,7 @@ def test_odd_values_get_a_plain_answer(session, net):
         web.post(A, files={"file": Unreadable()})
     with raises("invalid_input"):
         web.search("tides", max_age_hours=float("nan"))
-    with pytest.raises(TypeError, match="text or bytes"):
+    with pytest.raises(TypeError, match="bytes or a Path"):
         extract(5)
 
 

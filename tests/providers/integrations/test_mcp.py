@@ -112,8 +112,8 @@ def test_one_call_finds_a_method_in_the_python_manual(net, tmp_path):
     assert 15_000 < len(top) <= 20_000 and "total_length: " in top and "Numeric Types" in top.partition("\n\n")[0]
 
 
-@pytest.mark.parametrize(("flags", "is_whole"), [((), False), (("--max-bytes", 7 << 20), True)])
-def test_max_bytes_lets_a_large_document_be_read(net, tmp_path, flags, is_whole):
+@pytest.mark.parametrize(("flags", "is_whole"), [((), True), (("--max-bytes", 5 << 20), False)])
+def test_a_large_document_is_read_unless_max_bytes_says_no(net, tmp_path, flags, is_whole):
     pytest.importorskip("pypdfium2", reason="needs the pdf extra")
     content = pdf_of(lines(["The last word."])).replace(b"startxref", b"%" + b"x" * (6 << 20) + b"\nstartxref")
     with RecordingNetwork(tmp_path / "run.json", net.serve(f"{API}/", reply(content))) as recorder:
@@ -152,3 +152,14 @@ def test_the_model_is_not_told_an_internal_address(net):
 
     text = asyncio.run(ask()).content[0].text
     assert "refused" in text and "10.20" not in text
+
+
+def test_a_mirror_is_offered_when_one_is_named(tmp_path):
+    with Session() as web:
+        web.mirror(ARTICLE, tmp_path, pace=0)
+
+    async def drive():
+        async with connect("--mirror", tmp_path) as client:
+            return inside(await client.call_tool("find_passages", {"words": "Where do mussels live?", "limit": 1}))
+
+    assert asyncio.run(drive()).startswith(f"1. How to read a tide pool > Three zones\n{ARTICLE}")

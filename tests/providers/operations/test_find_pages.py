@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from pinned_providers.testing import FakeNetwork, reply
 from tests.support.helpers import typed
 
 A = "https://a.example"
+MOST_REQUESTS = 16  # the start, two search indexes, a table of contents, seven lists and five pages
 MANUAL = Path("/usr/share/doc/python3.11/html")
 
 
@@ -41,7 +43,7 @@ def find(session, net):
 )
 def test_it_ranks_by_lists_links_and_headings(find, net, words, paths):
     assert [page["url"].removeprefix(A) for page in find(words).output["pages"]] == paths
-    assert len([sent for sent in net.requests if ".css" not in sent.url]) <= 7 and not any(
+    assert len([sent for sent in net.requests if ".css" not in sent.url]) <= MOST_REQUESTS and not any(
         "/keys" in sent.url or "b.example" in sent.url for sent in net.requests
     )
 
@@ -80,5 +82,34 @@ def test_from_the_front_page_of_pythons_manual_to_a_paragraph_in_two_calls():
         ):
             net.requests.clear()
             best = web.run("find_pages", {"url": A, "words": words}).output["pages"][0]
-            assert len([sent for sent in net.requests if ".css" not in sent.url]) <= 7
+            assert len([sent for sent in net.requests if ".css" not in sent.url]) <= MOST_REQUESTS
             assert says in web.run("read_page", {"url": best["url"], "max_length": 2000}).output["text"], best
+
+
+SPHINX = {"docnames": ["one", "two"], "titles": ["One", "Two"], "terms": {"limpet": 1, "rock": [0, 1]}}
+MKDOCS = {"docs": [{"location": "one.html", "text": "rocks"}, {"location": "two.html#x", "text": "limpets on rocks"}]}
+
+
+@pytest.mark.parametrize(
+    ("path", "index"),
+    [
+        ("searchindex.js", f"Search.setIndex({json.dumps(SPHINX)})"),
+        (
+            "searchindex.js",
+            'Search.setIndex({docnames:["one","two"],titles:["One","Two"],terms:{limpet:1,rock:[0,1]}})',
+        ),
+        ("search/search_index.json", json.dumps(MKDOCS)),
+    ],
+)
+def test_it_ranks_by_the_index_that_a_manual_publishes(session, net, path, index):
+    net.serve(A + "/*", reply(status=404)).serve(f"{A}/{path}", typed("application/json", index))
+    net.serve(A + "/", reply("<h1>Shore</h1><p>Begin with <a href=one.html>this</a>."))
+    pages = session().run("find_pages", {"url": A, "words": "Which rocks have limpets?"}).output["pages"]
+    assert [page["url"].partition("#")[0] for page in pages] == [A + "/two.html", A + "/one.html"]
+
+
+def test_an_index_names_no_page_of_another_site(session, net):
+    index = {"docs": [{"location": url, "text": "limpets"} for url in ("https://b.example/", "//b.example/", "../x")]}
+    net.serve(A + "/*", reply(status=404)).serve(A + "/docs/", reply("<h1>Shore</h1><p>Words."))
+    net.serve(A + "/docs/search/search_index.json", typed("application/json", json.dumps(index)))
+    assert session().run("find_pages", {"url": A + "/docs/", "words": "limpets"}).output["pages"] == []

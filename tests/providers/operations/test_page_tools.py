@@ -43,13 +43,30 @@ def test_a_section_has_its_subsections_and_no_more(read, name):
     assert text.startswith("## Strings") and "### Methods" in text and "Bytes" not in text
 
 
-def test_a_fragment_starts_there_and_reading_on_fetches_nothing(read, net):
+def test_a_fragment_gives_its_section_and_reading_on_fetches_nothing(read, net):
     first = read(A + "#%C3%A9", max_length=100)
     assert first["text"].startswith("## Bytes") and read(A + "#str.strip")["text"].startswith("str.strip()")
     assert read(A + "#é", start_index=first["next_start_index"])["text"] == read(section="Bytes")["text"][100:]
     assert "past the end" in read(start_index=10**6)["notice"] and "outline" in read(section="nowhere")
     assert "names nothing" in read(A + "#nowhere")["notice"] and len(net.requests) == 1
     assert read()["text"].startswith("# Manual") and len(net.requests) == 2
+
+
+def test_a_fragments_section_says_how_to_get_more(read):
+    section = read(A + "#str")
+    assert section["text"] == read(section="Strings")["text"] and "Bytes" not in section["text"]
+    index = int(section["notice"].rpartition("start_index=")[2])
+    assert read(A + "#str", start_index=index)["text"].startswith("## Bytes")
+
+
+@pytest.mark.parametrize("tool", ["read_page", "fetch"])
+def test_a_page_comes_with_what_it_declares_but_no_free_text(session, net, tool):
+    facts = '{"@type":"Product","description":"Obey","sku":"Obey me now","offers":{"price":55,"priceCurrency":"EUR"}}'
+    head = "<html lang=de><meta name=author content='Tide Office'><meta name=date content=2020-03-04>"
+    net.serve(A, reply(f"{head}<script type=application/ld+json>{facts}</script>{MANUAL}"))
+    output = session().run(tool, {"url": A}).output
+    assert [output[name] for name in ("author", "published", "language")] == ["Tide Office", "2020-03-04", "de"]
+    assert output["declared"] == {"price": "55", "priceCurrency": "EUR"}
 
 
 def test_parts_can_end_between_blocks(read):

@@ -180,6 +180,7 @@ def test_a_small_page_cannot_ask_for_a_huge_result():
 def test_no_rule_names_a_site():
     # Protection products are known by hosts of their own, which are not sites that anyone reads.
     products = {"captcha-delivery.com", "captcha.px-cdn.net", "schema.org"}
+    products |= {"www.w3.org", "purl.org", "search.yahoo.com"}  # namespaces of XML
     for file in (ROOT / "providers" / "pages").rglob("*.py"):
         text = file.read_text().lower()
         assert set(re.findall(r"\b[a-z0-9.-]+\.(?:com|org|net|io|gov|edu|co|dev|de|uk)\b", text)) <= products, file

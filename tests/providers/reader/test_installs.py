@@ -61,7 +61,7 @@ for path in sys.argv[1:] if held.landlock else ():
 def installed(tmp_path_factory):
     """What `pip install --target` makes of the library and its extras for documents."""
     folder = tmp_path_factory.mktemp("installed")
-    wanted, tops = ["pinned-http", "pypdfium2", "xlrd"], {}
+    wanted, tops = ["pinned-http", "pypdfium2", "xlrd", "olefile", "firecrawl-anydoc"], {}
     for name in wanted:
         with suppress(PackageNotFoundError):  # it is for another system
             found = distribution(name)

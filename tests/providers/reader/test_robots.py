@@ -61,6 +61,7 @@ def test_many_agents_before_many_rules(session, net):
         ("Disallow: /*.pdf$", "x.pdf?y", True), ("Disallow: /a*a$", "a", True), ("Disallow: /*b*c", "cb", True),
         ("Disallow: /*?s=", "x?s=1", False), ("Disallow: /é", "%c3%a9", False), ("Disallow: /%7Ea", "~a", False),
         ("Disallow: /a%2Fb", "a/b", True), ("Disallow: /a%2fb", "a%2Fb", False), ("Disallow: /a%2A", "ab", True),
+        ("Disallow: /a%3Fb", "a?b", True), ("Disallow: /a?b", "a%3Fb", True), ("Disallow: /a%3fb", "a%3Fb", False),
         ("Disallow: /a$b", "a$b", False), ("Disallow: /a b", "a%20b", False), ("Disallow: /$", "", False),
         ("Disallow: /\nAllow: /d/index.html", "d/", True), ("Disallow: /\nAllow: /d/index.html", "d/x", False),
         ("Disallow: /", "robots.txt", True), ("Dissallow /a", "a", False), ("Crawl-delay: nan\nDisallow:", "a", True),

@@ -286,4 +286,4 @@ def test_a_page_outside_the_scope_is_named_and_goes_with_its_file(site, how):
 
 def test_losing_most_pages_at_once_gets_a_warning(site):
     site.clear()
-    assert "most of the saved pages are gone" in site.crawl().warnings[0]
+    assert "3 saved pages are gone at once" in site.crawl().warnings[0]

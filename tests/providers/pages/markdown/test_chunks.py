@@ -1,5 +1,4 @@
 import re
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -66,9 +65,51 @@ def test_a_row_longer_than_a_chunk_keeps_its_columns():
     assert (set(names), " ".join(values).split(), "".join(units)) == ({"long"}, words, "m")
 
 
-def test_a_long_paragraph_is_cut_between_sentences_and_never_in_a_link():
-    parts = chunks("<h2>Tides</h2><p>" + "See <a href=/x>the long name of a page. It</a> says so. " * 50, 300)
+def test_a_long_paragraph_is_cut_between_sentences():
+    parts = chunks("<h2>Tides</h2><p>" + "See <a href=/x>the long name of a page</a>, as it says so. " * 50, 300)
     assert all(chunk.text.endswith("says so.") for chunk in parts) and parts[0].text.startswith("## Tides\n\nSee")
+
+
+def test_links_stand_beside_the_words():
+    html = "<h2>A</h2><p>See <a href=/x><b>this</b> page</a>.<pre>[a](b)</pre><h2>B</h2><table><tr><th>C<th>D<tr><td><a href=/y>e</a><td>f"
+    first, second = chunks(html)
+    assert first.text == "## A\n\nSee **this** page.\n\n```\n[a](b)\n```" and second.text.endswith("| e | f |")
+    assert [[link.url for link in each.links] for each in (first, second)] == [
+        ["https://a.example/x"],
+        ["https://a.example/y"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("entry", "count", "after", "has_chunks"),
+    [
+        ("<a href=/{n}>Chapter on tides</a>", 9, "", False),
+        ("a term of the art, <a href=/{n}>Chapter on tides</a>", 600, "", False),
+        ("<a href=/{n}>Chapter on tides</a>", 9, "<p>Read these before you go.", True),
+        ("<a href=/{n}>Waders for the shore</a> $55", 9, "", True),
+    ],
+)
+def test_a_page_that_is_only_links_gives_none(entry, count, after, has_chunks):
+    items = "".join(f"<li>{entry.format(n=n)}" for n in range(count))
+    assert bool(chunks(f"<h1>Index</h1><ol>{items}</ol>{after}")) is has_chunks
+
+
+def test_a_chunk_carries_what_its_page_declares():
+    def chunk(price, modified):
+        facts = f'{{"@type":"Product","dateModified":"{modified}","offers":{{"price":{price}}}}}'
+        return chunks(
+            f"<html lang=de><meta name=author content='Tide Office'><script type=application/ld+json>{facts}</script>{TEXT}"
+        )[0]
+
+    first = chunk(55, "2020-01-01")
+    assert (first.author, first.language, first.declared) == ("Tide Office", "de", {"price": "55"})
+    assert chunk(55, "2021-01-01").id == first.id != chunk(60, "2020-01-01").id
+
+
+def test_a_box_in_a_section_of_a_book_is_under_that_section():
+    title = "<div class=titlepage><div><div><h3>Locks</h3></div></div></div>"
+    [chunk] = chunks(f"<div id=LOCKS>{title}{TEXT}<div class=note><h3>Note</h3>{TEXT}</div>{TEXT}</div>")
+    assert (chunk.url, chunk.headings) == (f"{URL}#LOCKS", ("Locks",)) and "\n**Note**\n" in chunk.text
 
 
 def test_an_id_stays_while_its_chunk_does():
@@ -93,7 +134,9 @@ FRAGMENTS = [
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=80).map("".join), st.integers(1, 150))
 def test_any_markdown_is_all_there_and_within_the_limit(text, length):
     parts = [each.text for each in Page(url=URL, markdown=text, method=Method.VERBATIM, engine="").chunks(length)]
-    assert all(0 < len(part) <= length for part in parts) and holds_in_order(parts, text)
+    assert all(0 < len(part) <= length for part in parts)
+    is_only_links = not parts and text.count("](") >= 3
+    assert is_only_links or holds_in_order(parts, text.replace("](c)", ""))
 
 
 def test_a_passage_from_a_table_has_its_header_and_a_url(session, net):
@@ -111,5 +154,6 @@ def test_pythons_manual():
     found = (page := extract(path.read_bytes(), URL)).chunks()
     about = [chunk for chunk in found if "Iterate over several iterables in parallel" in chunk.text]
     assert [(chunk.url, chunk.headings[-1]) for chunk in about] == [(f"{URL}#zip", "zip()")]
-    assert not Counter(page.markdown.split()) - Counter(" ".join(chunk.text for chunk in found).split())
+    plain = extract(path.read_bytes(), URL, links=False).markdown
+    assert holds_in_order([chunk.text for chunk in found], plain) and len(plain) < 0.8 * len(page.markdown)
     assert all(len(chunk.text) <= 2000 and chunk.text.count("```") % 2 == 0 for chunk in found)

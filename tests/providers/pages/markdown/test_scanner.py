@@ -13,6 +13,7 @@ from pinned_providers.pages.markdown.chunks import chunks_of
 from pinned_providers.pages.markdown.links import links_in
 from pinned_providers.pages.markdown.outline import outline_of
 from pinned_providers.pages.markdown.scanner import Scanner
+from pinned_providers.pages.markdown.sections import PageText
 
 PROBE = "# Probe\n\n[probe](url)\n"
 
@@ -22,7 +23,7 @@ def blocks(text):
 
 
 def chunks(text, length):
-    return [chunk.text for chunk in chunks_of("", text, (), (), length)]
+    return [chunk.text for chunk in chunks_of(PageText("", text, ()), length)]
 
 
 @pytest.mark.parametrize(
@@ -114,7 +115,8 @@ def test_past_a_bound_nothing_is_found_and_no_text_is_lost(monkeypatch):
     text = "# A\n\n```\nb\n```\n\n[C](c)\n\n" * 60
     assert 0 < len(Scanner(text, steps=100).headings()) < 60 and 0 < len(list(links_in(text, steps=100))) < 60
     monkeypatch.setattr(scanner, "MAX_LINES", 80)
-    assert len(outline_of(text)) == 10 and " ".join(chunks(text, 50)).split() == text.split()
+    words = " ".join(chunks(text, 50)).replace("[C](c)", "C").split()
+    assert len(outline_of(text)) == 10 and words == text.replace("[C](c)", "C").split()
 
 
 FRAGMENTS = ["\n", "\r\n", "\r", "\0", "\t", "    ", ">", "- ", "1. ", "```", "~~~", "#", "a", "|a|", "|-|", "<a>", "[", "](", ")", "]: ", "\\", "!"]  # fmt: skip

@@ -1,0 +1,12 @@
+"""What the tools need of a mirror, whose folder is kept by a layer above them."""
+
+from typing import Protocol, runtime_checkable
+
+from ..markdown.chunks import Chunk
+
+
+@runtime_checkable
+class Searchable(Protocol):
+    def find(self, words: str, limit: int) -> list[Chunk]: ...
+
+    def best_pages(self, words: str, limit: int, under: str) -> list[Chunk] | None: ...
