@@ -36,7 +36,7 @@ from ..rules import aliases
 from ..rules.bounds import Bounds, as_listed
 from ..rules.suffixes import may_be_a_page
 from .inputs import Input
-from .mirrors import mirror_of, shown
+from .mirrors import mirror_of, searched, shown
 from .parts import KEEP_SECONDS, MAX_URL
 
 MAX_LISTS, MAX_CONTENTS, MAX_BEST, MAX_GUESSED = 7, 1, 5, 2  # robots.txt is one of the lists
@@ -101,11 +101,11 @@ async def _by_the_mirror(call: Call, home: URL, given: FindInput) -> FindOutput 
     if mirror is None:
         return None
     for folder in dict.fromkeys([start.path.rstrip("/") + "/", Bounds(home, start).folder]):
-        chunks = await call.runtime.driver.offload(mirror.best_pages, given.words, given.limit, start.origin + folder)
-        if chunks is not None:
-            best = [each for each in shown(call, chunks) if len(each.url) <= MAX_URL]
+        found = await searched(call, partial(mirror.best_pages, given.words, given.limit, start.origin + folder))
+        if found is not None:
+            best = [each for each in shown(call, found.chunks) if len(each.url) <= MAX_URL]
             pages = [FoundPage(each.url, (each.headings or [each.title or ""])[-1][:_LONGEST_TITLE]) for each in best]
-            return FindOutput(call.secrets.url(start)[:MAX_URL], pages, len(pages), [])
+            return FindOutput(call.secrets.url(start)[:MAX_URL], pages, found.searched, [])
     return None
 
 
@@ -203,9 +203,9 @@ class _Search:
             url = secrets.url(each.page + f"#{each.fragment}" * bool(each.fragment))
             if len(url) <= MAX_URL and len(pages) < limit:
                 pages.setdefault(aliases.stem(each.page), FoundPage(url, each.text[:_LONGEST_TITLE]))
-        searched = max(len({each.page for each in self._mentions}), self._evidence.searched)
+        ranked = max(len({each.page for each in self._mentions}), self._evidence.searched)
         warnings = list(map(secrets.text, self._warnings))
-        return FindOutput(secrets.url(self._bounds.start)[:MAX_URL], list(pages.values()), searched, warnings)
+        return FindOutput(secrets.url(self._bounds.start)[:MAX_URL], list(pages.values()), ranked, warnings)
 
     async def _try(self, read: Callable[[URL], Awaitable[_Source]], url: URL, *, expected: bool) -> _Source:
         if url in self._asked:

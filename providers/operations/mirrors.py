@@ -1,16 +1,20 @@
 """`find_passages`: searching a mirror. The operator names the folder, and run input never does."""
 
-from typing import Annotated
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, TypeVar
 
 import msgspec
 
-from pinned_http import Refused
+from pinned_http import ConfigError, Failed, Refused
 
 from ..fetch.calls import Call
 from ..pages.markdown.chunks import Chunk
 from ..pages.site.searchable import Searchable
 from ..reader.reader import Reader
 from .inputs import Input
+
+T = TypeVar("T")
 
 
 class PassagesInput(Input):
@@ -26,6 +30,14 @@ def mirror_of(call: Call) -> Searchable | None:
     return call.mirror if isinstance(call.mirror, Searchable) else None
 
 
+async def searched(call: Call, search: Callable[[], T]) -> T:
+    """The folder's path is for the operator, and not for a model."""
+    try:
+        return await call.runtime.driver.offload(search)
+    except ConfigError as error:
+        raise Failed("the mirror cannot be read", reason="mirror_unreadable").advise(error.message) from None
+
+
 def shown(call: Call, chunks: list[Chunk]) -> list[Chunk]:
     """The folder may have been filled before one of this session's secrets was named."""
     return msgspec.convert(call.secrets.json(msgspec.to_builtins(chunks), call.deadline), list[Chunk])
@@ -35,4 +47,4 @@ async def find_passages(_reader: Reader, call: Call, given: PassagesInput) -> Pa
     mirror = mirror_of(call)
     if mirror is None:
         raise Refused("there is no mirror to search", reason="no_mirror").advise("give run a mirror, or use --mirror")
-    return PassagesOutput(shown(call, await call.runtime.driver.offload(mirror.find, given.words, given.limit)))
+    return PassagesOutput(shown(call, await searched(call, partial(mirror.find, given.words, given.limit))))

@@ -2,6 +2,7 @@
 
 from functools import partial
 from typing import Annotated, NamedTuple
+from urllib.parse import unquote
 
 import msgspec
 
@@ -22,6 +23,7 @@ from ..reader.attempts import Attempts, Plan, Render
 from ..reader.reader import Reader
 from ..reader.retrieval import fetch_body, fetch_page
 from ..reader.robots import Robots
+from ..rules.routes import anchor_in
 from ..rules.statuses import BODY_CHARACTERS
 from .agent_tools import Text, plain_text
 from .parts import MAX_CHARACTERS, MAX_URL, Part, Slice, UrlInput, kept, slice_of
@@ -112,8 +114,6 @@ async def read_page(reader: Reader, call: Call, given: PageInput) -> PageOutput:
         return outcome.shown
 
     fragment = call.parse(given.url).fragment
-    if (fragment or "").startswith(("/", "!")):  # a route names the page, and no place in it
-        fragment = None
     reading_on = bool(given.start_index or given.section or given.find or fragment)
     found = await kept(reader, call, given.url, (reading, given.render), reading_on, read)
     part, passages = await call.runtime.driver.offload(_part_of, found, given, fragment)
@@ -145,6 +145,8 @@ def _part_of(found: Extracted, given: PageInput, fragment: str | None) -> tuple[
         passages = best_passages(page, given.find, max(span[0], given.start_index), span[1], room)
         joined = as_one_text(page, passages, room)
         return Slice(joined, None, len(text), None if passages else "no passage has those words"), passages
+    if fragment and unquote(fragment) not in found.anchors:  # an element's id may look like a route
+        fragment = anchor_in(fragment)
     if fragment and fragment != "top" and not given.section:
         pointed = section_of(page, fragment)
         if pointed is None and not given.start_index:

@@ -70,9 +70,9 @@ class Page:
 def chunks_of_page(page: Page, max_length: int, salt: str = "") -> list[Chunk]:
     text = PageText(page.url, page.markdown, page.outline, page.page_starts, is_data=holds_data(page))
     about, declared = page.metadata, facts_in(page.structured)
-    # An index must not keep an old price, so the facts count in each id. The date of the last edit would change all.
+    # An index must not keep an old price, so all these count in each id. The date of the last edit would change them all.
     declared.pop("dateModified", None)
-    salt += "".join(f"{name}={value} " for name, value in sorted(declared.items()))
+    salt += ascii([page.title, about.author, about.published, about.language, sorted(declared.items())])
     return [
         replace(
             chunk, title=page.title, author=about.author, published=about.published, language=about.language,

@@ -3,7 +3,7 @@
 import re
 
 # docsify puts an anchor within the page after the route, as `?id=`.
-_ROUTE = re.compile(r"(?s)([/!].*?)(?:\?id=[^&]*|#.*)?")
+_ROUTE = re.compile(r"(?s)([/!].*?)(?:\?id=([^&]*)|#(.*))?")
 
 
 def route_in(fragment: str | None) -> str | None:
@@ -12,6 +12,14 @@ def route_in(fragment: str | None) -> str | None:
     if route is None or not route[1].strip("/!"):
         return None
     return route[1]
+
+
+def anchor_in(fragment: str) -> str | None:
+    """Return the part that names a place within the page."""
+    route = _ROUTE.fullmatch(fragment)
+    if route is None:
+        return fragment
+    return route[2] or route[3]
 
 
 def without_anchor(href: str) -> str:

@@ -95,7 +95,7 @@ class _Tally:
         if count := self._reasons[GONE_ONCE]:
             yield f"{count} saved pages are gone at once; their files are kept until a later run agrees"
         if count := self._reasons[STAND_IN]:
-            yield f"{count} saved pages now give a notice in place of their text; their files are kept"
+            yield f"{count} pages now give a notice in place of their text; it was not saved, and their files are kept"
 
     def summary(self) -> Summary:
         changes = self._changes.copy()

@@ -108,6 +108,10 @@ class Folder:
     def meet(self, key: str) -> None:
         self._db.run("UPDATE lines SET met = 1 WHERE key = ?", [key])
 
+    @property
+    def had_files(self) -> bool:
+        return self._db.row("SELECT 1 FROM had_files") is not None
+
     def count_met_with_former_files(self) -> int:
         count: int = self._db.row("SELECT count(*) FROM lines WHERE met AND key IN (SELECT key FROM had_files)")[0]
         return count

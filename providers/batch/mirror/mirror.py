@@ -10,6 +10,7 @@ from pinned_http import URL, ConfigError
 from ...fetch.calls import Runtime
 from ...fetch.events import LOGGER
 from ...pages.markdown.chunks import CHUNK_LENGTH, Chunk, require_a_length
+from ...pages.site.searchable import BestPages
 from ...reader.reader import Reader
 from ..chunk_file import FOR_CHUNKS, chunks_of_item
 from ..crawl.options import CrawlOptions
@@ -50,8 +51,8 @@ class Mirror:
             raise ConfigError(f"limit must be a whole number, 1 or more, not {limit!r}")
         return self._index.find(words, limit)
 
-    def best_pages(self, words: str, limit: int, under: str) -> list[Chunk] | None:
-        """Return the best chunk of each page whose URL starts so, or None if the folder has no such page."""
+    def best_pages(self, words: str, limit: int, under: str) -> BestPages | None:
+        """Return the best chunk of each page whose URL starts so, or None if the mirror has only a part of those."""
         return self._index.best_pages(words, limit, under)
 
     def chunks(self) -> Iterator[Chunk]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from pinned_http import URL, Error, Refused
+from pinned_http import URL, Error, Failed, Refused
 
 from ...rules.bounds import NOT_A_PAGE
 from ..crawl.frontier import FrontierEntry, Role
@@ -11,7 +11,7 @@ from ..item import key_for
 from . import older_formats, page_change, rejection
 from .folder import Age
 from .index_entry import Change, CrawlFacts, IndexEntry
-from .outages import HeldChanges
+from .outages import HeldChanges, Refusal
 from .page_change import CameBack, DidNotComeBack, PageChange
 from .run import Run
 from .stored_item import StoredItem
@@ -34,8 +34,16 @@ class Recorder:
             if isinstance(decided, IndexEntry):
                 self._record(decided)
             elif (saved := self._folder.saved(key)) is not None:
-                reason, problem = decided
-                self._record(saved.with_facts(change=Change.FAILED, reason=reason, problem=problem, unchecked_runs=0))
+                self._record(self._refused(saved, decided))
+
+    def _refused(self, saved: IndexEntry, refusal: Refusal) -> IndexEntry:
+        if not refusal.is_of_a_new_page:
+            return saved.with_facts(
+                change=Change.FAILED, reason=refusal.reason, problem=refusal.problem, unchecked_runs=0
+            )
+        error = Failed("it gives the notice that many saved pages now give", reason=refusal.reason, retryable=True)
+        facts = CrawlFacts(change=Change.FAILED, reason=error.reason, problem=error.message, depth=saved.facts.depth)
+        return IndexEntry(StoredItem.of_error(saved.item.url, error, self._secrets), facts)
 
     def settle(self, asked: FrontierEntry, outcome: CrawlOutcome) -> None:
         final = outcome.discovery.final
@@ -85,10 +93,12 @@ class Recorder:
         """A start that is in trouble leaves the scope where it was last time."""
         has_failed = outcome.error is not None and not outcome.discovery.links
         saved = self._run.saved_at(former_url)
-        # A notice in its place has no links into the site.
-        is_a_dead_end = not any(url.same_origin(former_url) and url.path != "/" for url in outcome.discovery.links)
-        if is_redirected_for_now or has_failed or (is_a_dead_end and outcome.discovery.final == former_url):
-            self._traversal.begin_at(former_url, outcome, saved.links(former_url) if saved else None)
+        former_links = saved.links(former_url) if saved else None
+        if is_redirected_for_now or has_failed:
+            self._traversal.begin_at(former_url, outcome, former_links)
+        elif former_links and outcome.discovery.final == former_url:
+            # It may be a notice, whose links do not show that the start is a folder.
+            self._traversal.begin_at(former_url, outcome, (*former_links, *outcome.discovery.links))
         else:
             self._traversal.begin_at(outcome.discovery.final, outcome)
         if is_redirected_for_now:
@@ -133,6 +143,8 @@ class Recorder:
             self._folder.meet(old.key)
         else:
             self._record(entry)
+            if decision.change is Change.NEW and self._folder.had_files:
+                self._held.watch_new(entry)
         if outcome.discovery.likeness:
             self._give_up_former_key(entry)
 
@@ -182,7 +194,8 @@ class Recorder:
         if decision.change is Change.GONE:
             gone = self._gone(saved, str(url), decision)
             moved_to = None if outcome.is_not_found else str(known_as or outcome.discovery.final)
-            if evidence.has_file and self._held.hold_if_gone_anew(saved, gone, moved_to):
+            if evidence.has_file:
+                self._held.hold_gone(saved, gone, moved_to)
                 self._folder.meet(saved.key)
             else:
                 self._record(gone)

@@ -15,6 +15,7 @@ from pinned_http import ConfigError, __version__
 
 from ...pages.markdown.chunks import Chunk
 from ...pages.site import relevance
+from ...pages.site.searchable import BestPages
 from ...rules.routes import without_anchor
 from ..chunk_file import chunks_of_item
 from ..line import Line
@@ -25,9 +26,9 @@ _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE built (stamp TEXT);
 CREATE TABLE chunks (id INTEGER PRIMARY KEY, url TEXT, page TEXT, weight REAL, json BLOB);
-CREATE INDEX pages ON chunks (page);
+CREATE TABLE urls (url TEXT PRIMARY KEY, is_an_alias INT);
 CREATE VIRTUAL TABLE words USING fts5(heading, place, text, content='',
-    tokenize='porter unicode61 remove_diacritics 2');
+    tokenize="porter unicode61 categories 'L* N* Co M*'");
 """
 _CANDIDATES = 150
 _RANKED = f"""
@@ -79,10 +80,12 @@ class SearchIndex:
                 met[url] += 1
             return [_chunk_at(db, row) for _, _, row in sorted(turns)[:limit]]
 
-    def best_pages(self, words: str, limit: int, under: str) -> list[Chunk] | None:
+    def best_pages(self, words: str, limit: int, under: str) -> BestPages | None:
         with self._lock:
             db = self._current()
-            if not db.execute("SELECT 1 FROM chunks WHERE page >= ? AND page < ?", (under, f"{under}\x7f")).fetchone():
+            query = "SELECT url, is_an_alias FROM urls WHERE url = ? OR (url >= ? AND url < ?)"
+            urls = db.execute(query, (under.removesuffix("/"), under, f"{under}\x7f")).fetchall()
+            if not _covers({url[len(under) :] for url, _ in urls}):
                 return None
             worths: dict[str, list[float]] = {}
             best: dict[str, int] = {}
@@ -91,7 +94,8 @@ class SearchIndex:
                     worths.setdefault(page, []).append(worth)
                     best.setdefault(page, row)
             pages = sorted(worths, key=lambda page: -relevance.of_a_page(worths[page]))
-            return [_chunk_at(db, best[page]) for page in pages[:limit]]
+            searched = sum(not is_an_alias for _, is_an_alias in urls)
+            return BestPages([_chunk_at(db, best[page]) for page in pages[:limit]], searched)
 
     def _current(self) -> sqlite3.Connection:
         try:
@@ -136,6 +140,12 @@ class SearchIndex:
         return db
 
 
+def _covers(paths: set[str]) -> bool:
+    """A mirror with nothing but subfolders, and their own first pages, has not seen all of a folder."""
+    subfolders = {path.partition("/")[0] for path in paths if "/" in path}
+    return any("/" not in path and path not in subfolders for path in paths)
+
+
 def _close(connections: list[sqlite3.Connection]) -> None:
     while connections:
         connections.pop().close()
@@ -147,6 +157,8 @@ def _fill(db: sqlite3.Connection, folder: str, chunk_length: int, stamp: str) ->
     except sqlite3.OperationalError as error:
         raise ConfigError(f"this Python's SQLite has no full-text search (FTS5): {error}") from None
     for item in items_in(folder):
+        urls = [(item["url"], False), *((alias, True) for alias in item["crawl"].get("aliases") or ())]
+        db.executemany("INSERT OR IGNORE INTO urls VALUES (?, ?)", urls)
         for chunk in chunks_of_item(item, chunk_length):
             page = without_anchor(chunk.url)
             weight = relevance.weight_of_passage(len(chunk.text), sum(len(link.text) for link in chunk.links))

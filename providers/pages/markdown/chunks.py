@@ -28,8 +28,8 @@ _ID_LENGTH = 32
 class Chunk:
     """A part of a page. `headings` is the path down to it, and `url` opens at it.
 
-    `text` has only the words of its links. `id` is a digest of those three, `links` and `declared`.
-    The rest is what the page says of itself.
+    `text` has only the words of its links. The fields after `links` are what the page says of itself.
+    `id` is a digest of all the others.
     """
 
     id: str

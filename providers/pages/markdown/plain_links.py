@@ -16,6 +16,8 @@ _LETTER = re.compile(r"[^\W\d_]")
 _SENTENCE = re.compile(r"(?:[^\W\d_]{2,}+[ ,;]++){3}[^\n]{0,2000}?[.!?](?!\S)|(?:\w++[ ,;]++){9}|[。！？]")
 _HEADING_OR_NUMERAL = re.compile(r"(?m)^#{1,6} .*|^[ >]*+\d++[.)] ")
 _FIGURE = re.compile(r"(?<!\w)\d[\d.,:-]*+")
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_WORDS_OF_A_STATEMENT = 4
 _FEWEST_LINKS, _MANY_LINKS = 3, 500
 # The share of the letters that are in links. A book's index has each term in plain words, before its links.
 _MOSTLY, _OF_A_BOOKS_INDEX = 0.6, 0.4
@@ -78,9 +80,24 @@ def is_only_links(plain: Plain) -> bool:
     rest = _HEADING_OR_NUMERAL.sub("", rest)
     if _SENTENCE.search(rest) or "```" in rest:
         return False
+    if len(plain.links) < _MANY_LINKS and _has_a_statement(plain):
+        return False
     # Figures beside the links, such as prices, are what such a page is read for.
     if len(_FIGURE.findall(rest)) > len(plain.links) / 4:
         return False
     linked = sum(len(_LETTER.findall(each.link.text)) for each in plain.links)
     share = _OF_A_BOOKS_INDEX if len(plain.links) >= _MANY_LINKS else _MOSTLY
     return linked >= share * (linked + len(_LETTER.findall(rest)))
+
+
+def _has_a_statement(plain: Plain) -> bool:
+    """Whether a line or a link says something, though it is too short or too much of a link to pass for a sentence."""
+    if any(each.link.text.endswith(".") and each.link.text.count(" ") >= 4 for each in plain.links):
+        return True
+    for line in edited(plain.text, [Edit(link.start, link.end, "\0") for link in plain.links]).splitlines():
+        words = len(_WORD.findall(line))
+        if words and line.endswith((".", "!")):
+            return True
+        if words >= _WORDS_OF_A_STATEMENT and "\0" not in line and not line.endswith(":") and not line.startswith("# "):
+            return True
+    return False

@@ -56,7 +56,7 @@ class Evidence:
         for url, each in found:
             worth = each.worth * (1 if url.startswith(folder) else _OUTSIDE_THE_FOLDER)
             if each.is_named:
-                self._named.append((1, Mention(url, each.anchor, each.title)))
+                self._named.append((each.worth, Mention(url, each.anchor, each.title)))
             else:
                 self._by_the_index.append((worth, Mention(url, each.anchor, each.title)))
 
@@ -66,7 +66,7 @@ class Evidence:
     def best(self, mentions: list[Mention], deadline: Deadline) -> list[Mention]:
         """Give each page that has any of the words, at its best section, the best first."""
         kinds = [
-            (_BY_ITS_NAME, self._named),
+            (_BY_ITS_NAME * max((worth for worth, _ in self._named), default=0), self._named),
             (_BY_THE_TEXT, self._by_the_text(deadline)),
             (_BY_THE_INDEX, self._by_the_index),
             (

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from unicodedata import normalize
 
 # What a word counts for in a section's own heading, and in those above it, where it counts 1 in the text
 OF_A_HEADING, OF_A_PLACE = 3, 2
@@ -13,7 +14,9 @@ COMMON = frozenset(
 )
 _UNSPACED = "\u0e00-\u0eff\u2e80-\ud7ff"  # Thai, Lao, Chinese, Japanese and Korean
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
-_WORD = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])+")  # India's vowel signs are no letters to Python
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c2\u064b-\u065f\u0670]")  # with Hebrew's and Arabic's
+_LANGUAGE = re.compile(r"(?<![\w#+])([cfg])(\+\+|#)(?![a-z#+])")  # such as C++ and F#
 _NAME = re.compile(r"[^\W_]+(?:[._:-]+[^\W_]+)+")  # such as os.path or read_page
 _MAX_WORDS = 24
 _HISTORY = 0.7  # a factor for release notes, which mention everything
@@ -25,7 +28,14 @@ _USUAL_LENGTH, _FULL_LENGTH = 900, 1500  # characters of a section
 
 def as_indexed(text: str) -> str:
     """Where a script has no spaces, each character is a word."""
+    text = _folded(text)
     return text if text.isascii() else _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
+
+
+def _folded(text: str) -> str:
+    if not text.isascii():
+        text = normalize("NFC", _ACCENTS.sub("", normalize("NFKD", text)))
+    return _LANGUAGE.sub(lambda name: name[1] + ("sharp" if name[2] == "#" else "plusplus") + " ", text.casefold())
 
 
 def words_of(query: str) -> list[str]:
@@ -38,7 +48,8 @@ def words_of(query: str) -> list[str]:
 
 def phrases_of(query: str) -> list[str]:
     """Each word, and each name of several parts."""
-    names = [" ".join(_WORD.findall(name)) for name in _NAME.findall(query.lower())[:_MAX_WORDS]]
+    query = _folded(query)
+    names = [" ".join(_WORD.findall(name)) for name in _NAME.findall(query)[:_MAX_WORDS]]
     return list(dict.fromkeys(as_indexed(each).strip() for each in (*words_of(query), *names)))
 
 

@@ -30,7 +30,7 @@ class Found(msgspec.Struct):
     anchor: str
     title: str
     worth: float
-    is_named: bool = False  # the words are the name of this entry, such as a function
+    is_named: bool = False  # the words name this entry, such as a function. Its `worth` is then at most 1.
 
 
 class Answer(msgspec.Struct):
@@ -113,15 +113,19 @@ def _by_sphinx(index: _Sphinx, words: list[str]) -> Answer:
 
 
 def _entries_named(index: _Sphinx, words: str) -> list[Found]:
-    """Find the entry whose whole name is all of the words, or is one of them and has a dot."""
-    names = {words.strip().removesuffix("()"), *_DOTTED.findall(words)}
+    """Find the entries whose whole name is among the words. Beside another word, a plain one may be so by chance."""
+    plain = words.replace("()", " ").split()
+    names = dict.fromkeys(plain if len(plain) <= 2 else (), 1 if len(plain) == 1 else 0.4)
+    names |= dict.fromkeys(_DOTTED.findall(words), 1)
     found = []
     with suppress(msgspec.DecodeError):
         for module, entries in msgspec.json.decode(index.objects, type=_Objects).items():
             for page, _, priority, anchor, name in entries:
                 whole = f"{module}.{name}".lstrip(".")
                 if whole in names and priority < 2 and anchor in ("", "-"):
-                    found.append(Found(index.docnames[page], "" if anchor else whole, whole, 0, is_named=True))
+                    found.append(
+                        Found(index.docnames[page], "" if anchor else whole, whole, names[whole], is_named=True)
+                    )
     return found[:_MOST]
 
 

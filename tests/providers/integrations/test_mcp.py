@@ -163,3 +163,16 @@ def test_a_mirror_is_offered_when_one_is_named(tmp_path):
             return inside(await client.call_tool("find_passages", {"words": "Where do mussels live?", "limit": 1}))
 
     assert asyncio.run(drive()).startswith(f"1. How to read a tide pool > Three zones\n{ARTICLE}")
+
+
+def test_the_path_of_a_mirror_is_not_told_to_the_model(tmp_path):
+    with Session() as web:
+        web.mirror(ARTICLE, tmp_path / "private", pace=0)
+
+    async def drive():
+        async with connect("--mirror", tmp_path / "private") as client:
+            (tmp_path / "private/index.jsonl").unlink()
+            return (await client.call_tool("find_passages", {"words": "mussels"})).content[0].text
+
+    told = asyncio.run(drive())
+    assert "the mirror cannot be read" in told and "private" not in told

@@ -75,6 +75,7 @@ def test_from_the_front_page_of_pythons_manual_to_a_paragraph_in_two_calls():
         for words, says in (
             ("str removeprefix", "If the string starts with the *prefix* string"),
             ("zip", "Iterate over several iterables"),
+            ("zip strict", "Iterate over several iterables"),
             ("print()", "to the text stream"),
             ("json.dumps indent", "json.dumps(obj"),
             ("lru_cache", "memoizing callable"),

@@ -107,3 +107,9 @@ def test_what_is_kept_is_bounded_in_size_and_time(session, net, monkeypatch):
     assert [fetches(number) for number in (0, 1, 2, 3, 4, 2, 3, 4, 1)] == [1, 1, 1, 1, 1, 0, 0, 0, 1]
     monkeypatch.setattr(cache, "monotonic", lambda: time.monotonic() + 301)
     assert fetches(4) == 1
+
+
+@pytest.mark.parametrize(("fragment", "first"), [("/pets/get", "## Pets"), ("/guide?id=b", "## B"), ("/guide", "# A")])
+def test_an_anchor_may_look_like_a_route_or_follow_one(session, net, fragment, first):
+    net.serve(A, reply(f"<h1>A</h1>{FILLER}<h2 id=/pets/get>Pets</h2>{FILLER}<h2 id=b>B</h2>{FILLER}"))
+    assert session().run("read_page", {"url": f"{A}#{fragment}"}).output["text"].startswith(first)

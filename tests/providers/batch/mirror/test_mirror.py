@@ -8,7 +8,7 @@ from pinned_providers import Mirror, Session
 from pinned_providers.batch.mirror.search_index import CACHE
 from pinned_providers.testing import FakeNetwork, reply
 from tests.support.folders import pages_in
-from tests.support.helpers import SECRET, cli
+from tests.support.helpers import SECRET, cli, redirect
 
 A = "https://a.example"
 SUBJECTS = {"crabs": "Crabs hide under stones.", "kelp": "Kelp grows in forests.", "stars": "Sea stars eat mussels."}
@@ -72,20 +72,40 @@ def test_a_start_with_no_slash_means_itself_and_what_is_under_it(refresh, start,
     assert len(refresh(start).changes) == saved
 
 
-@pytest.mark.parametrize("head", ["", "<link rel=canonical href=/docs>"])
-def test_a_notice_in_place_of_each_page_replaces_no_file(refresh, pages, tmp_path, head):
+NOTICES = {
+    "a path and a number": lambda n, path: f"<h1>Back soon</h1><p>We cannot show {path} now. Ray {n}.",
+    "an id of letters": lambda n, path: f"<p>We cannot show this page now. Reference: {'ABCD'[n % 4]}XYZ{'q' * n}",
+    "its own heading": lambda n, path: f"<h1>{path.split('/')[-1]}</h1><p>Error: could not connect to the database.",
+    "a long one": lambda n, path: (
+        "<p>" + " ".join([*SUBJECTS.values(), "Life More Ask us of", *map(chr, range(200, 300))])
+    ),
+    "a canonical URL": lambda n, path: "<link rel=canonical href=/docs><h1>Back soon</h1><p>We are at work.",
+    "links elsewhere": lambda n, path: "<p>We are at work. See <a href=/>home</a> or <a href=/blog>the blog</a>.",
+    "a move for good": lambda n, path: redirect("/docs/notice", 301),
+}
+
+
+@pytest.mark.parametrize("notice", NOTICES)
+def test_a_notice_in_place_of_each_page_replaces_no_file_and_is_not_saved(refresh, pages, tmp_path, notice):
+    pages["/docs"] = pages["/docs"].replace("Shore", "docs")
     refresh()
     before = pages_in(tmp_path)
-    pages.update(
-        {
-            path: f"{head}<h1>Back soon</h1><p>We cannot show {path} now. Ray {n * (not head)}."
-            for n, path in enumerate(pages)
-        }
-    )
-    for _ in range(2):
+    pages.update({path: NOTICES[notice](n, path) for n, path in enumerate(pages) if path != "/blog"})
+    pages["/docs/notice"] = "<h1>Back soon</h1><p>We are at work."
+    for _ in range(3):
         mirror = refresh()
         assert pages_in(tmp_path) == before and mirror.warnings and not mirror.changes
-        assert not mirror.removed_chunk_ids and len(mirror.problems) == 4
+        assert not mirror.removed_chunk_ids and not mirror.added_chunks and len(mirror.problems) >= 4
+
+
+@pytest.mark.parametrize("old", ["This room sleeps {n} people, at {n}00 euros.", "This room is for {name} to rest in."])
+def test_a_new_wording_of_pages_from_one_template_comes_through(refresh, pages, old):
+    new = "Guests: up to {n}. Rate: EUR {n}50." if "{n}" in old else "Here {name} can stay over the night, and be fed."
+    for text in (old, new):
+        for n, name in enumerate(SUBJECTS, 1):
+            pages[f"/docs/{name}"] = f"<h1>Room {n}</h1><p>{text.format(n=n, name=name)}"
+        mirror = refresh()
+    assert list(mirror.changes.values()) == ["changed"] * 3
 
 
 def test_most_pages_are_deleted_only_when_a_later_run_agrees(refresh, pages, tmp_path):
@@ -121,6 +141,22 @@ def test_a_path_that_is_too_long_for_the_system_gets_a_short_name(refresh, pages
 )
 def test_find_gives_the_best_passage_first(folder, words, url):
     assert Mirror(folder).find(words)[0].url == A + url
+
+
+def test_find_goes_by_whole_words_in_any_spelling(refresh, pages):
+    texts = {"किताब": "यह किताब है", "कुतुब": "कुतुब मीनार", "config": "a conﬁg", "STRASSE": "die Straße", "елка": "Ёлка"}
+    texts |= {"ΔΡΟΜΟΣ": "ο δρόμος", "الكتاب": "الكِتَاب", "C#": "in C# it is", "c++": "in C++ it is", "c": "in C it is"}
+    pages["/docs/kelp"] = "".join(f"<h2 id=s{n}>Part</h2><p>{text}" for n, text in enumerate(texts.values()))
+    mirror = refresh(whole_page=True)
+    found = [[chunk.url.partition("#")[2] for chunk in mirror.find(words)] for words in texts]
+    assert found == [[f"s{n}"] for n in range(len(texts))]
+
+
+def test_a_mirror_of_a_part_does_not_answer_for_the_whole(folder, session, net, pages):
+    web = session(network=net.serve(A + "/*", answer_from(pages | {"/": "<h1>Home</h1><a href=/blog>News</a>"})))
+    found = web.run("find_pages", {"url": A, "words": "news"}, mirror=Mirror(folder)).output["pages"]
+    assert found[0]["url"] == A + "/blog"
+    assert web.run("find_pages", {"url": A + "/docs/", "words": "x"}, mirror=Mirror(folder)).output["searched"] == 4
 
 
 def test_find_follows_the_folder(refresh, pages):

@@ -86,6 +86,9 @@ def test_links_stand_beside_the_words():
         ("<a href=/{n}>Chapter on tides</a>", 9, "", False),
         ("a term of the art, <a href=/{n}>Chapter on tides</a>", 600, "", False),
         ("<a href=/{n}>Chapter on tides</a>", 9, "<p>Read these before you go.", True),
+        ("<a href=/{n}>Chapter on tides</a>", 20, "<p>Read <a href=/s>the notice</a> first.", True),
+        ("<a href=/{n}>Chapter on tides</a>", 20, "<p>Support ends in May 2026", True),
+        ("<a href=/{n}>Fixed a crash at low tide.</a>", 20, "", True),
         ("<a href=/{n}>Waders for the shore</a> $55", 9, "", True),
     ],
 )
