@@ -67,7 +67,9 @@ def of_manual_page(given):
     root = tree.parse(text_of("text/html", path.read_bytes())).root
     holders = set(tree.select(root, manual.selector))
     page, places = _measured(root, "https://example.com/")
-    labels = page and page.within_any(np.array([element in holders for element in places.elements])) * 1.0
+    labels = (
+        page and page.within_any(np.array([places.element(box) in holders for box in range(len(places.nodes))])) * 1.0
+    )
     if page is None or labels.sum() < 5:
         return None
     weights, chosen = _drawn(page, (labels * _word_counts(page)).sum(), MANUAL_ROWS)

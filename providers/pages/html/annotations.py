@@ -1,28 +1,33 @@
 """What the stages find out about elements. It is kept beside the tree, where no page can write it for itself."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..document.numerals import Numbering
-from .tree import Element
+from .tree import Element, ElementNode
 
 
 class Folds:
     """Which elements a page shows only after a click. They are not dropped: the model decides whether they count."""
 
     def __init__(self) -> None:
-        self._judged: dict[Element, bool] = {}
+        self._judged: dict[ElementNode, bool] = {}
 
     def fold(self, element: Element) -> None:
-        self._judged[element] = True
+        self._judged[element.node] = True
 
     def unfold(self, element: Element) -> None:
-        self._judged[element] = False
+        self._judged[element.node] = False
 
-    def is_folded(self, element: Element) -> bool:
+    def is_folded(self, node: ElementNode) -> bool:
         """Where the styles have told nothing, the page's own word counts."""
-        if element in self._judged:
-            return self._judged[element]
-        return element.get("aria-hidden") == "true"
+        if node in self._judged:
+            return self._judged[node]
+        return node.attr("aria-hidden") == "true"
+
+    @property
+    def judged(self) -> Iterable[ElementNode]:
+        return self._judged.keys()
 
 
 @dataclass(frozen=True, slots=True)

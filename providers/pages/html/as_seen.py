@@ -56,10 +56,10 @@ def _rewrite(root: Element, annotations: Annotations, linked: LinkedSheets, unwa
     found_tabs = tabs_of(index)
     never_shown = hidden.never_shown(index, cascade, found_tabs, folds)
     is_unsure = cascade.budget.has_given_up or cascade.budget.left < 0
-    struck = strokes.struck_in(body, cascade)
+    struck = strokes.struck_in(index, cascade)
     raised = scripts.scripts_in(body, cascade)
     annotations.numberings.update(counters.numberings_in(body, cascade))
-    gaps.insert(body, cascade)
+    gaps.insert(index, cascade)
     code.mark_lines(body, cascade)
 
     for element in unwanted:
@@ -80,7 +80,7 @@ def _rewrite(root: Element, annotations: Annotations, linked: LinkedSheets, unwa
     operations.name_badges(body)
     icons.rewrite(body, folds)
     hidden.drop_all_but_text(body)
-    scripts.rewrite(body, raised)
+    scripts.rewrite(body, index, raised)
     strokes.rewrite(struck)
     tags.limit_depth(body)
     tabs.rewrite(found_tabs, folds)

@@ -1,6 +1,5 @@
 """trafilatura reads lxml's tree, so it is given a copy of a part of ours."""
 
-from copy import deepcopy
 from typing import Any
 
 from turbohtml import etree
@@ -11,8 +10,9 @@ _MAX_ATTRIBUTES = 100  # of one element. lxml takes time with the square of thei
 
 
 def lxml_page(head: Element, body: Element) -> Any:
+    """It takes these two for its own."""
     page = etree.Element("html")
-    page.extend([deepcopy(head), deepcopy(body)])
+    page.extend([head, body])
     for element in page.iter():
         for name in element.keys()[_MAX_ATTRIBUTES:]:
             del element.attrib[name]

@@ -13,6 +13,8 @@ from ..document.model import CONTROL
 
 # An element as in ElementTree, with its `text` before its first child and its `tail` after it.
 Element = ElementView
+# The parser's own form of it, whose children are elements and texts. Speed: it is far cheaper to make and to ask.
+ElementNode = turbohtml.Element
 
 MAX_CHARACTERS = 16 * 1024 * 1024
 MAX_ELEMENTS = 500_000
@@ -61,7 +63,7 @@ def words(element: Element) -> str:
 
 def select(element: Element, selector: str) -> list[Element]:
     """Return the elements inside this one that a CSS selector matches."""
-    return [Element(node) for node in element.node.select(selector)]
+    return list(map(Element, element.node.select(selector)))
 
 
 def elements_at(element: Element, xpath: str) -> list[Element]:
@@ -129,7 +131,9 @@ def parse(html: str) -> Parsed:
 
 def _within_limits(html: str) -> str:
     html = html[:MAX_CHARACTERS]
-    if html.count("<") > MAX_ELEMENTS:  # Speed: counting is much quicker than searching
+    if (
+        len(html) > len("<a>") * MAX_ELEMENTS and html.count("<") > MAX_ELEMENTS
+    ):  # Speed: counting is much quicker than searching
         first_too_many = next(islice(_START_TAG.finditer(html), MAX_ELEMENTS, None), None)
         if first_too_many is not None:
             return html[: first_too_many.start()]

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..tree import Element, words
+from ..tree import ElementNode
 from .discussions import AUTHOR, Post
-from .layout import Places
+from .layout import Places, naming_of_inline
 from .measures import Measures
-from .names import Within, naming_of
+from .names import Within
 from .text_kinds import is_to_a_person
 
 _LONGEST_LINE, _LONGEST_FACT = 120, 45  # characters
@@ -102,19 +102,17 @@ def _parts_of(block: int, post: Post, page: Measures, places: Places) -> Iterato
     """The innermost come first, and the whole line last."""
     boxes = [box for box in page.small_boxes_around(block, _SMALL_BOX) if box > post.box or not post.has_a_box]
     around = set[str]().union(*(page.layout.names[box] for box in boxes))
-    holder = places.elements[page.boxes[block]]
-    inline: dict[Element, None] = {}
-    for element, is_tail in places.slots[block]:
-        for each in (element, *element.iterancestors())[is_tail:]:
-            if each == holder:
+    holder = places.nodes[page.boxes[block]]
+    inline: dict[ElementNode, None] = {}
+    for piece in places.texts[block]:
+        for each in piece.ancestors:
+            if each == holder or not isinstance(each, ElementNode):
                 break
             inline[each] = None
-    for element in inline:
-        text = words(element)
+    for node in inline:
+        text = " ".join(node.text.split())
         if 0 < len(text) <= _LONGEST_FACT:
-            other = element.get("itemprop") or element.get("rel", "")
-            names = set(naming_of(element.tag, element.get("class", ""), other=other).names)
-            yield _Part(block, text, names, around, is_to_a_person(element.get("href", "")))
+            yield _Part(block, text, set(naming_of_inline(node).names), around, is_to_a_person(node.attr("href") or ""))
     text = page.layout.texts[block]
     if len(text) <= _LONGEST_FACT:
         wrappers = (page.layout.names[box] for box in page.small_boxes_around(block, 1))

@@ -3,15 +3,16 @@
 A box covers a range of blocks, so whatever is summed over a box is a difference of two running totals.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, islice
+
+from turbohtml import Node, Text
 
 from ..annotations import Folds
-from ..tree import BLOCKS, HEADINGS, Element, strings_at
+from ..tree import BLOCKS, HEADINGS, Element, ElementNode, strings_at
 from .names import MARGIN_NAMES, Names, Naming, Within, flags_of, naming_of
 from .text_kinds import CODE, KINDS_BY_TAG, LINK, Shares, kinds_of_link, shares_of
-
-Slot = tuple[Element, bool]  # an element's tail if true, else its text
 
 # Speed: these are plain numbers, since arithmetic on the enum is slow.
 _HIDDEN = int(Within.HIDDEN)
@@ -21,6 +22,7 @@ _PROSE = int(Within.MAIN | Within.ARTICLE)
 _NO_CREDIT = int(Within.NAV | Within.DIALOG | Within.REMARKS | Within.ASIDE)  # an author there is someone else
 
 _LAYOUT_NAMES = frozenset({"sidebar", "nav", "navbar", "navigation", "menu"})
+_WITH_MORE_THAN_A_CLASS = "[id], [role], [itemprop], [data-testid], [rel], [aria-hidden]"
 _MIN_MENU = 4  # links
 _MAX_CREDITS = 60
 _MAX_WRAPPER_NAMES, _MAX_INLINE_NAMES = 30, 40
@@ -49,15 +51,18 @@ class Layout:
 class Places:
     """Where a layout's parts are in the tree."""
 
-    slots: list[list[Slot]] = field(default_factory=list)  # for each block
-    elements: list[Element] = field(default_factory=list)  # for each box
-    pictures: list[Element] = field(default_factory=list)
+    texts: list[list[Text]] = field(default_factory=list)  # for each block
+    nodes: list[ElementNode] = field(default_factory=list)  # for each box
+    pictures: list[ElementNode] = field(default_factory=list)
     credits: list[Element] = field(default_factory=list)  # what may hold the page's own title, author or date
+
+    def element(self, box: int) -> Element:
+        return Element(self.nodes[box])
 
 
 def lay_out(body: Element, folds: Folds, site: str = "") -> tuple[Layout, Places]:
-    walker = _Walker(folds, site)
-    walker.box(body, body.tag, parent=-1, within=0, wrappers=(), kinds=0)
+    walker = _Walker(body.node, folds, site)
+    walker.box(body.node, body.tag, body.node.children, parent=-1, within=0, wrappers=(), kinds=0)
     _rename_wrappers(walker.layout)
     return walker.layout, walker.places
 
@@ -113,40 +118,56 @@ def _text_of_menu(element: Element) -> str | None:
     return None
 
 
-def _naming_of_box(element: Element, tag: str) -> Naming:
-    attributes = dict(element.items())  # Speed: one call into the parser, in place of one for each attribute
-    if not attributes:
-        return naming_of(tag, "")
-    name = attributes.get("id", "")
+def _naming_of_box(node: ElementNode, tag: str) -> Naming:
+    name = node.attr("id") or ""
     # An id that is made from a heading says what the section is about, and not what it is.
-    if name and (tag in HEADINGS or tag == "dt" or any(child.tag in HEADINGS for child in element[:2])):
+    if name and (tag in HEADINGS or tag == "dt" or any(child.tag in HEADINGS for child in islice(Element(node), 2))):
         name = "headed"
-    other = attributes.get("itemprop") or attributes.get("data-testid", "")
-    return naming_of(tag, attributes.get("class", ""), name, attributes.get("role", ""), other)
+    other = node.attr("itemprop") or node.attr("data-testid") or ""
+    return naming_of(tag, node.attr("class") or "", name, node.attr("role") or "", other)
+
+
+def naming_of_inline(node: ElementNode) -> Naming:
+    return naming_of(node.tag, node.attr("class") or "", other=node.attr("itemprop") or node.attr("rel") or "")
 
 
 class _Walker:
     """`wrappers` are the names of the inline elements around a place, and `kinds` those of its text."""
 
-    def __init__(self, folds: Folds, site: str) -> None:
+    def __init__(self, body: ElementNode, folds: Folds, site: str) -> None:
         self._site = site
         self._is_folded = folds.is_folded
         self.layout, self.places = Layout(), Places()
+        # Speed: most elements are known by their tag and their class alone, which many share.
+        self._unusual = {body, *body.select(_WITH_MORE_THAN_A_CLASS), *folds.judged}
+        self._namings: dict[tuple[str, str | None], Naming] = {}
         # Of the block in hand
         self._pieces: list[str] = []
         self._kinds: list[int] = []  # for each piece
-        self._slots: list[Slot] = []
+        self._texts: list[Text] = []
         self._inline_names: list[str] = []
         self._pictures = self._links = 0
 
-    def box(self, element: Element, tag: str, parent: int, within: int, wrappers: Names, kinds: int) -> None:
+    def box(
+        self,
+        node: ElementNode,
+        tag: str,
+        children: Sequence[Node],
+        parent: int,
+        within: int,
+        wrappers: Names,
+        kinds: int,
+    ) -> None:
         layout = self.layout
-        names, own_flags, may_be_a_credit = _naming_of_box(element, tag)
+        if node in self._unusual:
+            names, own_flags, may_be_a_credit = _naming_of_box(node, tag)
+            if parent >= 0 and self._is_folded(node):
+                within |= _HIDDEN
+        else:
+            names, own_flags, may_be_a_credit = self._usual_naming(node, tag)
         within |= own_flags
-        if parent >= 0 and self._is_folded(element):
-            within |= _HIDDEN
         if may_be_a_credit and (tag == "h1" or not within & _NO_CREDIT):
-            self._add_credit(element)
+            self._add_credit(node)
 
         index, start = len(layout.tags), len(layout.texts)
         layout.tags.append(tag)
@@ -155,72 +176,76 @@ class _Walker:
         layout.starts.append(start)
         layout.ends.append(start)
         layout.within.append(within)
-        self.places.elements.append(element)
+        self.places.nodes.append(node)
 
-        menu = within & _MENUS and tag in ("nav", "ul") and not within & _PROSE and _text_of_menu(element)
+        menu = within & _MENUS and tag in ("nav", "ul") and not within & _PROSE and _text_of_menu(Element(node))
         if menu:
             self._pieces, self._kinds = [menu], [LINK]
-            self._links = len(element.node.select("a"))
-        elif tag == "pre":
-            self._content(element, index, within, (), kinds | CODE)
+            self._links = len(node.select("a"))
         else:
-            self._content(element, index, within, (), kinds)
+            self._content(children, index, within, (), kinds | CODE if tag == "pre" else kinds)
         if self._pieces:
             self._end_block(index)
 
-        layout.ends[index] = len(layout.texts)
-        if len(layout.texts) == start and parent >= 0:  # it has no text, and so those inside it have gone already
+        end = layout.ends[index] = len(layout.texts)
+        if end == start and parent >= 0:  # it has no text, and so those inside it have gone already
             del layout.tags[index], layout.names[index], layout.parents[index], layout.within[index]
-            del layout.starts[index], layout.ends[index], self.places.elements[index]
+            del layout.starts[index], layout.ends[index], self.places.nodes[index]
 
-    def _content(self, element: Element, box: int, within: int, wrappers: Names, kinds: int) -> None:
-        text = element.text
-        if text and (self._pieces or not text.isspace()):
-            self._pieces.append(text)
-            self._kinds.append(kinds)
-            self._slots.append((element, False))
-            if wrappers and len(self._inline_names) < _MAX_INLINE_NAMES and not text.isspace():
-                self._inline_names += wrappers
-        if not len(element):
-            return
-        for child in element:
-            tag = child.tag
-            if tag in BLOCKS:
-                if self._pieces:
-                    self._end_block(box)
-                if len(child) or child.text:
-                    self.box(child, tag, box, within, wrappers, kinds)
-            elif tag == "br":
-                self._pieces.append(" ")
-                self._kinds.append(0)
-            elif tag == "img":
-                self._pictures += 1
-                self.places.pictures.append(child)
-            elif len(child) or child.text:
-                self._inline(child, tag, box, within, wrappers, kinds)
-            text = child.tail
-            if text and (self._pieces or not text.isspace()):
-                self._pieces.append(text)
-                self._kinds.append(kinds)
-                self._slots.append((child, True))
+    def _content(self, children: Sequence[Node], box: int, within: int, wrappers: Names, kinds: int) -> None:
+        is_first = True
+        for child in children:
+            if isinstance(child, Text):
+                text = child.data
+                if text and (self._pieces or not text.isspace()):
+                    self._pieces.append(text)
+                    self._kinds.append(kinds)
+                    self._texts.append(child)
+                    if wrappers and is_first and len(self._inline_names) < _MAX_INLINE_NAMES and not text.isspace():
+                        self._inline_names += wrappers
+            elif isinstance(child, ElementNode):
+                is_first = False
+                tag = child.tag
+                if tag in BLOCKS:
+                    if self._pieces:
+                        self._end_block(box)
+                    if inner := child.children:
+                        self.box(child, tag, inner, box, within, wrappers, kinds)
+                elif tag == "br":
+                    self._pieces.append(" ")
+                    self._kinds.append(0)
+                elif tag == "img":
+                    self._pictures += 1
+                    self.places.pictures.append(child)
+                elif inner := child.children:
+                    self._inline(child, tag, inner, box, within, wrappers, kinds)
 
-    def _inline(self, element: Element, tag: str, box: int, within: int, wrappers: Names, kinds: int) -> None:
-        attributes = dict(element.items())
-        kinds |= KINDS_BY_TAG.get(tag, 0)
-        if tag == "a" and "href" in attributes:
-            kinds |= kinds_of_link(attributes["href"], self._site)
+    def _inline(
+        self, node: ElementNode, tag: str, children: Sequence[Node], box: int, within: int, wrappers: Names, kinds: int
+    ) -> None:
+        if tag != "a":
+            kinds |= KINDS_BY_TAG.get(tag, 0)
+        elif (href := node.attr("href")) is not None:
+            kinds |= kinds_of_link(href, self._site)
             self._links += 1
-        other = attributes.get("itemprop") or attributes.get("rel", "")
-        names, own_flags, may_be_a_credit = naming_of(tag, attributes.get("class", ""), "", "", other)
+        naming = naming_of_inline(node) if node in self._unusual else self._usual_naming(node, tag)
+        names, own_flags, may_be_a_credit = naming
         if may_be_a_credit and not (within | own_flags) & _NO_CREDIT:
-            self._add_credit(element)
+            self._add_credit(node)
         if wrappers:
             names = (names + wrappers)[:_MAX_WRAPPER_NAMES]
-        self._content(element, box, within, names, kinds)
+        self._content(children, box, within, names, kinds)
 
-    def _add_credit(self, element: Element) -> None:
+    def _usual_naming(self, node: ElementNode, tag: str) -> Naming:
+        key = tag, node.attr("class")
+        naming = self._namings.get(key)
+        if naming is None:
+            naming = self._namings[key] = naming_of(tag, key[1] or "")
+        return naming
+
+    def _add_credit(self, node: ElementNode) -> None:
         if len(self.places.credits) < _MAX_CREDITS:
-            self.places.credits.append(element)
+            self.places.credits.append(Element(node))
 
     def _end_block(self, box: int) -> None:
         text = " ".join("".join(self._pieces).split())
@@ -231,10 +256,7 @@ class _Walker:
             layout.boxes.append(box)
             layout.links.append(self._links)
             layout.pictures.append(self._pictures)
-            layout.inline_names.append(tuple(dict.fromkeys(self._inline_names)))
-            self.places.slots.append(self._slots)
+            layout.inline_names.append(tuple(dict.fromkeys(self._inline_names)) if self._inline_names else ())
+            self.places.texts.append(self._texts)
             self._pictures = self._links = 0
-        self._pieces.clear()
-        self._kinds.clear()
-        self._inline_names.clear()
-        self._slots = []
+        self._pieces, self._kinds, self._texts, self._inline_names = [], [], [], []

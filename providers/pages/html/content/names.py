@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from ..text_cache import cached_by_text
 from .cues import ENGLISH_NAMES
 
 Names = tuple[str, ...]  # its tag after a "<", and then the words of its attributes
@@ -92,16 +93,22 @@ def flags_of(names: Names) -> int:
     return sum(int(flag) for flag, known in _BY_NAME if not known.isdisjoint(names))
 
 
-# Speed: a page uses the same few classes again and again.
+# Speed: a site uses the same few classes again and again.
 @lru_cache(maxsize=4096)
 def _naming_of(tag: str, classes: str, name: str, role: str, other: str) -> Naming:
-    telling_classes = [each for each in classes.split() if not each.startswith(_ABOUT)]
-    words = _words_of(" ".join([name, role, other, *telling_classes]))
+    words = [*_words_of(f"{name} {role} {other}")] if name or role or other else []
+    for each in classes.split():
+        words += _words_of_class(each)
     names = (f"<{tag}", *islice(dict.fromkeys(words), _MAX_WORDS))
     within = flags_of(names) | int(_BY_TAG.get(tag, 0)) | int(_BY_ROLE.get(role, 0))
-    return Naming(names, within, may_be_a_credit=not _CREDITS.isdisjoint(names))
+    return Naming(names, within, not _CREDITS.isdisjoint(names))
 
 
 def _words_of(text: str) -> Names:
     words = " ".join(_WORD.findall(text)).lower().split()
     return tuple(map(ENGLISH_NAMES.get, words, words))
+
+
+@cached_by_text
+def _words_of_class(name: str) -> Names:
+    return () if name.startswith(_ABOUT) else _words_of(name)

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
-from turbohtml import etree
+from turbohtml import Node, etree
 
 from ..annotations import Annotations
 from ..tree import BLOCKS, Element, become, outermost
@@ -50,7 +50,7 @@ def _unwrap(posts: list[Post], page: Measures, places: Places, keep: Mask) -> No
     are_all_quoted = all(is_quoted[post.blocks][keep[post.blocks]].any() for post in posts)
     are_nested = any(page.layout.ends[first.box] > page.layout.starts[second.box] for first, second in pairwise(posts))
     for post in posts:
-        element = places.elements[post.box]
+        element = places.element(post.box)
         if are_all_quoted and post.has_a_box and len(posts) > 1:
             for quote in outermost(element.iter("blockquote")):
                 quote.tag = "div"
@@ -62,7 +62,7 @@ def _unwrap(posts: list[Post], page: Measures, places: Places, keep: Mask) -> No
 
 def _start_of(post: Post, places: Places) -> Element:
     """Return the element at whose start the byline goes."""
-    element = places.elements[post.box]
+    element = places.element(post.box)
     if element.tag in _PARTS_OF_A_TABLE:
         return next(element.iter("td", "th"), element)
     if post.has_a_box and element.tag not in ("ul", "ol"):
@@ -98,7 +98,7 @@ def _prepend(parent: Element, child: Element) -> None:
 
 def _put_headline_first(page: Measures, places: Places, block: int, *, is_first: bool) -> None:
     box = page.layout.boxes[block]
-    element, body = places.elements[box], places.elements[0]
+    element, body = places.element(box), places.element(0)
     holds_only_it = page.layout.ends[box] - page.layout.starts[box] == 1
     if not holds_only_it or element.tag in (*_SET_IN, "body", "pre", "caption"):
         _blank_block(places, block)
@@ -125,20 +125,17 @@ def _keep_only(page: Measures, places: Places, keep: Mask) -> None:
         _blank_block(places, block)
     # A box of which nothing is kept is emptied at once, with all the boxes in it.
     for box in np.flatnonzero((kept == 0) & (kept[page.parents] > 0)).tolist():
-        _empty_box(places.elements[box], page.layout.tags[box])
+        _empty_box(places.element(box), page.layout.tags[box])
     is_mostly_kept = kept > 0.5 * page.total(page.size)
-    boxes = dict(zip(places.elements, is_mostly_kept.tolist(), strict=True))
+    boxes: dict[Node, bool] = dict(zip(places.nodes, is_mostly_kept.tolist(), strict=True))
     for picture in places.pictures:
         if not _is_in_a_kept_box(picture, boxes):
-            become(picture, "span", None)
+            become(Element(picture), "span", None)
 
 
 def _blank_block(places: Places, block: int) -> None:
-    for element, is_tail in places.slots[block]:
-        if is_tail:
-            element.tail = None
-        else:
-            element.text = None
+    for text in places.texts[block]:
+        text.decompose()
 
 
 def _empty_box(element: Element, tag: str) -> None:
@@ -151,8 +148,8 @@ def _empty_box(element: Element, tag: str) -> None:
         become(element, "div", None)
 
 
-def _is_in_a_kept_box(picture: Element, boxes: dict[Element, bool]) -> bool:
-    for outer in picture.iterancestors():
+def _is_in_a_kept_box(picture: Node, boxes: dict[Node, bool]) -> bool:
+    for outer in picture.ancestors:
         if outer in boxes:
             return boxes[outer]
     return False

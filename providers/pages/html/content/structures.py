@@ -1,12 +1,14 @@
 """What only the tree can tell the selection: which boxes are one thing, and which are footnotes to which blocks."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from turbohtml import Text
 
 from ..tables import is_layout
-from ..tree import Element
+from ..tree import Element, ElementNode
 from .layout import Places
 from .measures import Measures
 
@@ -32,7 +34,7 @@ def _solid_boxes(page: Measures, places: Places) -> list[int]:
     for box, tag in enumerate(layout.tags):
         if tag not in ("table", "ul", "ol") or layout.starts[box] < end_of_last:
             continue
-        if _is_one_thing(places.elements[box], layout.ends[box] - layout.starts[box]):
+        if _is_one_thing(places.element(box), layout.ends[box] - layout.starts[box]):
             solid.append(box)
             end_of_last = layout.ends[box]
     return solid
@@ -51,7 +53,7 @@ def _footnotes(page: Measures, places: Places) -> list[tuple[int, int]]:
     if not marks:
         return []
     short_boxes = np.flatnonzero(page.ends - page.starts < _MAX_FOOTNOTE).tolist()
-    box_by_id = {places.elements[box].get("id"): box for box in short_boxes}
+    box_by_id = {places.nodes[box].attr("id"): box for box in short_boxes}
     return [(block, box_by_id[target]) for block, target in marks if target in box_by_id]
 
 
@@ -59,14 +61,16 @@ def _footnote_marks(page: Measures, places: Places) -> Iterator[tuple[int, str]]
     """Give each very short link to a place on this page, as its block and the id that it leads to."""
     inward = page.own["inward"]
     for block in np.flatnonzero((inward > 0) & (inward < 0.5)).tolist():
-        for element, _ in places.slots[block]:
-            if element.tag not in ("a", "sup", "span") or len(element.text or "") > _MAX_MARK:
-                continue
-            link: Element | None = element
-            if element.tag != "a":
-                link = element.getparent()
-            if link is None:
-                continue
-            href = link.get("href", "")
-            if href.startswith("#") and len(link.text_content()) <= _MAX_MARK:
+        for text in places.texts[block]:
+            link = None if len(text.data) > _MAX_MARK else _link_around(text)
+            if link is not None and (href := link.attr("href") or "").startswith("#") and len(link.text) <= _MAX_MARK:
                 yield block, href.removeprefix("#")
+
+
+def _link_around(text: Text) -> ElementNode | None:
+    for outer in islice(text.ancestors, 2):
+        if not isinstance(outer, ElementNode) or outer.tag not in ("a", "sup", "span"):
+            return None
+        if outer.tag == "a":
+            return outer
+    return None

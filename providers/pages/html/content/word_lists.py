@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .measures import Floats, Ints, Measures
+from .names import Names
 
 Arrays = Mapping[str, NDArray[Any]]  # as in `model.npz`
 
@@ -64,12 +65,14 @@ class WordLists:
         self._kinds_bias = bias[2:]
 
     def scores(self, page: Measures) -> Scores:
-        boxes = len(page.layout.names)
         blocks = len(page.size)
-        box_names = self._names.encode(page.layout.names)
+        # Speed: many boxes have the same names.
+        numbers: dict[Names, int] = {}
+        kind_of_box = np.array([numbers.setdefault(names, len(numbers)) for names in page.layout.names])
+        box_names = self._names.encode(list(numbers))
         inline_names = self._names.encode(page.layout.inline_names)
-        by_box = box_names.dot(self._around_weights, boxes)
-        by_names = page.spread(by_box) + box_names.dot(self._own_weights, boxes)[page.boxes]
+        by_box = box_names.dot(self._around_weights, len(numbers))[kind_of_box]
+        by_names = page.spread(by_box) + box_names.dot(self._own_weights, len(numbers))[kind_of_box[page.boxes]]
         by_names += inline_names.dot(self._inline_weights, blocks) + self._names_bias
 
         words = self._words.encode(page.words)

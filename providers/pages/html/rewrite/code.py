@@ -4,9 +4,9 @@ import re
 from itertools import islice
 
 from ..annotations import Annotations, Folds
+from ..text_cache import cached_by_text
 from ..tree import BLOCKS, Element, become, elements_at, outermost, select, words
 from ..visibility.css.cascade import Cascade
-from ..visibility.css.values import cached_by_text
 from . import diffs
 
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+)([\w+#.-]{1,30})")
@@ -114,7 +114,7 @@ def _drop_if_a_gutter(element: Element | None, folds: Folds) -> None:
 
 def _is_gutter(element: Element, folds: Folds) -> bool:
     marks = f"{element.get('class', '')} {element.get('style', '')}"
-    is_marked = _marks_a_gutter(marks) or folds.is_folded(element)
+    is_marked = _marks_a_gutter(marks) or folds.is_folded(element.node)
     if is_marked and _NUMBERS.fullmatch(element.text_content()):
         return True
     return _counts_lines(element)

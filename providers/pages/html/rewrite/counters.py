@@ -22,7 +22,7 @@ def numberings_in(body: Element, cascade: Cascade) -> dict[Element, Numbering]:
     for element in select(body, "ol[type], ol > li[type]"):
         if element.get("type") in _BY_TYPE:
             found[element] = _BY_TYPE[element.get("type", "")]
-    for element in cascade.where_written(_NAME):
+    for element in cascade.where_declared(_NAME, "list-style-type", "list-style"):
         numbering = _named_in(cascade.known_style(element).get("list-style-type", ""))
         if numbering and element.tag in ("ol", "ul", "li"):
             found[element] = numbering

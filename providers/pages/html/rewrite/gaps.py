@@ -3,15 +3,18 @@
 import re
 from contextlib import suppress
 
-from ..tree import BLOCKS, Element, select
+from turbohtml import Text
+
+from ..tree import BLOCKS, Element, ElementNode
 from ..visibility.css.budget import OverBudget
 from ..visibility.css.cascade import Cascade
 from ..visibility.css.declarations import Style
+from ..visibility.css.element_index import ElementIndex
 from ..visibility.css.values import WIDTH, length
 
 _NEVER_APART = BLOCKS | {"sup", "sub", "script", "style", "br", "wbr", "rt", "rp", "img", "svg", "math"}
 # In code each token is an element, and in a formula each sign.
-_INLINE = f":not({', '.join(sorted(_NEVER_APART))}, :empty, :is(pre, code, svg, math, .katex, .sig) *)"
+_PASSED_OVER = "html, head, head *, :empty, :is(pre, code, svg, math, .katex, .sig) *"
 _ON_ITS_OWN = frozenset({"block", "flex", "grid", "list-item", "flow-root", "table", "table-row", "table-cell"})
 _CURRENCIES = tuple("$€£¥₹₽")
 _SEPARATOR = re.compile(r"""["'][ ,;|/·•–—\\]""")  # as the `content` of a `::before` or an `::after`
@@ -23,9 +26,10 @@ _CLASS_OF_A_ROW = re.compile(r"(?:^|[\s:])(?:d-)?(?:inline-)?(?:flex|grid)(?:\s|
 _CLASS_OF_A_GAP = re.compile(r"(?:^|[\s:])(?:(?:d-)?block|m[lrxse]-[1-9][\d.]*)(?:\s|$)")
 
 
-def insert(body: Element, cascade: Cascade) -> None:
+def insert(index: ElementIndex, cascade: Cascade) -> None:
     """Call it while the tree is as the page wrote it."""
-    for element in select(body, _INLINE):
+    inline = [node for node in index.nodes if node.tag not in _NEVER_APART]
+    for element in [Element(node) for node in inline if _touches_a_neighbour(node) and not node.matches(_PASSED_OVER)]:
         parent = element.getparent()
         if parent is None:
             continue
@@ -42,6 +46,16 @@ def insert(body: Element, cascade: Cascade) -> None:
                 element.addprevious(element.makeelement("br"))  # they are the items of a list
         if element.tail and _are_apart(element, element.tail, parent, cascade):
             element.tail = f" {element.tail}"
+
+
+def _touches_a_neighbour(node: ElementNode) -> bool:
+    """Speed: most have white space on both sides, or nothing."""
+    before, after = node.previous_sibling, node.next_sibling
+    if isinstance(after, Text) and not after.data[:1].isspace():
+        return True
+    if isinstance(before, Text):
+        return not before.data[-1:].isspace()
+    return isinstance(before, ElementNode) and before.tag not in _NEVER_APART
 
 
 def _are_apart(left: Element | str, right: Element | str, parent: Element, cascade: Cascade) -> bool:

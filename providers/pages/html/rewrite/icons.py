@@ -29,7 +29,7 @@ def rewrite(body: Element, folds: Folds) -> None:
         _tick_items(items)
     for svg in elements_at(body, "descendant::svg[@aria-label or title][parent::p or parent::span/parent::p]"):
         name = _name_of(svg)
-        if name and not folds.is_folded(svg):
+        if name and not folds.is_folded(svg.node):
             become(svg, "span", name)
     for element in list(body.iter("input", "textarea", "img", "progress", "meter", "time")):
         if element.tag == "img":

@@ -3,11 +3,12 @@
 import re
 
 from ..prices import has_a_price
-from ..tree import BLOCKS, Element, select, words
+from ..tree import BLOCKS, Element, words
 from ..visibility.css.cascade import Cascade
+from ..visibility.css.element_index import ElementIndex
 
-_SET_OFF = re.compile(r"vertical-align\s*:\s*su(?:per|b)|\A(?:super|sub)\Z")
-_MAY_BE_CENTS = "sup, [class*=cent i], [class*=fraction i], [class*=decimal i]"
+_SET_OFF = re.compile("super|sub")
+_OF_CENTS = ("cent", "fraction", "decimal")  # parts of a class
 _CENTS = re.compile(r"\d\d")
 _NEAR = 30  # characters
 
@@ -15,18 +16,18 @@ _NEAR = 30  # characters
 def scripts_in(body: Element, cascade: Cascade) -> dict[Element, str]:
     """Return the tag that each stands for, by its styles. Call it while the tree is as the page wrote it."""
     found = {}
-    for element in cascade.where_written(_SET_OFF):
+    for element in cascade.where_declared(_SET_OFF, "vertical-align"):
         place = cascade.known_style(element).get("vertical-align")
         if place in ("super", "sub") and element.tag in ("span", "small", "font") and len(words(element)) < _NEAR:
             found[element] = place[:3]
     return found
 
 
-def rewrite(body: Element, scripts: dict[Element, str]) -> None:
+def rewrite(body: Element, index: ElementIndex, scripts: dict[Element, str]) -> None:
     for element, tag in scripts.items():
         if element.tag not in ("code", "math"):  # or an earlier stage has made something else of it
             element.tag = tag
-    for element in select(body, _MAY_BE_CENTS):
+    for element in dict.fromkeys([*body.iter("sup"), *index.with_class_like(*_OF_CENTS)]):
         if _CENTS.fullmatch(element.text or "") and not len(element) and element.tag not in BLOCKS:
             _join_as_cents(element)
 

@@ -3,28 +3,30 @@
 import re
 
 from ..prices import prices_in
-from ..tree import Element, outermost, select, words
+from ..tree import Element, outermost, words
 from ..visibility.css.cascade import Cascade
+from ..visibility.css.element_index import ElementIndex
 
 _LINE_THROUGH = re.compile("line-through")
-_BY_UTILITY = ".line-through, .text-decoration-line-through"
+_BY_UTILITY = (".line-through", ".text-decoration-line-through")
 _OLD = "old was compare strike striked strikethrough crossed original previous before regular list rrp msrp".split()
-_MAY_BE_AN_OLD_PRICE = "[class*=price i], [class*=compare i], [class*=strike i], [class*=was i], [data-a-strike=true]"
+_OF_A_PRICE = ("price", "compare", "strike", "was")  # parts of a class
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LONGEST_PRICE, _LONGEST_OFFER = 30, 120  # characters
 _HOLD_NO_TEXT = ("table", "thead", "tbody", "tfoot", "tr", "ul", "ol", "dl")
 
 
-def struck_in(body: Element, cascade: Cascade) -> list[Element]:
+def struck_in(index: ElementIndex, cascade: Cascade) -> list[Element]:
     """Call it while the tree is as the page wrote it."""
     found = [
         element
-        for element in cascade.where_written(_LINE_THROUGH)
+        for element in cascade.where_declared(_LINE_THROUGH, "text-decoration-line", "text-decoration")
         if "line-through" in cascade.known_style(element).get("text-decoration-line", "")
     ]
-    guessed = select(body, _BY_UTILITY)
+    guessed = [Element(node) for key in _BY_UTILITY for node in index.with_key(key)]
     if cascade.has_unread_sheets:
-        guessed += filter(_is_an_old_price, select(body, _MAY_BE_AN_OLD_PRICE))
+        prices = index.with_class_like(*_OF_A_PRICE) + index.select("[data-a-strike=true]")
+        guessed += filter(_is_an_old_price, dict.fromkeys(prices))
     return found + [element for element in guessed if "text-decoration-line" not in cascade.known_style(element)]
 
 

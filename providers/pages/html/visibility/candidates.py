@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from ..tree import Element
+from ..tree import Element, ElementNode
 from . import boxes
 from .css.budget import OverBudget
 from .css.cascade import Cascade
@@ -57,24 +57,30 @@ def candidates(cascade: Cascade, root: Element) -> Iterator[Candidate]:
     page_flags = 0
     for flags in set(flagged.values()):
         page_flags |= flags
-    for element, flags in flagged.items():
-        if flags & (_TEXT | _LIGHT_TEXT) or (flags & _DARK_BACKGROUND and not cascade.has_unread_sheets):
+    for node, flags in flagged.items():
+        if (
+            cascade.has_unread_sheets
+            and not flags & (_TEXT | _PARTLY | _ANY_BACKGROUND)
+            and node.tag in ("a", "button")
+        ):
+            may_hide_text = False  # Speed: most pale text is here, where an external sheet may give the background
+        elif flags & (_TEXT | _LIGHT_TEXT) or (flags & _DARK_BACKGROUND and not cascade.has_unread_sheets):
             may_hide_text = True  # the default colours, black on white, are enough to complete it
         else:
-            may_hide_text = _hides_text_with_ancestors(element, flagged, page_flags)
-        if may_hide_text and cascade.has_unread_sheets and _has_unknown_background(element, flagged):
+            may_hide_text = _hides_text_with_ancestors(node, flagged, page_flags)
+        if may_hide_text and cascade.has_unread_sheets and _has_unknown_background(node, flagged):
             may_hide_text = False
         if may_hide_text or flags & _BOX:
-            yield Candidate(element, bool(flags & _BOX), may_hide_text, not flags & (_TEXT | _PARTLY))
+            yield Candidate(Element(node), bool(flags & _BOX), may_hide_text, not flags & (_TEXT | _PARTLY))
 
 
-def _hides_text_with_ancestors(element: Element, flagged: dict[Element, int], page_flags: int) -> bool:
+def _hides_text_with_ancestors(node: ElementNode, flagged: dict[ElementNode, int], page_flags: int) -> bool:
     """Whether a colour meets its match on the way up, or several small reductions add up."""
-    flags = flagged[element]
+    flags = flagged[node]
     matching = _matching_colours(flags)
     if not (matching & page_flags or flags & _PARTLY):
         return False
-    around = [flags, *(flagged[each] for each in element.iterancestors() if each in flagged)]
+    around = [flags, *filter(None, map(flagged.get, cast(Iterator[ElementNode], node.ancestors)))]
     if flags & _PARTLY:
         reductions = sum(2 if each & _TEXT else 1 for each in around if each & _PARTLY)
         if reductions > 2:
@@ -93,18 +99,16 @@ def _matching_colours(flags: int) -> int:
     return matching
 
 
-def _has_unknown_background(element: Element, flagged: dict[Element, int]) -> bool:
-    """Speed: most pale text is a button's or a menu's, where an external sheet may give the background. It stays."""
-    parent = element.getparent()
-    if flagged[element] & (_TEXT | _PARTLY | _ANY_BACKGROUND) or parent is None:
+def _has_unknown_background(node: ElementNode, flagged: dict[ElementNode, int]) -> bool:
+    """Speed: pale text in a small box with a class is a menu's, where an external sheet may give the background."""
+    parent = node.parent
+    if flagged[node] & (_TEXT | _PARTLY | _ANY_BACKGROUND) or not isinstance(parent, ElementNode):
         return False
-    if element.tag in ("a", "button"):
-        return True
-    if "class" not in parent.attrib or flagged.get(parent, 0) & _ANY_BACKGROUND or parent.tag in PROSE_TAGS:
+    if parent.attr("class") is None or flagged.get(parent, 0) & _ANY_BACKGROUND or parent.tag in PROSE_TAGS:
         return False
-    if len(parent) > _FEW_CHILDREN:
+    if len(Element(parent)) > _FEW_CHILDREN:
         return False
-    return len(parent.text_content()) - len(element.text_content()) <= SURROUNDING_TEXT
+    return len(parent.text) - len(node.text) <= SURROUNDING_TEXT
 
 
 class _DeclarationFlags:

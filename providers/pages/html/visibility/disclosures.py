@@ -6,7 +6,8 @@ from enum import Enum, auto
 from functools import cached_property
 from itertools import islice
 
-from ..tree import BLOCKS, HEADINGS, Element
+from ..text_cache import cached_by_text
+from ..tree import BLOCKS, HEADINGS, Element, ElementNode
 from . import boxes
 from .boxes import Technique
 from .concealments import Concealment
@@ -14,7 +15,6 @@ from .css.budget import OverBudget
 from .css.cascade import Cascade
 from .css.declarations import Style
 from .css.element_index import ElementIndex
-from .css.values import cached_by_text
 from .tabs import Tab
 
 _MAX_CHAIN = 20  # controls that are themselves hidden until another is clicked
@@ -39,6 +39,8 @@ _TARGET_ATTRIBUTES = (
     "aria-controls", "aria-owns", "data-target", "data-bs-target", "data-toggle", "data-tab", "data-href", "data-id",
     "data-panel", "data-modal", "for", "popovertarget", "commandfor", "onclick", "onchange",
 )  # fmt: skip
+_NAMES_A_TARGET = ", ".join(f"[{attribute}]" for attribute in _TARGET_ATTRIBUTES)
+_NAME_IN_A_SCRIPT, _NAME_IN_A_LIST = re.compile(r"[\w-]+"), re.compile(r"[^\s,#]+")
 _MORE = re.compile(r"(?i)\b(?:more|show|expand|reveal|toggle|continue|full|mehr|plus|más|mais)\b|更多|展开|もっと|ещё")
 _OTHER_USE = re.compile(r"(?i)\b(?:copy|submit|close|send|share|print|subscribe|buy|cart|search|sign|log)")
 _SWITCHED = (Technique.REMOVED, Technique.FADED, Technique.COLLAPSED)
@@ -169,34 +171,36 @@ class Disclosures:
 
     def _controls_of(self, element: Element) -> list[Element]:
         """The slices bound the work that one element can ask for."""
-        controls = []
+        controls: list[ElementNode] = []
         if element_id := element.get("id"):
             controls += self._controls_by_target.get(element_id, [])[:20]
-        if self._index.having("data-target") or self._index.having("data-bs-target"):
+        if self._index.with_key("[data-target") or self._index.with_key("[data-bs-target"):
             for name in element.get("class", "").split()[:20]:
                 controls += self._controls_by_target.get(f".{name}", [])[:5]
         if "role" in element.attrib:
-            labels = self._index.by_id.get(element.get("aria-labelledby", ""))
+            labels = self._index.with_id(element.get("aria-labelledby", ""))
             if labels and (labels[0].tag == "button" or _is_toggle(labels[0], heads_block=False)):
-                controls.append(labels[0])
-        return controls
+                controls.append(labels[0].node)
+        return list(map(Element, controls))
 
     @cached_property
-    def _controls_by_target(self) -> dict[str, list[Element]]:
+    def _controls_by_target(self) -> dict[str, list[ElementNode]]:
         """The controls that name each id, and each `.class`."""
         found = defaultdict(list)
+        controls = self._index.document.select(_NAMES_A_TARGET)
         for attribute in _TARGET_ATTRIBUTES:
-            for control in self._index.having(attribute):
-                if attribute != "data-id" or control.tag in ("a", "button", "li"):
-                    pattern = r"[\w-]+" if attribute.startswith("on") else r"[^\s,#]+"
-                    for name in re.findall(pattern, control.get(attribute, "")[:500]):
+            pattern = _NAME_IN_A_SCRIPT if attribute.startswith("on") else _NAME_IN_A_LIST
+            for control in controls:
+                value = control.attr(attribute)
+                if value and (attribute != "data-id" or control.tag in ("a", "button", "li")):
+                    for name in pattern.findall(value[:500]):
                         found[name].append(control)
-        for link in self._index.select("a[href^='#'], a[href^='javascript:']"):
-            href = link.get("href", "")
+        for link in self._index.with_key("a"):
+            href = link.attr("href") or ""
             if href.startswith("#"):
                 found[href[1:]].append(link)
-            else:
-                for name in re.findall(r"[\w-]+", href[:500]):
+            elif href.startswith("javascript:"):
+                for name in _NAME_IN_A_SCRIPT.findall(href[:500]):
                     found[name].append(link)
         return found
 

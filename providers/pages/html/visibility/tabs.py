@@ -34,8 +34,8 @@ def tabs_of(index: ElementIndex) -> list[Tab]:
 def _panels_of(row: Element, labels: list[Element], index: ElementIndex) -> list[Element]:
     """Return one for each label, or none."""
     names = [label.get("aria-controls") or label.get("href", " ")[1:] for label in labels]
-    if all(name and name in index.by_id for name in names):
-        return [index.by_id[name][-1] for name in names]
+    if all(name and index.with_id(name) for name in names):
+        return [index.with_id(name)[-1] for name in names]
 
     # The labels do not name their panels. Those follow the row, side by side or in one box.
     parent = row.getparent()

@@ -5,14 +5,28 @@ from itertools import cycle
 from typing import NamedTuple
 
 from .declarations import ANIMATION_DEFAULTS, Style, block_of, seconds
-from .stylesheet import Keyframe
+from .stylesheet import Keyframe, keyframes_in
 from .values import length
 
 PATIENCE = 10  # seconds for which a person waits for an animation to end
 
-Keyframes = Mapping[str, list[Keyframe]]  # by name
-
 _START, _END = frozenset({"from", "0%"}), frozenset({"to", "100%"})
+
+
+class Keyframes:
+    """Those of a page. Speed: a sheet may define a hundred animations, so each is read only when it is asked for."""
+
+    def __init__(self, written: Mapping[str, str]) -> None:
+        self._written = written
+        self._read: dict[str, list[Keyframe]] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._written
+
+    def of(self, name: str) -> list[Keyframe]:
+        if name not in self._read:
+            self._read[name] = keyframes_in(self._written.get(name, ""))
+        return self._read[name]
 
 
 class _Animation(NamedTuple):
@@ -37,7 +51,7 @@ def at_rest(style: Style, keyframes: Keyframes) -> Style:
     for animation in _animations_of(style):
         if not animation.has_no_end:
             offsets = _resting_offsets(animation)
-            for frame in keyframes.get(animation.name, ()):
+            for frame in keyframes.of(animation.name):
                 if not offsets.isdisjoint(frame.offsets):
                     resting.update(block_of(frame.declarations).normal.longhands)
     return resting
@@ -51,7 +65,7 @@ def passing_styles(style: Style, keyframes: Keyframes) -> Iterator[Style]:
 
 
 def frames_of(name: str, keyframes: Keyframes) -> Iterator[Style]:
-    for frame in keyframes.get(name, ()):
+    for frame in keyframes.of(name):
         yield dict(block_of(frame.declarations).normal.longhands)
 
 

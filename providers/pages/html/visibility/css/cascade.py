@@ -5,15 +5,17 @@ Nothing is worked out until it is asked for. Work that runs past the budget rais
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
-from ...tree import BLOCKS, Element
+from ...tree import BLOCKS, Element, ElementNode
 from . import animations, containers
 from .budget import Budget, OverBudget
 from .declarations import WIDE_KEYWORDS, Block, Declarations, Style, has_variable, longhands
-from .defaults import MAY_HIDE, DefaultStyles
+from .defaults import DefaultStyles
 from .element_index import ElementIndex, keys_of
 from .page_sheets import PageSheets
 from .rules import PageRules, Rule
@@ -44,6 +46,7 @@ class _Applied(NamedTuple):
 
     normal: list[Declarations]
     important: list[Declarations]
+    merged: tuple[Style, Style] | None  # what they come to, and the important part of that, if no variable is used
 
 
 class Cascade:
@@ -53,59 +56,61 @@ class Cascade:
         self.has_unread_sheets = sheets.has_unread
         self._rules = PageRules(index, sheets.applied, self.budget)
         self._knows_classes = sheets.has_read and not sheets.has_unread
-        self._defaults = DefaultStyles(self._rules.selector_lists, guesses_classes=not self._knows_classes)
+        self._defined = {rule.source.selectors for rule in self._rules.at_rest.rules}
+        self._defaults = DefaultStyles(index, self._defined, guesses_classes=not self._knows_classes)
 
+        # Each block of declarations, with the elements that it applies to
         block = self._rules.block
-        self._inline = [(block(text), elements) for text, elements in index.by_value("style").items()]
-        self._inline += [(block(self._defaults.of(each)), [each]) for each in index.select(MAY_HIDE)]
+        self._blocks: list[tuple[Block, Sequence[ElementNode]]] = [
+            *((block(text), nodes) for text, nodes in index.by_value("style").items()),
+            *((block(self._defaults.of(node)), [node]) for node in self._defaults.may_hide),
+            *((rule.block, rule.subjects) for rule in self._rules.at_rest.rules),
+        ]
 
-        self._keyframes = {name: frames for each in sheets.applied for name, frames in each.sheet.keyframes.items()}
+        written = {name: frames for each in sheets.applied for name, frames in each.sheet.keyframes.items()}
+        self._keyframes = animations.Keyframes(written)
         initial = {name: value for each in sheets.applied for name, value in each.sheet.initial_values.items()}
-        self._variables = Variables(self._rules.blocks.values(), initial, self.budget)
+        self._variables = Variables(self._blocks, initial, self.budget)
 
         # These are caches.
-        self._applied: dict[Element, _Applied] = {}
+        self._applied: dict[ElementNode, _Applied] = {}
+        self._shared: dict[tuple[object, ...], _Applied] = {}
         self._flags_by_animation: dict[str, int] = {}
         self._declared: dict[Element, Style] = {}
         self._declared_for_text: dict[Element, Style] = {}
 
     def values_of(self, *names: str) -> Iterator[tuple[str, str]]:
         """Yield the values that these properties may have anywhere on the page, except for those too many to list."""
-        blocks = self._rules.blocks.values()
-        declared = (each for block in blocks for each in block.all_longhands() if each[0] in names)
-        for name, value in dict.fromkeys(declared):
-            with suppress(OverBudget, RecursionError):
-                yield from self._possible_longhands(name, value)
+        for name, value in self._longhands:
+            if name in names:
+                with suppress(OverBudget, RecursionError):
+                    yield from self._possible_longhands(name, value)
 
-    def flag_elements(self, flags_of: FlagsOf) -> dict[Element, int]:
+    def flag_elements(self, flags_of: FlagsOf) -> dict[ElementNode, int]:
         """Give each element the flags of all the declarations that apply to it, whether or not they win."""
-        flagged: dict[Element, int] = defaultdict(int)
-        known: dict[int, int] = {}
+        flags_by_longhand = {each: self._flags(*each, flags_of) for each in self._longhands}
+        flagged: dict[ElementNode, int] = defaultdict(int)
 
-        def flags_of_block(block: Block) -> int:
-            if id(block) not in known:
-                known[id(block)] = self._flags(block, flags_of)
-            return known[id(block)]
+        def flag(nodes: Sequence[ElementNode], longhands: Iterable[tuple[str, str]]) -> None:
+            flags = 0
+            for each in longhands:
+                flags |= flags_by_longhand[each]
+            if flags:
+                for node in nodes:
+                    flagged[node] |= flags
 
-        for block, elements in self._inline:
-            if flags := flags_of_block(block):
-                for element in elements:
-                    flagged[element] |= flags
-        for key, rules in self._rules.at_rest.items():
-            untested = 0
-            for rule in rules:
-                flags = flags_of_block(rule.block)
-                if not flags:
-                    continue
-                try:
-                    for element in self._rules.subjects(rule):
-                        flagged[element] |= flags
-                except (OverBudget, RecursionError):
-                    untested |= flags
-            if untested:  # a rule that is too costly to test may match any element with its key
-                for element in self._index.by_key.get(key, ()):
-                    flagged[element] |= untested
+        for block, nodes in self._blocks:
+            flag(nodes, block.all_longhands())
+        # A rule that is too costly to test may match any element with its key.
+        for key, blocks in self._rules.at_rest.untested.items():
+            flag(self._index.with_key(key), (each for block in blocks for each in block.all_longhands()))
         return flagged
+
+    @cached_property
+    def _longhands(self) -> dict[tuple[str, str], None]:
+        """All that the page declares for any element."""
+        blocks = chain((block for block, _ in self._blocks), *self._rules.at_rest.untested.values())
+        return dict.fromkeys(chain.from_iterable(map(Block.all_longhands, blocks)))
 
     def declared(self, element: Element, *, for_text: bool = False) -> Style:
         """Return the value that wins for each property that is set on the element itself, and that applies to it.
@@ -115,16 +120,18 @@ class Cascade:
         known = self._declared_for_text if for_text else self._declared
         if element in known:
             return known[element]
-        applied = self._applied_to(element)
-        important = self._merged(applied.important, element, for_text)
-        style = self._merged(applied.normal, element, for_text) | important
+        node = element.node
+        applied = self._applied_to(node)
+        style, important = applied.merged or (
+            self._merged(applied.normal + applied.important, node, for_text),
+            self._merged(applied.important, node, for_text),
+        )
         if not WIDE_KEYWORDS.isdisjoint(style.values()):
             style = self._without_wide_keywords(style, element)
         if "animation-name" in style and style.get("display") != "none":
             self._spend_on_animations(style)
-            style |= animations.at_rest(style, self._keyframes) | {
-                name: style[name] for name in important if name in style
-            }
+            kept = {name: style[name] for name in important if name in style}
+            style = style | animations.at_rest(style, self._keyframes) | kept
         if style.get("display") == "contents":  # it draws nothing of its own, and only hands down what is inherited
             style = {name: value for name, value in style.items() if name in _INHERITED or name == "display"}
         elif not _ONLY_FOR_BOXES.isdisjoint(style) and self.is_inline(element, style):
@@ -141,17 +148,18 @@ class Cascade:
             return self.declared(element)
         return {}
 
-    def where_written(self, pattern: re.Pattern[str]) -> list[Element]:
-        """Return the elements to which a declaration with this pattern applies, whether or not it wins."""
-        found = [element for element in self._index.having("style") if pattern.search(element.get("style", ""))]
-        with suppress(OverBudget, RecursionError):
-            found += self._rules.subjects_of_any(pattern)
-        return list(dict.fromkeys(found))
+    def where_declared(self, pattern: re.Pattern[str], *names: str) -> list[Element]:
+        """Return the elements for which one of these properties is given a value with this pattern, whether or not that wins."""
+        wanted = {each for each in self._longhands if each[0] in names and pattern.search(each[1])}
+        if not wanted:
+            return []
+        found = (nodes for block, nodes in self._blocks if not wanted.isdisjoint(block.all_longhands()))
+        return list(map(Element, dict.fromkeys(chain.from_iterable(found))))
 
     def in_other_states(self, element: Element) -> Iterator[Style]:
         """Yield what the rules declare that do not match the element now, but would after a click or a scroll."""
-        for rule in self._rules.matching_later(element):
-            style = dict(rule.block.all_longhands())
+        for block in self._rules.matching_later(element.node):
+            style = dict(block.all_longhands())
             yield style
             self._spend_on_animations(style)
             for name in animations.names_in(style.get("animation-name", "none")):
@@ -169,40 +177,44 @@ class Cascade:
 
     def layers_of(self, element: Element) -> list[Style]:
         """Return the styles of its `::before` and its `::after`, if it has any."""
-        styles: dict[str, Style] = defaultdict(dict)
-        for rule in self._rules.matching_its_layers(element):
-            styles[rule.selector.pseudo_element] |= self._merged(list(rule.block), element, for_text=True)
+        styles: dict[str, Style] = {}
+        for rule in self._rules.of_layers.of(element.node):
+            declared = self._merged([rule.block.normal, rule.block.important], element.node, for_text=True)
+            styles.setdefault(rule.selector.pseudo_element, {}).update(declared)
         return list(styles.values())
 
     def is_set_by_tag(self, element: Element, name: str) -> bool:
         """Whether a rule that needs no class, id or attribute sets this property of it."""
-        rules = (rule for rule in self._rules.matching(element) if not rule.selector.keys)
+        rules = (rule for rule in self._rules.at_rest.of(element.node) if not rule.selector.keys)
         return any(name in dict(rule.block.all_longhands()) for rule in rules)
 
     def may_be_painted_by_script(self, element: Element) -> bool:
         """Whether an attribute or a class names a background that no rule at hand gives."""
-        classes = element.get("class", "")
+        attribute = element.node.attr
+        classes = attribute("class") or ""
         if "lazy" in classes and element.tag in BLOCKS:
             return True
-        if "bg-" not in classes and not (element.get("data-bg") or element.get("data-background")):
+        if "bg-" not in classes and not (attribute("data-bg") or attribute("data-background")):
             return False
-        keys = [key for key in keys_of(element) if _PAINTS.match(key) and key not in self._rules.selector_lists]
+        keys = [key for key in keys_of(element.node) if _PAINTS.match(key) and key not in self._defined]
         return any(key.startswith("[") or not self._knows_classes for key in keys)
 
     def may_be_styled(self, element: Element) -> bool:
         """Whether a sheet that we have not seen is likely to have a rule for it."""
-        return self.has_unread_sheets and (element.tag in ("a", "th", "html", "body") or "class" in element.attrib)
+        if not self.has_unread_sheets:
+            return False
+        return element.node.attr("class") is not None or element.tag in ("a", "th", "html", "body")
 
     def _spend_on_animations(self, style: Style) -> None:
         for name in animations.names_in(style.get("animation-name", "none")):
-            self.budget.spend(5 + len(self._keyframes.get(name, ())))
+            self.budget.spend(5 + len(self._keyframes.of(name)))
 
     def _without_wide_keywords(self, style: Style, element: Element) -> Style:
         """Give each property that has one the value that it stands for. One that is left out inherits, or has none."""
         settled: Style = {}
         for name, value in style.items():
             if value in ("revert", "revert-layer"):
-                value = dict(self._rules.block(self._defaults.of(element)).all_longhands()).get(name, "")
+                value = dict(self._rules.block(self._defaults.of(element.node)).all_longhands()).get(name, "")
             elif value == "inherit" and name not in _INHERITED:
                 parent = element.getparent()
                 value = "" if parent is None else self.declared(parent).get(name, "")
@@ -226,10 +238,11 @@ class Cascade:
         layout = "" if parent is None else self.declared(parent, for_text=True).get("display", "")
         return not any(word in layout for word in ("flex", "grid", "box", "contents"))
 
-    def _merged(self, applied: list[Declarations], element: Element, for_text: bool) -> Style:
+    def _merged(self, applied: list[Declarations], node: ElementNode, for_text: bool) -> Style:
         style: Style = {}
+        steps = 0
         for declarations in applied:
-            self.budget.spend(1 + len(declarations.longhands) // 8)
+            steps += 1 + len(declarations.longhands) // 8
             if not declarations.uses_variables:
                 style.update(declarations.longhands)
                 continue
@@ -237,41 +250,54 @@ class Cascade:
                 if not has_variable(value):
                     style[name] = value
                 elif not (for_text and name.startswith(_BOX_PROPERTIES)):
-                    style.update(self._resolved(name, value, element))
+                    style.update(self._resolved(name, value, node))
+        self.budget.spend(steps)
         return style
 
-    def _resolved(self, name: str, value: str, element: Element) -> Style:
+    def _resolved(self, name: str, value: str, node: ElementNode) -> Style:
         """Return what a declaration with variables sets on this element."""
-        filled = self._variables.filled(value, element, self._declarations_of) or ""
+        filled = self._variables.filled(value, node, self._declarations_of) or ""
         if not filled and self.has_unread_sheets and name in ("background", "background-color"):
             return longhands("background-image", "url()")  # a sheet from elsewhere says what it is
         return longhands(name, filled) or longhands(name, "unset")
 
-    def _declarations_of(self, element: Element) -> list[Declarations]:
-        applied = self._applied_to(element)
+    def _declarations_of(self, node: ElementNode) -> list[Declarations]:
+        applied = self._applied_to(node)
         return applied.normal + applied.important
 
-    def _applied_to(self, element: Element) -> _Applied:
-        if element in self._applied:
-            return self._applied[element]
-        rules = [rule for rule in self._rules.matching(element) if self._holds_in_containers(rule, element)]
+    def _applied_to(self, node: ElementNode) -> _Applied:
+        """Speed: many elements match the same rules, and they share the work."""
+        applied = self._applied.get(node)
+        if applied is not None:
+            return applied
+        rules = self._rules.at_rest.of(node)
+        self.budget.spend(1 + len(rules) // 2)
+        rules = [rule for rule in rules if not rule.source.containers or self._holds_in_containers(rule, Element(node))]
+        default, inline = self._defaults.of(node), node.attr("style")
+        key = default, inline, *rules
+        applied = self._shared.get(key)
+        if applied is None:
+            applied = self._shared[key] = self._in_order(rules, default, inline, node)
+        self._applied[node] = applied
+        return applied
+
+    def _in_order(self, rules: list[Rule], default: str, inline: str | None, node: ElementNode) -> _Applied:
         normal = [rule.block.normal for rule in rules]
         # Among important declarations, the earlier layer wins.
-        rules = [rule for rule in rules if any(rule.block.important)]
-        rules.sort(key=lambda rule: [-place for place in rule.layer])
+        rules = [rule for rule in rules if rule.block.important.longhands or rule.block.important.variables]
+        rules.sort(key=lambda rule: [-place for place in rule.rank[0]])
         important = [rule.block.important for rule in rules]
-
-        if default := self._defaults.of(element):
+        if default:
             normal.insert(0, self._rules.block(default).normal)
-        if inline := element.get("style"):
+        if inline:
             normal.append(self._rules.block(inline).normal)
             important.append(self._rules.block(inline).important)
-        self._applied[element] = _Applied(normal, important)
-        return self._applied[element]
+        every = normal + important
+        if any(each.uses_variables for each in every):
+            return _Applied(normal, important, None)
+        return _Applied(normal, important, (self._merged(every, node, False), self._merged(important, node, False)))
 
     def _holds_in_containers(self, rule: Rule, element: Element) -> bool:
-        if not rule.source.containers:
-            return True
         self.budget.spend(50 * len(rule.source.containers))
         answers = {containers.holds_for(prelude, element, self.declared) for prelude in rule.source.containers}
         if False in answers:
@@ -279,16 +305,12 @@ class Cascade:
         # Only what is surely unseen is dropped. So where the layout decides, a rule counts unless it would hide.
         return None not in answers or not any(_HIDING.fullmatch(value) for _, value in rule.block.all_longhands())
 
-    def _flags(self, block: Block, flags_of: FlagsOf) -> int:
-        flags = 0
-        for name, value in block.all_longhands():
-            if has_variable(value):
-                flags |= self._flags_with_variables(name, value, flags_of)
-            elif name == "animation-name":
-                flags |= self._flags_of_animations(value, flags_of)
-            else:
-                flags |= flags_of(name, value)
-        return flags
+    def _flags(self, name: str, value: str, flags_of: FlagsOf) -> int:
+        if has_variable(value):
+            return self._flags_with_variables(name, value, flags_of)
+        if name == "animation-name":
+            return self._flags_of_animations(value, flags_of)
+        return flags_of(name, value)
 
     def _flags_of_animations(self, names: str, flags_of: FlagsOf) -> int:
         flags = 0

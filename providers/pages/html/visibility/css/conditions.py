@@ -3,11 +3,13 @@
 import operator
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 import tinycss2
 
+from ...text_cache import cached_by_text
 from .declarations import is_supported
-from .values import HEIGHT, WIDTH, Node, cached_by_text, length, nodes_of, split_at_commas, without_whitespace
+from .values import HEIGHT, WIDTH, Node, length, nodes_of, split_at_commas, without_whitespace
 
 _NUMBERS = {
     "width": WIDTH, "height": HEIGHT, "aspect-ratio": WIDTH / HEIGHT, "resolution": 1, "pixel-ratio": 1, "color": 8,
@@ -31,6 +33,7 @@ def media_holds(query: str) -> bool:
     return not query.strip() or any(_holds(each, _feature) for each in split_at_commas(nodes_of(query.lower())))
 
 
+@lru_cache(maxsize=256)
 def holds_at_width(condition: str, width: float) -> bool:
     """Judge the condition of an `@container`."""
     sized = re.sub(r"(min-|max-)?(?:width|inline-size)\s*(:?)", lambda found: _as_range(found, width), condition)

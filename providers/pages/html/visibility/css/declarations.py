@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
 import tinycss2
+from msgspec import Struct
 
-from .values import Node, cached_by_text, colour, four_sides, functions_in, length, words
+from ...text_cache import cached_by_text
+from .values import Node, colour, four_sides, functions_in, length, words
 
 MAX_VALUE = 20_000  # characters
 
@@ -47,7 +48,7 @@ _SPACE = " \t\n\r\f"
 _SPACES = re.compile(f"[{_SPACE}]+")
 
 
-class Declarations(NamedTuple):
+class Declarations(Struct, frozen=True, gc=False):
     """Those of one importance. A value with `var()` in it can be read only for a particular element."""
 
     longhands: tuple[tuple[str, str], ...]  # in order, and a shorthand is left whole if it has `var()`
@@ -55,9 +56,14 @@ class Declarations(NamedTuple):
     uses_variables: bool  # whether any of the longhands has `var()`
 
 
-class Block(NamedTuple):
+class Block(Struct, frozen=True, gc=False):
     normal: Declarations
     important: Declarations
+
+    def is_empty(self) -> bool:
+        return not (
+            self.normal.longhands or self.normal.variables or self.important.longhands or self.important.variables
+        )
 
     def all_longhands(self) -> tuple[tuple[str, str], ...]:
         return self.normal.longhands + self.important.longhands
@@ -238,9 +244,14 @@ _SHORTHANDS: dict[str, tuple[Callable[[str], Style | None], str]] = {
 _KNOWN_PROPERTIES = frozenset([*_LONGHANDS, *_ALIASES, *_SHORTHANDS])
 
 
-@cached_by_text
 def longhands(name: str, value: str) -> Style:
     """Return what one declaration sets, which is nothing if it is not valid."""
+    return _longhands(f"{name}:{value}")
+
+
+@cached_by_text
+def _longhands(declaration: str) -> Style:
+    name, _, value = declaration.partition(":")
     name = _ALIASES.get(name, name)
     value = _SPACES.sub(" ", value.lower()).strip(" ")
     if not value:
@@ -276,58 +287,74 @@ def has_variable(value: str) -> bool:
 @cached_by_text
 def block_of(text: str) -> Block:
     """Read the inside of a rule's braces, or a `style` attribute."""
-    normal, important = [], []
     try:
-        for name, value, is_important in _split(text):
-            if len(value) > MAX_VALUE and not name.startswith("--"):
-                return TOO_COMPLEX
-            if is_important:
-                important.append((name, value))
-            else:
-                normal.append((name, value))
-        return Block(_declarations_of(normal), _declarations_of(important))
-    except RecursionError:
+        declarations = _split(text)
+    except (RecursionError, _TooLong):
         return TOO_COMPLEX
+    important = [each for each in declarations if each.is_important]
+    if important:
+        declarations = [each for each in declarations if not each.is_important]
+    return Block(_declarations_of(declarations), _declarations_of(important))
 
 
-def _declarations_of(written: list[tuple[str, str]]) -> Declarations:
-    if not written:
+class _TooLong(Exception):
+    pass
+
+
+class _Declaration(Struct, frozen=True, gc=False):
+    is_important: bool
+    longhands: tuple[tuple[str, str], ...] = ()
+    uses_variables: bool = False
+    variable: tuple[str, str] | None = None  # the one that it defines
+
+
+def _declarations_of(declarations: list[_Declaration]) -> Declarations:
+    if not declarations:
         return _NO_DECLARATIONS
-    found = []
+    found: list[tuple[str, str]] = []
     variables = {}
     uses_variables = False
-    for name, value in written:
-        if name.startswith("--"):
-            variables[name] = value
-        elif has_variable(value):
-            found.append((name, value))
-            uses_variables = True
+    for each in declarations:
+        if each.variable is None:
+            found += each.longhands
+            uses_variables |= each.uses_variables
         else:
-            found.extend(longhands(name, value).items())
+            variables[each.variable[0]] = each.variable[1]
     return Declarations(tuple(found), variables, uses_variables)
 
 
-def _split(text: str) -> list[tuple[str, str, bool]]:
-    """Return the name and value of each declaration that matters here, and whether it is important."""
+def _split(text: str) -> list[_Declaration]:
+    """Return the declarations that matter here."""
     without_urls = text
     if "url(" in text and "/*" not in text and "\\" not in text:
         without_urls = _URL.sub("url()", text)
-    if not _PLAIN.fullmatch(without_urls):
-        return _split_with_tinycss2(text)
-    found = []
-    for declaration in without_urls.split(";"):
-        name, colon, value = declaration.partition(":")
-        if not colon:
-            continue
-        name = name.strip(_SPACE)
-        if not name.startswith("--"):  # the name of a variable keeps its case
-            name = name.lower()
-            if name not in _KNOWN_PROPERTIES:
-                continue
-        value, bang, flag = value.partition("!")
-        if not bang or flag.strip(_SPACE).lower() == "important":
-            found.append((name, value.strip(_SPACE), bool(bang)))
-    return found
+    if _PLAIN.fullmatch(without_urls):
+        return list(filter(None, map(_plain_declaration, without_urls.split(";"))))
+    return [_declaration(*each) for each in _split_with_tinycss2(text)]
+
+
+@cached_by_text
+def _plain_declaration(text: str) -> _Declaration | None:
+    name, colon, value = text.partition(":")
+    name = name.strip(_SPACE)
+    if not name.startswith("--"):  # the name of a variable keeps its case
+        name = name.lower()
+        if name not in _KNOWN_PROPERTIES:
+            return None
+    value, bang, flag = value.partition("!")
+    if not colon or (bang and flag.strip(_SPACE).lower() != "important"):
+        return None
+    return _declaration(name, value.strip(_SPACE), bool(bang))
+
+
+def _declaration(name: str, value: str, is_important: bool) -> _Declaration:
+    if name.startswith("--"):
+        return _Declaration(is_important, variable=(name, value))
+    if len(value) > MAX_VALUE:
+        raise _TooLong
+    if has_variable(value):
+        return _Declaration(is_important, ((name, value),), uses_variables=True)
+    return _Declaration(is_important, tuple(longhands(name, value).items()))
 
 
 def _split_with_tinycss2(text: str) -> list[tuple[str, str, bool]]:
@@ -353,38 +380,6 @@ def _written(nodes: list[Node]) -> str:
         else:
             pieces.append(" " if node.type == "comment" else node.serialize())
     return "".join(pieces).strip(_SPACE)
-
-
-def substituted(value: str, look_up: Callable[[str], str | None]) -> str | None:
-    """Put each variable's value in its place. Return `None` if one has neither a value nor a fallback."""
-    if alone := re.fullmatch(r"var\((--[\w-]+)\)", value):
-        return look_up(alone[1])
-    return _filled(_parsed(value), look_up)
-
-
-_parsed = cached_by_text(tinycss2.parse_component_value_list)
-
-
-def _filled(nodes: list[Node], look_up: Callable[[str], str | None]) -> str | None:
-    pieces = []
-    for node in nodes:
-        if node.type == "function" and node.lower_name == "var":
-            comma = node.arguments.index(",") if "," in node.arguments else len(node.arguments)
-            text = look_up(tinycss2.serialize(node.arguments[:comma]).strip())
-            if text is None and comma < len(node.arguments):
-                text = _filled(node.arguments[comma + 1 :], look_up)
-        elif node.type in ("function", "() block"):
-            inner = _filled(node.arguments if node.type == "function" else node.content, look_up)
-            if inner is None:
-                return None
-            name = node.name if node.type == "function" else ""
-            text = f"{name}({inner})"
-        else:
-            text = node.serialize()
-        if text is None:
-            return None
-        pieces.append(text)
-    return "".join(pieces)
 
 
 @cached_by_text

@@ -1,9 +1,10 @@
 """The styles that an element has before the page's own: the browser's, and those of well-known class names."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 
-from ...tree import Element
+from ...tree import ElementNode
+from .element_index import ElementIndex
 from .values import colour
 
 _NONE, _FOR_SCREEN_READERS = "display:none", "position:absolute;clip:rect(0,0,0,0)"
@@ -11,12 +12,8 @@ _BY_CLASS = {
     **dict.fromkeys(("hidden", "hide", "d-none", "is-hidden"), _NONE),
     **dict.fromkeys(("sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"), _FOR_SCREEN_READERS),
 }
-# The elements whose default style may hide them
-MAY_HIDE = ", ".join([
-    "[hidden], [popover], [color], [bgcolor], [text], dialog, noembed, noframes",
-    *(f":is(img, iframe)[{side}='{size}']" for side in ("width", "height") for size in ("0", "1", "0px", "1px")),
-    *(f".{name}" for name in _BY_CLASS),
-])  # fmt: skip
+_BY_ANY_TAG = "[hidden], [popover], [color], [bgcolor], [text]"
+_OF_NO_SIZE = ", ".join(f"[{side}='{size}']" for side in ("width", "height") for size in ("0", "1", "0px", "1px"))
 _SHOWN_WHEN_WIDE = re.compile(
     r"(?:^|\s)(?:(?!max-|print:|dark:|2xl:)[^\s:]+:|d-(?:sm|md|lg|xl)-)!?(?:block|flex|grid|inline|table|contents|not-sr)"
 )
@@ -34,13 +31,17 @@ _BY_ATTRIBUTE = {
 class DefaultStyles:
     """A class means what the page's rules say, if one defines it, or if all of the page's sheets have been read."""
 
-    def __init__(self, defined: Container[str], *, guesses_classes: bool) -> None:
-        self._defined = defined
-        self._guesses_classes = guesses_classes
+    def __init__(self, index: ElementIndex, defined: Container[str], *, guesses_classes: bool) -> None:
+        self._classes = [name for name in _BY_CLASS if guesses_classes and f".{name}" not in defined]
+        nodes = index.document.select(_BY_ANY_TAG)
+        nodes += (node for tag in ("dialog", "noembed", "noframes") for node in index.with_key(tag))
+        nodes += (node for tag in ("img", "iframe") for node in index.with_key(tag) if node.matches(_OF_NO_SIZE))
+        nodes += (node for name in self._classes for node in index.with_key(f".{name}"))
+        self.may_hide = dict.fromkeys(nodes)  # the elements whose default style may hide them
 
-    def of(self, element: Element) -> str:
-        tag = element.tag
-        get = element.get
+    def of(self, node: ElementNode) -> str:
+        tag = node.tag
+        get = node.attr
         styles = [_BY_TAG.get(tag, "")]
         if tag == "a" and get("href") is not None:
             styles.append("color:#00e")
@@ -50,20 +51,18 @@ class DefaultStyles:
                     styles.append(f"{name}:{_legacy(name, value)}")
             if get("background"):
                 styles.append("background-image:url()")
-        closed = get("open") is None if tag == "dialog" else get("popover") is not None
-        if closed or get("hidden", "until-found").lower() != "until-found":
-            styles.append(_NONE)
-        classes = get("class")
-        if classes and self._guesses_classes and _may_hide(classes) and not _SHOWN_WHEN_WIDE.search(classes):
-            guessed = [name for name in classes.split() if name in _BY_CLASS and f".{name}" not in self._defined]
-            styles += [_BY_CLASS[name] for name in guessed]
+        if node in self.may_hide:
+            styles += self._ways_of_hiding(node)
         return ";".join(styles)
 
-
-def _may_hide(classes: str) -> bool:
-    # Speed: looking for a part of each name is quicker than splitting.
-    named = "hid" in classes or "d-none" in classes or "r-only" in classes or "-reader-" in classes
-    return named and not _BY_CLASS.keys().isdisjoint(classes.split())
+    def _ways_of_hiding(self, node: ElementNode) -> Iterator[str]:
+        is_closed = node.attr("open") is None if node.tag == "dialog" else node.attr("popover") is not None
+        hidden = node.attr("hidden")
+        if is_closed or (hidden is not None and hidden.lower() != "until-found"):
+            yield _NONE
+        classes = node.attr("class") or ""
+        if not _SHOWN_WHEN_WIDE.search(classes):
+            yield from (_BY_CLASS[name] for name in classes.split() if name in self._classes)
 
 
 def _legacy(name: str, value: str) -> str:

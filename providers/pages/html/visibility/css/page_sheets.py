@@ -12,7 +12,8 @@ from tinycss2.bytes import decode_stylesheet_bytes
 from ....document.styles import LinkedSheets, SheetReference
 from ...tree import SHADOW_ROOT, Element
 from .conditions import media_holds
-from .stylesheet import LayerName, Stylesheet, compiled, compiled_once
+from .kept_sheets import inline_sheet, linked_sheet
+from .stylesheet import LayerName, Stylesheet, compiled
 
 MAX_REFERENCES = 1000  # that are looked up for one page, since sheets can import one another many times over
 _MAX_IMPORT_DEPTH = 20
@@ -49,7 +50,7 @@ class PageSheets:
                 continue
             scope = next(element.iterancestors(SHADOW_ROOT), None)
             if element.tag == "style":
-                self._add(compiled(element.text or ""), (), (), scope)
+                self._add(inline_sheet(element.text or ""), (), (), scope)
             else:
                 self._add_linked((element.get("href", ""),), (), scope)
         linked.require()
@@ -69,7 +70,7 @@ class PageSheets:
             self.has_unread |= not _is_for_fonts(href)
         elif not self._is_a_circle(reference, text):
             self.has_read = True
-            self._add(compiled_once(text), reference, outer, scope)
+            self._add(linked_sheet(text), reference, outer, scope)
 
     def _is_a_circle(self, reference: SheetReference, text: str) -> bool:
         """Whether a sheet that leads to it is the same. With a folder in a relative path, each round goes further."""

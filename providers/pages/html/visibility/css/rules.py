@@ -2,51 +2,82 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from operator import attrgetter
 
-from ...tree import SHADOW_ROOT, Element
+from msgspec import Struct
+from turbohtml import SelectorSyntaxError
+
+from ...tree import SHADOW_ROOT, Element, ElementNode
 from .budget import Budget, OverBudget
 from .declarations import Block, block_of
 from .element_index import ElementIndex, keys_of
 from .page_sheets import AppliedSheet, Layer
-from .selectors import Selector, SelectorList, Specificity, in_any_state, selector_list, walks
+from .selectors import (
+    Selector,
+    Specificity,
+    in_any_state,
+    is_too_complex,
+    is_valid,
+    keys_of_selector,
+    selector_of,
+    specificity_of,
+    split,
+    walks,
+)
 from .states import is_state
 from .stylesheet import ANY_PAGE, StyleRule
 
-# Speed: this is for text in lower case, since a pattern that ignores case is tried at each character in turn.
+# Speed: these are for text in lower case, since a pattern that ignores case is tried at each character in turn.
 _SWITCHES = re.compile(r"display|visib|opacity|height|width|transform|clip|left|right|top|scale|animation|0fr|1fr")
 _OF_A_LAYER = re.compile(r"background|position|counter|content: ?.[ ,;|/·•–—]")
-_TESTS_FOR_A_SEARCH = 20  # of single elements, which cost about as much as a search of the page
-_ELEMENTS_FOR_A_STEP = 50  # that the library can test in the time of one step of ours
+_POINTED_AT = re.compile(r"(?<!\\):(?:hover|focus|active)(?![\w\\-])")  # nothing is, so such a rule matches nothing
+_MOST_HOLDERS = 3
+_SEARCH_FROM = 5  # A search of the page costs as much as testing one element in so many.
+_MOST_WALKS = 20  # tests of single elements, where each may walk over many others
+_ELEMENTS_FOR_A_STEP = 50  # that the library can search in the time of one step of ours
+_TESTS_FOR_A_STEP = 10
 
 
-# Speed: a frozen dataclass takes several times as long to make.
-@dataclass(slots=True, eq=False)
-class Rule:
-    """One selector of a list, with the list's declarations."""
+class _Written(Struct, frozen=True, gc=False):
+    """One selector of a list, of which the page has the keys. Nothing has been matched or read for it yet."""
 
     source: StyleRule
-    selectors: SelectorList
-    place: int  # in that list
+    selector: Selector
+    sheet: AppliedSheet
+
+
+class Rule(Struct, frozen=True, eq=False, gc=False):
+    """One selector of a list that matches something, with the list's declarations."""
+
+    source: StyleRule
     selector: Selector
     block: Block
-    layer: Layer
-    order: int
-    scope: Element | None  # the root of the shadow tree that it belongs to
-    tests: int = 0  # how many elements it has been tried on
-    matched: dict[Element, None] | None = None  # once the whole page has been searched
+    rank: tuple[Layer, Specificity, int]
+    subjects: Sequence[ElementNode]
 
-    def specificity(self) -> Specificity | None:
-        """It is `None` if the list is not valid."""
-        if self.selectors.is_too_complex:
+
+class Matches:
+    """Some rules, by the elements that they match."""
+
+    def __init__(self) -> None:
+        self.rules: list[Rule] = []  # in the order of the sheets
+        self.untested: dict[str, list[Block]] = defaultdict(list)  # too costly to test, by a key of what they may match
+
+    def of(self, node: ElementNode) -> Sequence[Rule]:
+        """Return the rules that match it, the weakest first."""
+        if self.untested and not self.untested.keys().isdisjoint(keys_of(node)):
             raise OverBudget
-        specificities = self.selectors.specificities
-        return None if specificities is None else specificities[self.place]
+        return self._by_node.get(node, ())
 
-
-RulesByKey = dict[str, list[Rule]]  # by one key of the element that each would match
+    @cached_property
+    def _by_node(self) -> dict[ElementNode, list[Rule]]:
+        found = defaultdict(list)
+        for rule in sorted(self.rules, key=attrgetter("rank")):
+            for node in rule.subjects:
+                found[node].append(rule)
+        return found
 
 
 class PageRules:
@@ -54,150 +85,172 @@ class PageRules:
         self._index = index
         self._budget = budget
         self._has_shadows = next(index.root.iter(SHADOW_ROOT), None) is not None
-        self._count = 0
-        self._keys: dict[Element, list[str]] = {}
-        self._selected: dict[str, dict[Element, None]] = {}
-
-        self.at_rest: RulesByKey = defaultdict(list)
-        self._in_other_states: RulesByKey = defaultdict(list)  # those that may match after a click or a scroll
-        self._of_layers: RulesByKey = defaultdict(list)  # those for a `::before` or an `::after`
-        self.blocks: dict[str, Block] = {}  # by their text
-        self.selector_lists: set[str] = set()  # of the rules at rest
+        self._selected: dict[str, Sequence[ElementNode]] = {}
+        self._blocks: dict[str, Block] = {}  # by their text
+        self._validity: dict[str, bool] = {}
+        self._later: dict[str, list[tuple[str, _Written]]] = {}
+        self._for_elements: list[_Written] = []
+        self._for_layers: list[_Written] = []
+        self._for_other_states: list[_Written] = []  # those that may match after a click or a scroll
 
         for applied in sheets:
             rules = applied.sheet.rules
-            keys = [ANY_PAGE, *(index.names & rules.keys())]
+            keys = [ANY_PAGE, *(index.by_name.keys() & rules.keys())] if rules else []
             found = {rule.order: rule for key in keys for rule in rules.get(key, ())}
             budget.left -= len(found)
-            for rule in sorted(found.values(), key=attrgetter("order")):
-                self._add(rule, applied)
+            for order in sorted(found):
+                self._sort_in(found[order], applied)
+        self.at_rest = self._matched(self._for_elements)
+
+    @cached_property
+    def of_layers(self) -> Matches:
+        """Those for a `::before` or an `::after`."""
+        return self._matched(
+            [each for each in self._for_layers if _OF_A_LAYER.search(each.source.declarations.lower())]
+        )
 
     def block(self, text: str) -> Block:
-        block = self.blocks.get(text)
+        block = self._blocks.get(text)
         if block is None:
-            block = self.blocks[text] = block_of(text)
+            block = self._blocks[text] = block_of(text)
         return block
 
-    def subjects(self, rule: Rule) -> list[Element]:
-        """Return the elements that a rule matches."""
-        rule.matched = self._select_for(rule)
-        self._budget.spend(len(rule.matched) // 4)
-        return [element for element in rule.matched if self._is_in_scope(rule, element)]
-
-    def subjects_of_any(self, pattern: re.Pattern[str]) -> Iterator[Element]:
-        """Yield the elements that a rule matches whose declarations, as they are written, have this pattern."""
-        for rules in self.at_rest.values():
-            for rule in rules:
-                if pattern.search(rule.source.declarations):
-                    yield from self.subjects(rule)
-
-    def matching(self, element: Element) -> list[Rule]:
-        """Return the rules that match it, the weakest first."""
-        return self._ranked(self.at_rest, element)
-
-    def matching_its_layers(self, element: Element) -> list[Rule]:
-        """Return those that match its `::before` or its `::after`, the weakest first."""
-        return self._ranked(self._of_layers, element)
-
-    def matching_later(self, element: Element) -> Iterator[Rule]:
-        """Yield the rules that do not match it now, but would after a click or a scroll."""
-        for rule in self._filed_for(self._in_other_states, element):
-            later = in_any_state(rule.selector.written)
-            if later == rule.selector.text or rule.specificity() is None:
+    def matching_later(self, node: ElementNode) -> Iterator[Block]:
+        """Yield the blocks of the rules that do not match it now, but would after a click or a scroll."""
+        for key in keys_of(node):
+            if key not in self._by_lasting_key:
                 continue
-            if self._matches(later, element) and not self._matches(rule.selector.text, element):
-                yield rule
+            if key not in self._later:
+                self._later[key] = list(self._as_they_would_be(self._by_lasting_key[key]))
+            self._budget.spend(len(self._later[key]) // 2)
+            for later, written in self._later[key]:
+                if self._is_in_scope(written, node) and self._matches(later, node):
+                    if not self._matches(written.selector.text, node):
+                        yield self.block(written.source.declarations)
 
-    def _add(self, source: StyleRule, applied: AppliedSheet) -> None:
-        selectors = selector_list(source.selectors)
-        for place, selector in enumerate(selectors.selectors):
-            missing = [key for key in selector.keys if not self._index.has(key)]
-            if missing and (len(missing) == len(selector.keys) or not all(map(is_state, missing))):
+    def _as_they_would_be(self, candidates: list[_Written]) -> Iterator[tuple[str, _Written]]:
+        """Give each that can switch something on, with its selector for when all has been clicked."""
+        for written in candidates:
+            if _SWITCHES.search(written.source.declarations.lower()):
+                if is_too_complex(written.selector):
+                    raise OverBudget
+                later = in_any_state(written.selector.written)
+                if later != written.selector.text and self._is_valid(written.source):
+                    yield later, written
+
+    def _sort_in(self, source: StyleRule, sheet: AppliedSheet) -> None:
+        names = self._index.by_name
+        for text in split(source.selectors):
+            text = text.strip()
+            keys = keys_of_selector(text)
+            missing = [key for key in keys if key not in names and not (key[0] == "[" and self._index.with_key(key))]
+            if missing and (len(missing) == len(keys) or not all(map(is_state, missing))):
                 continue
-            if selector.pseudo_element and not _may_make_a_layer(selector, source):
+            selector = selector_of(text)
+            written = _Written(source, selector, sheet)
+            if not selector.pseudo_element:
+                self._for_other_states.append(written)
+                if not missing and not _POINTED_AT.search(selector.outline):
+                    self._for_elements.append(written)
+            elif not missing and selector.pseudo_element in ("before", "after"):
+                self._for_layers.append(written)
+
+    def _is_valid(self, source: StyleRule) -> bool:
+        if source.selectors not in self._validity:
+            self._validity[source.selectors] = is_valid(source.selectors)
+        return self._validity[source.selectors]
+
+    def _matched(self, candidates: list[_Written]) -> Matches:
+        """Speed: the declarations of a rule that matches nothing are never read."""
+        matches = Matches()
+        for order, written in enumerate(candidates):
+            source, selector = written.source, written.selector
+            try:
+                subjects = self._subjects(written)
+            except (OverBudget, RecursionError):
+                if not (block := self.block(source.declarations)).is_empty():
+                    matches.untested[_filing_key(selector.subject)].append(block)
                 continue
-            block = self.block(source.declarations)
-            if not (any(block.normal) or any(block.important)):
-                return
-            self._count += 1
-            layer = applied.layers[source.layer]
-            rule = Rule(source, selectors, place, selector, block, layer, self._count, applied.scope)
-            if selector.pseudo_element:
-                if not missing:
-                    self._of_layers[_filing_key(selector.subject)].append(rule)
+            if not subjects or (block := self.block(source.declarations)).is_empty():
                 continue
-            if not missing:
-                self.at_rest[_filing_key(selector.subject)].append(rule)
-                self.selector_lists.add(source.selectors)
-            self._add_for_other_states(rule)
+            if self._is_valid(source):
+                rank = written.sheet.layers[source.layer], specificity_of(selector), order
+                matches.rules.append(Rule(source, selector, block, rank, subjects))
+        return matches
 
-    def _add_for_other_states(self, rule: Rule) -> None:
-        """If the rule may depend on a state, file it by a key that an element has in every state."""
-        selector = rule.selector
-        lasting = [key for key in selector.keys if not is_state(key)]
-        may_have_states = len(lasting) < len(selector.keys) or ":" in selector.written or "[" in selector.written
-        # A rule such as `.active` alone says nothing of which elements it is meant for.
-        is_specific = lasting or (selector.subject and not selector.keys)
-        if may_have_states and is_specific and _SWITCHES.search(rule.source.declarations.lower()):
-            subject = tuple(key for key in selector.subject if not is_state(key))
-            self._in_other_states[_filing_key(subject)].append(rule)
-
-    def _ranked(self, rules: RulesByKey, element: Element) -> list[Rule]:
-        ranked = []
-        for rule in self._filed_for(rules, element):
-            # Speed: most rules for a tag are meant for it in some other place, and one search rules them out for all.
-            if rule.matched is None:
-                rule.tests += 1
-                if rule.selector.walks or rule.tests > _TESTS_FOR_A_SEARCH:
-                    rule.matched = self._select_for(rule)
-                elif rule.specificity() is None or not element.node.matches(rule.selector.text):
-                    continue
-            if rule.matched is None or element in rule.matched:
-                ranked.append((rule.layer, rule.specificity(), rule.order, rule))
-        ranked.sort()
-        return [rule for _, _, _, rule in ranked]
-
-    def _select_for(self, rule: Rule) -> dict[Element, None]:
-        return {} if rule.specificity() is None else self._select(rule.selector.text)
-
-    def _filed_for(self, rules: RulesByKey, element: Element) -> list[Rule]:
-        if not rules:
-            return []
-        if element not in self._keys:
-            self._keys[element] = keys_of(element)
-        filed = [rule for key in self._keys[element] for rule in rules.get(key, ())]
-        self._budget.spend(len(filed) // 2)
+    def _subjects(self, written: _Written) -> Sequence[ElementNode]:
+        selector = written.selector
+        nodes = self._selected.get(selector.text)
+        if nodes is None:
+            if is_too_complex(selector):
+                raise OverBudget
+            try:
+                nodes = self._selected[selector.text] = self._select(selector)
+            except SelectorSyntaxError:
+                return ()
+        self._budget.spend(1 + len(nodes) // 4)
         if self._has_shadows:
-            return [rule for rule in filed if self._is_in_scope(rule, element)]
-        return filed
+            return [node for node in nodes if self._is_in_scope(written, node)]
+        return nodes
 
-    def _is_in_scope(self, rule: Rule, element: Element) -> bool:
+    def _select(self, selector: Selector) -> Sequence[ElementNode]:
+        """Speed: only the elements that have one of its keys are tested, unless those are many."""
+        text = selector.text
+        likely = self._index.with_key(_filing_key(selector.subject))
+        if text == "*" or (text.isalnum() and text.islower()):
+            return likely
+        if len(likely) > _MOST_WALKS and (holders := self._holders_for(selector)):
+            self._budget.spend(len(holders) * self._index.size // _ELEMENTS_FOR_A_STEP)
+            return list(dict.fromkeys(node for holder in holders for node in holder.select(text)))
+        if len(likely) > (_MOST_WALKS if selector.walks else self._index.size // _SEARCH_FROM):
+            return self._search(text)
+        self._budget.spend(
+            self._index.size // _ELEMENTS_FOR_A_STEP if selector.walks else len(likely) // _TESTS_FOR_A_STEP
+        )
+        return [node for node in likely if node.matches(text)]
+
+    def _holders_for(self, selector: Selector) -> Sequence[ElementNode]:
+        """Return a few elements that all of its subjects must be inside, if there are such."""
+        if "+" in selector.outline or "~" in selector.outline:
+            return ()
+        for key in reversed(selector.keys):
+            if key not in selector.subject and len(holders := self._index.with_key(key)) <= _MOST_HOLDERS:
+                # The classes of these say what kind of page it is.
+                return () if any(holder.tag in ("html", "body") for holder in holders) else holders
+        return ()
+
+    def _search(self, selector: str) -> Sequence[ElementNode]:
+        self._budget.spend(1 + self._index.size // _ELEMENTS_FOR_A_STEP)
+        return self._index.document.select(selector)
+
+    @cached_property
+    def _by_lasting_key(self) -> dict[str, list[_Written]]:
+        """The rules that may depend on a state, each by a key that an element has in every state."""
+        found = defaultdict(list)
+        for written in self._for_other_states:
+            selector = written.selector
+            states = sum(map(is_state, selector.keys))
+            # A rule such as `.active` alone says nothing of which elements it is meant for.
+            is_specific = states < len(selector.keys) or (selector.subject and not selector.keys)
+            if is_specific and (states or ":" in selector.written or "[" in selector.written):
+                found[_filing_key([key for key in selector.subject if not is_state(key)])].append(written)
+        return found
+
+    def _is_in_scope(self, written: _Written, node: ElementNode) -> bool:
         if not self._has_shadows:
             return True
+        element = Element(node)
         if element.tag == SHADOW_ROOT:
-            return rule.scope is element
-        return rule.scope is next(element.iterancestors(SHADOW_ROOT), None)
+            return written.sheet.scope is element
+        return written.sheet.scope is next(element.iterancestors(SHADOW_ROOT), None)
 
-    def _matches(self, selector: str, element: Element) -> bool:
+    def _matches(self, selector: str, node: ElementNode) -> bool:
         if walks(selector):
-            return element in self._select(selector)
-        return element.node.matches(selector)
-
-    def _select(self, selector: str) -> dict[Element, None]:
-        """They are in the order of the page."""
-        if selector not in self._selected:
             self._budget.spend(1 + self._index.size // _ELEMENTS_FOR_A_STEP)
-            elements = self._index.select(selector)
-            self._budget.spend(len(elements))
-            self._selected[selector] = dict.fromkeys(elements)
-        return self._selected[selector]
+        return node.matches(selector)
 
 
-def _may_make_a_layer(selector: Selector, rule: StyleRule) -> bool:
-    return selector.pseudo_element in ("before", "after") and _OF_A_LAYER.search(rule.declarations.lower()) is not None
-
-
-def _filing_key(subject: tuple[str, ...]) -> str:
+def _filing_key(subject: Sequence[str]) -> str:
     """An attribute is the last choice."""
     for key in subject:
         if key[0] != "[":

@@ -5,16 +5,16 @@ is written anew for it. The keys that a selector needs are found too, so that mo
 """
 
 import re
-from functools import cached_property
+from collections.abc import Sequence
 
 from msgspec import Struct
 from turbohtml import SelectorSyntaxError
 from turbohtml.convert import css_specificity
 
+from ...text_cache import cached_by_text
 from ...tree import SHADOW_ROOT
 from .states import is_state
 from .stylesheet import STRING, TOO_COMPLEX, unescaped
-from .values import cached_by_text
 
 MAX_PARTS = 64  # compounds in a row, or functions, in one selector
 
@@ -31,6 +31,13 @@ _COMPOUND = re.compile(r"(?s)(?:[^\s>+~\\]++|\\[0-9a-fA-F]{1,6}\s?|\\.)++")
 _PSEUDO = re.compile(rf"(?s){STRING}|\\.|&|(?P<colons>::?)(?P<name>{_NAME})")
 _HOST_OF = re.compile(rf"(?i):host({_ARGUMENTS})")
 _STATEFUL = re.compile(rf"(?s)\\.|:not{_ARGUMENTS}|{_ATTRIBUTE}|(?P<class>\.{_NAME})|:(?P<pseudo>[\w-]++)(?!\()")
+_PLAIN = re.compile(r"(?:[\w.#-]++[ >+]++)*+(?P<last>(?P<tag>[\w-]*+)[\w.#-]*+)", re.ASCII)
+_VALID_COMPOUND = (
+    r"(?:[a-z][a-z0-9]*+|(?=[.#][a-zA-Z_]))(?:[.#][a-zA-Z_][\w-]*+|:(?:hover|focus|active|visited|link)(?![\w-]))*+"
+)
+_VALID = rf"\s*+{_VALID_COMPOUND}(?:(?: ?[>+] ?| ){_VALID_COMPOUND})*+(?:::?(?:before|after))?\s*+"
+_SURELY_VALID = re.compile(rf"{_VALID}(?:,{_VALID})*+", re.ASCII)
+_PLAIN_KEY = re.compile(r"[.#][\w-]++")
 _NUMBER_AS_NAME = re.compile(r"(?<!\\)[.#]-?[0-9]")  # the library takes this, and a browser does not
 
 _NEVER, _ALWAYS = ":hover", ":not(:hover)"  # nothing is pointed at, and each weighs as much as any pseudo-class
@@ -70,33 +77,39 @@ class Selector(Struct, frozen=True, gc=False):
     walks: bool  # to test one element takes a walk over its siblings or its content
 
 
-class SelectorList:
-    def __init__(self, written: str) -> None:
-        self.selectors = tuple(_selector(part.strip()) for part in _split(written))
-
-    @cached_property
-    def is_too_complex(self) -> bool:
-        return any(map(_is_too_complex, self.selectors))
-
-    @cached_property
-    def specificities(self) -> list[Specificity] | None:
-        """It is `None` if any selector is not valid, since that spoils the list in a browser too."""
-        for selector in self.selectors:
-            if _NUMBER_AS_NAME.search(selector.outline):
-                return None
-            if selector.pseudo_element and not _PSEUDO_ELEMENTS.fullmatch(selector.pseudo_element):
-                return None
-        try:
-            specificities = css_specificity(",".join(selector.text for selector in self.selectors))
-        except SelectorSyntaxError:
-            return None
-        return specificities if len(specificities) == len(self.selectors) else None
+def selectors_in(written: str) -> list[Selector]:
+    return [selector_of(part.strip()) for part in split(written)]
 
 
-selector_list = cached_by_text(SelectorList)
+def keys_of_selector(written: str) -> Sequence[str]:
+    """Speed: most selectors are ruled out by these, and need no more work."""
+    if "(" in written or "[" in written or "\\" in written:
+        return selector_of(written).keys
+    return _KEY.findall(written.lower())
 
 
-def _is_too_complex(selector: Selector) -> bool:
+def is_valid(written: str) -> bool:
+    """One selector that is not valid spoils its list, in a browser too."""
+    if _SURELY_VALID.fullmatch(written):
+        return True
+    selectors = selectors_in(written)
+    for selector in selectors:
+        if _NUMBER_AS_NAME.search(selector.outline):
+            return False
+        if selector.pseudo_element and not _PSEUDO_ELEMENTS.fullmatch(selector.pseudo_element):
+            return False
+    try:
+        return len(css_specificity(",".join([selector.text for selector in selectors]))) == len(selectors)
+    except SelectorSyntaxError:
+        return False
+
+
+def specificity_of(selector: Selector) -> Specificity:
+    """Its list must be valid."""
+    return css_specificity(selector.text)[0]
+
+
+def is_too_complex(selector: Selector) -> bool:
     if TOO_COMPLEX in selector.text or selector.text.count("(") > MAX_PARTS:
         return True
     return len(selector.outline) > MAX_PARTS and len(_COMPOUND.findall(selector.outline)) > MAX_PARTS
@@ -124,7 +137,12 @@ def in_any_state(written: str) -> str:
     return _for_the_library(_STATEFUL.sub(without_state, written))[0]
 
 
-def _selector(written: str) -> Selector:
+@cached_by_text
+def selector_of(written: str) -> Selector:
+    if plain := _PLAIN.fullmatch(written.lower()):  # Speed: most are only names and combinators
+        keys = tuple(_PLAIN_KEY.findall(plain[0]))
+        subject = tuple(_PLAIN_KEY.findall(plain["last"])) if plain.start("last") else keys
+        return Selector(written, written, written, "", keys, subject + (plain["tag"],) * bool(plain["tag"]), False)
     text, pseudo_element = _for_the_library(written)
     outline = _outline_of(written)
     compounds = _COMPOUND.findall(outline) or [""]
@@ -152,7 +170,8 @@ def _for_the_library(written: str) -> tuple[str, str]:
     """Return the selector of an element, and the name of the pseudo-element that followed it, if one did."""
     if ":" not in written and "&" not in written:
         return written, ""
-    written = _HOST_OF.sub(rf"{SHADOW_ROOT}:is(:is\1 > *)", written)
+    if _HOST_OF.search(written):
+        written = _HOST_OF.sub(rf"{SHADOW_ROOT}:is(:is\1 > *)", written)
     text, at = "", 0
     for found in _PSEUDO.finditer(written):
         name = unescaped(found["name"] or "").lower()
@@ -210,8 +229,8 @@ def _start_of_last_compound(selector: str) -> int:
     return max((found.start() for found in _COMPOUND.finditer("".join(characters))), default=0)
 
 
-def _split(written: str) -> list[str]:
-    if not any(sign in written for sign in "([\\"):  # Speed: most lists are plain
+def split(written: str) -> list[str]:
+    if "," not in written or not ("(" in written or "[" in written or "\\" in written):  # Speed: most lists are plain
         return written.split(",")
     parts = []
     depth = at = 0

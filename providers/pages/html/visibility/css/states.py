@@ -1,6 +1,6 @@
 """The names that scripts give to an element once it has been clicked or scrolled to."""
 
-from .values import cached_by_text
+from ...text_cache import cached_by_text
 
 _STATES = frozenset(
     "active open opened show shown showing visible in on expanded current selected checked toggled loaded lazyloaded "

@@ -21,7 +21,6 @@ MAX_NESTED_SELECTOR, MAX_LAYER_DEPTH = 20_000, 16
 TOO_COMPLEX = ":-too-complex"  # stands for outer selectors that are too long to repeat
 ANY_PAGE = ""  # the key of the rules that no missing class or id can rule out
 _MAX_NESTED_SELECTORS = 16_000_000  # characters, of all in one sheet once they are written out
-_MAX_KEPT = 8 * 1024 * 1024  # characters of the sheets that stay compiled
 
 _COMMENT = r"/\*[^*]*+(?:\*(?!/)[^*]*+)*+(?:\*/)?"
 STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
@@ -32,6 +31,10 @@ _BRACKETS = rf"\((?:{_INNER}|\[(?:{_INNER})*+\]|\((?:{_INNER}|\((?:{_INNER})*+\)
 _PRELUDE = rf"""(?:[^;{{}}()\[\]"'\\/]++|{_OPAQUE}|{_BRACKETS})*+"""
 # Speed: most rules have no braces inside them, and are taken in one match.
 _PIECE = re.compile(rf"(?s){_PRELUDE}(?:\{{((?:{_INNER}|{_BRACKETS})*+)\}}|(.|\Z))")
+_PLAIN_RULE = re.compile(
+    r"(?s)\s*+((?:[a-zA-Z0-9]*+([.#][\w-]++)(?=[\s.#:>+~\[{])|(?![<@-]))"
+    rf"""(?:[^;{{}}()\[\]"'\\/]++|\\.|{_BRACKETS})*+)\{{((?:{_INNER}|{_BRACKETS})*+)\}}"""
+)
 _BRACKET = re.compile(rf"(?s)(?:{_INNER})*+(.|\Z)")
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _COMMENTS = re.compile(rf"(?s)({STRING}|\\.)|{_COMMENT}")
@@ -75,7 +78,7 @@ class Stylesheet:
     imports: list[Import] = field(default_factory=list)
     layers: dict[LayerName, None] = field(default_factory=dict)  # in the order of their first mention
     layers_before_imports: int = 0  # how many of those
-    keyframes: dict[str, list[Keyframe]] = field(default_factory=dict)
+    keyframes: dict[str, str] = field(default_factory=dict)  # as they are written, since few are ever used
     initial_values: dict[str, str] = field(default_factory=dict)  # of the variables that `@property` registers
 
 
@@ -85,22 +88,17 @@ class _Context(NamedTuple):
     containers: tuple[str, ...] = ()
 
 
-_kept: dict[str, Stylesheet] = {}
-
-
 def compiled(css: str) -> Stylesheet:
     return _Compiler().compile(css)
 
 
-def compiled_once(css: str) -> Stylesheet:
-    """For a linked sheet, which a site's other pages are likely to have too."""
-    sheet = _kept.get(css)
-    if sheet is None:
-        sheet = compiled(css)
-        if sum(map(len, list(_kept))) + len(css) > _MAX_KEPT:
-            _kept.clear()
-        _kept[css] = sheet
-    return sheet
+def keyframes_in(block: str) -> list[Keyframe]:
+    frames = _KEYFRAME.findall(_without_comments(block))
+    return [Keyframe("".join(offsets.lower().split()).split(","), declarations) for offsets, declarations in frames]
+
+
+def _without_comments(css: str) -> str:
+    return _COMMENTS.sub(r"\1", css) if "/*" in css else css
 
 
 def unescaped(name: str) -> str:
@@ -125,14 +123,18 @@ class _Compiler:
         contexts = [_Context()]
         start = at = 0
         invalid_start = -1  # where the last prelude began that has a stray semicolon in it
-        while start < len(css) and (piece := _PIECE.match(css, at)):
+        while start < len(css):
+            if at == start and contexts[-1].selectors is None:
+                start = at = self._add_plain_rules(css, start, contexts[-1])
+            piece = _PIECE.match(css, at)
+            assert piece is not None
             # A piece is a prelude, and then either a whole block or the one sign that ended the prelude.
             block, sign = piece.groups()
             at = piece.end()
             context = contexts[-1]
             is_top_level = len(contexts) == 1
             if sign in ("(", "["):
-                at = _after_closing(css, at, sign)
+                at = after_closing(css, at, sign)
                 continue
             if sign in (")", "]") or (sign == "}" and is_top_level):
                 continue
@@ -145,9 +147,6 @@ class _Compiler:
 
             self._may_import &= sign == ";"
             if block is not None:
-                if context.selectors is None and not prelude.startswith("@"):  # Speed: most rules are of this kind
-                    self._add(prelude, block, context)
-                    continue
                 inner = self._inside(prelude, context)
                 if inner is None:
                     self._read_definition(prelude, block)
@@ -156,7 +155,7 @@ class _Compiler:
             elif sign == "{":
                 inner = self._inside(prelude, context)
                 if inner is None:
-                    start = _after_closing(css, at, "{")
+                    start = after_closing(css, at, "{")
                     self._read_definition(prelude, css[at:start])
                     at = start
                 else:
@@ -168,14 +167,34 @@ class _Compiler:
                 self._add(context.selectors if self._room > 0 else TOO_COMPLEX, prelude, context)
             if sign == "}":
                 contexts.pop()
+        rules = self._sheet.rules
+        for key in list(filter(is_state, rules)):  # a script may add such a class
+            rules[ANY_PAGE] += rules.pop(key)
         return self._sheet
+
+    def _add_plain_rules(self, css: str, at: int, context: _Context) -> int:
+        """Speed: most rules follow one another with nothing else in or between them. Return where those end."""
+        rules, count = self._sheet.rules, self._count
+        _, layer, containers = context
+        while rule := _PLAIN_RULE.match(css, at):
+            at = rule.end()
+            selectors, key, declarations = rule.groups()
+            if key is None or "," in selectors:
+                self._count = count
+                self._add(selectors.strip(), declarations, context)
+            else:
+                rules[key.lower()].append(StyleRule(count + 1, selectors.rstrip(), declarations, layer, containers))
+            count += 1
+        self._may_import &= count == self._count == 0
+        self._count = count
+        return at
 
     def _add(self, selectors: str, declarations: str, context: _Context) -> None:
         """Speed: most rules start with a class that a page lacks, so each is filed under that."""
         self._count += 1
         rule = StyleRule(self._count, selectors, declarations, context.layer, context.containers)
         keys = _FIRST_KEY.findall(f",{selectors}")
-        if len(keys) <= selectors.count(",") or any(map(is_state, keys)):
+        if len(keys) <= selectors.count(","):
             keys = [ANY_PAGE]
         for key in keys:
             self._sheet.rules[key.replace("\\", "").lower()].append(rule)
@@ -212,13 +231,9 @@ class _Compiler:
             return
         kind = unescaped(rule[1]).lower()
         name = unescaped(rule[2].strip().strip("\"'"))
-        block = _COMMENTS.sub(r"\1", block)
         if kind in ("keyframes", "-webkit-keyframes"):
-            frames = _KEYFRAME.findall(block)
-            self._sheet.keyframes[name.lower()] = [
-                Keyframe("".join(offsets.lower().split()).split(","), declarations) for offsets, declarations in frames
-            ]
-        elif kind == "property" and (initial := _INITIAL_VALUE.search(block)):
+            self._sheet.keyframes[name.lower()] = block
+        elif kind == "property" and (initial := _INITIAL_VALUE.search(_without_comments(block))):
             self._sheet.initial_values[name] = initial[1].strip()
 
     def _read_statement(self, statement: str, context: _Context) -> None:
@@ -289,14 +304,13 @@ def _href_in(node: Node) -> str | None:
 
 def _cleaned(prelude: str, is_top_level: bool) -> str:
     """Take out comments, and the `<!--` and `-->` that may stand between rules."""
-    if "/*" in prelude:
-        prelude = _COMMENTS.sub(r"\1", prelude)
-    if is_top_level and "--" in prelude:
+    prelude = _without_comments(prelude)
+    if is_top_level and ("<!--" in prelude or "-->" in prelude):
         prelude = _MARKUP.sub("", prelude, 1)
     return prelude.strip()
 
 
-def _after_closing(css: str, at: int, opened: str) -> int:
+def after_closing(css: str, at: int, opened: str) -> int:
     """Return the place after the bracket that closes this one."""
     awaited = [_CLOSING[opened]]
     while awaited and at < len(css) and (found := _BRACKET.match(css, at)):

@@ -3,11 +3,13 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache, wraps
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import tinycss2
 from tinycss2.color4 import parse_color
+
+from ...text_cache import cached_by_text
 
 T = TypeVar("T")
 Node = Any  # one of tinycss2's component values
@@ -15,7 +17,6 @@ Node = Any  # one of tinycss2's component values
 WIDTH, HEIGHT, FONT_SIZE = 1280.0, 720.0, 16.0  # of the one screen that every page is judged for
 
 _INFINITY = 1e9  # stands for any larger number
-_MAX_CACHED_TEXT = 300  # characters
 _MAX_CACHED_LENGTH = 100  # characters
 _NEAR = 0.101  # the difference in each channel, up to which two colours look the same
 
@@ -29,6 +30,10 @@ _UNITS = {
 _EMS = {"em": 1.0, "ex": 0.5, "ch": 0.5, "cap": 0.7, "ic": 1.0, "lh": 1.2}
 _NUMBER = re.compile(r"([-+]?(?:[0-9]*\.)?[0-9]++(?:e[-+]?[0-9]+)?)([a-z]*|%)")
 _PUNCTUATION = re.compile(r"""[(,/"']""")
+_PLAIN_PART = re.compile(r"[a-z-]++\([-\w.%#, ]*+\)(?![^ ,/])|[-\w.%#]++(?![^ ,/])|[,/]")
+_PLAIN_PARTS = re.compile(rf"(?: *+(?:{_PLAIN_PART.pattern}))*+")
+_HEX = re.compile(r"#[0-9a-f]{6}")
+_RGB = re.compile(r"rgba?\((\d{1,3}), ?(\d{1,3}), ?(\d{1,3})(?:, ?(0?\.[0-9]+|[01]))?\)", re.ASCII)
 _CONSTANTS = {"infinity": _INFINITY, "-infinity": -_INFINITY, "pi": math.pi, "e": math.e}
 _FUNCTIONS: dict[str, Callable[[list[float]], float]] = {
     "calc": sum, "-webkit-calc": sum, "min": min, "max": max, "abs": lambda terms: abs(terms[0]),
@@ -64,7 +69,8 @@ class Colour(NamedTuple):
         )
 
     def is_near(self, other: "Colour") -> bool:
-        return max(abs(self.red - other.red), abs(self.green - other.green), abs(self.blue - other.blue)) <= _NEAR
+        red, green, blue, _ = other
+        return abs(self.red - red) <= _NEAR and abs(self.green - green) <= _NEAR and abs(self.blue - blue) <= _NEAR
 
     @property
     def lightness(self) -> float:
@@ -78,19 +84,6 @@ class Transform(NamedTuple):
     scale: float = 1.0  # along the axis that is shrunk most
     x: float = 0.0
     y: float = 0.0
-
-
-def cached_by_text(function: Callable[..., T]) -> Callable[..., T]:
-    """Cache a function of texts. Long ones are left out, because the cache outlives the page."""
-    cached = lru_cache(maxsize=4096)(function)
-
-    @wraps(function)
-    def either(*texts: str) -> T:
-        if len(texts[-1]) < _MAX_CACHED_TEXT:
-            return cached(*texts)
-        return function(*texts)
-
-    return either
 
 
 def nodes_of(text: str) -> list[Node]:
@@ -113,9 +106,11 @@ def split_at_commas(nodes: Sequence[Node]) -> list[list[Node]]:
 
 def words(value: str) -> list[str]:
     """Split a value into its parts. A function is one part, and so is a comma or a slash."""
-    if _PUNCTUATION.search(value):
-        return [node.serialize() for node in nodes_of(value)]
-    return value.split()
+    if not _PUNCTUATION.search(value):
+        return value.split()
+    if _PLAIN_PARTS.fullmatch(value):  # Speed: tinycss2 is slow
+        return _PLAIN_PART.findall(value)
+    return [node.serialize() for node in nodes_of(value)]
 
 
 def four_sides(given: list[T]) -> list[T]:
@@ -205,11 +200,21 @@ def _term(node: Node, unit: Callable[[str], float]) -> float:
 @cached_by_text
 def colour(word: str) -> Colour | None:
     """`currentcolor` is for the caller to look up."""
+    # Speed: most colours have one of these two forms, and tinycss2 is slow.
+    if _HEX.fullmatch(word):
+        red, green, blue = bytes.fromhex(word[1:])
+        return Colour(red / 255, green / 255, blue / 255)
+    if rgb := _RGB.fullmatch(word):
+        return Colour(_channel(rgb[1]), _channel(rgb[2]), _channel(rgb[3]), float(rgb[4] or 1))
     try:
         (node,) = nodes_of(word)
         return _colour(node)
     except (LookupError, ValueError, ArithmeticError, AttributeError, TypeError):  # tinycss2 raises several of these
         return None
+
+
+def _channel(digits: str) -> float:
+    return min(int(digits) / 255, 1)
 
 
 def _colour(node: Node) -> Colour:

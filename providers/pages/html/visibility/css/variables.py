@@ -1,44 +1,65 @@
 """Custom properties: the value that a `var()` has on one element, and all that it can have anywhere on a page."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from itertools import product
+from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import chain, product
 from math import prod
+from typing import NamedTuple
 
-from ...tree import Element
+from turbohtml import Node
+
+from ...text_cache import cached_by_text
+from ...tree import ElementNode
 from .budget import Budget, OverBudget
-from .declarations import MAX_VALUE, Block, Declarations, has_variable, substituted
+from .declarations import MAX_VALUE, Block, Declarations, has_variable
+from .stylesheet import STRING, after_closing
 
 MAX_VARIABLE_DEPTH = 32
 _MAX_POSSIBILITIES = 32  # values that one declaration with variables may come to
 _MAX_VARIABLES = 8  # in such a declaration
 _VARIABLE = re.compile(r"(?i)var\(\s*(--[^\s,)]*)")
+_REFERENCE = re.compile(rf"(?is){STRING}|\\.|(?<![\w-])var\((?P<name>(?:[^,()\\]|\\.)*+)(?P<comma>,?)")
 
-DeclarationsOf = Callable[[Element], list[Declarations]]  # those that apply to an element, the weakest first
+DeclarationsOf = Callable[[ElementNode], list[Declarations]]  # those that apply to an element, the weakest first
+
+
+class _Reference(NamedTuple):
+    name: str
+    fallback: str | None
+
+
+class _Definitions(NamedTuple):
+    """Of one variable."""
+
+    values: set[str]
+    holders: set[Node]  # the elements that it is declared on
 
 
 class Variables:
-    def __init__(self, blocks: Iterable[Block], initial_values: Mapping[str, str], budget: Budget) -> None:
+    def __init__(
+        self,
+        blocks: Iterable[tuple[Block, Collection[ElementNode]]],
+        initial_values: Mapping[str, str],
+        budget: Budget,
+    ) -> None:
+        """Each block comes with the elements that it applies to."""
         self._budget = budget
         self._initial_values = initial_values
-        self._definitions: dict[str, set[str]] = defaultdict(set)  # every value that each variable is given
-        for block in blocks:
-            for declarations in block:
-                for name, value in declarations.variables.items():
-                    self._definitions[name].add(value)
-        for name, value in initial_values.items():
-            self._definitions[name].add(value)
-        self._known: dict[tuple[Element, str], str | None] = {}
+        self._declared = [
+            (each.variables, nodes)
+            for block, nodes in blocks
+            for each in (block.normal, block.important)
+            if each.variables
+        ]
+        self._definitions: dict[str, _Definitions] = {}
+        self._known: dict[tuple[Node, str], str | None] = {}
         self._possible: dict[str, list[str] | None] = {}
 
     def filled(
-        self, value: str, element: Element, declarations_of: DeclarationsOf, outer: tuple[str, ...] = ()
+        self, value: str, node: ElementNode, declarations_of: DeclarationsOf, outer: tuple[str, ...] = ()
     ) -> str | None:
         """Return a value as it is on this element. `outer` are the variables that are waiting for it."""
-        return self._substituted_within_limits(
-            value, lambda name: self._variable(name, element, declarations_of, outer)
-        )
+        return self._substituted(value, lambda name: self._variable(name, node, declarations_of, outer))
 
     def possible_values(self, value: str) -> list[str]:
         """Return all that a value can come to anywhere on the page, if those are few."""
@@ -57,7 +78,7 @@ class Variables:
         names = list(dict.fromkeys(_VARIABLE.findall(value)))
         if len(names) > _MAX_VARIABLES:
             return None
-        definitions = [self._definitions.get(name, ()) for name in names]
+        definitions = [self._definitions_of(name).values for name in names]
         if prod(len(each) + 1 for each in definitions) > _MAX_POSSIBILITIES:
             return None
         choices: list[list[str | None]] = []
@@ -70,52 +91,73 @@ class Variables:
         results = []
         for combination in product(*choices):
             variables = dict(zip(names, combination, strict=True))
-            filled = self._substituted_within_limits(value, variables.get)
+            filled = self._substituted(value, variables.get)
             if filled is not None and filled not in results:
                 results.append(filled)
         return results
 
-    def _substituted_within_limits(self, value: str, look_up: Callable[[str], str | None]) -> str | None:
-        room = MAX_VALUE - len(value)
-
-        def counted(name: str) -> str | None:
-            nonlocal room
-            text = look_up(name)
-            room -= len(text or "")
-            if room < 0:
-                raise OverBudget
-            return text
-
+    def _substituted(self, value: str, look_up: Callable[[str], str | None]) -> str | None:
+        """Put each variable's value in its place. Return `None` if one has neither a value nor a fallback."""
         self._budget.spend(2 + len(value) // 4)
-        filled = substituted(value, counted)
-        self._budget.spend(len(filled or ""))
+        filled = ""
+        for part in _parts_of(value):
+            if isinstance(part, str):
+                filled += part
+                continue
+            text = look_up(part.name)
+            if text is None and part.fallback is not None:
+                text = self._substituted(part.fallback, look_up)
+            if text is None:
+                return None
+            filled += text
+            if len(filled) > MAX_VALUE:
+                raise OverBudget
+        self._budget.spend(len(filled))
         return filled
 
+    def _definitions_of(self, name: str) -> _Definitions:
+        if name not in self._definitions:
+            self._budget.spend(len(self._declared) // 10)
+            found = _Definitions(set(), set())
+            for variables, nodes in self._declared:
+                if name in variables:
+                    self._budget.spend(len(nodes) // 10)
+                    found.values.add(variables[name])
+                    found.holders.update(nodes)
+            if name in self._initial_values:
+                found.values.add(self._initial_values[name])
+            self._definitions[name] = found
+        return self._definitions[name]
+
     def _variable(
-        self, name: str, element: Element, declarations_of: DeclarationsOf, outer: tuple[str, ...]
+        self, name: str, node: ElementNode, declarations_of: DeclarationsOf, outer: tuple[str, ...]
     ) -> str | None:
-        if name in outer or name not in self._definitions:
+        if name in outer:
             return None
         if len(outer) > MAX_VARIABLE_DEPTH:
             raise OverBudget
+        holders = self._definitions_of(name).holders
         passed = []
         value = self._initial_values.get(name)
-        for holder in (element, *element.iterancestors()):
+        self._budget.spend(5)
+        for holder in filter(holders.__contains__, chain([node], node.ancestors) if holders else ()):
             if (holder, name) in self._known:
                 value = self._known[holder, name]
                 break
+            assert isinstance(holder, ElementNode)
             passed.append((holder, name))
             own = self._own_variable(name, declarations_of(holder))
             if own in ("inherit", "unset"):
                 continue
             if has_variable(own):
-                if holder is not element:
+                if holder is not node:
                     outer = ("",) * len(outer)  # an ancestor's variables make no cycle with these, but the depth counts
                 value = self.filled(own, holder, declarations_of, (*outer, name))
             elif own != "initial":
                 value = own
             break
-        self._known.update(dict.fromkeys(passed, value))
+        for key in passed:
+            self._known[key] = value
         return value
 
     def _own_variable(self, name: str, applied: list[Declarations]) -> str:
@@ -124,3 +166,18 @@ class Variables:
             if name in declarations.variables:
                 return declarations.variables[name]
         return "inherit"
+
+
+@cached_by_text
+def _parts_of(value: str) -> list[str | _Reference]:
+    parts: list[str | _Reference] = []
+    start = at = 0
+    while found := _REFERENCE.search(value, at):
+        at = found.end()
+        if found["name"] is None:  # a string or an escape
+            continue
+        end = after_closing(value, at, "(")
+        fallback = value[at:end].removesuffix(")") if found["comma"] else None
+        parts += value[start : found.start()], _Reference(found["name"].strip(), fallback)
+        start = at = end
+    return [part for part in (*parts, value[start:]) if part]
