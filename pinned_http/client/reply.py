@@ -35,7 +35,8 @@ class Reply:
         self._pool, self._sleep, self._lenient_close = pool, sleep, lenient_close
         self.url, self.internal, self.max_bytes = transaction.request.url, connection.internal, transaction.max_bytes
         self._reused = connection.idle_since > 0
-        self._exchange, self._digest, self._count = Exchange(), hashlib.sha256(), 0
+        self._made: Exchange | None = None
+        self._digest, self._count = hashlib.sha256(), 0
         self._first_byte_ms: float | None = None
         self._pieces: Iterator[bytes | None] | None = None
         self._decoder: Decoder | None = None
@@ -43,14 +44,22 @@ class Reply:
         self.over = self._uploaded = self._over_limit = False
 
     @property
+    def _exchange(self) -> Exchange:
+        """Speed: it is made once the request has gone, while the server works."""
+        if self._made is None:
+            request = self._transaction.request
+            self._made = Exchange(request.method, request.hop_fields)
+        return self._made
+
+    @property
     def heard_from_server(self) -> bool:
         return self._exchange.received > 0
 
     async def start(self) -> Self:
         """Send the request, and read as far as the final head."""
-        exchange = self._exchange
         try:
             self._uploaded = await self._upload()
+            exchange = self._exchange
             while not exchange.status:
                 await self._receive_head()
         except BaseException as error:
@@ -135,24 +144,23 @@ class Reply:
 
     async def _upload(self) -> bool:
         """Return whether all of the request went out. The head goes with the start of the body."""
-        request, exchange = self._transaction.request, self._exchange
-        data = exchange.send_head(request.head)
-        if request.content == b"":  # Speed: the end of no body adds no bytes, and telling h11 of it costs 5%.
-            return await self._write(data)
-        if request.content is None:
-            request.start_body()
-            while (piece := await request.next_piece()) is not None:
-                if not await self._write(data + exchange.send_data(piece)):
-                    return False
-                data = b""
-        return await self._write(data + exchange.send_data(request.content or b"") + exchange.send_end())
+        request = self._transaction.request
+        data = request.head
+        if request.content is not None:
+            return await self._write(data + request.content)
+        request.start_body()
+        while (piece := await request.next_piece()) is not None:
+            if not await self._write(data + request.framed(piece)):
+                return False
+            data = b""
+        return await self._write(data + request.framed(None))
 
     async def _write(self, data: bytes) -> bool:
         """Return False if the server turned the request down, or hung up, before it had all of it.
 
         Only errors from here are the socket's. One from the caller's body must not pass for an early answer.
         """
-        exchange, limit = self._exchange, self._transaction.max_bytes
+        limit = self._transaction.max_bytes
         deadline = self._transaction.writing or self._transaction.deadline
         try:
             deadline.remaining()
@@ -160,9 +168,9 @@ class Reply:
                 piece = data[start : start + _SLICE]
                 while await self._connection.stream.write(piece, deadline):
                     piece = b""
-                    if not await self._receive_head() or exchange.status >= 300:
+                    if not await self._receive_head() or self._exchange.status >= 300:
                         return False
-                    if exchange.received > MAX_HEAD + limit:  # a server that never listens could fill our memory
+                    if self._exchange.received > MAX_HEAD + limit:  # a server that never listens could fill our memory
                         raise too_large(limit)
         except (ConnectError, TlsError):  # a reply may have come first; if none did, reading says why
             return False
@@ -189,9 +197,7 @@ class Reply:
         """
         if error.cut is not Cut.NO_CLOSE_NOTIFY:
             raise error
-        if not (
-            self._lenient_close or (self._decoder and self._count and codings_of(self.headers["content-encoding"]))
-        ):
+        if not (self._lenient_close or (self._decoder and self._count and codings_of(self._exchange.content_encoding))):
             framed = "content-length" in self.headers or "transfer-encoding" in self.headers
             raise error if framed else error.advise("if this server always ends so, set lenient_close")
         self._exchange.receive(b"")
@@ -203,7 +209,7 @@ class Reply:
             if exchange.length > limit and not partial:
                 raise too_large(limit)
             if self.coded and decode:
-                self._decoder = Decoder(self.headers["content-encoding"], limit)
+                self._decoder = Decoder(exchange.content_encoding, limit)
         while (piece := exchange.read_body()) != b"":
             if piece is None:
                 yield None
@@ -240,7 +246,7 @@ class Reply:
         self.over, self._pieces = True, iter(())
         self.hop = self._connection.hop(
             transaction.request.method, self.url, self._times, status=exchange.status or None, reused=self._reused,
-            coding=", ".join(codings_of(exchange.headers["content-encoding"])) or None if exchange.coded else None,
+            coding=", ".join(codings_of(exchange.content_encoding)) or None if exchange.coded else None,
             body_sha256=f"sha256:{self._digest.hexdigest()}" if exchange.done else None, byte_count=self._count,
             error=error.reason if error else None, first_byte_ms=self._first_byte_ms,
         )  # fmt: skip

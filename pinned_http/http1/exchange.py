@@ -1,15 +1,16 @@
-"""One request and its reply, driven through h11. Bytes go in and out; there is no I/O.
+"""The reply to one request, driven through h11. Bytes go in and out; there is no I/O.
 
 The outcome depends on the bytes alone, never on how they were split.
 """
 
 import re
+from functools import lru_cache
 
 import h11
 
 from ..errors import ConnectError, Cut, ProtocolError, Truncated
 from .chunks import MAX_CHUNK_LINE, ChunkMeter
-from .headers import Headers, headers_of
+from .headers import Headers, Pairs, headers_of
 from .tidy import tidy
 
 # Without these two, a server could go on for ever before the body, and its size limit, began.
@@ -20,6 +21,7 @@ _STEP = 256 * 1024  # of chunks that are looked over at once, between two looks 
 _HEAD_END = re.compile(rb"\n\r?\n")
 _NOT_BLANK = re.compile(rb"[^\r\n \t]")
 _LENGTH = re.compile(rb"\ncontent-length:[ \t]*+([0-9]++)")
+_CODING = re.compile(rb"\ncontent-encoding:([^\r]*+)")
 # Speed: h11 gets only the fields that say where a body ends and whether the connection lives on. `tidy` has checked the
 # others, and giving them to h11 too costs a small request 12%. h11 ignores `keep-alive`. The head is in lower case.
 _FOR_H11 = re.compile(rb"\n(?:content-length|transfer-encoding|connection(?!: keep-alive\r)):[^\n]*+")
@@ -32,24 +34,24 @@ def no_reply(cut: Cut | None) -> ConnectError:
     return error
 
 
+@lru_cache(maxsize=32)
+def _as_h11_is_told(method: str, hop_fields: Pairs) -> h11.Request:
+    """Of a request, only these bear on how its reply is read."""
+    fields = [(name.encode(), value.encode("latin-1")) for name, value in (("Host", "-"), *hop_fields)]
+    return h11.Request(method=method, target="/", headers=fields)
+
+
 class Exchange:
-    def __init__(self) -> None:
+    def __init__(self, method: str, hop_fields: Pairs = ()) -> None:
         self._h11 = h11.Connection(h11.CLIENT, MAX_CHUNK_LINE)
+        self._h11.send(_as_h11_is_told(method, hop_fields))
         self._inbox = bytearray()
         self._meter: ChunkMeter | None = None  # of a chunked body
         self._closed = self._tidied = self.coded = self.done = False
         self._informational = self._scanned = self.received = self.status = self.length = 0
         self.headers: Headers
+        self.content_encoding = ""
         self.head = b""  # as the server wrote it
-
-    def send_head(self, head: h11.Request) -> bytes:
-        return self._h11.send(head)
-
-    def send_data(self, data: bytes) -> bytes:
-        return self._h11.send(h11.Data(data)) if data else b""
-
-    def send_end(self) -> bytes:
-        return self._h11.send(h11.EndOfMessage())
 
     def receive(self, data: bytes) -> None:
         """Take what a stream read. Nothing stands for its clean end."""
@@ -61,7 +63,7 @@ class Exchange:
             self._inbox += data
 
     def read_head(self) -> bool:
-        """Say whether the final head is in. Once it is, `status`, `headers`, `coded` and `length` are set."""
+        """Say whether the final head is in. Once it is, `status`, `headers` and the rest of its facts are set."""
         while not self.status:
             head = self._next_head()
             if head is None:
@@ -83,15 +85,13 @@ class Exchange:
                 self.head, self.status, self.headers = head, event.status_code, headers_of(clean)
                 self._meter = ChunkMeter() if b"\ntransfer-encoding:" in framing else None
                 self.coded = b"\ncontent-encoding:" in lower
+                self.content_encoding = b",".join(_CODING.findall(lower)).decode("latin-1") if self.coded else ""
                 self.length = int(declared[1]) if (declared := _LENGTH.search(framing)) else 0
             else:
                 self._informational += 1
                 if self._informational > MAX_INFORMATIONAL:
                     raise ProtocolError(f"more than {MAX_INFORMATIONAL} informational replies", reason="too_many_1xx")
         return True
-
-    def send_connect(self, target: str, headers: list[tuple[str, str]]) -> bytes:
-        return self.send_head(h11.Request(method="CONNECT", target=target, headers=[("Host", target), *headers]))
 
     def after_head(self) -> bytes:
         """Return what came behind the reply to a CONNECT or an upgrade, which belongs to the tunnel."""

@@ -1,12 +1,10 @@
-"""A request, checked in full before anything is looked up or sent."""
+"""A request, checked in full and written out before anything is looked up or sent."""
 
 import io
+import re
 from collections.abc import AsyncIterable, Iterable
-from functools import lru_cache
 from itertools import repeat, takewhile
 from typing import IO, Any, Protocol, runtime_checkable
-
-import h11
 
 from ..errors import Refused
 from ..guard.url import URL
@@ -16,8 +14,8 @@ from .headers import TOKEN, HeaderInput, Headers, Pairs
 
 Body = bytes | bytearray | memoryview | str | IO[bytes] | Iterable[bytes] | AsyncIterable[bytes]
 
-
-_USUAL = ("user-agent", "accept", "accept-encoding", "accept-language")
+_USER_AGENT = f"pinned-http/{__version__}"
+_ONE_WORD = re.compile(r"[!-~]+")
 _IDEMPOTENT = ("GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE")
 _PIECE = 128 * 1024
 _END = object()  # not None, which a source could yield by mistake, and so cut its own body short
@@ -61,13 +59,18 @@ class Request:
             framing = (("Transfer-Encoding", "chunked"),)
         if upgrade is not None:
             framing += (("Connection", "Upgrade"), ("Upgrade", upgrade))
-        try:
-            own = Headers.checked(headers).pairs if headers else ()
-            # Headers that could be secret are not kept.
-            fields = _fields if length or (own and any(name.lower() not in _USUAL for name, _ in own)) else _remembered
-            self.head = h11.Request(method=self.method, target=url.target, headers=fields(url.authority, own, framing))
-        except (h11.LocalProtocolError, UnicodeError):
-            raise Refused("invalid URL: make URLs with URL.parse", reason="invalid_url") from None
+        own = Headers.checked(headers).pairs if headers else ()
+        self.head = _head(self.method, url.target, url.authority, _defaults_beside(own) + own + framing)
+        # These decide whether the reply may switch protocols, and whether the connection may be used again.
+        self.hop_fields = tuple(pair for pair in own + framing if pair[0].lower() in ("connection", "upgrade"))
+
+    def framed(self, piece: bytes | None) -> bytes:
+        """Return a piece of a streamed body as it is sent. None stands for the body's end."""
+        if self._length is not None:
+            return piece or b""
+        if piece is None:
+            return b"0\r\n\r\n"
+        return b"%x\r\n%b\r\n" % (len(piece), piece) if piece else b""  # an empty chunk would end the body
 
     def start_body(self) -> None:
         """Call this before each sending of a streamed body."""
@@ -90,17 +93,25 @@ class Request:
         return data
 
 
-def _fields(authority: str, own: Pairs, framing: Pairs) -> list[tuple[bytes, bytes]]:
-    defaults = {"User-Agent": f"pinned-http/{__version__}", "Accept": "*/*", "Accept-Encoding": accept_encoding()}
+def connect_head(target: str, headers: HeaderInput) -> bytes:
+    """For the operator's upstream proxy."""
+    return _head("CONNECT", target, target, Headers.checked(headers).pairs)
+
+
+def _head(method: str, target: str, authority: str, checked: Pairs) -> bytes:
+    # A URL that `URL.parse` made always passes. One that was put together by hand could add a line.
+    if not (_ONE_WORD.fullmatch(target) and _ONE_WORD.fullmatch(authority)):
+        raise Refused("invalid URL: make URLs with URL.parse", reason="invalid_url")
+    fields = "".join([f"{name}: {value}\r\n" for name, value in checked])
+    return f"{method} {target} HTTP/1.1\r\nHost: {authority}\r\n{fields}\r\n".encode("latin-1")
+
+
+def _defaults_beside(own: Pairs) -> Pairs:
+    defaults = ("User-Agent", _USER_AGENT), ("Accept", "*/*"), ("Accept-Encoding", accept_encoding())
+    if not own:
+        return defaults
     given = {name.lower() for name, _ in own}
-    pairs = [("Host", authority), *(pair for pair in defaults.items() if pair[0].lower() not in given), *own, *framing]
-    return [(name.encode(), value.encode("latin-1")) for name, value in pairs]
-
-
-@lru_cache(maxsize=256)
-def _remembered(authority: str, own: Pairs, framing: Pairs) -> Any:
-    """Speed: h11 does not validate again the headers of a request that it built, which saves a small request 8%."""
-    return h11.Request(method="GET", target="/", headers=_fields(authority, own, framing)).headers
+    return tuple([pair for pair in defaults if pair[0].lower() not in given])
 
 
 def _as_bytes(data: object) -> bytes:

@@ -10,6 +10,7 @@ from ..guard.url import URL
 from ..guard.vetting import proxy_as_destination
 from ..http1.exchange import Exchange
 from ..http1.headers import basic_for
+from ..http1.request import connect_head
 from .seam import AsyncNetwork, AsyncStream, Facts, ForPlainHttp, HalfCloses, Tls
 from .tls import Channel
 
@@ -48,10 +49,10 @@ class ProxiedNetwork:
     ) -> AsyncStream:
         stream, channel = await self._dial(address, port, deadline), Channel(tls)
         try:
-            exchange, waiting = Exchange(), deadline.with_silence(patience)
+            exchange, waiting = Exchange("CONNECT"), deadline.with_silence(patience)
             target = f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
             try:
-                await stream.write(exchange.send_connect(target, self._headers), waiting)
+                await stream.write(connect_head(target, self._headers), waiting)
                 while not exchange.read_head():
                     exchange.receive(await stream.read(waiting))
             except Timeout:

@@ -6,7 +6,6 @@ from typing import TypeVar
 from pinned_http import URL
 from pinned_http.client.surface import byte_limit
 
-from ..rules.digests import digest
 from ..rules.redirects import Step
 from .calls import Call, Runtime
 from .chain import Arrival, open_chain
@@ -23,10 +22,7 @@ async def request(runtime: Runtime, method: str, url: str | URL, options: Reques
         step, reply, history, _ = await open_chain(call, step, limit, follow=options.get("follow_redirects", True))
         content = await reply.read()
     hop = call.secrets.hop(reply.hop)
-    sha256 = hop.body_sha256 if hop.coding is None and hop.body_sha256 else digest(content)
-    return Response(
-        reply.status, str(step.url), reply.headers, content, sha256, history, hop, _scrub=call.secrets.reply
-    )
+    return Response(reply.status, str(step.url), reply.headers, content, history, hop, _scrub=call.secrets.reply)
 
 
 async def stream(

@@ -17,6 +17,7 @@ _FEW = 64  # up to this many needles, looking for each is faster than an index
 _LONGEST_ESCAPE = 12
 
 # These are compiled on first use, by `re`'s own cache.
+_SIGNATURE = re.compile(r"(?:[a-z0-9]++=)?([0-9a-fA-F]{32,})")
 _ESCAPE = (
     r"%(?:25)*([0-9a-f]{2})|\\++(?:u([0-9a-f]{4}))?|&(?:amp;)*(?:#0*([0-9]{1,7})|#x0*([0-9a-f]{1,6})|([a-z]{2,6}));"
 )
@@ -105,6 +106,8 @@ class Echoes:
 
 def shortest_echo(value: str) -> int:
     """No text shorter than this holds an echo of `value`. It costs far less than an `Echoes`."""
+    if signature := _SIGNATURE.fullmatch(value):  # Speed: it has no escape, and no other part
+        return len(signature[1])
     return min(len(_unescaped(_fold(part))) for part in _parts(value))
 
 

@@ -41,33 +41,35 @@ class Session(BaseSession):
 
         It raises `Refused` if a rule says no, and `Failed` if an attempt goes wrong.
         """
-        options = checked(options, RequestOptions, "Session.request")
-        return run_inline(transfers.request(self._runtime, method, url, options))
+        return self._request(method, url, options, "Session.request")
+
+    def _request(self, method: str, url: str | URL, options: GetOptions, caller: str) -> Response:
+        given = cast(RequestOptions, checked(options, RequestOptions, caller))
+        return run_inline(transfers.request(self._runtime, method, url, given))
 
     def get(self, url: str | URL, **options: Unpack[GetOptions]) -> Response:
         """GET a URL, following redirects. Call `raise_for_status` on the response to insist on a 2xx."""
-        options = checked(options, RequestOptions, "Session.get")
-        return run_inline(transfers.request(self._runtime, "GET", url, cast(RequestOptions, options)))
+        return self._request("GET", url, options, "Session.get")
 
     def head(self, url: str | URL, **options: Unpack[GetOptions]) -> Response:
         """Send HEAD, following redirects."""
-        return self.request("HEAD", url, **checked(options, RequestOptions, "Session.head"))
+        return self._request("HEAD", url, options, "Session.head")
 
     def post(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
         """Send POST. The body is `data`, `json` or `files`. The rest is as for `request`."""
-        return self.request("POST", url, **checked(options, RequestOptions, "Session.post"))
+        return self._request("POST", url, options, "Session.post")
 
     def put(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
         """Send PUT. The body is `data`, `json` or `files`. The rest is as for `request`."""
-        return self.request("PUT", url, **checked(options, RequestOptions, "Session.put"))
+        return self._request("PUT", url, options, "Session.put")
 
     def patch(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
         """Send PATCH. The body is `data`, `json` or `files`. The rest is as for `request`."""
-        return self.request("PATCH", url, **checked(options, RequestOptions, "Session.patch"))
+        return self._request("PATCH", url, options, "Session.patch")
 
     def delete(self, url: str | URL, **options: Unpack[RequestOptions]) -> Response:
         """Send DELETE. The rest is as for `request`."""
-        return self.request("DELETE", url, **checked(options, RequestOptions, "Session.delete"))
+        return self._request("DELETE", url, options, "Session.delete")
 
     def stream(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> StreamResponse:
         """As `request`, but the body is still to be read. Use it in `with`."""
