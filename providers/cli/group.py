@@ -56,7 +56,7 @@ def run() -> None:
     collect_garbage_seldom()
     hold_closed_streams()
     status = unless_stopped(_status)
-    if sys.argv[1:2] == ["sandbox"]:
+    if sys.argv[1:2] in (["sandbox"], ["read"]):
         # Speed: an agent may start one for each step. All is closed and flushed, and freeing the modules takes a while.
         os._exit(status)
     sys.exit(status)

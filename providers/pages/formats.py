@@ -164,8 +164,11 @@ def may_be_a_document(content_type: str, start: bytes) -> bool:
 
 
 def load(family: FormatFamily, *, text_only: bool = False) -> None:
-    """Import all that its formats need. A confined worker can import more Python, but no library of the system's."""
-    for each in FORMATS:
+    """Import all that its formats need. A confined worker can import more Python, but no library of the system's.
+
+    With `text_only` it is for one page, which is most likely HTML. The rest then waits until it is needed.
+    """
+    for each in [HTML] if text_only else FORMATS:
         if (each.family is family or not each.isolated) and not each.missing_extra:
             each.reader()
     if family is FormatFamily.OCR:
@@ -178,9 +181,9 @@ def load(family: FormatFamily, *, text_only: bool = False) -> None:
                 version_of(library)
     if family in (FormatFamily.HTML, FormatFamily.MAIL):
         import_module(".html.content.model", __package__).shipped()
-        import_module(".markdown.parser", __package__)
-        import_module(".markdown.commonmark", __package__)
         if not text_only:
+            import_module(".markdown.parser", __package__)
+            import_module(".markdown.commonmark", __package__)
             trafilatura()
             engine()
 

@@ -1,6 +1,7 @@
 """The style sheets of one page, fetched as part of its call, within limits on their number, size and time.
 
-The reader says which it wants. They are fetched together, and it is asked again, since they may import others.
+The reader says which it wants. They are fetched together, and it is asked again, since they may import others. What a
+sheet imports is kept with it, so for a site's next page the reader need be asked only once.
 robots.txt and a crawl's pace have no say: a site could otherwise keep from us the sheet that hides its text.
 """
 
@@ -40,6 +41,7 @@ class PageStyles:
         self._to_retry: list[SheetReference] = []
         self._from_own_origin: set[SheetReference] = {()}
         self._encodings: dict[SheetReference, str] = {}
+        self._fetched: dict[SheetReference, Sheet] = {}
         self._rounds = self._size = 0
         self._seconds_left: float = MAX_SECONDS
 
@@ -52,9 +54,34 @@ class PageStyles:
         self._rounds += 1
         urls = self.urls = self.urls or SheetUrls(Location.of(self._received.url), asked.base_href)
         self._encodings[()] = asked.encoding
+        self._note_imports(asked.wanted)
+        wanted: Sequence[SheetReference] = asked.wanted
+        while wanted and self._size <= MAX_TOTAL_BYTES:
+            wanted = wanted[: MAX_SHEETS - len(self.sheets)]
+            await self._fetch_level(wanted, urls)
+            wanted = [each for reference in wanted for each in self._known_imports_of(reference)]
+
+    def _note_imports(self, wanted: Sequence[SheetReference]) -> None:
+        imports: dict[SheetReference, list[str]] = {}
+        for reference in wanted[:MAX_SHEETS]:
+            if reference[:-1] in self._fetched:
+                imports.setdefault(reference[:-1], []).append(reference[-1])
+        for importer, hrefs in imports.items():
+            self._fetched[importer].imports[self._encodings[importer]] = hrefs
+
+    def _known_imports_of(self, reference: SheetReference) -> list[SheetReference]:
+        sheet = self._fetched.get(reference)
+        if sheet is None:
+            return []
+        importers = (self._fetched.get(reference[:length]) for length in range(1, len(reference)))
+        if any(each is not None and each.content == sheet.content for each in importers):  # a circle is for the reader
+            return []
+        return [(*reference, href) for href in sheet.imports.get(self._encodings[reference], ())]
+
+    async def _fetch_level(self, wanted: Sequence[SheetReference], urls: SheetUrls) -> None:
         requests: dict[SheetReference, Step] = {}
-        for reference in asked.wanted[: MAX_SHEETS - len(self.sheets)]:
-            url = urls.url_of(reference)
+        for reference in wanted:
+            url = urls.url_of(reference) if len(reference) <= MAX_ROUNDS else None
             if url is None:
                 self.sheets.append(LinkedSheet(reference, None))
                 continue
@@ -105,6 +132,7 @@ class PageStyles:
             self.sheets.append(LinkedSheet(reference, None))
             return
         urls.found_at(reference, answer.url)
+        self._fetched[reference] = answer
         if answer.from_own_origin:
             self._from_own_origin.add(reference)
         text, self._encodings[reference] = decoded_sheet(

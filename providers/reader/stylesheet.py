@@ -5,7 +5,7 @@ Only a `ConfigError` is raised, as when the record cannot be written or the sess
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pinned_http import URL, Failed, HttpStatus, Refused, ResponseFormat, Timeout, Truncated
 from pinned_http.client.surface import Reply, Trail
@@ -29,6 +29,7 @@ class Sheet:
     content: bytes
     charset: str | None
     from_own_origin: bool  # no other origin than the page's had a say in it
+    imports: dict[str, list[str]] = field(default_factory=dict)  # as a reader found them, by the encoding that it had
 
     @property
     def size(self) -> int:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cache
 
 from pinned_http import URL
 
@@ -77,12 +78,13 @@ def likeness(url: URL, title: str | None, markdown: str) -> str:
     """Return a digest of a page's text that does not depend on which of its URLs it was read at."""
     own = str(replace(url, query=None, fragment=None))
 
-    def plain(link: re.Match[str]) -> str:
-        if link[1].partition("?")[0] == own:  # a link to the page itself takes on the query that it was read with
+    @cache  # Speed: many links lead to one page
+    def plain(target: str) -> str:
+        if target.partition("?")[0] == own:  # a link to the page itself takes on the query that it was read with
             return "]()"
-        return f"]({stem(_ANY_TOKEN.sub('', link[1]).replace('&', '?'))})"
+        return f"]({stem(_ANY_TOKEN.sub('', target).replace('&', '?'))})"
 
-    return digest(f"{title}\n{_TARGET.sub(plain, markdown)}".encode(errors="replace"))
+    return digest(f"{title}\n{_TARGET.sub(lambda link: plain(link[1]), markdown)}".encode(errors="replace"))
 
 
 def without_tokens(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import socket
 import subprocess
 import time
@@ -24,6 +25,7 @@ http {{
         include {0}/more.conf;
         location = /once {{ keepalive_timeout 0; alias {0}/1k; }}
         location = /page {{ gzip on; gzip_types *; }}
+        location = /no-sheets.html {{ default_type text/html; }}
         location = /hook {{ return 204; }}
     }}
 }}
@@ -48,11 +50,16 @@ def nginx(sizes, manual=None):
         ca.issue_cert(HOST).private_key_and_cert_chain_pem.write_to_path(folder / "server.pem")
         (folder / "1k").write_bytes(bytes(1000))
         (folder / "page").write_text(_words(100_000))
+        if manual:
+            page = Path(manual, "library/json.html").read_text()
+            (folder / "no-sheets.html").write_text(re.sub('<link rel="stylesheet"[^>]*>', "", page))
         for size in sizes:
             (folder / str(size)).touch()
             os.truncate(folder / str(size), size)
         more = (
-            f"location /manual/ {{ alias {manual}/; types {{ text/html html; text/plain txt py; }} }}" if manual else ""
+            f"location /manual/ {{ alias {manual}/; types {{ text/html html; text/plain txt py; text/css css; }} }}"
+            if manual
+            else ""
         )
         (folder / "more.conf").write_text(more)
         (folder / "nginx.conf").write_text(_CONFIGURATION.format(folder, ADDRESS))

@@ -69,13 +69,14 @@ def main():
     given = parser.parse_args()
     compile_ours()
     with nginx([], manual=MANUAL) as ca:
-        url, run = f"{START}library/json.html", partial(subprocess.run, check=True, capture_output=True)
-        works = {
-            "ours": partial(run, [COMMAND, "read", url, "--trust", ca]),
-            "urllib3 and trafilatura": partial(run, [sys.executable, "-c", ONE_PAGE, url, ca]),
-        }
-        if given.rounds:
-            compare("One page, from a cold start", works, given.rounds)
+        run = partial(subprocess.run, check=True, capture_output=True)
+        pages = {"no linked sheet": f"https://{HOST}/no-sheets.html", "its sheets": f"{START}library/json.html"}
+        for name, url in pages.items() if given.rounds else ():
+            works = {
+                "ours": partial(run, [COMMAND, "read", url, "--trust", ca]),
+                "urllib3 and trafilatura": partial(run, [sys.executable, "-c", ONE_PAGE, url, ca]),
+            }
+            compare(f"One page with {name}, from a cold start", works, given.rounds)
         commands = {
             "ours": [COMMAND, "crawl", START, "--trust", ca, "--pace", "0", "-o"],
             "Scrapy and trafilatura": [sys.executable, "-c", SPIDER, START],

@@ -18,6 +18,7 @@ MAX_LINK_CHARACTERS = 8 * 1024 * 1024  # a long base multiplies the output, so a
 
 MARK = re.compile("\x08[0-9]+\x08")  # the parser lets no page have this character
 _NOT_FOR_THE_WEB = re.compile(r"(?i)\s*(mailto|tel|ftp):")  # these are given as they are
+_WITH_A_PLAIN_ANCHOR = re.compile(r"([!\"$-~]*+)(#[A-Za-z0-9_.-]{0,200}+)")
 _ANY_BASE = URL.parse("https://base.invalid/")  # only to tell whether a reference is one
 
 
@@ -59,25 +60,38 @@ class Resolver:
             with suppress(Refused):
                 self.base = URL.parse(base_href, self.base)
         self._base_length, self._room = len(str(self.base)), MAX_LINK_CHARACTERS
+        self._written: dict[str, str | None] = {}
         self.marked: dict[str, int] = {}
 
     def url(self, href: str) -> URL | None:
-        self._room -= len(href) + self._base_length
-        if self._room <= 0:
+        return self._parsed(href) if self._has_room_for(href) else None
+
+    def web_link(self, href: str) -> str | None:
+        """Return an http or https URL, or the mark that stands for it."""
+        if not self._has_room_for(href):
             return None
+        # Speed: a manual has many links to places in a few pages.
+        with_anchor = _WITH_A_PLAIN_ANCHOR.fullmatch(href)
+        page, anchor = with_anchor.groups() if with_anchor else (href, "")
+        if page not in self._written:
+            url = self._parsed(page)
+            self._written[page] = None if url is None else str(url)
+        written = self._written[page]
+        if written is None:
+            return None
+        if self._withheld:
+            return mark_for(self.marked.setdefault(href, len(self.marked)))
+        return written + anchor
+
+    def _has_room_for(self, href: str) -> bool:
+        self._room -= len(href) + self._base_length
+        return self._room > 0
+
+    def _parsed(self, href: str) -> URL | None:
         try:
             return URL.parse(href, self.base)
         except Refused:
             return None
-
-    def web_link(self, href: str) -> str | None:
-        """Return an http or https URL, or the mark that stands for it."""
-        url = self.url(href)
-        if url is None:
-            return None
-        if self._withheld:
-            return mark_for(self.marked.setdefault(href, len(self.marked)))
-        return str(url)
 
     def link(self, href: str) -> str | None:
         if _NOT_FOR_THE_WEB.match(href):

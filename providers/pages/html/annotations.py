@@ -25,6 +25,10 @@ class Folds:
             return self._judged[node]
         return node.attr("aria-hidden") == "true"
 
+    def has_any_of(self, nodes: Iterable[ElementNode]) -> bool:
+        """Whether the styles have told anything of one of these."""
+        return not self._judged.keys().isdisjoint(nodes)
+
     @property
     def judged(self) -> Iterable[ElementNode]:
         return self._judged.keys()

@@ -58,7 +58,9 @@ class RunBuilder:
             return
         elif tag == "a" and not in_link:
             runs += self._linked(element, self.inside(element, in_link=True))
-        elif tag in _OF_CODE and element.find("kbd") is None:  # keys that are pressed together are each code
+        elif (
+            tag in _OF_CODE and next(element.iterchildren("kbd"), None) is None
+        ):  # keys that are pressed together are each code
             runs += self._code(element, in_link)
         elif tag == "math":
             runs.append(Formula(element.text or "", element in self._annotations.displayed_formulas))
@@ -72,7 +74,7 @@ class RunBuilder:
             self._add_inside(element, runs, in_link)
 
     def url_of(self, link: Element) -> str | None:
-        href = link.get("href")
+        href = link.node.attr("href")
         if href is None:
             return None
         return self._resolver.link(href)
@@ -134,9 +136,10 @@ class RunBuilder:
 
 
 def anchor_of(element: Element) -> str | None:
-    name = element.get("id")
-    if not name and element.tag == "a":
-        return element.get("name")
+    node = element.node
+    name = node.attr("id")
+    if not name and node.tag == "a":
+        return node.attr("name")
     return name
 
 

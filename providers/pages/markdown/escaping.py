@@ -28,7 +28,7 @@ _LIVE = re.compile(
     r"|~(?=[~\x05\x06])|(?<=[\x05\x06])~"  # a stroke, or more of one of our own
     r"|!(?=\x13)"  # before one of our own links, it would make an image of that
 )
-_MAY_BE_LIVE = re.compile(r"[\\`<(&~!]")  # Speed: one class of characters is found much sooner
+_MAY_BE_LIVE = re.compile(r"[\\`<&~]|\]\(|!\x13")  # Speed: these are found much sooner
 _MARKUP_ANYWHERE = re.compile(r"[\0-\x1b\\`<\]&~*_]")
 _MAY_BE_EMPHASIS = re.compile(r"(?<![ *])\*|\*(?![ *])|(?<!\w)_++(?! )")
 # The start of a block. In each form, the match is what has to be escaped.

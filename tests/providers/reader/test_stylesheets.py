@@ -399,3 +399,24 @@ def test_only_turning_styles_off_changes_the_stored_digest():
         == "sha256:da3f397146dceb9c1c62d0e4985226d6be880ebabfcb14f518cf4b1e926545fb"
     )
     assert text_options_digest(Plan.of({})) is None and text_options_digest(Plan.of({"styles": False}))
+
+
+@pytest.mark.parametrize("last", [RULE, f"@import 'site.css'; {RULE}", f"@import 'deeper.css'; {RULE}"])
+def test_a_sites_next_page_gets_the_same_sheets_with_one_question_to_the_reader(session, net, monkeypatch, last):
+    chain = {
+        "site": "@import 'b.css';",
+        "b": "@import 'c.css';",
+        "c": "@import 'd.css';",
+        "d": "@import 'e.css';",
+        "e": last,
+    }
+    for name, text in chain.items():
+        net.serve(f"{A}/{name}.css", css(text))
+    web, rounds, fetch = session(network=net.serve(f"{A}/page", page(SHEET))), [], page_styles.PageStyles.fetch
+    monkeypatch.setattr(page_styles.PageStyles, "fetch", lambda *given: rounds.append(1) or fetch(*given))
+    first = web.read(f"{A}/page")
+    rounds.clear()
+    second = web.read(f"{A}/page")
+    assert (second.markdown, second.unread_styles) == (first.markdown, first.unread_styles)
+    assert "HIDDEN" not in second.markdown and len(asked(net)) == len(chain)
+    assert len(rounds) == 1 or last != RULE

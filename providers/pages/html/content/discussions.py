@@ -21,6 +21,7 @@ _NAMES_IN_A_POST = 5
 _BESIDE_A_POST = 25  # blocks
 _MAX_LOOKS = 30
 _UNTHINKABLE = 0.003  # a chance that the page is a forum's
+_MOSTLY_LINKS = 0.8
 _PERSON = 0.2  # With a greater share of its text in links to a person, a block names one.
 
 
@@ -45,8 +46,11 @@ def posts_in(page: Measures, keep: Mask, chance: Floats, forum: float) -> list[P
         forum = 1
     if forum < _UNTHINKABLE:
         return []
+    kept = keep * page.size
+    if forum < 0.5 and (kept * page.own["linked"]).sum() > _MOSTLY_LINKS * kept.sum():  # an index, with nothing said
+        return []
     names = _names_in(page)
-    post = _post_of_each_block(page, keep * page.size, names, forum)
+    post = _post_of_each_block(page, kept, names, forum)
     if post is None:
         return _unboxed_posts(page, keep, names)
     if forum < 0.5 and _are_teasers(page, post):

@@ -1,5 +1,6 @@
 """Changing the tree so that it has only the chosen content: the headline first, and each post under its byline."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +12,7 @@ from .bylines import Byline, byline_of
 from .discussions import Post
 from .headline import banners_of, copies_of_the_headline
 from .layout import Places
-from .measures import Mask, Measures
+from .measures import Floats, Mask, Measures
 from .names import Within
 from .rules import Choice
 
@@ -34,7 +35,9 @@ def present(page: Measures, places: Places, choice: Choice, annotations: Annotat
     keep &= ~restated
 
     posts = [(post, byline) for post, byline in zip(choice.posts, bylines, strict=True) if keep[post.blocks].any()]
-    _keep_only(page, places, keep)
+    kept = page.total(keep * page.size)
+    _keep_only(page, places, keep, kept)
+    posts = [(_in_what_is_left(post, page, kept), byline) for post, byline in posts]
     text_starts = next((block for block in np.flatnonzero(keep)[:2].tolist() if block != page.headline), 0)
     _unwrap([post for post, _ in posts], page, places, keep)
     for post, byline in posts:
@@ -42,6 +45,14 @@ def present(page: Measures, places: Places, choice: Choice, annotations: Annotat
     if page.headline is not None:
         _put_headline_first(page, places, page.headline, is_first=not keep[: page.headline].any() and not posts)
     return keep | restated
+
+
+def _in_what_is_left(post: Post, page: Measures, kept: Floats) -> Post:
+    """The box around an author's name is gone if one around it has been emptied. That one stands in its place."""
+    box = post.box
+    while box > 0 and not kept[page.parents[box]]:
+        box = page.layout.parents[box]
+    return replace(post, box=box)
 
 
 def _unwrap(posts: list[Post], page: Measures, places: Places, keep: Mask) -> None:
@@ -118,9 +129,8 @@ def _put_headline_first(page: Measures, places: Places, block: int, *, is_first:
         _prepend(body, element)
 
 
-def _keep_only(page: Measures, places: Places, keep: Mask) -> None:
-    """Blank all other text. A picture stays if most of the text in the box around it does."""
-    kept = page.total(keep * page.size)
+def _keep_only(page: Measures, places: Places, keep: Mask, kept: Floats) -> None:
+    """Blank all other text. A picture stays if most of the text in the box around it does. `kept` is by box."""
     for block in np.flatnonzero(~keep & (kept[page.boxes] > 0)).tolist():
         _blank_block(places, block)
     # A box of which nothing is kept is emptied at once, with all the boxes in it.

@@ -27,7 +27,7 @@ KINDS_BY_TAG = {
     "var": CODE, "samp": CODE, "em": _SLANT, "i": _SLANT, "s": _STRUCK, "del": _STRUCK,
 }  # fmt: skip
 _TARGETS = re.compile(
-    r"/(?:((?:u|users?|members?|memberlist|profiles?|people|authors?|autor|auteur)[/.?-]|[@~])"
+    r"/(?:((?:u|users?|members?|memberlist|profiles?|people|authors?|autor|auteur)(?!\.html#)[/.?-]|[@~])"
     r"|(share|intent/|pin/create)"
     r"|((?:tags?|categor\w+|kategorie|topics|themen|thema|schlagwort|label)/))"
 )

@@ -5,7 +5,7 @@ from itertools import islice
 
 from ..annotations import Annotations, Folds
 from ..text_cache import cached_by_text
-from ..tree import BLOCKS, Element, become, elements_at, outermost, select, words
+from ..tree import BLOCKS, Element, ElementNode, become, elements_at, outermost, select, words
 from ..visibility.css.cascade import Cascade
 from . import diffs
 
@@ -18,6 +18,7 @@ _GUTTER = re.compile(
 _UNSELECTABLE = re.compile(r"user-select:\s*none|select-none")
 _NUMBERS = re.compile(r"[\d\s.:|]*")
 _NOT_CODE = re.compile(r"(?i)copy|tooltip|popup|toolbar")
+_MORE_THAN_A_TOKEN = ":not(span, code, a, b, i, em, strong), [style], [data-diff], [aria-hidden]"
 _DISPLAYS_OF_A_LINE = ("block", "flex", "table-row")
 _BOX_OF_CODE = re.compile(r"(?i)code|fragment|highlight|listing|cm-content")
 _TABLE_OF_CODE = re.compile("(?i)code|line|highlight|hljs")
@@ -187,9 +188,26 @@ def _languages_of(element: Element) -> list[str]:
 
 def _text_of(element: Element, folds: Folds) -> str:
     """Return the text as a browser shows it. Highlighters end lines with `br`, or put each in a block of its own."""
+    if _has_only_tokens(element.node, folds):  # Speed: most highlighted code does, by the thousand
+        return element.text_content()
     pieces: list[str] = []
     _add_text(element, pieces, folds)
     return "".join(pieces)
+
+
+def _has_only_tokens(code: ElementNode, folds: Folds) -> bool:
+    """Whether no element in it can be a line, a gutter, a control or a change."""
+    if code.select_one(_MORE_THAN_A_TOKEN) is not None:
+        return False
+    inner = code.select("*")
+    return all(map(_names_a_token, {node.attr("class") or "" for node in inner})) and not folds.has_any_of(inner)
+
+
+@cached_by_text
+def _names_a_token(classes: str) -> bool:
+    return not (
+        "line" in classes or _NOT_CODE.search(classes) or _marks_a_gutter(f"{classes} ") or diffs.sign_in(classes)
+    )
 
 
 def _add_text(element: Element, pieces: list[str], folds: Folds) -> None:

@@ -5,6 +5,7 @@ Until `unified`, each removed or added run stands between control characters, wh
 
 import re
 
+from ..text_cache import cached_by_text
 from ..tree import Element
 
 _MARKS = {"-": ("\x01", "\x02"), "+": ("\x03", "\x04")}
@@ -31,8 +32,12 @@ def sign_of(element: Element | None) -> str | None:
         return said
     if said:
         names += f" diff {said}"
-    if len(names) < len("added"):  # Speed: most tokens of highlighted code have a class of a letter or two
-        return None
+    return sign_in(names)
+
+
+@cached_by_text
+def sign_in(names: str) -> str | None:
+    """Return the sign that an element's classes stand for."""
     words = re.findall("[a-z]+", re.sub("(?=[A-Z])", " ", names[:200]).lower())
     is_of_a_line = not _OF_A_LINE.isdisjoint(words)
     for word in words:

@@ -101,3 +101,18 @@ def test_an_api_reference_keeps_each_method_beside_its_path(text):
     )
     markdown = extract(f"{MENU}<main><h1>Gauges</h1>{text}{operations}</main>", URL, links=False).markdown
     assert markdown.endswith("GET /gauges\n\nDELETE /gauges")
+
+
+def test_an_author_in_a_list_of_which_nothing_else_is_kept_still_has_a_byline():
+    names = ("ann", "bob", "cyd", "dee")
+    posts = "".join(f"<ul><li><a href=/users/{name}>{name}</a></ul><p>{SENTENCE * 2}{name}.</p>" for name in names)
+    head = '<script type=application/ld+json>{"@type": "DiscussionForumPosting"}</script>'
+    markdown = extract(f"{head}<h1>{HEADLINE}</h1>{posts}", URL).markdown
+    assert all(f"**{name}**\n\n{SENTENCE}" in markdown for name in names)
+
+
+def test_an_index_with_links_to_a_page_named_profile_is_no_discussion():
+    names = ("profile", "pstats", "print", "profile", "pow", "profile", "pop") * 9
+    items = "".join(f"<li><a href=/{name}.html#f{n}>{name}_{n}() in a module</a>" for n, name in enumerate(names))
+    markdown = extract(f"<h1>Index</h1><ul>{items}</ul>", URL).markdown
+    assert markdown.count("\n- [") == len(names)
