@@ -93,11 +93,14 @@ class Line:
             self.x1 = widest.x1
         else:
             fragments.sort(key=attrgetter("x0"))
-            widest = max(fragments, key=lambda each: each.x1 - each.x0)
-            words = [word for each in fragments for word in each.words]
-            mono = sum(each.mono for each in fragments)
-            bold = sum(each.bold for each in fragments)
-            self.x1 = max(each.x1 for each in fragments)
+            widest, words, mono, bold, self.x1 = fragments[0], [], 0, 0, fragments[0].x1
+            for each in fragments:
+                if each.x1 - each.x0 > widest.x1 - widest.x0:
+                    widest = each
+                words += each.words
+                mono += each.mono
+                bold += each.bold
+                self.x1 = max(self.x1, each.x1)
         self.fragments = fragments
         self.text = " ".join(words)
         self.x0 = fragments[0].x0

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from functools import cached_property
+from itertools import repeat
 
 from .fragments import MARKS, STRUCK, unmarked
 
@@ -30,6 +31,8 @@ _PUNCTUATION = "\"'“”‘’()[]{}.,;:!?"
 
 
 def as_typed(word: str) -> str:
+    if word.isascii() and word.isprintable():
+        return word
     # PDFium gives a character beyond U+FFFF as two surrogates.
     word = word.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     word = _BY_TEX.sub(_ligature, word).translate(_OTHERS)
@@ -52,10 +55,8 @@ class Joiner:
 
     @cached_property
     def _words(self) -> Counter[str]:
-        words = Counter[str]()
-        for word, count in Counter(unmarked(" ".join(self._texts)).lower().split()).items():
-            words[word.strip(_PUNCTUATION)] += count
-        return words
+        text = " ".join(map(unmarked, self._texts))  # Speed: most lines are ASCII, and so have no mark
+        return Counter(map(str.strip, text.lower().split(), repeat(_PUNCTUATION)))
 
     def join(self, lines: list[str]) -> str:
         parts = lines[:1]
