@@ -15,8 +15,8 @@ _BADGES = (
     "descendant::*[not(*)][string-length() < 60][string-length(normalize-space()) > 2]"
     f"[contains(' {_SPELLINGS} ', concat(' ', normalize-space(), ' '))][not(ancestor::pre or ancestor::code)]"
 )
-# Speed: a page's text, without its spaces, is searched for this in a fraction of the time that it takes to find badges.
-_MAY_HAVE_ONE = re.compile(f"[/{{](?:{'|'.join(f'(?<={each.lower()}.)' for each in (*_METHODS, 'http:', 'https:'))})")
+# Speed: a page's text is first searched backwards, from each slash or brace, since those are few and its letters many.
+_BACKWARDS = re.compile(rf"[/{{](?::s?ptth)?\s*+(?i:{'|'.join(method[::-1] for method in _METHODS)})")
 _PICTURES = ", ".join(f"img[alt={method} i]" for method in _METHODS)
 _LONGEST_PATH = 200
 _WRAPPERS = 3  # around a method, at most
@@ -31,7 +31,7 @@ def name_badges(body: Element) -> None:
 
 
 def rewrite(body: Element) -> None:
-    if not _MAY_HAVE_ONE.search("".join(body.text_content().lower().split())):
+    if not _BACKWARDS.search(body.text_content()[::-1]):
         return
     for badge in elements_at(body, _BADGES):
         method = words(badge).upper()
