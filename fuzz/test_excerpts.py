@@ -30,7 +30,7 @@ def read(content_type, text):
 def check_cuts(markdown, outline, limit, start):
     page = PageText("", markdown, outline)
     passages = best_passages(page, "a example", 0, len(markdown), limit)
-    cuts = [chunk.text for chunk in chunks_of("", markdown, outline, (), limit)]
+    cuts = [chunk.text for chunk in chunks_of(page, limit)]
     cuts += [as_one_text(page, passages, limit), *(passage.text for passage in passages)]
     excerpts = Excerpts(markdown, FEW_STEPS)
     while start < len(markdown):

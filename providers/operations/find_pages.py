@@ -127,7 +127,7 @@ class _Search:
         if not await self._ask_its_index():
             await self._read_its_lists()
         with suppress(Timeout):
-            if not await self._best():
+            if not self._unread(await self._best(), 1):
                 # With nothing to go on, the pages that the first one links to first are the likeliest to list more.
                 for url in self._unread(self._mentions, MAX_GUESSED):
                     await self._try(self._page, url, expected=False)
@@ -199,7 +199,7 @@ class _Search:
                 if call.deadline.remaining()
             ]
         pages: dict[str, FoundPage] = {}
-        for each in self._evidence.best(mentions, call.deadline):
+        for each in self._evidence.best(mentions, call.deadline, secrets.url):
             url = secrets.url(each.page + f"#{each.fragment}" * bool(each.fragment))
             if len(url) <= MAX_URL and len(pages) < limit:
                 pages.setdefault(aliases.stem(each.page), FoundPage(url, each.text[:_LONGEST_TITLE]))
@@ -237,7 +237,7 @@ class _Search:
                     Mention(page, fragment, text, 1 if page.startswith(folder) else _OUTSIDE_THE_FOLDER)
                 )
         if source.sections and source.url.same_origin(start):
-            self._evidence.add_text(self._call.secrets.url(source.url), source.sections)
+            self._evidence.add_text(str(source.url), source.sections)
         if source.fault:
             self._warnings.append(f"{self._call.secrets.url(source.url)[:200]} was not read in full: {source.fault}")
         if source.unread_styles:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import log
 from typing import NamedTuple
 
@@ -63,12 +63,19 @@ class Evidence:
     def add_text(self, page: str, own: Sequence[SectionText]) -> None:
         self._texts[page] = own
 
-    def best(self, mentions: list[Mention], deadline: Deadline) -> list[Mention]:
-        """Give each page that has any of the words, at its best section, the best first."""
+    def best(self, mentions: list[Mention], deadline: Deadline, as_shown: Callable[[str], str] = str) -> list[Mention]:
+        """Give each page that has any of the words, at its best section, the best first.
+
+        If the mentions have been scrubbed, `as_shown` does the same to a page's URL.
+        """
+
+        def alike(scored: list[tuple[float, Mention]]) -> list[tuple[float, Mention]]:
+            return [(score, mention._replace(page=as_shown(mention.page))) for score, mention in scored]
+
         kinds = [
-            (_BY_ITS_NAME * max((worth for worth, _ in self._named), default=0), self._named),
-            (_BY_THE_TEXT, self._by_the_text(deadline)),
-            (_BY_THE_INDEX, self._by_the_index),
+            (_BY_ITS_NAME * max((worth for worth, _ in self._named), default=0), alike(self._named)),
+            (_BY_THE_TEXT, alike(self._by_the_text(deadline))),
+            (_BY_THE_INDEX, alike(self._by_the_index)),
             (
                 _BY_MENTIONS_BESIDE_AN_INDEX if self.searched else _BY_MENTIONS,
                 best_mentions(mentions, self._words, deadline),

@@ -245,3 +245,23 @@ serving.serve_contained(None)"""
 def test_a_second_value_does_not_cancel_the_first(tmp_path, subcommand, flag):
     status, out, err = cli(*subcommand, flag, "one", flag, "two", cwd=tmp_path)
     assert (status, out) == (2, "") and f"{flag} is given more than once" in err
+
+
+@pytest.mark.parametrize(
+    ("content_type", "body", "expected"),
+    [
+        (
+            "text/markdown",
+            "# Tides\n\nLow<!-- unseen --> water <span hidden>unseen</span>at noon.\n",
+            "Low water at noon.",
+        ),
+        ("text/plain", "Tides " * 9000 + "![low](https://a.example/)", "```\nTides"),
+        ("text/html", "<h1>Tides</h1><p>Low\u200b water, [at]\u200b(noon).", "Low water"),
+    ],
+)
+def test_the_worker_for_one_page_loads_what_it_turns_out_to_need(local, content_type, body, expected):
+    _, origin, flags = local(
+        lambda *_: reply(body.encode(), headers={"Content-Type": f"{content_type}; charset=utf-8"})
+    )
+    status, printed, _ = cli("read", origin, *flags)
+    assert status == 0 and expected in printed and "unseen" not in printed

@@ -140,12 +140,13 @@ def test_long_markdown_is_scanned_in_a_worker(content_type, lines, isolated):
     assert format_to_read(body).isolated == isolated
 
 
-def test_the_parser_is_imported_on_first_use_or_before_a_worker_is_confined():
+def test_the_parser_is_imported_on_first_use_or_before_a_lasting_worker_is_confined():
     code = """
 import sys
 from pinned_providers.pages import formats, page
-print("markdown_it" in sys.modules)
 formats.load(formats.FormatFamily.HTML, text_only=True)
+print("markdown_it" in sys.modules)
+formats.load(formats.FormatFamily.HTML)
 print("markdown_it" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["False", "True"]
