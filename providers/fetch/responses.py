@@ -58,19 +58,21 @@ class Response(ResponseHead):
     url: str
     headers: Headers
     content: bytes
-    sha256: str = field(init=False)
+    sha256: str  # if it is given as empty, it is worked out on first use
     history: tuple[Redirect, ...]
     hop: Hop
     _scrub: Callable[[Headers, str], ShownReply] | None = field(default=None, compare=False, kw_only=True)
 
+    def __post_init__(self) -> None:
+        if not self.sha256:
+            object.__delattr__(self, "sha256")
+
     if not TYPE_CHECKING:  # or a type checker would take any name for a field
 
         def __getattr__(self, name: str) -> str:
-            """Speed: the hop has the digest of the body as it was sent, and few callers ask for that of a decoded one."""
             if name != "sha256":
                 raise AttributeError(f"'Response' object has no attribute {name!r}")
-            as_sent = self.hop.body_sha256 if self.hop.coding is None else None
-            object.__setattr__(self, name, as_sent or digest(self.content))
+            object.__setattr__(self, name, digest(self.content))
             return self.sha256
 
     def _for_errors(self) -> tuple[str, ShownReply]:
@@ -80,7 +82,7 @@ class Response(ResponseHead):
     def __reduce__(self) -> tuple[object, ...]:
         """A copy takes what its errors may show with it, and never the secrets."""
         shown = partial(Response, _scrub=partial(_already, self._for_errors()[1]))
-        return shown, (self.status_code, self.url, self.headers, self.content, self.history, self.hop)
+        return shown, (self.status_code, self.url, self.headers, self.content, self.sha256, self.history, self.hop)
 
     @property
     def text(self) -> str:

@@ -22,7 +22,11 @@ async def request(runtime: Runtime, method: str, url: str | URL, options: Reques
         step, reply, history, _ = await open_chain(call, step, limit, follow=options.get("follow_redirects", True))
         content = await reply.read()
     hop = call.secrets.hop(reply.hop)
-    return Response(reply.status, str(step.url), reply.headers, content, history, hop, _scrub=call.secrets.reply)
+    # Speed: the hop has the digest of the body as it was sent, and few callers ask for that of a decoded one.
+    sha256 = hop.body_sha256 if hop.coding is None and hop.body_sha256 else ""
+    return Response(
+        reply.status, str(step.url), reply.headers, content, sha256, history, hop, _scrub=call.secrets.reply
+    )
 
 
 async def stream(
