@@ -48,11 +48,10 @@ def nginx(sizes, manual=None):
         folder, ca = Path(name), trustme.CA()
         ca.cert_pem.write_to_path(folder / "ca.pem")
         ca.issue_cert(HOST).private_key_and_cert_chain_pem.write_to_path(folder / "server.pem")
-        (folder / "1k").write_bytes(bytes(1000))
+        (folder / "1k").write_bytes(b"tide " * 200)
         (folder / "page").write_text(_words(100_000))
-        if manual:
-            page = Path(manual, "library/json.html").read_text()
-            (folder / "no-sheets.html").write_text(re.sub('<link rel="stylesheet"[^>]*>', "", page))
+        if manual and (page := Path(manual, "library/json.html")).exists():
+            (folder / "no-sheets.html").write_text(re.sub('<link rel="stylesheet"[^>]*>', "", page.read_text()))
         for size in sizes:
             (folder / str(size)).touch()
             os.truncate(folder / str(size), size)

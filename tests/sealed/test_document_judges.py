@@ -99,6 +99,8 @@ def test_clause_numbers_agree(forms, as_well, data, items):
             for at, (form, start, text) in enumerate(levels)
         )
         numbering += f'<w:abstractNum w:abstractNumId="{number}">{"".join(own)}</w:abstractNum>'
+    if "rtf" in as_well:  # LibreOffice reads back another number than it wrote, where a label leaves a level out
+        numbering = numbering.replace("%1.%3", "%1.%2.%3")
     numbering += "".join(f'<w:num w:numId="{it}"><w:abstractNumId w:val="{it}"/></w:num>' for it in (1, 2))
     body, depths = "", {1: -1, 2: -1}
     for at, (listed, depth) in enumerate(items):
