@@ -1,9 +1,7 @@
 """What `extract` makes of its arguments: a `Body`, with no request."""
 
-import gc
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import replace
 
 from pinned_http import URL
@@ -38,24 +36,7 @@ def empty_body(url: str | URL | None, options: HtmlOptions) -> Body:
 def page_of_html(html: str, body: Body) -> Page:
     from .html.reader import read_text
 
-    with _no_garbage_collection():
-        return page_from(read_text(html, body), body).page
-
-
-@contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """Speed: a page makes many objects and next to no cycles, and looking for those would take a tenth of the time.
-
-    Whichever thread turned the collector off turns it on again, so it is never off for longer than one page takes.
-    """
-    was_enabled = gc.isenabled()
-    if was_enabled:
-        gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+    return page_from(read_text(html, body), body).page
 
 
 def with_html(body: Body, html: str) -> Body:

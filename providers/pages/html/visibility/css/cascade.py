@@ -56,8 +56,7 @@ class Cascade:
         self.has_unread_sheets = sheets.has_unread
         self._rules = PageRules(index, sheets.applied, self.budget)
         self._knows_classes = sheets.has_read and not sheets.has_unread
-        self._defined = {rule.source.selectors for rule in self._rules.at_rest.rules}
-        self._defaults = DefaultStyles(index, self._defined, guesses_classes=not self._knows_classes)
+        self._defaults = DefaultStyles(index, self._rules.defines, guesses_classes=not self._knows_classes)
 
         # Each block of declarations, with the elements that it applies to
         block = self._rules.block
@@ -196,7 +195,7 @@ class Cascade:
             return True
         if "bg-" not in classes and not (attribute("data-bg") or attribute("data-background")):
             return False
-        keys = [key for key in keys_of(element.node) if _PAINTS.match(key) and key not in self._defined]
+        keys = [key for key in keys_of(element.node) if _PAINTS.match(key) and not self._rules.defines(key)]
         return any(key.startswith("[") or not self._knows_classes for key in keys)
 
     def may_be_styled(self, element: Element) -> bool:

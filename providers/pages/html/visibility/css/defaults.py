@@ -1,7 +1,7 @@
 """The styles that an element has before the page's own: the browser's, and those of well-known class names."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Iterator
 
 from ...tree import ElementNode
 from .element_index import ElementIndex
@@ -31,13 +31,15 @@ _BY_ATTRIBUTE = {
 class DefaultStyles:
     """A class means what the page's rules say, if one defines it, or if all of the page's sheets have been read."""
 
-    def __init__(self, index: ElementIndex, defined: Container[str], *, guesses_classes: bool) -> None:
-        self._classes = [name for name in _BY_CLASS if guesses_classes and f".{name}" not in defined]
+    def __init__(self, index: ElementIndex, is_defined: Callable[[str], bool], *, guesses_classes: bool) -> None:
+        used = [name for name in _BY_CLASS if guesses_classes and index.with_key(f".{name}")]
+        self._classes = [name for name in used if not is_defined(f".{name}")]
         nodes = index.document.select(_BY_ANY_TAG)
         nodes += (node for tag in ("dialog", "noembed", "noframes") for node in index.with_key(tag))
         nodes += (node for tag in ("img", "iframe") for node in index.with_key(tag) if node.matches(_OF_NO_SIZE))
         nodes += (node for name in self._classes for node in index.with_key(f".{name}"))
-        self.may_hide = dict.fromkeys(nodes)  # the elements whose default style may hide them
+        # The elements whose default style may hide them, in the order of the page
+        self.may_hide = dict.fromkeys(filter(set(nodes).__contains__, index.nodes))
 
     def of(self, node: ElementNode) -> str:
         tag = node.tag

@@ -17,6 +17,7 @@ class ElementIndex:
         self.document = cast(Document, root.node.parent)
         self.nodes = self.document.select("*")
         self.size = len(self.nodes)
+        self._by_value: dict[str, dict[str, list[ElementNode]]] = {}
         self._by_attribute: dict[str, list[ElementNode]] = {}
 
     def select(self, selector: str) -> list[Element]:
@@ -35,10 +36,11 @@ class ElementIndex:
         return self._by_attribute[key]
 
     def by_value(self, attribute: str) -> dict[str, list[ElementNode]]:
-        found = defaultdict(list)
-        for node in self.with_key(f"[{attribute}"):
-            found[node.attr(attribute) or ""].append(node)
-        return found
+        if attribute not in self._by_value:
+            found = self._by_value[attribute] = defaultdict(list)
+            for node in self.with_key(f"[{attribute}"):
+                found[node.attr(attribute) or ""].append(node)
+        return self._by_value[attribute]
 
     def with_class_like(self, *parts: str) -> list[Element]:
         """Return the elements with a class that has one of these in it, in any case. They are in no order."""

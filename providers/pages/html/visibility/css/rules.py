@@ -20,6 +20,7 @@ from .selectors import (
     in_any_state,
     is_too_complex,
     is_valid,
+    keys_in,
     keys_of_selector,
     selector_of,
     specificity_of,
@@ -33,6 +34,7 @@ from .stylesheet import ANY_PAGE, StyleRule
 _SWITCHES = re.compile(r"display|visib|opacity|height|width|transform|clip|left|right|top|scale|animation|0fr|1fr")
 _OF_A_LAYER = re.compile(r"background|position|counter|content: ?.[ ,;|/·•–—]")
 _POINTED_AT = re.compile(r"(?<!\\):(?:hover|focus|active)(?![\w\\-])")  # nothing is, so such a rule matches nothing
+_ENDS_IN_DATA = re.compile(r"""(?<!\\)\[(?P<name>data-[a-z0-9-]++)=(["']?)(?P<value>[\w-]++)\2\]\Z""")
 _MOST_HOLDERS = 3
 _SEARCH_FROM = 5  # A search of the page costs as much as testing one element in so many.
 _MOST_WALKS = 20  # tests of single elements, where each may walk over many others
@@ -84,8 +86,12 @@ class PageRules:
     def __init__(self, index: ElementIndex, sheets: list[AppliedSheet], budget: Budget) -> None:
         self._index = index
         self._budget = budget
+        # Matching has its own, so that running out of it leaves in doubt only what the untested rules may match.
+        self._for_matching = Budget(index.size)
         self._has_shadows = next(index.root.iter(SHADOW_ROOT), None) is not None
         self._selected: dict[str, Sequence[ElementNode]] = {}
+        self._searched: dict[str, set[ElementNode]] = {}
+        self._sizes: dict[Element, int] = {}  # of shadow trees
         self._blocks: dict[str, Block] = {}  # by their text
         self._validity: dict[str, bool] = {}
         self._later: dict[str, list[tuple[str, _Written]]] = {}
@@ -93,7 +99,11 @@ class PageRules:
         self._for_layers: list[_Written] = []
         self._for_other_states: list[_Written] = []  # those that may match after a click or a scroll
 
-        for applied in sheets:
+        # Pages repeat a sheet for each copy of a component. Only the last copy can decide anything.
+        last_copies: dict[tuple[object, ...], AppliedSheet] = {}
+        for applied in reversed(sheets):
+            last_copies.setdefault((id(applied.sheet), applied.scope, *applied.layers.values()), applied)
+        for applied in reversed(last_copies.values()):
             rules = applied.sheet.rules
             keys = [ANY_PAGE, *(index.by_name.keys() & rules.keys())] if rules else []
             found = {rule.order: rule for key in keys for rule in rules.get(key, ())}
@@ -114,6 +124,17 @@ class PageRules:
         if block is None:
             block = self._blocks[text] = block_of(text)
         return block
+
+    def defines(self, selector: str) -> bool:
+        """Whether a rule has just this selector, in whichever tree, and declares anything that matters."""
+        return any(not self.block(source.declarations).is_empty() for source in self._by_selectors.get(selector, ()))
+
+    @cached_property
+    def _by_selectors(self) -> dict[str, list[StyleRule]]:
+        found = defaultdict(list)
+        for written in self._for_elements:
+            found[written.source.selectors].append(written.source)
+        return found
 
     def matching_later(self, node: ElementNode) -> Iterator[Block]:
         """Yield the blocks of the rules that do not match it now, but would after a click or a scroll."""
@@ -169,7 +190,7 @@ class PageRules:
                 subjects = self._subjects(written)
             except (OverBudget, RecursionError):
                 if not (block := self.block(source.declarations)).is_empty():
-                    matches.untested[_filing_key(selector.subject)].append(block)
+                    matches.untested[self._rarest_key(selector)].append(block)
                 continue
             if not subjects or (block := self.block(source.declarations)).is_empty():
                 continue
@@ -179,49 +200,63 @@ class PageRules:
         return matches
 
     def _subjects(self, written: _Written) -> Sequence[ElementNode]:
-        selector = written.selector
-        nodes = self._selected.get(selector.text)
+        selector, scope = written.selector, written.sheet.scope
+        nodes = None if scope is not None else self._selected.get(selector.text)
         if nodes is None:
             if is_too_complex(selector):
                 raise OverBudget
             try:
-                nodes = self._selected[selector.text] = self._select(selector)
+                nodes = self._select(selector) if scope is None else self._select_in(scope, selector)
             except SelectorSyntaxError:
                 return ()
-        self._budget.spend(1 + len(nodes) // 4)
-        if self._has_shadows:
-            return [node for node in nodes if self._is_in_scope(written, node)]
+            if self._has_shadows:
+                self._for_matching.spend(len(nodes))
+                nodes = [node for node in nodes if self._is_in_scope(written, node)]
+            if scope is None:
+                self._selected[selector.text] = nodes
+        self._for_matching.spend(1 + len(nodes) // 2)
         return nodes
 
     def _select(self, selector: Selector) -> Sequence[ElementNode]:
-        """Speed: only the elements that have one of its keys are tested, unless those are many."""
-        text = selector.text
-        likely = self._index.with_key(_filing_key(selector.subject))
+        """Speed: only the elements that have its rarest key are tested, unless those are many."""
+        text, search = selector.text, 1 + self._index.size // _ELEMENTS_FOR_A_STEP
+        likely = self._index.with_key(self._rarest_key(selector))
         if text == "*" or (text.isalnum() and text.islower()):
             return likely
+        if len(likely) > _MOST_WALKS and (data := _ENDS_IN_DATA.search(text)):
+            likely = self._index.by_value(data["name"]).get(data["value"], ())
         if len(likely) > _MOST_WALKS and (holders := self._holders_for(selector)):
-            self._budget.spend(len(holders) * self._index.size // _ELEMENTS_FOR_A_STEP)
+            self._for_matching.spend(len(holders) * search)
             return list(dict.fromkeys(node for holder in holders for node in holder.select(text)))
         if len(likely) > (_MOST_WALKS if selector.walks else self._index.size // _SEARCH_FROM):
-            return self._search(text)
-        self._budget.spend(
-            self._index.size // _ELEMENTS_FOR_A_STEP if selector.walks else len(likely) // _TESTS_FOR_A_STEP
-        )
+            self._for_matching.spend(search)
+            return self._index.document.select(text)
+        self._for_matching.spend(search if selector.walks else len(likely) // _TESTS_FOR_A_STEP)
         return [node for node in likely if node.matches(text)]
+
+    def _select_in(self, shadow_root: Element, selector: Selector) -> Sequence[ElementNode]:
+        root = shadow_root.node
+        if shadow_root not in self._sizes:
+            self._sizes[shadow_root] = len(root.select("*"))
+        self._for_matching.spend(1 + self._sizes[shadow_root] // _ELEMENTS_FOR_A_STEP)
+        return [root] * root.matches(selector.text) + root.select(selector.text)
+
+    def _rarest_key(self, selector: Selector) -> str:
+        names = [key for key in selector.subject if key[0] in ".#"]
+        if len(names) > 1:
+            return min(names, key=lambda key: len(self._index.with_key(key)))
+        return _filing_key(selector.subject)
 
     def _holders_for(self, selector: Selector) -> Sequence[ElementNode]:
         """Return a few elements that all of its subjects must be inside, if there are such."""
-        if "+" in selector.outline or "~" in selector.outline:
+        after_siblings = selector.outline.replace("~", "+").rpartition("+")[2]
+        if "\\" in selector.outline and after_siblings != selector.outline:  # that sign may be part of a name
             return ()
-        for key in reversed(selector.keys):
+        for key in reversed(keys_in(after_siblings)):
             if key not in selector.subject and len(holders := self._index.with_key(key)) <= _MOST_HOLDERS:
                 # The classes of these say what kind of page it is.
                 return () if any(holder.tag in ("html", "body") for holder in holders) else holders
         return ()
-
-    def _search(self, selector: str) -> Sequence[ElementNode]:
-        self._budget.spend(1 + self._index.size // _ELEMENTS_FOR_A_STEP)
-        return self._index.document.select(selector)
 
     @cached_property
     def _by_lasting_key(self) -> dict[str, list[_Written]]:
@@ -245,9 +280,16 @@ class PageRules:
         return written.sheet.scope is next(element.iterancestors(SHADOW_ROOT), None)
 
     def _matches(self, selector: str, node: ElementNode) -> bool:
-        if walks(selector):
-            self._budget.spend(1 + self._index.size // _ELEMENTS_FOR_A_STEP)
-        return node.matches(selector)
+        try:
+            if not walks(selector):
+                return node.matches(selector)
+            if selector not in self._searched:
+                self._budget.spend(1 + self._index.size // _ELEMENTS_FOR_A_STEP)
+                self._searched[selector] = set(self._index.document.select(selector))
+                self._budget.spend(len(self._searched[selector]))
+            return node in self._searched[selector]
+        except SelectorSyntaxError:  # it was valid only as the page wrote it
+            return False
 
 
 def _filing_key(subject: Sequence[str]) -> str:

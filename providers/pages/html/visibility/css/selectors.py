@@ -146,8 +146,8 @@ def selector_of(written: str) -> Selector:
     text, pseudo_element = _for_the_library(written)
     outline = _outline_of(written)
     compounds = _COMPOUND.findall(outline) or [""]
-    subject = _keys_in(compounds[-1])
-    keys = subject if len(compounds) == 1 else _keys_in(outline)
+    subject = keys_in(compounds[-1])
+    keys = subject if len(compounds) == 1 else keys_in(outline)
     tag = _TAG.match(compounds[-1])
     if tag and "|" not in compounds[-1]:
         subject += (unescaped(tag[0]).lower(),)
@@ -160,7 +160,7 @@ def walks(text: str) -> bool:
     return "~" in text or ":nth" in text or ":has" in text or "-of-type" in text
 
 
-def _keys_in(outline: str) -> tuple[str, ...]:
+def keys_in(outline: str) -> tuple[str, ...]:
     if "\\" in outline:
         return tuple(unescaped(key).lower() for key in _KEY.findall(outline))
     return tuple(_KEY.findall(outline.lower()))

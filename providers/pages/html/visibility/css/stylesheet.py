@@ -179,9 +179,9 @@ class _Compiler:
         while rule := _PLAIN_RULE.match(css, at):
             at = rule.end()
             selectors, key, declarations = rule.groups()
-            if key is None or "," in selectors:
+            if key is None or "," in selectors or "/*" in selectors:
                 self._count = count
-                self._add(selectors.strip(), declarations, context)
+                self._add(_without_comments(selectors).strip(), declarations, context)
             else:
                 rules[key.lower()].append(StyleRule(count + 1, selectors.rstrip(), declarations, layer, containers))
             count += 1

@@ -1,6 +1,7 @@
 """Custom properties: the value that a `var()` has on one element, and all that it can have anywhere on a page."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import chain, product
 from math import prod
@@ -17,6 +18,7 @@ from .stylesheet import STRING, after_closing
 MAX_VARIABLE_DEPTH = 32
 _MAX_POSSIBILITIES = 32  # values that one declaration with variables may come to
 _MAX_VARIABLES = 8  # in such a declaration
+_MANY_HOLDERS = 32
 _VARIABLE = re.compile(r"(?i)var\(\s*(--[^\s,)]*)")
 _REFERENCE = re.compile(rf"(?is){STRING}|\\.|(?<![\w-])var\((?P<name>(?:[^,()\\]|\\.)*+)(?P<comma>,?)")
 
@@ -28,11 +30,16 @@ class _Reference(NamedTuple):
     fallback: str | None
 
 
-class _Definitions(NamedTuple):
-    """Of one variable."""
+class _Holders(NamedTuple):
+    """The elements that one variable is declared on. A rule such as `*` may declare hundreds, which share its set."""
 
-    values: set[str]
-    holders: set[Node]  # the elements that it is declared on
+    few: set[Node]
+    shared: list[set[Node]]
+
+    def among(self, nodes: Iterable[Node]) -> Iterable[Node]:
+        if not self.shared:
+            return filter(self.few.__contains__, nodes)
+        return (node for node in nodes if node in self.few or any(node in each for each in self.shared))
 
 
 class Variables:
@@ -45,13 +52,14 @@ class Variables:
         """Each block comes with the elements that it applies to."""
         self._budget = budget
         self._initial_values = initial_values
-        self._declared = [
-            (each.variables, nodes)
-            for block, nodes in blocks
-            for each in (block.normal, block.important)
-            if each.variables
-        ]
-        self._definitions: dict[str, _Definitions] = {}
+        self._definitions: dict[str, list[tuple[str, Collection[ElementNode]]]] = defaultdict(list)
+        for block, nodes in blocks:
+            for declarations in (block.normal, block.important):
+                for name, value in declarations.variables.items():
+                    self._definitions[name].append((value, nodes))
+        self._values: dict[str, set[str]] = {}
+        self._holders: dict[str, _Holders] = {}
+        self._sets: dict[int, set[Node]] = {}  # by the id of a rule's list of elements
         self._known: dict[tuple[Node, str], str | None] = {}
         self._possible: dict[str, list[str] | None] = {}
 
@@ -78,7 +86,7 @@ class Variables:
         names = list(dict.fromkeys(_VARIABLE.findall(value)))
         if len(names) > _MAX_VARIABLES:
             return None
-        definitions = [self._definitions_of(name).values for name in names]
+        definitions = [self._values_of(name) for name in names]
         if prod(len(each) + 1 for each in definitions) > _MAX_POSSIBILITIES:
             return None
         choices: list[list[str | None]] = []
@@ -115,19 +123,26 @@ class Variables:
         self._budget.spend(len(filled))
         return filled
 
-    def _definitions_of(self, name: str) -> _Definitions:
-        if name not in self._definitions:
-            self._budget.spend(len(self._declared) // 10)
-            found = _Definitions(set(), set())
-            for variables, nodes in self._declared:
-                if name in variables:
-                    self._budget.spend(len(nodes) // 10)
-                    found.values.add(variables[name])
-                    found.holders.update(nodes)
+    def _values_of(self, name: str) -> set[str]:
+        if name not in self._values:
+            self._values[name] = {value for value, _ in self._definitions.get(name, ())}
             if name in self._initial_values:
-                found.values.add(self._initial_values[name])
-            self._definitions[name] = found
-        return self._definitions[name]
+                self._values[name].add(self._initial_values[name])
+        return self._values[name]
+
+    def _holders_of(self, name: str) -> _Holders:
+        if name not in self._holders:
+            holders = _Holders(set(), [])
+            for key, nodes in {id(nodes): nodes for _, nodes in self._definitions.get(name, ())}.items():
+                if len(nodes) < _MANY_HOLDERS:
+                    self._budget.spend(len(nodes))
+                    holders.few.update(nodes)
+                    continue
+                if key not in self._sets:
+                    self._sets[key] = set(nodes)
+                holders.shared.append(self._sets[key])
+            self._holders[name] = holders
+        return self._holders[name]
 
     def _variable(
         self, name: str, node: ElementNode, declarations_of: DeclarationsOf, outer: tuple[str, ...]
@@ -136,11 +151,11 @@ class Variables:
             return None
         if len(outer) > MAX_VARIABLE_DEPTH:
             raise OverBudget
-        holders = self._definitions_of(name).holders
+        holders = self._holders_of(name)
         passed = []
         value = self._initial_values.get(name)
-        self._budget.spend(5)
-        for holder in filter(holders.__contains__, chain([node], node.ancestors) if holders else ()):
+        self._budget.spend(5 + 2 * len(holders.shared))
+        for holder in holders.among(chain([node], node.ancestors) if name in self._definitions else ()):
             if (holder, name) in self._known:
                 value = self._known[holder, name]
                 break
