@@ -1,7 +1,7 @@
 """`request` and `stream`, for both sessions."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from pinned_http import URL
 from pinned_http.client.surface import byte_limit
@@ -11,9 +11,11 @@ from .calls import Call, Runtime
 from .chain import Arrival, open_chain
 from .responses import Response
 from .steps import RequestOptions, first_step
-from .streams import Streaming
 
-S = TypeVar("S", bound=Streaming)
+if TYPE_CHECKING:
+    from .streams import Streaming
+
+S = TypeVar("S", bound="Streaming")
 
 
 async def request(runtime: Runtime, method: str, url: str | URL, options: RequestOptions) -> Response:

@@ -11,7 +11,6 @@ from ..fetch.calls import CallOptions, Runtime
 from ..fetch.responses import Response
 from ..fetch.settings import Settings
 from ..fetch.steps import GetOptions, RequestOptions
-from ..fetch.streams import StreamResponse
 from ..rules.options import checked
 from .base import BaseSession, Exposed
 
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
     from ..batch.mirror.report import Listener, Summary
     from ..batch.scheduler import BatchOptions
     from ..fetch.downloads import Download, Progress, Target
+    from ..fetch.streams import StreamResponse
     from ..operations.results import Result
     from ..operations.table import RunOptions
     from ..pages.page import Page
@@ -71,8 +71,10 @@ class Session(BaseSession):
         """Send DELETE. The rest is as for `request`."""
         return self._request("DELETE", url, options, "Session.delete")
 
-    def stream(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> StreamResponse:
+    def stream(self, method: str, url: str | URL, **options: Unpack[RequestOptions]) -> "StreamResponse":
         """As `request`, but the body is still to be read. Use it in `with`."""
+        from ..fetch.streams import StreamResponse
+
         options = checked(options, RequestOptions, "Session.stream")
         return run_inline(transfers.stream(self._runtime, method, url, options, StreamResponse))
 

@@ -7,7 +7,7 @@ from opentelemetry.trace import SpanKind, StatusCode, TracerProvider, get_tracer
 
 from pinned_http import __version__
 
-from ...fetch.events import Event
+from ...fetch.event import Event
 
 __all__ = ["spans"]
 

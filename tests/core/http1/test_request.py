@@ -53,5 +53,5 @@ def test_h11_reads_one_request_and_would_write_the_same(method, path, host, head
 @pytest.mark.parametrize("part", ["host", "path", "query"])
 @pytest.mark.parametrize("text", ["a b", "a\r\nX: y", "a\n", "a\0", "é"])
 def test_a_url_that_was_put_together_by_hand_adds_no_line(part, text):
-    with pytest.raises(Refused, match="URL.parse"):
+    with pytest.raises(Refused, match="make URLs with"):
         Request("GET", replace(URL_OF_A_PAGE, **{part: text}), None, None, None)
