@@ -11,7 +11,7 @@ from pinned_http import ConfigError
 
 from ..files import replacing
 from ..pages.document.reading import Method
-from ..pages.markdown.chunks import Chunk
+from ..pages.markdown.chunk import Chunk
 from ..pages.page import Page, chunks_of_page
 from .line import Line
 from .temporary_database import TemporaryDatabase

@@ -7,7 +7,7 @@ import click
 from ..batch.chunk_file import chunk_lines, write_chunks
 from ..batch.line import Line
 from ..batch.scheduler import CONCURRENCY, PACE, PER_HOST
-from ..pages.markdown.chunks import CHUNK_LENGTH
+from ..pages.markdown.chunk import CHUNK_LENGTH
 from .options import all_of
 from .output import emit_bytes
 

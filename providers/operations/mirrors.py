@@ -9,7 +9,7 @@ import msgspec
 from pinned_http import ConfigError, Failed, Refused
 
 from ..fetch.calls import Call
-from ..pages.markdown.chunks import Chunk
+from ..pages.markdown.chunk import Chunk
 from ..pages.site.searchable import Searchable
 from ..reader.reader import Reader
 from .inputs import Input

@@ -10,14 +10,12 @@ from ..rules.as_json import AsJson
 from ..rules.edits import Edit, edited, mover
 from ..rules.taint import Taint, external
 from ..rules.trace import Trace
-from .document.facts import facts_in
 from .document.media import is_data
 from .document.reading import Link, Metadata, Method
 from .document.styles import SheetReference
-from .markdown.chunks import CHUNK_LENGTH, Chunk, chunks_of
+from .markdown.chunk import CHUNK_LENGTH, Chunk
 from .markdown.live import repairs_after
 from .markdown.outline import Heading
-from .markdown.sections import PageText
 from .verdicts.verdict import Verdict
 
 
@@ -68,9 +66,13 @@ class Page:
 
 
 def chunks_of_page(page: Page, max_length: int, salt: str = "") -> list[Chunk]:
+    from .document.facts import facts_in
+    from .markdown.chunks import chunks_of
+    from .markdown.sections import PageText
+
     text = PageText(page.url, page.markdown, page.outline, page.page_starts, is_data=holds_data(page))
     about, declared = page.metadata, facts_in(page.structured)
-    # An index must not keep an old price, so all these count in each id. The date of the last edit would change them all.
+    # An index must not keep an old price, so all these count in each id. A date of editing would change every id.
     declared.pop("dateModified", None)
     salt += ascii([page.title, about.author, about.published, about.language, sorted(declared.items())])
     return [

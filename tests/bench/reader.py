@@ -43,13 +43,12 @@ def main():
     }
     by_turns(ways, [{"html": "<h1>Tides</h1><p>Both load what they need.", "url": "https://example.com/"}], time.time)
     ours, theirs = by_turns(ways, pages, time.process_time)
-    each = 1000 / len(pages)
-    print(
-        f"extract {sum(ours) * each:.1f} ms a page, trafilatura {sum(theirs) * each:.1f}: {sum(theirs) / sum(ours):.2f}x"
-    )
+    own, peers = (1000 * sum(each) / len(pages) for each in (ours, theirs))
+    print(f"extract {own:.1f} ms a page, trafilatura {peers:.1f}: {peers / own:.2f}x")
     for kind in sorted({page.get("type", "") for page in pages}):
-        own = [index for index, page in enumerate(pages) if page.get("type", "") == kind]
-        print(f"  {kind}, {len(own)} pages: {sum(theirs[at] for at in own) / sum(ours[at] for at in own):.2f}x")
+        places = [index for index, page in enumerate(pages) if page.get("type", "") == kind]
+        ratio = sum(theirs[at] for at in places) / sum(ours[at] for at in places)
+        print(f"  {kind}, {len(places)} pages: {ratio:.2f}x")
     net, urls = FakeNetwork(), [f"https://example.com/{number}" for number in range(0, len(pages), 4)]
     for url, page in zip(urls, pages[::4], strict=True):
         net.serve(url, reply(page["html"]))

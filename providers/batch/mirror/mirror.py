@@ -9,7 +9,8 @@ from pinned_http import URL, ConfigError
 
 from ...fetch.calls import Runtime
 from ...fetch.events import LOGGER
-from ...pages.markdown.chunks import CHUNK_LENGTH, Chunk, require_a_length
+from ...pages.markdown.chunk import CHUNK_LENGTH, Chunk
+from ...pages.markdown.chunks import require_a_length
 from ...pages.site.searchable import BestPages
 from ...reader.reader import Reader
 from ..chunk_file import FOR_CHUNKS, chunks_of_item

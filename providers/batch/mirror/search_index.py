@@ -13,7 +13,7 @@ import msgspec
 
 from pinned_http import ConfigError, __version__
 
-from ...pages.markdown.chunks import Chunk
+from ...pages.markdown.chunk import Chunk
 from ...pages.site import relevance
 from ...pages.site.searchable import BestPages
 from ...rules.routes import without_anchor

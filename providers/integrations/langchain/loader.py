@@ -16,7 +16,7 @@ from ...batch.item import BatchItem
 from ...batch.scheduler import BatchOptions
 from ...fetch.events import LOGGER
 from ...fetch.settings import SessionOptions
-from ...pages.markdown.chunks import CHUNK_LENGTH
+from ...pages.markdown.chunk import CHUNK_LENGTH
 from ...pages.page import Page
 from ...rules.routes import without_anchor
 from ...session.blocking import Session

@@ -4,7 +4,7 @@ import hashlib
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ import msgspec
 from pinned_http import ConfigError
 
 from ..document.reading import Link
+from .chunk import Chunk
 from .excerpts import Excerpts
 from .outline import Heading
 from .plain_links import Plain, is_only_links, with_plain_links
@@ -20,28 +21,7 @@ from .scanner import MAX_STEPS, Scanner
 from .sections import PageText, is_bare, is_one_heading, sections, shares_the_next, url_at
 from .splitter import Piece, pieces, standing_alone
 
-CHUNK_LENGTH = 2000
 _ID_LENGTH = 32
-
-
-@dataclass(frozen=True, slots=True)
-class Chunk:
-    """A part of a page. `headings` is the path down to it, and `url` opens at it.
-
-    `text` has only the words of its links. The fields after `links` are what the page says of itself.
-    `id` is a digest of all the others.
-    """
-
-    id: str
-    url: str
-    headings: tuple[str, ...]
-    text: str
-    links: tuple[Link, ...] = ()
-    title: str | None = None
-    author: str | None = None
-    published: str | None = None
-    language: str | None = None
-    declared: dict[str, str] = field(default_factory=dict, hash=False)  # such as a price. They may not be shown.
 
 
 class _Span(NamedTuple):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from ..markdown.chunks import Chunk
+from ..markdown.chunk import Chunk
 
 
 class BestPages(NamedTuple):

@@ -148,7 +148,7 @@ class Cascade:
         return {}
 
     def where_declared(self, pattern: re.Pattern[str], *names: str) -> list[Element]:
-        """Return the elements for which one of these properties is given a value with this pattern, whether or not that wins."""
+        """Return the elements that get a value with this pattern for one of these properties, even if it loses."""
         wanted = {each for each in self._longhands if each[0] in names and pattern.search(each[1])}
         if not wanted:
             return []
