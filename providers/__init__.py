@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .batch.item import BatchItem
     from .batch.mirror.mirror import Mirror
-    from .fetch.event import Event
+    from .fetch.events import Event
     from .fetch.responses import Response
     from .operations.results import Result
     from .operations.verification import verify
@@ -21,7 +21,7 @@ else:
         "AsyncSession": ".session.on_asyncio", "BatchItem": ".batch.item", "Page": ".pages.page",
         "Response": ".fetch.responses", "Result": ".operations.results", "SearchResults": ".search.types",
         "Session": ".session.blocking", "Verdict": ".pages.verdicts.verdict", "extract": ".session.extraction",
-        "Event": ".fetch.event", "get": ".session.blocking", "read": ".session.blocking",
+        "Event": ".fetch.events", "get": ".session.blocking", "read": ".session.blocking",
         "verify": ".operations.verification", "Mirror": ".batch.mirror.mirror",
     }  # fmt: skip
 

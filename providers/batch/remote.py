@@ -11,7 +11,7 @@ from pinned_http import ConfigError, run_inline
 
 from ..drivers import BLOCKING
 from ..fetch.calls import Runtime
-from ..fetch.event import Event
+from ..fetch.events import Event
 from ..fetch.settings import Settings
 from ..reader.reader import Reader
 from ..reader.workers import shared_workers

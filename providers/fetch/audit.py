@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from pinned_http import ConfigError
 
-from .event import Event, spelled
+from .events import Event, spelled
 
 Fields = dict[str, object]
 

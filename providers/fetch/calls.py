@@ -13,7 +13,7 @@ from ..drivers import BLOCKING, Driver
 from ..rules.secrets import Secrets
 from ..rules.trace import Attempt, Trace
 from .clients import Clients
-from .events import MAX_EGRESS, Events
+from .events import MAX_EGRESS, Events, event_of
 from .settings import Settings
 
 Tags = Mapping[str, object]
@@ -196,8 +196,6 @@ class Call:
         return trace
 
     def _emit(self, hop: Hop | None, error: Error | None) -> None:
-        from .event import event_of
-
         self._id = self._id or os.urandom(8).hex()
         method, elapsed = (hop.method, hop.total_ms) if hop else (None, 0.0)
         if self._pending is not None:

@@ -5,19 +5,20 @@ An event has been scrubbed before it gets here.
 
 import sys
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
 from functools import cache
 from inspect import isawaitable
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
-from pinned_http import ConfigError, Hop
+from pinned_http import ConfigError, Error, Hop, Refused
 
 if TYPE_CHECKING:
     from asyncio import Task
     from logging import Logger
-
-    from .event import Event
 
 
 MAX_EGRESS = 1000
@@ -25,10 +26,48 @@ LOGGER = "pinned_http"
 _INFO = 20
 
 
+class EventKind(StrEnum):
+    HOP = "hop"
+    REFUSAL = "refusal"
+    FAILURE = "failure"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Event:
+    """`reason` is None for a hop that went well. `origin` is None if the URL had none."""
+
+    kind: EventKind
+    time: datetime = field(default_factory=lambda: datetime.now(UTC))
+    call_id: str
+    origin: str | None
+    reason: str | None = None
+    hop: Hop | None = None
+    tags: Mapping[str, object] = field(default_factory=dict)
+    error: Error | None = None
+    method: str | None = None  # of the request that was sent, or was about to be; None if this concerns no one request
+    elapsed_ms: float = 0  # since that request began
+
+
+def event_of(
+    hop: Hop | None, error: Error | None, *, origin: str | None = None, shape: type[Event] = Event, **fields: Any
+) -> Event:
+    """Every event is built here, from parts that have been scrubbed. `origin` is for one whose parts name none."""
+    if error is not None:
+        kind = EventKind.REFUSAL if isinstance(error, Refused) else EventKind.FAILURE
+        return shape(kind=kind, origin=origin or error.detail.get("url"), reason=error.reason, error=error, **fields)
+    return shape(
+        kind=EventKind.HOP, origin=hop.origin if hop else origin, reason=hop.error if hop else None, hop=hop, **fields
+    )
+
+
+def spelled(time: datetime) -> str:
+    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
 class Audit(Protocol):
     """A record that must not miss an event. Both methods raise `ConfigError` if it would."""
 
-    def __call__(self, event: "Event") -> None: ...
+    def __call__(self, event: Event) -> None: ...
 
     def require_writable(self) -> None: ...
 
@@ -38,7 +77,7 @@ class Events:
 
     def __init__(
         self,
-        on_event: "Callable[[Event], object] | None",
+        on_event: Callable[[Event], object] | None,
         on_egress: Callable[[Hop], object] | None,
         audit: Audit | None,
     ) -> None:
@@ -57,7 +96,7 @@ class Events:
         if self._audit is not None:
             self._audit.require_writable()
 
-    def emit(self, event: "Event") -> None:
+    def emit(self, event: Event) -> None:
         if event.hop is not None:
             self.hops.append(event.hop)
         if _logs():
@@ -129,7 +168,7 @@ def _logger() -> "Logger":
     return logging.getLogger(LOGGER)
 
 
-def _log(event: "Event") -> None:
+def _log(event: Event) -> None:
     hop = event.hop
     what = f"{hop.method} {hop.address} {hop.status or 'no reply'} {event.reason or ''}" if hop else event.reason
     _logger().info("%s %s %s", event.kind.value, event.origin or "-", (what or "").strip(), extra={"event": event})

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from pinned_http import URL, AsyncNetwork, Headers, Hop, Network
 from pinned_http.client.surface import ClientOptions, ClientSettings, basic_for, options
@@ -16,9 +16,7 @@ from pinned_http.client.surface import ClientOptions, ClientSettings, basic_for,
 from ..rules.credentials import HostCredentials, Pairs, secrets_in
 from ..rules.options import text, texts
 from ..rules.secrets import Secrets
-
-if TYPE_CHECKING:
-    from .event import Event
+from .events import Event
 
 Path = str | os.PathLike[str]
 
@@ -45,7 +43,7 @@ class SessionOptions(ClientOptions, total=False):
     ignore_robots: bool
     isolate: bool
     on_egress: Callable[[Hop], object] | None
-    on_event: Callable[["Event"], object] | None
+    on_event: Callable[[Event], object] | None
     audit_file: Path | None
 
 
@@ -102,7 +100,7 @@ class Settings(ClientSettings):
     ignore_robots: bool = options.option(False, options.flag)
     isolate: bool = options.option(True, options.flag)
     on_egress: Callable[[Hop], object] | None = options.option(None, options.function)
-    on_event: Callable[["Event"], object] | None = options.option(None, options.function)
+    on_event: Callable[[Event], object] | None = options.option(None, options.function)
     audit_file: Path | None = options.option(None, options.path)
 
     @classmethod

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from pinned_http import Error, Hop
 
 from ..fetch.audit import Fields
-from ..fetch.event import Event, event_of
+from ..fetch.events import Event, event_of
 from ..rules.secrets import Secrets
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from opentelemetry.trace import SpanKind, StatusCode, TracerProvider, get_tracer
 
 from pinned_http import __version__
 
-from ...fetch.event import Event
+from ...fetch.events import Event
 
 __all__ = ["spans"]
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pinned_http import ConfigError, Error, Refused
 
 from ...fetch.audit import AuditFile, line_of
-from ...fetch.event import Event
+from ...fetch.events import Event
 from ...fetch.settings import Settings
 from ...proxy.decisions import Action, ProxyEvent, audit_fields
 from ..policy.ports import advice_for_the_program, command_to_allow, host_to_allow
