@@ -2,7 +2,7 @@
 
 from string import ascii_lowercase
 
-from ..document.numerals import Numbering, numeral
+from ..document.numerals import ALPHABETS, SERIES, Numbering, numeral
 
 _LARGEST = 9999
 # After the last letter, these start again with each letter twice.
@@ -16,12 +16,13 @@ _AIUEO = "アイウエオカキクケコサシスセソタチツテトナニヌ�
 _IROHA = "イロハニホヘトチリヌルヲワカヨタレソツネナラムウヰノオクヤマケフコエテアサキユメミシヱヒモセスン"
 _CIRCLED = "①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳"
 _SERIES = {
-    "aiueo": _AIUEO, "aiueoFullWidth": _AIUEO, "iroha": _IROHA, "irohaFullWidth": _IROHA, "hebrew1": "אבגדהוזחטי",
+    "aiueo": _AIUEO, "aiueoFullWidth": _AIUEO, "iroha": _IROHA, "irohaFullWidth": _IROHA,
     "decimalEnclosedCircle": _CIRCLED, "decimalEnclosedCircleChinese": _CIRCLED,
     "decimalEnclosedParen": "⑴⑵⑶⑷⑸⑹⑺⑻⑼⑽⑾⑿⒀⒁⒂⒃⒄⒅⒆⒇", "ideographEnclosedCircle": "㈠㈡㈢㈣㈤㈥㈦㈧㈨㈩",
-    "ideographTraditional": "甲乙丙丁戊己庚辛壬癸", "ideographZodiac": "子丑寅卯辰巳午未申酉戌亥",
-    "ganada": "가나다라마바사아자차카타파하", "chosung": "ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ",
+    "ideographTraditional": SERIES[Numbering.HEAVENLY_STEM], "ideographZodiac": SERIES[Numbering.EARTHLY_BRANCH],
+    "ganada": ALPHABETS[Numbering.HANGUL], "chosung": ALPHABETS[Numbering.HANGUL_CONSONANT],
 }  # fmt: skip
+_AS_IN_CSS = {"lowerRoman": Numbering.LOWER_ROMAN, "upperRoman": Numbering.UPPER_ROMAN, "hebrew1": Numbering.HEBREW}
 _IDEOGRAPHS = "〇一二三四五六七八九"
 _DIGITS = {
     "decimalFullWidth": "０１２３４５６７８９", "decimalFullWidth2": "０１２３４５６７８９",
@@ -62,8 +63,8 @@ def spelled(number: int, form: str) -> str:
         return _ALPHABETS[form][place] * (rounds + 1)
     if number <= len(_SERIES.get(form, "")):
         return _SERIES[form][number - 1]
-    if form in ("lowerRoman", "upperRoman"):
-        return numeral(number, Numbering(form.replace("Roman", "-roman")))
+    if form in _AS_IN_CSS:
+        return numeral(number, _AS_IN_CSS[form])
     if form in _COUNTED and number < 100:
         tens, ones = divmod(number, 10)
         return _IDEOGRAPHS[tens] * (tens > 1) + "十" * (tens > 0) + _IDEOGRAPHS[ones] * (ones > 0)

@@ -8,12 +8,15 @@ from ..tree import Element, select
 from ..visibility.css.budget import OverBudget
 from ..visibility.css.cascade import Cascade
 
-_NAME = re.compile(r"(?:lower|upper)-(?:alpha|latin|roman|greek)|decimal")
 _BY_TYPE = {
     "1": Numbering.DECIMAL, "a": Numbering.LOWER_ALPHA, "A": Numbering.UPPER_ALPHA, "i": Numbering.LOWER_ROMAN,
     "I": Numbering.UPPER_ROMAN,
 }  # fmt: skip
-_BY_NAME = {numbering.value: numbering for numbering in Numbering}
+_BY_NAME = {numbering.value: numbering for numbering in Numbering} | {
+    "lower-latin": Numbering.LOWER_ALPHA, "upper-latin": Numbering.UPPER_ALPHA, "upper-armenian": Numbering.ARMENIAN,
+    "decimal-leading-zero": Numbering.DECIMAL, "cjk-decimal": Numbering.DECIMAL,
+}  # fmt: skip
+_NAME = re.compile(rf"(?<![\w-])(?:{'|'.join(_BY_NAME)})(?![\w-])")
 
 
 def numberings_in(body: Element, cascade: Cascade) -> dict[Element, Numbering]:
@@ -26,7 +29,7 @@ def numberings_in(body: Element, cascade: Cascade) -> dict[Element, Numbering]:
         numbering = _named_in(cascade.known_style(element).get("list-style-type", ""))
         if numbering and element.tag in ("ol", "ul", "li"):
             found[element] = numbering
-    for items in body.iter("ol"):
+    for items in body.iter("ol", "ul"):
         numbering = _of_counter(items, cascade)
         if numbering:
             found[items] = numbering
@@ -38,9 +41,7 @@ def _of_counter(items: Element, cascade: Cascade) -> Numbering | None:
     first = items.find("li")
     if first is not None:
         with suppress(OverBudget, RecursionError):
-            for layer in cascade.layers_of(first):
-                if "counter(" in layer.get("content", ""):
-                    return _named_in(layer["content"])
+            return _named_in(cascade.counter_of(first))
     return None
 
 
@@ -48,4 +49,4 @@ def _named_in(value: str) -> Numbering | None:
     name = _NAME.search(value)
     if name is None:
         return None
-    return _BY_NAME.get(name[0].replace("latin", "alpha"))
+    return _BY_NAME[name[0]]

@@ -61,6 +61,11 @@ def test_struck_text_is_marked(html, css, expected):
     (f"<ul>{STEPS}</ul>", "ul{list-style-type:lower-greek}", ("- α.", "- β.")),
     ("<ol><li type=i>Close<li type=i>Drain</ol>", "", ("- i.", "- ii.")),
     (f"<ol>{STEPS}</ol>", "ol{list-style:none}li::before{content:'(' counter(n,lower-alpha) ')'}", ("- a.", "- b.")),
+    (f"<ol>{STEPS}</ol>", "li::marker{content:'(' counter(list-item,lower-roman) ') '}", ("- i.", "- ii.")),
+    (f"<ul>{STEPS}</ul>", "ul{list-style:none}li:before{content:counter(n,upper-alpha)}", ("- A.", "- B.")),
+    (f"<ol start=15>{STEPS}</ol>", "ol{list-style:hebrew}", ("- טו.", "- טז.")),
+    (f"<ol>{STEPS}</ol>", "ol{list-style:katakana-iroha}", ("- イ.", "- ロ.")),
+    (f"<ol type=a>{STEPS}</ol>", "ol{list-style:decimal-leading-zero}", ("1.", "2.")),
 ])  # fmt: skip
 def test_a_list_keeps_its_letters_or_numerals(html, css, labels):
     assert markdown(html, css) == f"{labels[0]} Close\n{labels[1]} Drain"

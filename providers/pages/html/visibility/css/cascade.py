@@ -182,6 +182,12 @@ class Cascade:
             styles.setdefault(rule.selector.pseudo_element, {}).update(declared)
         return list(styles.values())
 
+    def counter_of(self, element: Element) -> str:
+        """Return the `content` of its `::before` or its `::marker`, if a rule puts a counter there."""
+        rules = self._rules.of_counters.of(element.node)
+        declarations = [rule.block.normal for rule in rules] + [rule.block.important for rule in rules]
+        return self._merged(declarations, element.node, for_text=True).get("content", "")
+
     def is_set_by_tag(self, element: Element, name: str) -> bool:
         """Whether a rule that needs no class, id or attribute sets this property of it."""
         rules = (rule for rule in self._rules.at_rest.of(element.node) if not rule.selector.keys)

@@ -32,7 +32,7 @@ from .stylesheet import ANY_PAGE, StyleRule
 
 # Speed: these are for text in lower case, since a pattern that ignores case is tried at each character in turn.
 _SWITCHES = re.compile(r"display|visib|opacity|height|width|transform|clip|left|right|top|scale|animation|0fr|1fr")
-_OF_A_LAYER = re.compile(r"background|position|counter|content: ?.[ ,;|/·•–—]")
+_OF_A_LAYER = re.compile(r"background|position|content: ?.[ ,;|/·•–—]")
 _POINTED_AT = re.compile(r"(?<!\\):(?:hover|focus|active)(?![\w\\-])")  # nothing is, so such a rule matches nothing
 _ENDS_IN_DATA = re.compile(r"""(?<!\\)\[(?P<name>data-[a-z0-9-]++)=(["']?)(?P<value>[\w-]++)\2\]\Z""")
 _MOST_HOLDERS = 3
@@ -97,6 +97,7 @@ class PageRules:
         self._later: dict[str, list[tuple[str, _Written]]] = {}
         self._for_elements: list[_Written] = []
         self._for_layers: list[_Written] = []
+        self._for_counters: list[_Written] = []
         self._for_other_states: list[_Written] = []  # those that may match after a click or a scroll
 
         # Pages repeat a sheet for each copy of a component. Only the last copy can decide anything.
@@ -118,6 +119,11 @@ class PageRules:
         return self._matched(
             [each for each in self._for_layers if _OF_A_LAYER.search(each.source.declarations.lower())]
         )
+
+    @cached_property
+    def of_counters(self) -> Matches:
+        """Those that put a counter in a `::before` or a `::marker`."""
+        return self._matched(self._for_counters)
 
     def block(self, text: str) -> Block:
         block = self._blocks.get(text)
@@ -173,8 +179,11 @@ class PageRules:
                 self._for_other_states.append(written)
                 if not missing and not _POINTED_AT.search(selector.outline):
                     self._for_elements.append(written)
-            elif not missing and selector.pseudo_element in ("before", "after"):
-                self._for_layers.append(written)
+            elif not missing:
+                if selector.pseudo_element in ("before", "after"):
+                    self._for_layers.append(written)
+                if selector.pseudo_element in ("before", "marker") and "counter(" in source.declarations.lower():
+                    self._for_counters.append(written)
 
     def _is_valid(self, source: StyleRule) -> bool:
         if source.selectors not in self._validity:
