@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import chain, pairwise, repeat
 
-from .continued_tables import continued, last_rows
+from .continued_tables import continued, goes_on_in_first_column, last_rows
 from .fragments import STRUCK_WORDS, Line, unmarked
 from .spelling import BULLETS, FIRST_CJK, LINE_END_HYPHENS
 
@@ -14,6 +14,7 @@ ITEM = re.compile(rf"(?:[{BULLETS}] ?|[*–-] )(?=[^.])|(?P<number>\d{{1,3}})[.)
 _SENTENCE_ENDS = tuple(".!?:。！？")
 _MAX_INDENT = 200
 _MAX_FOOTNOTES = 10  # blocks between the two parts of a paragraph
+_MAX_CELL_LINES = 5  # that go on over the page
 _SAME_SIZE = 0.4  # points
 _FULL_LINE = 40  # characters
 
@@ -85,6 +86,8 @@ def rejoined(blocks: list[Block]) -> list[Block]:
         follows_a_table = block.kind is Kind.TABLE and kept and kept[-1].kind is Kind.TABLE
         if block.lines and (block.opens_column or follows_a_table):
             _go_on_with_table(_last_before_footnotes(kept, block.lines[0].size), block)
+        elif block.kind is Kind.TABLE:
+            _go_on_with_table(_table_of_a_cut_cell(kept), block)
         kept.append(block)
     return kept
 
@@ -93,6 +96,20 @@ def _last_before_footnotes(blocks: list[Block], size: float) -> Block | None:
     for block in reversed(blocks[-_MAX_FOOTNOTES - 1 :]):
         if not block.lines or block.lines[0].size > size - _SAME_SIZE:
             return block
+    return None
+
+
+def _table_of_a_cut_cell(blocks: list[Block]) -> Block | None:
+    """Return the table before this column, if the column has had nothing so far but the rest of its last cell."""
+    lines: list[Line] = []
+    for at in reversed(range(len(blocks))[-_MAX_CELL_LINES:]):
+        if blocks[at].kind is not Kind.TEXT:
+            return None
+        lines = blocks[at].lines + lines
+        if blocks[at].opens_column:
+            before = _last_before_footnotes(blocks[max(at - _MAX_FOOTNOTES - 1, 0) : at], lines[0].size)
+            table = before.lines[0].fragments[0].table if before and before.kind is Kind.TABLE else None
+            return before if table and goes_on_in_first_column(table, lines) else None
     return None
 
 

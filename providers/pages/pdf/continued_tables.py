@@ -47,6 +47,14 @@ def last_rows(before: Table, lines: list[Line]) -> Table | None:
     return Table([*before.rows[: before.header_rows], *rows], before.columns, before.header_rows)
 
 
+def goes_on_in_first_column(before: Table, lines: list[Line]) -> bool:
+    """A paragraph or a caption starts where that column does too, but not in the middle of a sentence."""
+    if len(before.columns) < 2 or not lines[0].plain[:1].islower():
+        return False
+    left, right = before.columns[0][0], before.columns[1][0]
+    return all(left - line.size < line.x0 and line.x1 < right for line in lines)
+
+
 def _texts(row: list[Cell]) -> list[str]:
     return [line.plain for cell in row for line in cell]
 

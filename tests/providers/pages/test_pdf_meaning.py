@@ -113,6 +113,25 @@ def test_a_table_keeps_its_columns_over_the_page(extracted, count, ruled):
     assert rows_of(page) == [*first, first[0], *rest]
 
 
+@pytest.mark.parametrize("ruled", [False, True])
+@pytest.mark.parametrize("lines", [1, 2])
+def test_a_table_that_goes_on_with_the_rest_of_a_cell_keeps_its_header(extracted, lines, ruled):
+    first = [("Details", "Debit", "Credit"), *((f"Item {n}", f"{n}.10", f"{n}.20") for n in range(6))]
+    refunds = [(f"Refund {n}", f"{n}.40", f"{n}.30") for n in range(5)]
+    rest = [("and its case", "", ""), ("with a strap", "", "")][:lines] + refunds
+    ruling = grid(len(rest), range(lines, len(rest)))
+    page = extracted(pdf_of(cells(first) + grid(7) * ruled, cells(rest) + ruling * ruled))
+    rows = rows_of(page)
+    assert rows[: len(first) + 1] == [*first, first[0]] and rows[-5:] == refunds
+    assert "and its case" in page.markdown and rows.count(first[0]) == 2
+
+
+def test_a_table_under_a_caption_at_the_top_of_a_page_is_a_new_one(extracted):
+    first = [("Details", "Debit", "Credit"), *((f"Item {n}", f"{n}.10", f"{n}.20") for n in range(6))]
+    other = [("Vans by depot", "", ""), *((f"Depot {n}", f"{n}.40", f"{n}.30") for n in range(5))]
+    assert rows_of(extracted(pdf_of(cells(first), cells(other)))).count(first[0]) == 1
+
+
 def test_a_merged_cell_is_on_all_of_its_rows(extracted):
     rows = [
         ("Region", "Depot", "Vans"),

@@ -26,7 +26,8 @@ def tabs_of(index: ElementIndex) -> list[Tab]:
         if not labels:
             continue
         for label, panel in zip(labels, _panels_of(row, labels, index), strict=False):
-            if panel not in (label, *label.iterancestors()):
+            # The label is moved into its panel, which cannot be done if one holds the other.
+            if panel not in (label, *label.iterancestors()) and label not in panel.iterancestors():
                 tabs.append(Tab(label, panel))
     return tabs
 

@@ -71,6 +71,11 @@ def test_a_list_keeps_its_letters_or_numerals(html, css, labels):
     assert markdown(html, css) == f"{labels[0]} Close\n{labels[1]} Drain"
 
 
+def test_a_tab_whose_label_holds_its_panel_loses_nothing():
+    html = "<div role=tablist><button role=tab aria-controls=size>Size<div id=size>9 by 17 cm</div></button></div>"
+    assert markdown(html, "") == "Size\n\n9 by 17 cm"
+
+
 @pytest.mark.parametrize(("cell", "expected"), [
     (f"<ul>{STEPS}</ul>", "• Close • Drain"), (f"Do:<ol type=a>{STEPS}</ol>", "Do: a. Close b. Drain"),
     ("<p>12<p>40", "12; 40"), ("wire brush<br>spare cap<br>grease gun", "wire brush; spare cap; grease gun"),
