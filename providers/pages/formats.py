@@ -38,11 +38,14 @@ class FormatFamily(StrEnum):
 
 class Extra(NamedTuple):
     name: str  # in pyproject.toml
-    modules: tuple[str, ...]  # that it installs
+    modules: tuple[str, ...]  # of those that it installs, the ones that are needed
 
 
 _PDF_EXTRA = Extra("pdf", ("pypdfium2",))
-_DOCUMENTS_EXTRA = Extra("documents", ("anydoc", "olefile", "xlrd"))
+# Each format asks only for what it needs, since anydoc has no wheel for a free-threaded Python.
+_ANYDOC = Extra("documents", ("anydoc", "olefile"))
+_OLEFILE = Extra("documents", ("olefile",))
+_XLRD = Extra("documents", ("xlrd",))
 _OCR_EXTRA = Extra("ocr", ("onnxruntime", "pypdfium2", "rapidocr"))
 
 
@@ -78,13 +81,13 @@ PICTURE = Format("picture", "pdf.pictures", FormatFamily.OCR, _OCR_EXTRA)
 DOCX = Format("Word document", "office.docx")
 XLSX = Format("Excel workbook", "office.xlsx")
 PPTX = Format("PowerPoint deck", "office.pptx")
-DOC = Format("Word 97 document", "office.doc", extra=_DOCUMENTS_EXTRA)
-XLS = Format("Excel 97 workbook", "office.xls", extra=_DOCUMENTS_EXTRA)
-PPT = Format("PowerPoint 97 deck", "office.ppt", extra=_DOCUMENTS_EXTRA)
-ODT = Format("OpenDocument text", "office.opendocument", extra=_DOCUMENTS_EXTRA)
+DOC = Format("Word 97 document", "office.doc", extra=_ANYDOC)
+XLS = Format("Excel 97 workbook", "office.xls", extra=_XLRD)
+PPT = Format("PowerPoint 97 deck", "office.ppt", extra=_OLEFILE)
+ODT = Format("OpenDocument text", "office.opendocument", extra=_ANYDOC)
 ODS = Format("OpenDocument spreadsheet", "office.ods")
-ODP = Format("OpenDocument presentation", "office.opendocument", extra=_DOCUMENTS_EXTRA)
-RTF = Format("RTF document", "office.rtf", extra=_DOCUMENTS_EXTRA)
+ODP = Format("OpenDocument presentation", "office.opendocument", extra=_ANYDOC)
+RTF = Format("RTF document", "office.rtf", extra=_ANYDOC)
 EPUB = Format("EPUB book", "office.epub")
 LOCKED = Format("locked Office file", "office.locked")
 CUT_OFF = Format("Office file", "office.cut_off")

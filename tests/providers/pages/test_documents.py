@@ -337,3 +337,9 @@ def test_a_charts_groups_and_formats(read):
     chart = f"<ser>{names}<val><formatCode>0%</formatCode>{points(0.25, 0.5, 1)}</val></ser>"
     page = read(pptx('<p:graphicFrame><chart r:id="chart"/></p:graphicFrame>', chart=chart))
     assert page.markdown.endswith("| 2023 Q1 | 25% |\n| 2023 Q2 | 50% |\n| 2024 Q1 | 100% |")
+
+
+def test_without_anydoc_only_the_formats_that_it_reads_are_missing(monkeypatch):
+    monkeypatch.setattr(formats, "find_spec", lambda name: name != "anydoc")
+    missing = {each for each in formats.FORMATS if each.missing_extra}
+    assert missing == {formats.DOC, formats.RTF, formats.ODT, formats.ODP}
