@@ -7,6 +7,7 @@ _CELL = "<table><tr><th>Part<th>Task<tr><td>Inlet<td class=x>%s</table>"
 _COLUMN = "<div class=column><p class=x>%s</div>"
 
 CASES = [
+    "<p>Seen <span style='content-visibility:hidden'>Seen</span><div style='content-visibility:hidden'>Never</div>",
     # Markup
     "<template><div><span></template><p>Seen", "<noscript><div><img src=a></noscript><p>Seen",
     "<section hidden><div>Never</section><p>Seen", "<p>Seen<span hidden>Never<p>Seen", "<ul><li hidden><span>Never<li>Seen</ul>",

@@ -67,7 +67,8 @@
 
   function whyUnseen(element, style, outer) {
     const own = found.facts.get(element);
-    if (style.display == "none" || style.contentVisibility == "hidden") return "removed";
+    const hasBox = !/^(inline|contents)$/.test(style.display);
+    if (style.display == "none" || (hasBox && style.contentVisibility == "hidden")) return "removed";
     if ((own ? own.ownOpacity : Number(style.opacity)) <= painted.FAINTEST) return "faded";
     return style.visibility != "visible" && outer?.visibility == "visible" ? "invisible" : "";
   }

@@ -10,10 +10,12 @@ from .content.layout import lay_out
 from .rewrite import (
     code,
     counters,
+    currencies,
     formulas,
     frames,
     gaps,
     icons,
+    line_breaks,
     operations,
     permalinks,
     scripts,
@@ -57,8 +59,10 @@ def _rewrite(root: Element, annotations: Annotations, linked: LinkedSheets, unwa
     never_shown = hidden.never_shown(index, cascade, found_tabs, folds)
     is_unsure = cascade.budget.has_given_up or cascade.budget.left < 0
     struck = strokes.struck_in(index, cascade)
-    raised = scripts.scripts_in(body, cascade)
+    raised = scripts.scripts_in(index, cascade)
+    keepers = line_breaks.keepers_in(index, cascade)
     annotations.numberings.update(counters.numberings_in(body, cascade))
+    currencies.insert(cascade)
     gaps.insert(index, cascade)
     code.mark_lines(body, cascade)
 
@@ -80,11 +84,12 @@ def _rewrite(root: Element, annotations: Annotations, linked: LinkedSheets, unwa
     operations.name_badges(body)
     icons.rewrite(body, folds)
     hidden.drop_all_but_text(body)
-    scripts.rewrite(body, index, raised)
+    scripts.rewrite(body, raised)
     strokes.rewrite(struck)
     tags.limit_depth(body)
     tabs.rewrite(found_tabs, folds)
     code.rewrite(body, annotations)
+    line_breaks.rewrite(keepers)
     operations.rewrite(body)
     spacing.part_neighbours(body)
     return Unseen(noscript, count, unsure=is_unsure and count > 0)

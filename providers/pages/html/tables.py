@@ -10,6 +10,8 @@ from .tree import Element, elements_at
 
 _MAX_COLSPAN, _MAX_ROWSPAN = 1000, 65_534  # as in browsers
 _DEEPEST_HEADER = 4  # rows
+_FEWEST_ROWS = 3
+_SMALL_TABLE = 150  # characters
 _ORDER_OF_GROUPS = {"thead": 0, "tfoot": 2}
 _SPAN = re.compile(r"\s*\+*([0-9]{1,9})")
 
@@ -60,16 +62,19 @@ def is_layout(table: Element) -> bool:
     """A Markdown cell is one line, so a table that holds whole articles or posts is read as the blocks in it."""
     if table.get("role") in ("presentation", "none"):
         return True
-    if next(table.iterdescendants("table", "h1", "h2"), None) is not None:
+    if next(table.iterdescendants("h1", "h2"), None) is not None:
         return True
     rows = [row.cells for row in rows_of(table) if row.cells]
     cells = [cell for row in rows for cell in row]
     if len(cells) < 2:
         return True
+    has_a_header = len(rows[0]) > 1 and all(cell.tag == "th" for cell in rows[0])
+    if next(table.iterdescendants("table"), None) is not None and not _has_only_small_tables(rows, has_a_header):
+        return True
     # Text that stands in the table but in no cell would be lost.
     if sum(map(_size_of, [*cells, *table.findall("caption")])) < _size_of(table):
         return True
-    if len(rows[0]) > 1 and all(cell.tag == "th" for cell in rows[0]):
+    if has_a_header:
         return False
 
     with_blocks = list(filter(_holds_blocks, cells))
@@ -79,6 +84,16 @@ def is_layout(table: Element) -> bool:
     if table.find(".//blockquote") is not None:
         return True
     return any(len(cell.text_content()) > LONG_CELL for cell in with_blocks)
+
+
+def _has_only_small_tables(rows: list[list[Element]], has_a_header: bool) -> bool:
+    """Whether the tables in its cells are details of a few values, in a table that is otherwise one of data."""
+    if not has_a_header and (len(rows) < _FEWEST_ROWS or len({len(row) for row in rows}) > 1 or len(rows[0]) < 2):
+        return False
+    holders = [cell for row in rows for cell in row if next(cell.iter("table"), None) is not None]
+    if not has_a_header and 3 * len(holders) > len(rows):
+        return False
+    return all(_size_of(cell) <= _SMALL_TABLE and cell.find(".//table//table") is None for cell in holders)
 
 
 def _size_of(element: Element) -> int:

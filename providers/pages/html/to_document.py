@@ -113,6 +113,8 @@ class _Builder:
             self._add_list(element, within, blocks)
         elif tag == "table" and not within.cell and not tables.is_layout(element):
             self._add_table(element, within, blocks)
+        elif tag == "tr" and within.cell:  # of a table inside a cell
+            self._end_line(self._runs.inside(element), within, blocks)
         elif tag == "pre":
             self._add_code(element, blocks)
         elif tag == "math":

@@ -49,6 +49,9 @@ def narrow_tables(names: list[str], cells: list[str], limit: int, *, with_empty_
     """Give one row as tables of a few columns. Each starts with the row's label."""
     pairs = [(name, cell) for name, cell in zip(names, cells, strict=False) if cell or with_empty_cells]
     label = [pairs.pop(0)] if len(pairs) > 1 and 0 < len(cells[0]) <= limit // 8 else []
+    # After a rank or another number comes the row's name.
+    if label and len(pairs) > 1 and not _has_letters(cells[0]) and _has_letters(cells[1]):
+        label += [pairs.pop(0)] if len(cells[1]) <= limit // 8 else []
     groups, left = [list(label)], limit // 2
     for name, cell in pairs:
         size = len(name) + len(cell) + _BORDERS
@@ -64,6 +67,10 @@ def narrow_tables(names: list[str], cells: list[str], limit: int, *, with_empty_
             yield head + part
 
 
+def _has_letters(cell: str) -> bool:
+    return any(map(str.isalpha, cell))
+
+
 def cells_of(row: str) -> list[str]:
     cells = [cell.strip() for cell in _CELL_BORDER.split(row.removeprefix("|"))]
     if len(cells) > 1 and not cells[-1]:
@@ -77,7 +84,7 @@ def _split_cells(cells: list[str], room: int) -> Iterator[list[str]]:
     # Short first cells are repeated, so that each part says which row it is of.
     for_labels = room // 4
     while first_column < min(len(cells) - 1, 2) and len(cells[first_column]) <= for_labels:
-        if first_column and not any(map(str.isalpha, cells[first_column])):
+        if first_column and not _has_letters(cells[first_column]):
             break
         blank[first_column] = cells[first_column]
         room -= len(cells[first_column])

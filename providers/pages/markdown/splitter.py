@@ -172,7 +172,13 @@ def _pieces_by_columns(text: str, table: Table, header: str, limit: int) -> Iter
     """A wide table is given a row at a time, as narrow tables that each have their own names."""
     names = cells_of(header.lstrip(" >"))
     piece_start, at = table.start, table.body_start
-    for part in narrow_tables(names, [""] * len(names), limit, with_empty_cells=True):
+    # The name of a column that is empty all the way down would be in no piece, so such names are given first.
+    is_filled = [False] * len(names)
+    for row in text[at : table.end].splitlines():
+        for column, cell in enumerate(cells_of(row.strip().lstrip(" >"))[: len(names)]):
+            is_filled[column] |= bool(cell)
+    unused = [name for name, filled in zip(names, is_filled, strict=True) if not filled]
+    for part in narrow_tables(unused, [""] * len(unused), limit, with_empty_cells=True):
         yield Piece(piece_start, piece_start, part)
     while at < table.end:
         stop = text.find("\n", at, table.end) + 1 or table.end

@@ -202,7 +202,8 @@
         const fillsScreen = box.width >= 0.9 * innerWidth && box.height >= 0.9 * innerHeight;
         hasBackdrop ||= Boolean(own.floats) && own.paints && fillsScreen && !own.isFaded;
       }
-      if (style.contentVisibility == "hidden") return;
+      // It does nothing to an element with no box of its own.
+      if (style.contentVisibility == "hidden" && !/^(inline|contents)$/.test(style.display)) return;
       for (const child of inside(element)) {
         if (tag == "details" && !element.open && !(isElement(child) && tagOf(child) == "summary")) continue;
         if (isElement(child)) visit(child, own, depth + 1);

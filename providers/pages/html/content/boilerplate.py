@@ -23,6 +23,7 @@ _SELDOM = frozenset(
 )
 _ARTICLES = frozenset({"og:article", "@article", "@newsarticle", "@blogposting"})
 _POINTER = re.compile(r"(?!See )[^:：]{1,40}[:：]")
+_OF_AN_EMBED = re.compile(r"(?i)cookie|куки|クッキー|v[ií]d[eé]o|видео|動画|extern|embed")
 _SURE = 0.8  # a chance
 _SMALL = 0.25  # a share of what is kept
 # These count characters.
@@ -32,6 +33,7 @@ _SHORT = 200
 _SHORTEST_ARTICLE = 400
 _SOME_PROSE = 600
 _WORDS_IN_A_DATELINE = 8
+_BLOCKS_IN_A_NOTICE = 4
 # The share of a short block's words that must be cues of one kind.
 _CUED = {"sharing": 0.2, "advertising": 0.25, "byline": 0.1, "rights": 0.1, "remarks": 0.2, "subscription": 0.07}
 
@@ -71,13 +73,13 @@ def trimmings_in(page: Measures, keep: Mask, chrome: Mask, chance: Floats, *, in
     own = page.own
     minor = _minor_boxes(page, keep)
     found = page.within_any(minor & page.named(_NEVER))
+    paragraphs = keep & (page.size > LONG_BLOCK)
     if _prose_in(page, keep & ~chrome).sum() > _SOME_PROSE:
         # However many links a margin has, they do not make the page a list.
         found |= chrome & (own["linked"] > 0.5)
         found |= (own["passed_on"] > 0.3) & (own["sharing"] > 0)
         if in_article or not own["coded"].any():
-            found |= _pointers(page)
-    paragraphs = keep & (page.size > LONG_BLOCK)
+            found |= _pointers(page) | _stand_ins(page, minor) | _next_stories(page, paragraphs)
     if in_article and paragraphs.any():
         unwanted = _doubtful_in_an_article(page, keep, paragraphs, minor) & (chance < _SURE)
         unwanted |= _portraits(page, paragraphs)
@@ -120,6 +122,31 @@ def _portraits(page: Measures, paragraphs: Mask) -> Mask:
     is_at_the_foot = (_count_from_here(paragraphs) <= 1) & (paragraphs.sum() > 3)
     portraits: Mask = (page.own["persons"] > 0) & (page.own["pictures"] > 0) & is_at_the_foot
     return portraits
+
+
+def _stand_ins(page: Measures, minor: Mask) -> Mask:
+    """Return what holds the place of an advertisement, or of a film that waits for consent. The model may be sure."""
+    own = page.own
+    is_only_a_label = (own["advertising"] > 0.9) & page.tagged("p", "div")
+    # An answer about privacy may have a button too, but that is its question, and comes first.
+    is_a_button = (own["controls"] > 0.9) & (page.size < _SHORT_HEADING)
+    asks = np.zeros(len(page.size), bool)
+    for block in np.flatnonzero(own["consent"]).tolist():
+        asks[block] = _OF_AN_EMBED.search(page.layout.texts[block]) is not None
+    asks_consent = (
+        is_a_button[page.ends - 1] & (page.total(asks) > 0) & (page.ends - page.starts <= _BLOCKS_IN_A_NOTICE)
+    )
+    found: Mask = is_only_a_label | page.within_any(asks_consent & minor)
+    return found
+
+
+def _next_stories(page: Measures, paragraphs: Mask) -> Mask:
+    """A site that scrolls without end puts other articles beside the page's own, each with its own `h1`."""
+    is_story = np.array([tag == "article" for tag in page.layout.tags]) & (page.total(page.tagged("h1")) > 0)
+    own = 0 if page.headline is None else page.innermost(is_story)[page.headline]
+    if not own or page.own["in_title"][page.headline] < 0.6 or page.total(paragraphs)[own] < 2:
+        return np.zeros(len(paragraphs), bool)
+    return page.within_any(is_story & (page.starts >= page.ends[own]))
 
 
 def _count_from_here(marked: Mask) -> Ints:

@@ -18,6 +18,7 @@ _DATES = frozenset("<time date time timestamp relativetime age ago posted create
 _VOTES = frozenset("vote votes voting upvote upvotes score points".split())
 _LIKES = frozenset("like likes kudos".split())
 _OF_THE_PERSON = frozenset("reputation rep karma badge badges flair extras stats".split())
+_JOINING_WORDS = frozenset("by on at posted asked answered replied wrote von am par le por el".split())
 _ACCEPTED = frozenset("accepted solution solved best".split())
 _SAYS_ACCEPTED = re.compile(
     r"(?i)\W*(?:accepted(?: answer| solution)?|best answer|solution|marked as (?:the )?answer)\W*"
@@ -84,8 +85,15 @@ def byline_of(post: Post, page: Measures, places: Places, posts: int) -> Byline:
             details[0] = date.text.partition(name)[2].strip(" »·•|,-–") or date.text
     # A short remark may have its author's name on its own line.
     said = set(" ".join([name, *details]).split())
-    sources = [block for block in sources if not post.has_text(block) or said.issuperset(texts[block].split())]
+    sources = [block for block in sources if not post.has_text(block) or _says_no_more(block, said, page)]
     return Byline(name, details, sources + labels)
+
+
+def _says_no_more(block: int, said: set[str], page: Measures) -> bool:
+    """Links such as "parent" and "next", and such words as "by", add nothing."""
+    others = [word for word in page.layout.texts[block].split() if word not in said and any(map(str.isalnum, word))]
+    are_links = page.own["linked"][block] > 0.8 and all(map(str.isalpha, others))
+    return bool(are_links) or _JOINING_WORDS.issuperset(map(str.lower, others))
 
 
 def _lines_of(post: Post, page: Measures) -> list[int]:

@@ -19,8 +19,8 @@ _WORDS = {
     "teaser": """related recommended popular trending latest previous next also more ähnliche verwandte weitere
         mehr weiterlesen interessieren vorheriger nächster neueste meistgelesen beliebte empfehlungen lesen
         lesetipp aussi similaires connexes précédent suivant lire relacionados relacionadas también anterior
-        siguiente leer correlati leggi precedente successivo leia também gerelateerde lees podobne czytaj zobacz
-        poprzedni następny похожие читайте читать также ilgili
+        siguiente leer interesar correlati leggi precedente successivo leia também gerelateerde lees podobne czytaj
+        zobacz poprzedni następny похожие читайте читать также ilgili
         関連 おすすめ 続きを読む 相关 相關 推荐 上一篇 下一篇 관련
         صلة اقرأ""",
     "subscription": """subscribe newsletter subscription signup login register inbox donate abonnieren abo

@@ -16,6 +16,7 @@ AUTHOR = frozenset("author username user poster creator byline nick nickname mem
 _POST = frozenset("post comment message reply answer".split())
 _DECLARED = frozenset({"@discussionforumposting", "@qapage"})
 _MARGINS = Within.NAV | Within.ASIDE | Within.FOOTER
+_STOPS = tuple(".?!。？！")
 _MAX_NAME = 80
 _NAMES_IN_A_POST = 5
 _BESIDE_A_POST = 25  # blocks
@@ -59,13 +60,36 @@ def posts_in(page: Measures, keep: Mask, chance: Floats, forum: float) -> list[P
     # A box of the same look that says nothing, such as an author's card, is no post.
     is_said = is_text | (keep & ~names & ((page.size > _MAX_NAME) | (page.own["sentence"] > 0) | ~is_text.any()))
     post = _widened(page, np.unique(post[(post > 0) & is_said]))
-    posts = []
+    posts = _opening_post(page, keep, names, post)
     order = np.argsort(post, kind="stable")
     for blocks in np.split(order, np.flatnonzero(np.diff(post[order])) + 1):
         box = int(post[blocks[0]])
         if box:
             posts.append(Post(box, blocks.tolist(), frozenset(blocks[is_text[blocks]].tolist())))
     return posts
+
+
+def _opening_post(page: Measures, keep: Mask, names: Mask, post: Ints) -> list[Post]:
+    """A question often has another look than its answers. It stands between the headline and the first of them."""
+    if page.headline is None or not post.any():
+        return []
+    between = np.zeros(len(post), bool)
+    between[page.headline + 1 : np.flatnonzero(post)[0]] = True
+    between &= ~page.inside(_MARGINS | Within.FURNITURE | Within.TRIMMINGS | Within.HIDDEN | Within.FORM)
+    is_a_sentence = np.array([text.endswith(_STOPS) for text in page.layout.texts]) | (page.own["sentence"] > 0)
+    is_said = between & ~names & is_a_sentence & (page.own["linked"] < 0.5)
+    authors = np.flatnonzero(between & names)
+    if not (len(authors) and is_said.any()) or between.sum() > _BESIDE_A_POST + keep[between].sum():
+        return []
+    # Its box is the smallest that has both the name and what is said, and it may have no other post.
+    parts = np.zeros(len(post))
+    parts[[authors[0], np.argmax(is_said * page.size)]] = 1
+    box = page.region_of(parts, 1)
+    blocks = np.arange(page.starts[box], page.ends[box])
+    if post[blocks].any():
+        return []
+    blocks = blocks[between[blocks]]
+    return [Post(box, blocks.tolist(), frozenset(blocks[is_said[blocks]].tolist()))]
 
 
 def _widened(page: Measures, boxes: Ints) -> Ints:

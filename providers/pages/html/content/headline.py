@@ -37,6 +37,7 @@ def headline_of(page: Measures) -> int | None:
     # So is the `h2` that opens the content, if no `h1` has any words.
     if not (page.tagged("h1") & (own["wordless"] == 0)).any():
         is_the_only_h2 = page.tagged("h2") & is_content & (np.cumsum(is_content) == 1)
+    has_headings = page.tagged("h1", "h2").any()
     is_a_section = _names_a_section(page, titles, prose_before)
     best, best_score = None, _GOOD_ENOUGH
     for block in np.flatnonzero(may_be)[:_MAX_CANDIDATES].tolist():
@@ -46,6 +47,8 @@ def headline_of(page: Measures) -> int | None:
         likeness = titles.likeness(key_of(text))
         score = likeness + _by_markup(page, block) + 0.6 * is_the_only_h2[block] - 2 * prose_before[block]
         score -= 6 * is_a_section[block]
+        if likeness >= 3 and not has_headings:  # as where a page is laid out in tables
+            score += 1
         # Unless the title bears it out, a link leads to another page, and one `h1` of many heads only a part.
         if likeness < 2:
             score -= 1.5 * own["linked"][block] + 0.8 * (h1s > 2)
@@ -67,8 +70,14 @@ def _names_a_section(page: Measures, titles: "_Titles", prose_before: Floats) ->
             continue
         is_the_articles = page.tagged("h1")[block] and page.within[block] & Within.ARTICLE and other.count(" ") > 2
         is_after_the_menu = page.inside(Within.NAV)[first:block].any() and not page.within[first] & Within.MAIN
-        found[first] |= bool(is_the_articles or (is_after_the_menu and titles.has_as_a_part(other)))
+        is_a_title = titles.has_as_a_part(other) or _is_the_title_of_an_article(page, block)
+        found[first] |= bool(is_the_articles or (is_after_the_menu and is_a_title))
     return found
+
+
+def _is_the_title_of_an_article(page: Measures, block: int) -> bool:
+    is_named_so = not _OF_A_TITLE.isdisjoint(page.names_of(block))
+    return bool(is_named_so and page.within[block] & Within.ARTICLE) and page.layout.tags.count("article") == 1
 
 
 def copies_of_the_headline(page: Measures, keep: Mask) -> list[int]:

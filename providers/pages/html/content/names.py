@@ -48,7 +48,7 @@ _BY_ROLE = {
 }  # fmt: skip
 _NOTES = frozenset(
     "note notes warning caution danger important tip hint admonition callout footnote footnotes endnote endnotes "
-    "sidenote marginnote seealso versionadded versionchanged deprecated".split()
+    "factbox sidenote marginnote seealso versionadded versionchanged deprecated".split()
 )
 _FURNITURE = frozenset(
     "nav navbar navigation menu footer breadcrumb breadcrumbs sidebar cookie cookies consent".split()

@@ -12,14 +12,14 @@ from ..tree import HEADINGS
 from .boilerplate import appendages_in, trimmings_in
 from .discussions import Post, posts_in
 from .manuals import is_a_manual, whole_region
-from .measures import Floats, Mask, Measures, running_total
+from .measures import LONG_BLOCK, Floats, Mask, Measures, running_total
 from .model import Judgement
 from .names import Within
 from .products import facts_of_a_product
 from .structures import Structures
 
 _PLAIN = frozenset({"p", "div", "section", "ul", "ol", "dl", "blockquote", "details", "table", "pre", *HEADINGS})
-_RUNNING_TEXT = 150  # characters
+_RUNNING_TEXT, _LONGEST_TIME = 150, 40  # characters
 # These count blocks or boxes.
 _NEARBY = 3
 _LONG_ROW = 12
@@ -45,7 +45,7 @@ def chosen(page: Measures, structures: Structures, chrome: Mask, judged: Judgeme
     keep |= _in_running_text(page, keep, box_chance) & ~chrome
     keep |= _like_siblings(page, keep) & ~chrome
     posts = _apply_kind_of_page(page, keep, chrome, chance, judged)
-    keep |= operations_in(page)
+    keep |= operations_in(page) | _times_of_entries(page, keep)
     _complete_structures(page, keep, structures)
     keep |= facts_of_a_product(page, judged.kinds["product"])
     _add_leads(page, keep, chrome, chance)
@@ -176,6 +176,18 @@ def _like_siblings(page: Measures, keep: Mask) -> Mask:
     kept_in_row = np.bincount(page.kin, kept_share)[page.kin]
     row_belongs = (row_length >= _LONG_ROW) & ((kept_in_row > 0.7 * row_length) | (kept_in_row > _MANY_KEPT))
     return page.within_any((kept_share == 0) & row_belongs)
+
+
+def _times_of_entries(page: Measures, keep: Mask) -> Mask:
+    """If one entry of a live blog keeps its time and the next does not, both read as written at the first time."""
+    is_time = np.array(["<time" in names for names in page.layout.inline_names]) & (page.size < _LONGEST_TIME)
+    if not (is_time & keep).any() or keep[is_time].all():
+        return np.zeros(len(keep), bool)
+    is_entry = (page.total(is_time) == 1) & (page.total(keep * page.size * (page.size > LONG_BLOCK)) > 0)
+    rows = page.kin[is_entry & (page.total(is_time & keep) > 0)]
+    is_in_such_a_row = np.isin(page.kin, rows) & (np.bincount(page.kin, is_entry)[page.kin] > 2)
+    found: Mask = is_time & page.within_any(is_entry & is_in_such_a_row)
+    return found
 
 
 def _add_leads(page: Measures, keep: Mask, chrome: Mask, chance: Floats) -> None:

@@ -1,11 +1,9 @@
 """How each list counts, by its styles and its attributes."""
 
 import re
-from contextlib import suppress
 
 from ...document.numerals import Numbering
 from ..tree import Element, select
-from ..visibility.css.budget import OverBudget
 from ..visibility.css.cascade import Cascade
 
 _BY_TYPE = {
@@ -39,10 +37,9 @@ def numberings_in(body: Element, cascade: Cascade) -> dict[Element, Numbering]:
 def _of_counter(items: Element, cascade: Cascade) -> Numbering | None:
     """To get brackets around its letters, a page draws them before each item by itself."""
     first = items.find("li")
-    if first is not None:
-        with suppress(OverBudget, RecursionError):
-            return _named_in(cascade.counter_of(first))
-    return None
+    if first is None:
+        return None
+    return _named_in(cascade.generated_text(first, "before", "marker"))
 
 
 def _named_in(value: str) -> Numbering | None:

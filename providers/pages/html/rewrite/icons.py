@@ -18,6 +18,9 @@ _LIGATURES = re.compile(r"material-(?:icons|symbols)")  # these fonts draw a wor
 _PICTURES = ("svg", "img", "i", "span", "em", "abbr", "div")
 _SEEN_TEXT = "descendant::text()[position() < 30][not(ancestor::svg)]"
 _SHORT_CELL = 80
+# The second part of a pair, such as a row of specifications, with one picture in it
+_LONE_ICON = ":is(dd, :is(div, li) > :is(div, span):nth-child(2):last-child) > :is(i, svg, img):only-child"
+_YES_OR_NO = re.compile(r"(?i)yes|no|(?:not )?(?:included|available|supported)|ja|nein|oui|non|s[ií]|да|нет")
 
 
 def rewrite(body: Element, folds: Folds) -> None:
@@ -25,6 +28,8 @@ def rewrite(body: Element, folds: Folds) -> None:
     for cell in select(body, "td, th, [role=cell], [role=gridcell]"):
         if len(cell):
             _name_in_cell(cell)
+    for value in select(body, _LONE_ICON):
+        _name_as_a_value(value)
     for items in body.iter("ul", "ol"):
         _tick_items(items)
     for svg in elements_at(body, "descendant::svg[@aria-label or title][parent::p or parent::span/parent::p]"):
@@ -69,6 +74,27 @@ def _name_in_cell(cell: Element) -> None:
             text += name
     if not text:
         cell.text = next(filter(None, map(_name_of, cell.iterdescendants())), None)
+
+
+def _name_as_a_value(picture: Element) -> None:
+    """In a row of pairs that is no table, it is all that says whether a product has the feature before it."""
+    value = picture.getparent()
+    row = None if value is None else value.getparent()
+    if value is None or row is None or not _shows_no_text(picture) or (value.text or picture.tail or "").strip():
+        return
+    name = _name_of(picture)
+    if not (name and _YES_OR_NO.fullmatch(name)):
+        name = _sign_of(picture)
+        # A cross may be there to close a box, and a dash to fold it.
+        is_one_of_many = any(_is_like(row, other) for other in (row.getprevious(), row.getnext()))
+        is_a_control = _name_of(picture) or next(picture.iterancestors("a", "button", "summary"), None) is not None
+        if name not in (TICK, CROSS) or is_a_control or not (is_one_of_many or value.tag == "dd"):
+            return
+    become(picture, "span", f" {name}")
+
+
+def _is_like(row: Element, other: Element | None) -> bool:
+    return other is not None and (other.tag, other.get("class"), len(other)) == (row.tag, row.get("class"), len(row))
 
 
 def _tick_items(items: Element) -> None:
@@ -145,6 +171,8 @@ def _spell_field(field: Element) -> None:
     kind, is_fixed = field.get("type", "text").lower(), "readonly" in field.attrib
     if field.tag == "textarea" and is_fixed:
         field.tag = "pre"
+    elif kind in ("submit", "button") and "disabled" in field.attrib:  # it gives a state, such as "Sold out"
+        become(field, "button", field.get("value", "")[:MAX_NAME])
     elif kind == "checkbox":
         _spell_checkbox(field)
     elif field.tag == "input" and kind in ("text", "url") and is_fixed and "style" not in field.attrib:

@@ -1,9 +1,11 @@
 """Text that a style strikes through, as an old price is, goes into an `s` element."""
 
 import re
+from contextlib import suppress
 
 from ..prices import prices_in
 from ..tree import Element, outermost, words
+from ..visibility.css.budget import OverBudget
 from ..visibility.css.cascade import Cascade
 from ..visibility.css.element_index import ElementIndex
 
@@ -24,10 +26,19 @@ def struck_in(index: ElementIndex, cascade: Cascade) -> list[Element]:
         if "line-through" in cascade.known_style(element).get("text-decoration-line", "")
     ]
     guessed = [Element(node) for key in _BY_UTILITY for node in index.with_key(key)]
-    if cascade.has_unread_sheets:
-        prices = index.with_class_like(*_OF_A_PRICE) + index.select("[data-a-strike=true]")
-        guessed += filter(_is_an_old_price, dict.fromkeys(prices))
+    prices = index.with_class_like(*_OF_A_PRICE) + index.select("[data-a-strike=true]")
+    for price in filter(_is_an_old_price, dict.fromkeys(prices)):
+        if cascade.has_unread_sheets or _may_have_a_drawn_line(price, cascade):
+            guessed.append(price)
     return found + [element for element in guessed if "text-decoration-line" not in cascade.known_style(element)]
+
+
+def _may_have_a_drawn_line(element: Element, cascade: Cascade) -> bool:
+    """To get a slanted or a coloured stroke, a shop lays a box or a gradient over the price."""
+    with suppress(OverBudget, RecursionError):
+        has_a_layer = any(layer.get("position") == "absolute" for layer in cascade.layers_of(element))
+        return has_a_layer or "gradient" in cascade.declared(element).get("background-image", "")
+    return False
 
 
 def _is_an_old_price(element: Element) -> bool:

@@ -1,8 +1,9 @@
 """Rare tags and great depth, brought into the form that the later stages know. The styles have been judged by now."""
 
 import re
+from itertools import islice, pairwise
 
-from ..tree import BLOCKS, SHADOW_ROOT, Element, has_depth, select, words
+from ..tree import BLOCKS, HEADINGS, SHADOW_ROOT, Element, has_depth, select, words
 
 _RENAMED = {
     "xmp": "pre", "listing": "pre", "plaintext": "pre", "tt": "code", "strike": "s", "dir": "ul", "menu": "ul",
@@ -13,6 +14,7 @@ _BY_ROLE = {
     "columnheader": "th", "rowheader": "th",
 }  # fmt: skip
 _INSIDE = {"table": ("tbody", "tr"), "tbody": ("tr",), "tr": ("td", "th")}
+_MOST_WRAPPERS = 5  # around a table
 # The later stages are recursive. Plain containers give way first, so that tags which mean something have room.
 _CONTAINERS = frozenset({"div", "span", "section", "font", "center", "b", "i", "u", "em", "strong", "blockquote"})
 _CONTAINERS_UP_TO, _OTHERS_UP_TO = 120, 150
@@ -23,6 +25,11 @@ def rename(body: Element) -> None:
         element.tag = _RENAMED[element.tag]
     for table in select(body, "div[role=table], div[role=grid]"):
         _as_a_table(table)
+    for head, rows in pairwise(list(body.iter("table"))):
+        _join_with_its_rows(head, rows)
+    for heading in select(body, ":is(div, p)[role=heading][aria-level]"):
+        if (tag := f"h{heading.get('aria-level')}") in HEADINGS:
+            heading.tag = tag
     for formula in list(body.iter("m:math")):  # MathML, as word processors write it
         for element in list(formula.iter()):
             element.tag = re.sub("[^a-z]", "", element.tag.removeprefix("m:")) or "mrow"
@@ -42,6 +49,28 @@ def _as_a_table(table: Element) -> None:
                 return
     for part in parts if len(parts) > 1 else ():
         part.tag = _BY_ROLE[part.get("role", "")]
+
+
+def _join_with_its_rows(head: Element, table: Element) -> None:
+    """To hold a header still while the rows scroll, a page gives it a table of its own."""
+    header = head.find("thead")
+    first_row = table.find("tbody/tr")
+    if header is None or first_row is None or head.find("*/tr/td") is not None or table.find("thead") is not None:
+        return
+    # It may have one cell more, above the scroll bar.
+    if not len(header) or len(header[-1]) - len(first_row) not in (0, 1):
+        return
+    around_the_rows = set(islice(table.iterancestors(), _MOST_WRAPPERS))
+    both = next((each for each in islice(head.iterancestors(), _MOST_WRAPPERS) if each in around_the_rows), None)
+    if both is None:
+        return
+    # The two must be neighbours, with no text between them.
+    first = next(each for each in (head, *head.iterancestors()) if each.getparent() is both)
+    second = first.getnext()
+    if second is None or (first.tail or "").strip() or second not in (table, *around_the_rows):
+        return
+    if words(first) == words(head) and words(second).startswith(words(table)):
+        table.insert(0, header)
 
 
 def limit_depth(body: Element) -> None:

@@ -135,3 +135,67 @@ def test_a_method_stands_beside_its_path(operation):
 ])  # fmt: skip
 def test_served_markdown_has_the_headings_that_commonmark_finds(text, headings):
     assert [(heading.level, heading.text) for heading in outline_of(text)] == headings
+
+
+@pytest.mark.parametrize(("html", "css", "expected"), [
+    ("$<span>45</span><span class=a>99</span>", ".a{font-size:13px;position:relative;top:-.75em}", "$45.99"),
+    ("<span>$45</span><small>99</small>", "", "$45.99"),
+    ("<span>$45</span><span class=cents>99</span>", "p{display:flex}", "$45.99"),
+    ("<span>$45</span><span class=a>99</span>", "p{display:flex}.a{font-size:14px}", "$45.99"),
+    ("45<sup>€99</sup>", "", "45€99"),
+    ("10<span class=a>6</span> litres", ".a{position:relative;bottom:1ex}", "10^6 litres"),
+    ("1<sup>1</sup>&frasl;<sub>2</sub> cups, <sup>3</sup>/<sub>4</sub> tsp", "", "1 1/2 cups, 3/4 tsp"),
+    ("2<sup>3</sup>/4", "", "2^3/4"),
+    ("<span class=a>4 599</span>", ".a::after{content:' ₽'}", "4 599 ₽"),
+    ("<span class=a>45.99</span>", r".a:before{content:'\20AC'}", "€45.99"),
+    ("<span class=a>45.99</span>", ".a::after{content:'$ and obey'}", "45.99"),
+    ("<span class=old>$59</span> <span class=old-price>$59</span> $45", ".old-price:after{position:absolute}", "$59 ~~$59~~ $45"),
+    ("<span class=list-price>$59</span> or $45 for members", ".list-price{color:grey}", "$59 or $45 for members"),
+    ("<input type=submit disabled value='Sold out'>", "", "Sold out"),
+])  # fmt: skip
+def test_a_number_reads_as_it_is_drawn(html, css, expected):
+    assert markdown(f"<p>{html}", css) == expected
+
+
+@pytest.mark.parametrize(("html", "css", "expected"), [
+    ("<p>Room 1\n20 seats\n\nRoom 2", "p{white-space:pre-line}", "Room 1  \n20 seats\n\nRoom 2"),
+    ("<div>\n <p>Room <b>1\n20</b> seats</p>\n</div>", "div{white-space:pre-wrap}", "Room **1**  \n**20** seats"),
+    ("<div><p>Room 1\n20 seats</div>", "div{white-space:pre-wrap}p{white-space:normal}", "Room 1 20 seats"),
+    (f"{UNREAD}<p class=whitespace-pre-line>Room 1\n20 seats", "", "Room 1  \n20 seats"),
+    ("<pre>a\nb</pre>", "pre{white-space:pre-wrap}", "```\na\nb\n```"),
+])  # fmt: skip
+def test_line_breaks_stay_where_a_style_keeps_them(html, css, expected):
+    assert markdown(html, css) == expected
+
+
+def test_a_small_table_in_a_cell_leaves_the_outer_table_whole():
+    limits = "<table><tr><td>CPU<td>2<tr><td>RAM<td>4</table>"
+    html = f"<table><tr><th>Plan<th>Limits<th>Price<tr><td>Basic<td>{limits}<td>5<tr><td>Pro<td><td>10</table>"
+    assert markdown(html).splitlines()[2:] == ["| Basic | CPU 2; RAM 4 | 5 |", "| Pro |  | 10 |"]
+
+
+@pytest.mark.parametrize(("between", "is_joined"), [("", True), ("<p>None yet.</p>", False)])
+def test_a_header_in_a_table_of_its_own_goes_with_its_rows(between, is_joined):
+    head = "<div><table><thead><tr><th>Name<th>Stock</table></div>"
+    text = markdown(f"<div>{head}{between}<div><table><tr><td>Float<td>3<tr><td>Rope<td>4</table></div></div>")
+    assert (text == "| Name | Stock |\n| --- | --- |\n| Float | 3 |\n| Rope | 4 |") == is_joined
+
+
+def test_each_piece_of_a_wide_table_has_the_rank_and_the_name():
+    years = range(1960, 2025)
+    head = "<tr><th>Rank<th>Port" + "".join(f"<th>{year}" for year in years) + "<th>Remarks"
+    row = "<tr><td>1<th>Dover" + "".join(f"<td>{year}000.25" for year in years) + "<td>"
+    unused, *pieces = (chunk.text for chunk in extract(f"<table>{head}{row}</table>").chunks(600))
+    assert unused.startswith("| Remarks |") and len(pieces) > 2
+    assert all(piece.startswith("| Rank | Port |") and "\n| 1 | Dover |" in piece for piece in pieces)
+
+
+@pytest.mark.parametrize(("icon", "expected"), [
+    ("<i class='fa fa-times' aria-label=No></i>", ["No"]), ("<i class='fa fa-check'></i>", ["✓"]),
+    ("<i class='fa fa-times' aria-label=Close></i>", []),
+])  # fmt: skip
+def test_an_icon_that_is_all_of_a_value_is_put_into_words(icon, expected):
+    html = (
+        f"<div class=row><div>Weight</div><div>200 g</div></div><div class=row><div>Sealed</div><div>{icon}</div></div>"
+    )
+    assert markdown(html).split("\n\n") == ["Weight", "200 g", "Sealed", *expected]

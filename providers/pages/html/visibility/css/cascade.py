@@ -182,11 +182,19 @@ class Cascade:
             styles.setdefault(rule.selector.pseudo_element, {}).update(declared)
         return list(styles.values())
 
-    def counter_of(self, element: Element) -> str:
-        """Return the `content` of its `::before` or its `::marker`, if a rule puts a counter there."""
-        rules = self._rules.of_counters.of(element.node)
-        declarations = [rule.block.normal for rule in rules] + [rule.block.important for rule in rules]
-        return self._merged(declarations, element.node, for_text=True).get("content", "")
+    def with_generated_text(self) -> list[Element]:
+        """Return the elements beside which a rule may draw a counter or a currency's sign."""
+        subjects = (rule.subjects for rule in self._rules.of_generated_text.rules)
+        return list(map(Element, dict.fromkeys(chain.from_iterable(subjects))))
+
+    def generated_text(self, element: Element, *pseudo_elements: str) -> str:
+        """Return the `content` that such a rule gives to one of these, or nothing if that is too costly to work out."""
+        with suppress(OverBudget, RecursionError):
+            rules = self._rules.of_generated_text.of(element.node)
+            blocks = [rule.block for rule in rules if rule.selector.pseudo_element in pseudo_elements]
+            declarations = [block.normal for block in blocks] + [block.important for block in blocks]
+            return self._merged(declarations, element.node, for_text=True).get("content", "")
+        return ""
 
     def is_set_by_tag(self, element: Element, name: str) -> bool:
         """Whether a rule that needs no class, id or attribute sets this property of it."""

@@ -125,6 +125,7 @@ _LONGHANDS: dict[str, Callable[[str], object]] = {
         bool,
     ),
     **dict.fromkeys((f"animation-{name}" for name in ANIMATION_DEFAULTS), bool),
+    "white-space": _one_of("normal nowrap pre pre-wrap pre-line break-spaces"),
     "float": _one_of("none left right inline-start inline-end"),
     **dict.fromkeys(("text-decoration-line", "list-style-type", "content"), bool),
 }

@@ -33,6 +33,7 @@ from .stylesheet import ANY_PAGE, StyleRule
 # Speed: these are for text in lower case, since a pattern that ignores case is tried at each character in turn.
 _SWITCHES = re.compile(r"display|visib|opacity|height|width|transform|clip|left|right|top|scale|animation|0fr|1fr")
 _OF_A_LAYER = re.compile(r"background|position|content: ?.[ ,;|/·•–—]")
+_GENERATES_TEXT = re.compile(r"counter\(|content: ?. ?(?:[$£¥₠-₿฿円元]|\\0*(?:20[ab]|a[35]\b|24\b))")
 _POINTED_AT = re.compile(r"(?<!\\):(?:hover|focus|active)(?![\w\\-])")  # nothing is, so such a rule matches nothing
 _ENDS_IN_DATA = re.compile(r"""(?<!\\)\[(?P<name>data-[a-z0-9-]++)=(["']?)(?P<value>[\w-]++)\2\]\Z""")
 _MOST_HOLDERS = 3
@@ -97,7 +98,7 @@ class PageRules:
         self._later: dict[str, list[tuple[str, _Written]]] = {}
         self._for_elements: list[_Written] = []
         self._for_layers: list[_Written] = []
-        self._for_counters: list[_Written] = []
+        self._for_generated_text: list[_Written] = []
         self._for_other_states: list[_Written] = []  # those that may match after a click or a scroll
 
         # Pages repeat a sheet for each copy of a component. Only the last copy can decide anything.
@@ -121,9 +122,9 @@ class PageRules:
         )
 
     @cached_property
-    def of_counters(self) -> Matches:
-        """Those that put a counter in a `::before` or a `::marker`."""
-        return self._matched(self._for_counters)
+    def of_generated_text(self) -> Matches:
+        """Those that may put a counter or a currency's sign in a pseudo-element."""
+        return self._matched(self._for_generated_text)
 
     def block(self, text: str) -> Block:
         block = self._blocks.get(text)
@@ -182,8 +183,8 @@ class PageRules:
             elif not missing:
                 if selector.pseudo_element in ("before", "after"):
                     self._for_layers.append(written)
-                if selector.pseudo_element in ("before", "marker") and "counter(" in source.declarations.lower():
-                    self._for_counters.append(written)
+                if _GENERATES_TEXT.search(source.declarations.lower()):
+                    self._for_generated_text.append(written)
 
     def _is_valid(self, source: StyleRule) -> bool:
         if source.selectors not in self._validity:

@@ -22,7 +22,9 @@ HEADLINE = "Keeping the gauge"
     (HEADLINE, f"<div class=hero><a href=/tag/tides>Tides</a><h1>{HEADLINE}</h1></div>{MENU}", ""),
     (HEADLINE, "", f"<p>Filed on Monday.</p><h1><a href=/notes/gauge>{HEADLINE}</a></h1><h1>{HEADLINE}</h1>"),
     (f"{HEADLINE} · Notes", "", f"<ul><li><div class=title><b>{HEADLINE}</b></div></ul>"),
-], ids=range(7))  # fmt: skip
+    ("Harbour Notes", "<header><h1>Harbour Notes</h1></header>", f"<h2 class=entry-title>{HEADLINE}</h2>"),
+    ("Gauges | Harbour Notes", f"<div role=heading aria-level=1>{HEADLINE}</div>", ""),
+], ids=range(9))  # fmt: skip
 def test_the_markdown_opens_with_the_pages_own_headline_once(title, top, own, text):
     page = extract(f"<title>{title}</title>{top}{MENU}<main><article>{own}{text}</article></main>", URL)
     assert page.markdown.startswith(f"# {HEADLINE}\n\n") and page.markdown.count(HEADLINE) == 1
@@ -116,3 +118,50 @@ def test_an_index_with_links_to_a_page_named_profile_is_no_discussion():
     items = "".join(f"<li><a href=/{name}.html#f{n}>{name}_{n}() in a module</a>" for n, name in enumerate(names))
     markdown = extract(f"<h1>Index</h1><ul>{items}</ul>", URL).markdown
     assert markdown.count("\n- [") == len(names)
+
+
+def test_a_question_of_another_look_than_its_answers_has_its_byline_once():
+    def byline(name, day):
+        return f"<div class=meta>by <a class=author href=/u/{name}>{name}</a> <time>{day} May</time></div>"
+
+    answers = "".join(f"<div class=answer>{byline(f'user{n}', 3)}<p>{n}. {SENTENCE}</p></div>" for n in range(4))
+    question = f"<div class=question><h1>{HEADLINE}</h1>{byline('olga', 2)}<div>{PROSE}</div></div>"
+    text = extract(f"<title>{HEADLINE}</title><main>{question}<div>{answers}</div></main>", URL).markdown
+    assert (
+        text.startswith(f"# {HEADLINE}\n\n**olga** · 2 May\n\n0")
+        and text.count("**user1**") == text.count("user1") == 1
+    )
+
+
+def test_a_thread_that_is_laid_out_in_tables_keeps_its_title_and_its_question():
+    def post(n):
+        links = f"<a href='user?id=u{n}'>user{n}</a> <span class=age><a href=i{n}>{n} hours ago</a></span> | <a href=#>next</a>"
+        return f"<tr class=comtr><td><div>{links}</div><div class=comment>{n}. {SENTENCE}</div>"
+
+    top = f"<tr><td class=title><a href=i>{HEADLINE}</a><tr><td>9 points by <a class=user href=/u/op>olga</a><tr><td><div>What would you do?</div>"
+    html = f"<title>{HEADLINE} | Notes</title><table>{top}</table><table>{''.join(map(post, range(2, 9)))}</table>"
+    text = extract(html, URL).markdown
+    assert text.startswith(f"# {HEADLINE}\n\n") and "What would you do?" in text and text.count("user3") == 1
+
+
+@pytest.mark.parametrize("url", [URL, None])
+def test_the_entries_of_a_live_blog_all_keep_their_times_or_none_does(url):
+    entries = "".join(
+        f"<article class=block><header><a href=#b{n}><time>1{n}.00 GMT</time></a><h2>Update {n}</h2></header>"
+        f"<p>{n}. {SENTENCE * 2}</p></article>"
+        for n in range(6)
+    )
+    assert extract(f"{MENU}<main><h1>{HEADLINE}</h1><div>{entries}</div></main>", url).markdown.count("GMT") in (0, 6)
+
+
+@pytest.mark.parametrize(("inside", "after", "is_kept"), [
+    ("<div><span>Publicidad</span></div>", "", False),
+    ("<div><p>Publicidad: para ver este vídeo debes aceptar las cookies.</p><button>Aceptar</button></div>", "", False),
+    ("", f"<article><h1>Publicidad</h1>{PROSE}</article>", False),
+    (f"<div><h3><button>Publicidad and privacy?</button></h3><p>We set no cookies. {SENTENCE}</p></div>", "", True),
+    ("<aside class=factbox><h3>Publicidad</h3><ul><li>Length: 400 m<li>Built: 1820</ul></aside>", "", True),
+], ids=range(5))  # fmt: skip
+def test_what_only_stands_among_an_articles_paragraphs_is_left_out(inside, after, is_kept):
+    article = f"<article><h1>{HEADLINE}</h1>{PROSE}{inside}{PROSE.replace('tide', 'sea')}</article>"
+    text = extract(f"<title>{HEADLINE}</title>{MENU}<main>{article}{after}</main>", URL).markdown
+    assert ("Publicidad" in text) == is_kept and text.count("small animals") == 24 + inside.count(SENTENCE)
