@@ -6,7 +6,7 @@ from functools import partial
 
 import msgspec
 
-from pinned_http import URL, Truncated
+from pinned_http import URL, Headers, Truncated
 from pinned_http.client.surface import byte_limit
 
 from ..fetch.calls import Call
@@ -78,6 +78,10 @@ async def read_received(
     reader: Reader, call: Call, received: Received, reading: ReadingOptions, styles: PageStyles | None = None
 ) -> Extracted:
     location = Location.without(received.url, call.secrets.concealed_in(received.url))
+    if not received.content and (received.status == 204 or received.status >= 300):
+        # Its type is that of a body which was not sent, as with a 304, and no reader is to look for one.
+        headers = {name: value for name, value in received.headers.items() if name.lower() != "content-type"}
+        received = replace(received, headers=Headers(headers))
     found = await reader.page_of(call, received, location, reading, styles)
     # The worker may not know the page's URL, and never knows where a sheet's redirects led.
     urls = (styles.urls if styles else None) or SheetUrls(Location.of(received.url), found.base_href)

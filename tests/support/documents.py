@@ -22,9 +22,9 @@ def archive(parts, method=zipfile.ZIP_DEFLATED):
     return file.getvalue()
 
 
-def converted(suffix):
-    """LibreOffice made these of the notice and the talk that are beside them: `soffice --convert-to SUFFIX`."""
-    [path] = (Path(__file__).parents[1] / "judge" / "office").glob(f"*.{suffix}.xz")
+def converted(suffix, name="[nt]*"):
+    """LibreOffice made these of the notice, the talk and `form.docx`, which are beside them: `soffice --convert-to SUFFIX`."""
+    [path] = (Path(__file__).parents[1] / "judge" / "office").glob(f"{name}.{suffix}.xz")
     return lzma.decompress(path.read_bytes())
 
 

@@ -28,6 +28,10 @@ class Relation(NamedTuple):
     is_external: bool
 
 
+# Where a disk or a transfer has lost a part of a file, it leaves zeros. No text has so many in a row.
+HOLE = "\0" * 32
+
+
 def unreadable(what: str) -> ResponseFormat:
     return ResponseFormat(what, reason="unreadable_document")
 

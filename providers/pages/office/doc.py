@@ -14,11 +14,13 @@ from ..document import model
 from ..document.body import Body
 from ..document.model import Block, has_text
 from ..document.reading import Reading
-from .archive import unreadable
+from .archive import HOLE, unreadable
 from .compound import Compound, compound_of, damage_to_records, number_at
 from .converted import Builder, converted
-from .doc_looks import Looks, Stretches
+from .doc_looks import Looks, Stretches, place_in_data
 from .draft import MAX_CHARACTERS, Draft, heading
+from .form_fields import form_field_at
+from .looks import Look
 from .notes import NoteKind, name_of_section
 from .stand_ins import PRIVATE, StandIns
 
@@ -64,7 +66,7 @@ def read(body: Body) -> Reading:
 
 class _Text:
     def __init__(self, compound: Compound, draft: Draft, stand_ins: StandIns) -> None:
-        self._compound, self._draft, self._stand_ins = compound, draft, stand_ins
+        self._draft, self._stand_ins = draft, stand_ins
         self._main = compound.stream(_MAIN)
         flags = number_at(self._main, _FLAGS, 2)
         if flags & _IS_ENCRYPTED:
@@ -83,6 +85,8 @@ class _Text:
         self._added = bytearray(len(self._main) % 2 + 2)  # it goes after the main stream
         self._open_fields: list[bool] = []  # for each, whether its instruction is being read
         self._position = self._comments = 0
+        self._data = compound.stream("Data") if "Data" in compound else b""
+        self._is_of_a_form, self._form_state = False, ""  # of the field in hand
         self._pieces = [part for piece in pieces for part in self._prepared(piece) if part.text]
 
     def packed(self) -> bytes:
@@ -96,8 +100,8 @@ class _Text:
         main = bytearray(self._main) + self._added
         struct.pack_into("<II", main, _PIECES, len(self._tables), len(table))
         streams = {_MAIN: bytes(main), self._table_name: self._tables + table}
-        if "Data" in self._compound:  # it has the properties that are too long for a page
-            streams["Data"] = self._compound.stream("Data")
+        if self._data:  # it has the properties that are too long for a page
+            streams["Data"] = self._data
         return compound_of(streams)
 
     def paragraphs_of(self, story: str) -> list[Block]:
@@ -138,7 +142,12 @@ class _Text:
                 is_changed = (
                     look.changes_text or look.is_struck or symbol or (not text.isascii() and PRIVATE.search(text))
                 )
-                if text == _COMMENT_MARK and self._is_inside_the_body(found.start()):
+                for_a_form = self._in_a_form_field(text, letters, look)
+                if for_a_form is not None:
+                    yield piece.part(done, found.start())
+                    yield self._piece_of(for_a_form)
+                    done = found.end()
+                elif text == _COMMENT_MARK and self._is_inside_the_body(found.start()):
                     self._comments += 1
                     yield piece.part(done, found.start())
                     yield self._piece_of(self._stand_ins.for_words(_label_of(self._comments)))
@@ -152,6 +161,22 @@ class _Text:
             start = end
         yield piece.part(done, len(piece.text))
         self._position += len(piece.text)
+
+    def _in_a_form_field(self, text: str, letters: bytes, look: Look) -> str | None:
+        """A box or a list shows no result. So its field is ended at the mark for its data, and its state follows."""
+        if self._form_state and text == "\x14":
+            return self._stand_ins.nothing
+        if self._form_state and text == "\x15":
+            state, self._form_state = self._form_state, ""
+            return self._stand_ins.for_words(state)
+        if text == "\x01" and self._open_fields[-1:] == [True] and self._is_of_a_form and not look.is_hidden:
+            place = place_in_data(letters)
+            if place is not None and self._data:
+                self._form_state = form_field_at(self._data, place).shown
+                return "\x15" if self._form_state else None
+        if text >= " " and text.strip():
+            self._is_of_a_form = text.rstrip().endswith(("CHECKBOX", "DROPDOWN"))
+        return None
 
     def _is_inside_the_body(self, offset: int) -> bool:
         return self._position + offset < self._stories["body"][1]
@@ -197,6 +222,6 @@ def _pieces_in(table: bytes, main: bytes) -> tuple[list[bytes], list[_Piece]]:
         else:
             text = "".join(map(chr, struct.unpack_from(f"<{length}H", main, place)))
             pieces.append(_Piece(text, place, 2, modifier))
-        if len(text) < length:
+        if len(text) < length or HOLE in text:
             raise EOFError
     return shared, pieces

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from .compound import number_at
-from .looks import SMALLEST_SEEN, Look, is_white
+from .looks import SMALLEST_SEEN, Look, is_white, rise_of
 
 Properties = dict[int, bytes]  # each operand, by the number of its property (2.6)
 
@@ -13,6 +13,7 @@ _DELETED, _HIDDEN, _STRUCK, _STRUCK_TWICE = 0x0800, 0x083C, 0x0837, 0x2A53
 _SIZE, _RISE, _FONT, _SYMBOL, _STYLE = 0x4A43, 0x2A48, 0x4A4F, 0x6A09, 0x4A30
 _NAMED_COLOUR, _COLOUR, _HIGHLIGHT, _IN_A_TABLE = 0x2A42, 0x6870, 0x2A0C, 0x2416
 _SHADINGS, _OLD_SHADINGS = (0xCA71, 0xC64D), (0x4866, 0x442D)  # of letters, and of a paragraph
+_LIFT, _PLACE_IN_DATA = 0x4845, 0x6A03
 _TABLE_DEFINITION = 0xD608
 _OPERAND_SIZES = (1, 1, 2, 4, 2, 2, 0, 3)  # by the top three bits of a property's number. With 0, a byte says.
 _SHORT_FORMS = {0x41: _DELETED, 0x57: _STRUCK, 0x5C: _HIDDEN, 0x62: _NAMED_COLOUR, 0x68: _RISE}  # 2.9.215
@@ -38,6 +39,12 @@ def properties_in(data: bytes) -> Properties:
     return found
 
 
+def place_in_data(letters: bytes) -> int | None:
+    """Return where the stream named Data has more about a character with these properties."""
+    place = properties_in(letters).get(_PLACE_IN_DATA)
+    return None if place is None else int.from_bytes(place, "little")
+
+
 class Stretches:
     """The properties of each stretch of letters, or of each paragraph. They are kept in pages of the main stream."""
 
@@ -60,6 +67,8 @@ class Stretches:
 
 def _stretches_in(page: bytes, of_paragraphs: bool) -> Iterator[tuple[int, bytes]]:
     count = number_at(page, _PAGE - 1, 1)
+    if not count:  # the page has been wiped, and with it what says which text is hidden
+        raise EOFError
     for at in range(count):
         start = 2 * number_at(page, 4 * (count + 1) + at * (13 if of_paragraphs else 1), 1)
         size = page[start] if start else 0
@@ -95,7 +104,7 @@ class Looks:
         look = Look(
             font=self._fonts[font] if 0 <= font < len(self._fonts) else "",
             is_struck=bool(value(_STRUCK) or value(_STRUCK_TWICE)),
-            rise={1: 1, 2: -1}.get(value(_RISE), 0),
+            rise={1: 1, 2: -1}.get(value(_RISE)) or rise_of(value(_LIFT), value(_SIZE, 20)),
             is_hidden=is_gone or blends or value(_SIZE, 20) < 2 * SMALLEST_SEEN,
         )
         return look, symbol, is_gone

@@ -29,6 +29,7 @@ from .chunks import blocks_of_chunk
 from .draft import Draft, heading
 from .formulas import formula
 from .lists import MAX_DEPTH, Paragraph, item, nested
+from .looks import rise_of
 from .metadata import office_metadata
 from .notes import Citations, NoteKind, name_of_section, note_of
 from .symbols import drawn_in
@@ -332,6 +333,8 @@ def _with_marks(runs: list[Run], direct: Properties, properties: Properties) -> 
     if is_on(properties, "strike") or is_on(properties, "dstrike"):
         runs = [model.Marked(Mark.STRUCK, runs)]
     position = properties.get("vertAlign")
+    if rise_of(number_in(properties.get("position", "0")), number_in(properties.get("sz", ""), 20)):
+        position = "superscript"
     if position in ("superscript", "subscript"):
         runs = [model.Script(runs, is_raised=position == "superscript")]
     return runs

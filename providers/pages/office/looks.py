@@ -32,5 +32,10 @@ def run_of(text: str, look: Look) -> Run:
     return run
 
 
+def rise_of(lift: int, size: int) -> int:
+    """Text that is lifted by hand reads as a power too. A smaller lift only lines it up with its neighbours."""
+    return int(0.3 * size <= lift <= size)
+
+
 def is_white(red: int, green: int, blue: int) -> bool:
     return min(red, green, blue) >= _NEARLY_WHITE

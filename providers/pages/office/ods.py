@@ -169,8 +169,12 @@ def _with_all_digits(shown: str, number: float) -> str:
     if "E" in digits or "/" in digits:
         digits = plain(abs(number))
     elif not is_a_code:
+        # Only before three digits may the last point or comma be one that parts thousands.
+        possible_places = (0, decimals) if decimals == 3 else (decimals,)
+        if digits.count(",") > 1 and "." not in digits:
+            possible_places = (0,)
         for scaled in (abs(number) / 1000**thousands for thousands in range(4)):
-            if any(abs(figures - scaled * 10**places) <= 0.5001 for places in (0, decimals)):
+            if any(abs(figures - scaled * 10**places) <= 0.5001 for places in possible_places):
                 digits = plain(scaled)
                 break
     return f"{before}{digits}{after}"

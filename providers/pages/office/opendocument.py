@@ -9,9 +9,10 @@ from lxml import etree
 
 from ..document.body import Body
 from ..document.reading import Reading
-from .archive import Archive, Element, damage_named, name_of, value_of
+from .archive import Archive, Element, damage_named, name_of, number_in, value_of
 from .converted import Builder, converted
 from .draft import Draft
+from .form_fields import box
 from .odf_numbering import Numbering
 from .odf_styles import Properties, Styles, has_a_background, odf_metadata, properties_of, require_unlocked
 from .stand_ins import Opening, StandIns
@@ -162,6 +163,8 @@ class _Content:
                 self._draft.hide(text)
             return self._stand_ins.prepared(text or "", look)
 
+        if name == "fieldmark":
+            _spell_form_field(element)
         element.text = prepared(element.text)
         for child in list(element):
             child.tail = prepared(child.tail)
@@ -218,6 +221,19 @@ class _Content:
     def _hide(self, element: Element) -> None:
         self._draft.hide(_text_in(element))
         _remove(element)
+
+
+def _spell_form_field(mark: Element) -> None:
+    """LibreOffice keeps the state of Word's boxes to tick, and lists to choose from, in these."""
+    given = [(value_of(each, "name"), value_of(each, "value")) for each in mark]
+    kind, state = value_of(mark, "type").rpartition(".")[2], dict(given)
+    choices = [value for name, value in given if name == "Dropdown_ListEntry"]
+    mark.clear(keep_tail=True)
+    mark.tag = f"{_TEXT}span"
+    if kind == "FORMCHECKBOX":
+        mark.text = box(is_ticked=state.get("Checkbox_Checked") == "true")
+    elif kind == "FORMDROPDOWN":
+        mark.text = "".join(choices[number_in(state.get("Dropdown_Selected", "0")) :][:1])
 
 
 def _text_in(element: Element) -> str:

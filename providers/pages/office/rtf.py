@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 
 from ..document.body import Body
 from ..document.reading import Metadata, Reading
-from .archive import unreadable
+from .archive import HOLE, unreadable
 from .converted import Builder, converted
 from .draft import Draft
-from .looks import SMALLEST_SEEN, Look, is_white
+from .form_fields import FormField
+from .looks import SMALLEST_SEEN, Look, is_white, rise_of
 from .stand_ins import PRIVATE, Opening, StandIns
 from .symbols import is_of_symbols
 
 _NAME = "RTF document"
 _MAX_DEPTH = 500
+_LONGEST_CHOICE = 4000  # as it is spelled
 _TOKEN = re.compile(
     r"(?s)(?P<star>\\\*\s*)?\\(?P<word>[a-zA-Z]{1,32})(?P<number>-?\d{1,10})? ?"
     r"|\\'(?P<byte>[0-9a-fA-F]{2})|\\(?P<sign>.)|(?P<text>[^\\{}\r\n]+)|[\r\n]+|."
@@ -44,6 +46,7 @@ class _Letters:
     colour: int = 0
     shading: int = 0
     rise: int = 0
+    lift: int = 0  # in half points
     is_hidden: bool = False
     is_deleted: bool = False
 
@@ -56,6 +59,7 @@ class _Group:
     is_in_a_cell: bool = False
     paragraph_shading: int = 0
     is_in_a_box: bool = False
+    is_in_a_field: bool = False
 
 
 def read(body: Body) -> Reading:
@@ -83,6 +87,7 @@ class _Preparer:
         self._colours = [dict[str, int]()]  # the last is being read. The first is left empty, for the usual colour.
         self._default_font: int | None = None
         self._on_white = True
+        self._form = FormField()  # of the field in hand
         self._to_pass_over = 0  # characters of a fallback, whose `\u` has been written anew
 
     def prepared(self, source: str) -> str:
@@ -97,15 +102,33 @@ class _Preparer:
                 if len(outer) > _MAX_DEPTH:
                     break
             elif token[0] == "}":
+                ends_a_field = self._group.is_in_a_field and not outer[-1].is_in_a_field
                 self._group, self._to_pass_over = outer.pop(), 0
                 pieces.append("}")
+                if ends_a_field:
+                    pieces.append(self._chosen_in_form())
                 if not outer:
                     return "".join(pieces)
+            elif HOLE in token[0]:
+                break
             elif token["word"] == "bin":  # raw bytes follow, which are a picture's
                 at += max(int(token["number"] or 0), 0)
+            elif self._group.setting == "ffl":  # a choice of a list. It is kept as it is spelled, for later.
+                self._add_to_choice(self._in_place_of(token))
             else:
                 pieces.append(self._in_place_of(token))
         raise unreadable(f"the {_NAME} is damaged")
+
+    def _add_to_choice(self, spelled: str) -> None:
+        choices = self._form.choices
+        if choices and len(choices[-1]) < _LONGEST_CHOICE:
+            choices[-1] += spelled
+
+    def _chosen_in_form(self) -> str:
+        shown, self._form = self._form.shown, FormField()
+        if not shown or self._look().is_hidden:
+            return ""
+        return "{" + (_spelled(shown) if shown in "☒☐" else shown) + "}"
 
     def _in_place_of(self, token: re.Match[str]) -> str:
         word, number = token["word"], int(token["number"] or 1)
@@ -161,6 +184,10 @@ class _Preparer:
         group, letters = self._group, self._group.letters
         if word in ("panose", "falt", "fname"):  # in the table of fonts, these are not the font's name
             group.setting = word
+        elif word == "field":
+            group.is_in_a_field = True
+        elif word.startswith("ff"):
+            self._note_form(word, number)
         elif word in _SETTINGS:
             group.setting = group.setting or word
         elif word == "plain":
@@ -169,6 +196,8 @@ class _Preparer:
             group.is_in_a_cell, group.paragraph_shading = False, 0
         elif word in _RISES:
             letters.rise = _RISES[word]
+        elif word in ("up", "dn"):
+            letters.lift = number if word == "up" else -number
         elif word in _SHADINGS:
             letters.shading = number
         elif word in ("red", "green", "blue"):
@@ -196,6 +225,17 @@ class _Preparer:
         elif word == "background":
             self._on_white = False
 
+    def _note_form(self, word: str, number: int) -> None:
+        if word == "fftype":
+            self._form.kind = number
+        elif word == "ffres":
+            self._form.result = number
+        elif word == "ffdefres":
+            self._form.default = number
+        elif word == "ffl":
+            self._group.setting = word
+            self._form.choices.append("")
+
     def _note_text(self, text: str) -> None:
         if self._group.setting == "fonttbl" and text.strip("; "):
             self._fonts.setdefault(self._group.letters.font, text.strip("; "))
@@ -210,7 +250,8 @@ class _Preparer:
         on_white = self._on_white and not (is_shaded or group.is_in_a_cell or group.is_in_a_box)
         is_faint = letters.half_points < 2 * SMALLEST_SEEN or (on_white and self._is_white(letters.colour))
         font = self._fonts.get(self._default_font if letters.font is None else letters.font, "")
-        return Look(font, rise=letters.rise, is_hidden=letters.is_hidden or letters.is_deleted or is_faint)
+        rise = letters.rise or rise_of(letters.lift, letters.half_points)
+        return Look(font, rise=rise, is_hidden=letters.is_hidden or letters.is_deleted or is_faint)
 
     def _is_white(self, number: int) -> bool:
         if not 0 <= number < len(self._colours):

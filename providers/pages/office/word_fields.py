@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from .archive import Element, name_of, number_in, value_of
+from .form_fields import box
 from .word_styles import is_on, properties_in
 
 # The address, in quotes or bare, and then a place in that document after the switch \l
@@ -70,4 +71,4 @@ def _chosen_in(field: Element) -> str:
         index = number_in(state.get("result", state.get("default", "0")))
         return "".join(map(value_of, control.findall("{*}listEntry")[index : index + 1]))
     is_ticked = is_on(state, "checked") or ("checked" not in state and is_on(state, "default"))
-    return "☒" if is_ticked else "☐"
+    return box(is_ticked=is_ticked)

@@ -1,5 +1,6 @@
 """An Excel 97 workbook, by xlrd."""
 
+import struct
 from collections.abc import Iterator
 from io import StringIO
 from itertools import pairwise
@@ -16,6 +17,8 @@ from .number_formats import shown
 from .sheet_blocks import add_worksheets
 from .worksheet import MAX_CELLS, Piece, Value, Worksheet, number_value, text_value
 
+_RECORD = struct.Struct("<HH")  # its kind, and the length of what follows
+_BEGINNING, _END = 0x0809, 0x000A  # of a sheet
 _RISES = {1: 1, 2: -1}  # by a font's escapement
 
 
@@ -25,6 +28,7 @@ def read(body: Body) -> Reading:
         book = xlrd.open_workbook(
             file_contents=body.content, logfile=StringIO(), formatting_info=True, ragged_rows=True, on_demand=True
         )
+        _require_no_hole(book.mem, book.base, book.base + book.stream_len)
         add_worksheets(draft, _Workbook(book, draft).sheets())
     except MemoryError:
         raise
@@ -33,6 +37,17 @@ def read(body: Body) -> Reading:
             raise unreadable("the workbook needs a password") from None
         raise unreadable("the workbook is damaged") from None
     return draft.finished(Metadata(), "xlrd")
+
+
+def _require_no_hole(stream: bytes, at: int, end: int) -> None:
+    """xlrd takes a stretch of zeros for empty records, and goes on without the cells that were there."""
+    depth = 0
+    while at + _RECORD.size <= end:
+        kind, length = _RECORD.unpack_from(stream, at)
+        if kind == 0 and length == 0 and depth > 0:
+            raise EOFError
+        depth += (kind == _BEGINNING) - (kind == _END)
+        at += _RECORD.size + length
 
 
 class _Workbook:

@@ -2,17 +2,18 @@
 
 import re
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
-from .figures import is_a_figure
+from .figures import is_a_figure, is_a_value, is_an_amount
 from .fragments import Box, Cell, Fragment, Line, Span, Table, lines_of, unmarked
-from .lookalikes import is_a_chart, is_text
+from .lookalikes import are_clauses, is_a_chart, is_text
 from .table_columns import columns_in, columns_under, cut_at_columns, is_aligned
 from .table_header import MAX_LINES, count_header_lines, header_of
 from .table_rows import Row, holds_several_rows, rows_by_line
 
 _MAX_LOOSE_LINES = 8  # in a row, that show no columns
 _MAX_LINES, _MAX_COLUMNS = 150, 60
+_CURRENCIES = ("$", "£", "€", "¥")
 _LEADER = re.compile(r"(?:\. ?){4,}+")
 _TYPED_RULE = re.compile(r"[-_=–— ]{20,}")
 _CAPTION = re.compile(
@@ -61,6 +62,8 @@ def _extent(lines: list[Line], start: int) -> int:
         has_values = sum(map(is_a_figure, widest.fragments)) > 1
         if pitch > 1.7 * line.size and has_values and at - start > 3 and _is_a_new_header(lines[at : at + 3], widest):
             break
+        if has_values and _parts_two_tables(lines[at : at + 2]):
+            break
         if _shows_columns(line):
             if at - start > 1 and _count_crossed(line, widest) > 1 and not has_values and at - start > MAX_LINES:
                 break
@@ -100,6 +103,13 @@ def _is_a_new_header(lines: list[Line], row: Line) -> bool:
     return has_words and is_over_values and (len(first.fragments) > 1 or lines[1].x0 > row.x0 + 2 * first.size)
 
 
+def _parts_two_tables(lines: list[Line]) -> bool:
+    """Whether these are a sentence, and a header under it. The first column may be wide enough to hold the sentence."""
+    first, second = lines[0], lines[-1]
+    is_a_sentence = len(first.fragments) == 1 and first.text.count(" ") > 3 and first.text.endswith((".", ":"))
+    return is_a_sentence and _shows_columns(second) and not any(map(is_an_amount, second.fragments))
+
+
 def _is_a_rest(line: Line, above: Line) -> bool:
     """The last row may have a cell of several lines."""
     first = above.fragments[0]
@@ -124,6 +134,8 @@ def _titles_above(before: list[Line], lines: list[Line]) -> list[Line]:
 
 def _table(lines: list[Line], rules: list[Box], is_typewritten: bool) -> Table | None:
     full = [line for line in lines if len(line.fragments) > 1]
+    if are_clauses(full):
+        return None
     is_code = 2 * sum(line.mono > 0.9 for line in full) > len(full)
     has_leaders = any(_LEADER.search(line.text) for line in lines)
     if is_code or has_leaders:  # a table of contents has leaders too
@@ -133,7 +145,7 @@ def _table(lines: list[Line], rules: list[Box], is_typewritten: bool) -> Table |
     typed = [line for line in lines if _TYPED_RULE.fullmatch(line.text)]
     rules = [rule for rule in rules if lines[0].y < rule.y0 < lines[-1].y]
     rules += (Box(line.x0, line.y, line.x1, line.y) for line in typed)
-    lines = [line for line in lines if line not in typed]
+    lines = [_with_currencies_joined(line) for line in lines if line not in typed]
     if has_leaders:
         lines = lines_of(part for line in lines for each in line.fragments for part in _without_leaders(each))
 
@@ -155,6 +167,21 @@ def _table(lines: list[Line], rules: list[Box], is_typewritten: bool) -> Table |
     header = header_of(lines[:in_header], columns, rules)
     table = _without_empty_columns(Table([*header, *rows], columns, len(header)), rows)
     return None if not rows or len(table.rows) < 2 or is_text(table) or is_a_chart(table) else table
+
+
+def _with_currencies_joined(line: Line) -> Line:
+    """Accounts set the sign at the left of its column, where it may be nearer to the amount before it."""
+    if not any(len(each.words) == 1 and each.words[0] in _CURRENCIES for each in line.fragments[:-1]):
+        return line
+    joined, sign = [], ""
+    for each, following in zip_longest(line.fragments, line.fragments[1:]):
+        words = [sign + each.words[0], *each.words[1:]]
+        sign = ""
+        if words[-1] in _CURRENCIES and following and is_a_value(following.words[0]):
+            sign = words.pop()
+        if words:
+            joined.append(replace(each.part(0, len(words)), words=words))
+    return Line(joined)
 
 
 def _without_leaders(fragment: Fragment) -> list[Fragment]:

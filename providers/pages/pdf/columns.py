@@ -84,6 +84,8 @@ def _are_columns(left: list[Fragment], right: list[Fragment]) -> bool:
     fewest = min(len(left), len(right))
     if fewest < 2 or min(each.y for each in right) > max(each.y for each in left):
         return False
+    if len(lines_of(right[:_MANY_FRAGMENTS])) == 1:  # they are the rest of a row
+        return False
     if _is_figures(right) and _stand_level(left, right):
         return False
     if not _are_drawn_apart(left, right):

@@ -4,11 +4,12 @@ import re
 from contextlib import suppress
 from itertools import pairwise
 
-from .figures import is_a_value
-from .fragments import Cell, Table
+from .figures import is_a_figure, is_a_value
+from .fragments import Cell, Line, Table
 from .spelling import BULLETS
 
 _LABEL = re.compile(rf"[{BULLETS}*–—-]|[(\[]?(?:\d{{1,3}}|[a-zA-Z]|[ivx]{{1,4}})[.)\]]|\[\w+\]|[^\0-\u024f]")
+_CLAUSE = re.compile(r"(?:\w+ )?(?:\d{1,3}|[IVXL]{1,6})(?:\.\d{1,3})*\.?")
 _TICKS = 4  # on an axis
 
 
@@ -28,6 +29,18 @@ def is_text(table: Table) -> bool:
     wrapped = [line for line in columns[0] if line.plain[0].islower() and line.text.count(" ") > 3]
     is_prose = len(columns) == 2 and len(wrapped) > 0.7 * len(columns[0])
     return is_a_list or is_commented_code or is_sparse or is_prose
+
+
+def are_clauses(lines: list[Line]) -> bool:
+    """Whether these lines of several fragments are each a label and its words, at more than one depth."""
+    for line in lines:
+        label = " ".join(line.fragments[0].words)
+        if len(line.fragments) > 2 or is_a_figure(line.fragments[1]):
+            return False
+        if not (_LABEL.fullmatch(label) or _CLAUSE.fullmatch(label)):
+            return False
+    starts = [line.fragments[1].x0 for line in lines]
+    return bool(lines) and max(starts) - min(starts) > lines[0].size
 
 
 def is_a_chart(table: Table) -> bool:

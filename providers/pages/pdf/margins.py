@@ -1,8 +1,10 @@
 """Running heads, feet and page numbers: the lines at a page's edge that come again, or that count the pages."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
+from itertools import groupby
+from operator import itemgetter
 
 from .fragments import Box, Line
 
@@ -11,6 +13,7 @@ _NUMBER_EDGE = 0.2  # the same, for a number alone
 _MOST_LINES = 3  # at each edge
 _NUMERALS = {"i": 1, "v": 5, "x": 10, "l": 50}
 _NUMBER = re.compile(r"(?<![\w.])(?:\d{1,5}|[ivxl]{1,7})(?![\w.])")
+_FIRST_WORD = re.compile(r"[^\W\d_]+")
 _ORNAMENTS = " -–—[]()|•·~"
 _SEPARATORS = ("|", "•", "·", "–", "—", " -", "- ")
 _WORD_FOR_PAGE = re.compile(
@@ -31,33 +34,50 @@ _DIVISION = re.compile(r"(?i)\A\s*(\w+ )?\d[\d.]*")
 def running_lines(pages: list[tuple[Box, list[Line]]], body_size: float) -> set[Line]:
     heads = [list(_edge(box, lines, body_size)) for box, lines in pages]
     feet = [list(_edge(box, lines[::-1], body_size)) for box, lines in pages]
-    repeated = _repeated(
-        [head + foot for head, foot in zip(heads, feet, strict=True)],
-        pages_with_text=sum(bool(lines) for _, lines in pages),
-    )
+    edges = [head + foot for head, foot in zip(heads, feet, strict=True)]
+    repeated = _repeated(edges, pages_with_text=sum(bool(lines) for _, lines in pages))
     running = set[Line]()
     for (_, lines), head, foot in zip(pages, heads, feet, strict=True):
         found = {*_running_part(head, lines, repeated), *_running_part(foot, lines[::-1], repeated)}
         if len(found) == len(lines):  # the page would be left empty, so only its number goes
             found = {line for line in found if _NUMBER.fullmatch(line.plain)}
         running |= found
-    return running - _first_mentions(pages, running, repeated, body_size)
+    every_line = [line for _, lines in pages for line in lines]
+    headings = (line for line in every_line if line not in running and (line.bold or line.size > 1.05 * body_size))
+    titles = {_without_division(line.plain) for line in headings}
+    # What each says besides its page number, unless a heading says that too
+    says = {line: repeated[line] for line in every_line if line in running}
+    says = {line: text for line, text in says.items() if _without_division(text) not in titles}
+    return running - _first_mentions(says) - _changes(edges, running, says)
 
 
-def _first_mentions(
-    pages: list[tuple[Box, list[Line]]], running: set[Line], repeated: dict[Line, str], body_size: float
-) -> set[Line]:
+def _first_mentions(says: dict[Line, str]) -> set[Line]:
     """A running line may be the only place that has an invoice's number or a date. So such a line is kept once."""
-    lines = [line for _, lines_of_page in pages for line in lines_of_page]
-    headings = (line for line in lines if line not in running and (line.bold or line.size > 1.05 * body_size))
-    said = {_without_division(line.plain) for line in headings}
-    kept = set()
-    for line in lines:
-        rest = repeated[line] if line in running else ""
-        if any(map(str.isdigit, rest)) and rest not in said and _without_division(rest) not in said:
-            said.add(rest)
-            kept.add(line)
-    return kept
+    first: dict[str, Line] = {}
+    for line, text in says.items():
+        if any(map(str.isdigit, text)):
+            first.setdefault(text, line)
+    return set(first.values())
+
+
+def _changes(edges: list[list[Line]], running: set[Line], says: dict[Line, str]) -> set[Line]:
+    """Where a head goes from one account or unit to another, or back, the text under it must not read as before."""
+    # The forms of one head are at one height, and start with the same word.
+    forms = defaultdict(list)
+    sides = defaultdict(set)
+    for page, lines in enumerate(edges):
+        for line in lines:
+            text = says.get(line, "") if line in running else line.plain
+            if first_word := _FIRST_WORD.search(text):
+                forms[round(line.y / 4), first_word[0]].append((line, text))
+                sides[text].add(page % 2)
+    changed = set()
+    for of_one_head in forms.values():
+        runs = [list(run) for _, run in groupby(of_one_head, key=itemgetter(1))]
+        if len(runs) > 1:
+            # A head that is only on left pages, or only on right ones, takes turns with the other for no such reason.
+            changed |= {line for (line, text), *_ in runs if len(sides[text]) > 1}
+    return changed
 
 
 def _without_division(text: str) -> str:

@@ -21,6 +21,8 @@ class _Title:
 def count_header_lines(lines: list[Line], columns: list[Span], rules: list[Box]) -> int:
     """It is 0 if nothing sets a header apart."""
     top = lines[: MAX_LINES + 1]
+    if len(top) > 2 and _names_each_amount(top[0], top[1]) and len(columns) > len(top[0].fragments):
+        return 1
     in_first_column = [columns_under(line.fragments[0], columns).start == 0 for line in top]
     first_values = len(top)
     for at, line in enumerate(top):
@@ -47,6 +49,13 @@ def count_header_lines(lines: list[Line], columns: list[Span], rules: list[Box])
             return first_values
     bold = next((at for at, line in enumerate(top) if not line.bold), 0)
     return bold if bold <= 3 else 0
+
+
+def _names_each_amount(line: Line, below: Line) -> bool:
+    """A spreadsheet sets words to the left of a column and numbers to the right, so that they may not even meet."""
+    if len(line.fragments) != len(below.fragments) or any(map(is_an_amount, line.fragments)):
+        return False
+    return all(map(is_an_amount, below.fragments))
 
 
 def _goes_on(above: Line, line: Line) -> bool:

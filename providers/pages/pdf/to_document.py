@@ -18,6 +18,7 @@ from .spelling import Joiner
 _LINKED = re.compile(rf"([{MARKS}])[^ {MARKS}]*+(?: ?\1[^ {MARKS}]*+)*+")
 # A link's area often covers the brackets and the punctuation around its text.
 _AROUND_A_LINK = re.compile(r"(?s)([(\[“‘\"]*)(.*?)((?:[)\]”’\"]*[.,;:!?]*){0,2})")
+_MAY_BE_NEGATIVE = re.compile(r"[–-] [$€£¥]?\d")  # so its dash stays in the text, whether or not it is a bullet
 _OPENING = {")": "(", "]": "["}
 _MAX_OPEN_LISTS = 9
 _LONG_TABLE = 20  # rows
@@ -72,7 +73,7 @@ class DocumentBuilder:
     def _add_text(self, lines: list[Line]) -> None:
         text = self._joined(lines)
         bullet = ITEM.match(text)
-        if bullet is None:
+        if bullet is None or _MAY_BE_NEGATIVE.match(text):
             self._append(model.Paragraph(self._runs(text)))
             return
         label = ""

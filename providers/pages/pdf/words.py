@@ -408,7 +408,10 @@ def _fragments_of(words: _Words) -> dict[str, list[Fragment]]:
             # PDFium takes a step up or down for a new line, and so breaks a word there.
             touches = left - last.x1 < 0.06 * size
             is_struck = STRUCK in (texts[start][0], last.words[-1][0])
-            if touches and not is_struck and (abs(y - styles[start - 1].y) > 1 or texts[start][0] in ",.;:)"):
+            # It may also do so after a letter that is drawn by itself.
+            is_a_lone_letter = left - last.x1 > -0.04 * size and 1 in (len(texts[start]), len(texts[start - 1]))
+            is_cut = abs(y - styles[start - 1].y) > 1 or texts[start][0] in ",.;:)" or is_a_lone_letter
+            if touches and not is_struck and is_cut:
                 if y < last.y - 1 and size < 0.9 * last.size and texts[start][0].isdigit():
                     last.words[-1] += "^"
                 last.words[-1] += texts[start]

@@ -4,7 +4,8 @@ from importlib.util import find_spec
 
 import pytest
 
-from tests.support.documents import archive, converted, docx, epub, paragraph, part, relations, run
+from pinned_http import ResponseFormat
+from tests.support.documents import archive, converted, docx, epub, paragraph, part, relations, run, xls
 
 needs_extra = pytest.mark.skipif(find_spec("anydoc") is None, reason="needs the documents extra")
 
@@ -55,6 +56,13 @@ def test_a_deck_reads_the_same_in_each_format(extracted, suffix):
         (r"5 {\f1 \'6d}g {\f1\u-3987?}g", "5 μg μg"),
         (r"10{\super -12} {\striked1 9}8", "10^-12 ~~9~~8"),
         (r"m{\super 2} \u-8192?", "m^2 \ue000"),
+        (r"10{\up8\fs14 6} m{\up1 a}", "10^6 ma"),
+        (r"{\field{\*\fldinst FORMCHECKBOX {\*\formfield{\fftype1\ffres25\ffdefres1}}}{\fldrslt}} Yes", "☒ Yes"),
+        (r"{\field{\*\fldinst FORMCHECKBOX {\*\formfield{\fftype1\ffres0\ffdefres1}}}{\fldrslt}} No", "☐ No"),
+        (
+            r"In {\field{\*\fldinst FORMDROPDOWN {\*\formfield{\fftype2\ffres1{\*\ffl May}{\*\ffl ao\'fbt}}}}{\fldrslt}}",
+            "In août",
+        ),
         (r"a {\pict\bin4 }}{{}c \{ \\", r"a c { \\"),
     ],
 )
@@ -147,3 +155,25 @@ def test_an_opendocument_list_goes_on_below_its_first_level(extracted):
     rest = items(items("<text:p>Late</text:p>"), 'text:style-name="L" text:continue-numbering="true"')
     page = extracted(opendocument("text", f"{style}{first}<text:p>Between</text:p>{rest}"))
     assert page.markdown == "1. Rent\n   - 1.1. Due\n\nBetween\n\n- 1.2. Late"
+
+
+@pytest.mark.parametrize("suffix", formats("docx", "doc", "odt"))
+def test_a_form_gives_what_is_ticked_and_chosen(extracted, suffix):
+    assert extracted(converted(suffix, "form")).markdown == "Insured: ☒ Yes ☐ No. Term: 60 days\n\nUp to 10^6 litres"
+
+
+@needs_extra
+@pytest.mark.parametrize(("suffix", "text"), [("doc", "The fee".encode("utf-16-le")), ("rtf", b"The fee")])
+def test_a_file_with_a_hole_in_its_text_is_damaged(extracted, suffix, text):
+    whole = converted(suffix)
+    at = whole.index(text)
+    with pytest.raises(ResponseFormat, match="damaged"):
+        extracted(whole[:at] + bytes(128) + whole[at + 128 :])
+
+
+@needs_extra
+def test_so_is_a_workbook_with_a_hole_in_its_cells(extracted):
+    whole = xls([[f"Row {n:04}"] for n in range(60)])
+    at = whole.index(b"Row 0020") - 13  # each record has 21 bytes
+    with pytest.raises(ResponseFormat, match="damaged"):
+        extracted(whole[:at] + bytes(84) + whole[at + 84 :])

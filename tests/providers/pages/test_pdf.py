@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from pinned_http import HttpStatus
 from pinned_providers import Session, verify
 from pinned_providers.pages import formats
 from pinned_providers.testing import FakeNetwork, reply
@@ -240,6 +241,14 @@ def test_one_that_is_cut_damaged_or_lacks_its_extra_says_which(session, net, mon
     assert "damaged" in caught.value.message
     monkeypatch.setattr(formats, "find_spec", lambda _: None)
     assert "install pinned-http[pdf]" in web.read(A).markdown
+
+
+@pytest.mark.parametrize("status", [304, 404])
+def test_a_reply_with_no_body_is_no_damaged_pdf(session, net, status):
+    web = session(network=net.serve(A, reply(status=status, headers={"Content-Type": "application/pdf"})))
+    with pytest.raises(HttpStatus) as caught:
+        web.read(A)
+    assert caught.value.status_code == status
 
 
 def test_threads_may_read_pdfs_in_one_process(net):

@@ -179,3 +179,64 @@ def test_rows_that_lack_their_first_cell_are_no_header(extracted):
 def test_a_table_keeps_its_header_after_a_gap(extracted):
     page = extracted(pdf_of(cells(PARTS[:5], pitch=13) + cells(PARTS[5:], top=590, pitch=13)))
     assert rows_of(page) == [*PARTS[:5], PARTS[0], *PARTS[5:]]
+
+
+@pytest.mark.parametrize("forms", [("Account 1111", "Account 2222"), ("Amounts in thousands", "Amounts in millions")])
+def test_a_running_head_is_kept_each_time_that_it_changes(extracted, forms):
+    heads = [forms[0]] * 2 + [forms[1]] * 3 + [forms[0]] * 2
+    text = extracted(pdf_of(*(showing(head, y=750) + lines(PROSE) for head in heads))).markdown
+    assert [line for line in text.splitlines() if line in forms] == [*forms, forms[0]]
+
+
+def test_the_heads_of_facing_pages_are_no_changes(extracted):
+    heads = ["The harbour", "The tides"] * 3
+    assert "The tides" not in extracted(pdf_of(*(showing(head, y=750) + lines(PROSE) for head in heads))).markdown
+
+
+@pytest.mark.parametrize(
+    ("line", "text"), [("– 445.00", "– 445.00"), ("- $20 fee", "\\- $20 fee"), ("– Rope", "- Rope")]
+)
+def test_a_dash_before_an_amount_stays_in_the_text(extracted, line, text):
+    assert extracted(pdf_of(lines(PROSE) + showing(line, y=300))).markdown.endswith(f"\n\n{text}")
+
+
+def test_clauses_at_several_depths_are_no_table(extracted):
+    clauses = [(72, "I.1", "First"), (108, "(a)", "Monthly"), (144, "(i)", "In advance"), (108, "(b)", "By cheque")]
+    drawn = b"".join(
+        showing(label, x, 700 - 15 * at) + showing(text, x + 36, 700 - 15 * at)
+        for at, (x, label, text) in enumerate(clauses)
+    )
+    assert extracted(pdf_of(drawn)).markdown.split() == "I.1 First (a) Monthly (i) In advance (b) By cheque".split()
+
+
+def test_a_currency_at_the_left_of_its_column_goes_with_its_own_amount(extracted):
+    rows = [
+        ("", "", "2024", "", "2023"),
+        ("Revenue", "$", "12,400", "$", "11,050"),
+        ("Costs", "", "(7,100)", "", "(6,900)"),
+    ]
+    rows += [("Taxes", "", "(1,200)", "", "(1,000)"), ("Income", "$", "14,100", "$", "13,150")]
+    found = rows_of(extracted(pdf_of(cells(rows, xs=(72, 270, 300, 337, 370)))))
+    assert found[1:3] == [("Revenue", "$12,400", "$11,050"), ("Costs", "(7,100)", "(6,900)")]
+
+
+def test_a_sentence_parts_two_tables(extracted):
+    first = [
+        ("Details of each charge that was made", "Debit", "Credit"),
+        *((f"Item {n}", f"{n}.10", f"{n}.20") for n in range(4)),
+    ]
+    second = [("Part", "Count", "Price"), *((f"Bolt {n}", f"{n}1", f"{n}.30") for n in range(4))]
+    page = extracted(pdf_of(cells([*first, ("The parts are as follows.",), *second], xs=(72, 300, 400))))
+    assert rows_of(page) == [*first, *second] and "\n\nThe parts are as follows.\n\n" in page.markdown
+
+
+def test_names_at_the_left_go_with_numbers_at_the_right(extracted):
+    rows = [("North", "", "South", ""), *(("", f"{n}06", "", f"{n}07") for n in range(1, 6))]
+    assert rows_of(extracted(pdf_of(cells(rows, xs=(72, 130, 190, 250)))))[:2] == [("North", "South"), ("106", "107")]
+
+
+def test_letters_that_are_drawn_one_by_one_are_a_word(extracted):
+    digits = b"".join(showing(digit, 72 + 6.672 * at, 700) for at, digit in enumerate("20417"))
+    # On a page that is fuller from top to bottom than across, PDFium takes each for a line of its own.
+    column = b"".join(showing("Rope", 400, 680 - 10 * at) for at in range(40))
+    assert extracted(pdf_of(digits + column)).markdown.startswith("20417\n")
