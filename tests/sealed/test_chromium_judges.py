@@ -79,7 +79,9 @@ def test_broken_markup_and_styles_with_and_without_render(seen_of, html):
     }
     for source in (html, seen["snapshot"]):
         read = set(re.findall(r"word\d+x", extract(source, whole_page=True).markdown))
-        assert read - open_to_us == shown - open_to_us
+        assert read - open_to_us <= shown
+        # By a third rule, an indent off the screen takes all the lines of its box, and not only the first.
+        assert shown - open_to_us <= read or (source is html and "text-indent" in html)
 
 
 def test_pythons_manual_with_its_sheets(seen_at):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from itertools import islice
 
-from ..tree import SHADOW_ROOT, Element
+from ..tree import BLOCKS, SHADOW_ROOT, Element
 from . import boxes, shadow_trees
 from .boxes import Technique
 from .candidates import PROSE_TAGS, SURROUNDING_TEXT, Candidate, candidates
@@ -26,6 +26,7 @@ class Concealment:
     element: Element  # where it is declared
     technique: Technique | None  # `None` if the style was too costly to work out
     texts: list[Element] = field(default_factory=list)  # if any, only their own text is hidden
+    takes_its_line: bool = False  # what follows it on its line is hidden with it
 
 
 def concealments(index: ElementIndex, cascade: Cascade) -> list[Concealment]:
@@ -66,6 +67,9 @@ class _Finder:
 
     def examine(self, candidate: Candidate) -> None:
         element = candidate.element
+        if candidate.may_hide_box and self._pulls_its_line_away(element):
+            self.found[element, Technique.MOVED] = Concealment(element, Technique.MOVED, takes_its_line=True)
+            return
         if not _may_have_content(element):
             return
         if candidate.may_hide_box and element.tag not in _WITHOUT_TEXT:
@@ -78,6 +82,18 @@ class _Finder:
         hidden = element.iter("body") if element.tag == "html" else [element]
         for each in hidden:
             self.found[each, None] = Concealment(each, None)
+
+    def _pulls_its_line_away(self, element: Element) -> bool:
+        """The margin of an inline element also moves the text after it, even if it has none of its own."""
+        if element.tag in BLOCKS or element.tag in _WITHOUT_TEXT:
+            return False
+        style = self._cascade.declared(element)
+        is_far = (length(style.get("margin-left", "0"), WIDTH) or 0) <= -_FAR_RIGHT
+        if not is_far or (length(style.get("margin-right", "0"), WIDTH) or 0) > 0:
+            return False
+        if style.get("display", "").startswith("inline-"):
+            style = style | {"display": "inline"}
+        return self._cascade.is_inline(element, style)
 
     def _examine_box(self, element: Element) -> None:
         style = self._cascade.declared(element)

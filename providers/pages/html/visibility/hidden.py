@@ -6,7 +6,7 @@ from itertools import islice
 from turbohtml import etree
 
 from ..annotations import Folds
-from ..tree import BLOCKS, Element, become, outermost, words
+from ..tree import BLOCKS, Element, ElementNode, become, outermost, words
 from .boxes import Technique
 from .concealments import Concealment, concealments
 from .css.cascade import Cascade
@@ -118,11 +118,24 @@ def drop(hidden: Concealment, body: Element) -> int:
         if hidden.texts:
             text = _blank(element, with_labels=hidden.technique is Technique.FADED)
         else:
+            if hidden.takes_its_line:
+                _gather_its_line(element)
             text = _text_of(element)
             leave_a_gap(element)
         if text and not any(each.tag in _NOT_TEXT for each in around):
             count += len(text)
     return count
+
+
+def _gather_its_line(element: Element) -> None:
+    """Move into it all that follows, as far as a line break or the edge of a block."""
+    for inline in (element, *element.iterancestors()):
+        if inline.tag in BLOCKS:
+            return
+        while (node := inline.node.next_sibling) is not None:
+            if isinstance(node, ElementNode) and next(Element(node).iter("br", *BLOCKS), None) is not None:
+                return
+            element.node.append(node)
 
 
 def leave_a_gap(element: Element) -> None:
