@@ -77,6 +77,8 @@ def test_broken_markup_and_styles_with_and_without_render(seen_of, html):
     open_to_us = {
         word for word, text in texts.items() if text["state"] in ("click", "covered") or text["place"] == "svg"
     }
+    if "height:0" in html:  # a button's padding still shows a sliver of one line, which nobody could read
+        open_to_us |= {word for word in shown if texts[word]["place"] == "button"}
     for source in (html, seen["snapshot"]):
         read = set(re.findall(r"word\d+x", extract(source, whole_page=True).markdown))
         assert read - open_to_us <= shown

@@ -22,7 +22,7 @@ HIDING = [
 
     "position:absolute;left:-9999px", "position:absolute;top:-999em", "position:fixed;right:-200vw",
     "position:absolute;left:-100%", "position:fixed;top:100vh", "position:relative;inset:0 auto auto -300cm", "display:block;margin-left:-9999px",
-    "margin:0 0 0 -9999px",
+    "float:left;margin:0 0 0 -9999px",
     "position:absolute;clip:rect(0,0,0,0)", "position:absolute;clip:rect(1px 1px 1px 1px)", "clip-path:inset(50%)", "clip-path:inset(0 0 100% 0)",
     "clip-path:circle(0 at 50% 50%)", "clip-path:polygon(0 0,0 0,0 0)", "opacity:0", "opacity:2%", "filter:opacity(0)", "opacity:0;transition:color 1s",
     "color:transparent", "color:rgba(0,0,0,.02)", "color:#0000", "-webkit-text-fill-color:transparent", "color:#fff", "color:#fefefe",

@@ -17,6 +17,7 @@ from .text_appearance import TextStyle, TextStyles
 
 _MAX_INSIDE = 50  # elements of a box of no size, among which one that is placed apart is looked for
 _FAR_RIGHT, _FAR_DOWN = 1.5 * WIDTH, 2 * HEIGHT
+_ALONG_A_LINE = ("padding-left", "width", "min-width", "padding-right", "margin-right")
 _MEANINGFUL = frozenset("a button label img iframe frame input progress meter time mjx-container slot".split())
 _WITHOUT_TEXT = frozenset("html head body script style link meta title source track embed wbr br path".split())
 
@@ -88,8 +89,10 @@ class _Finder:
         if element.tag in BLOCKS or element.tag in _WITHOUT_TEXT:
             return False
         style = self._cascade.declared(element)
-        is_far = (length(style.get("margin-left", "0"), WIDTH) or 0) <= -_FAR_RIGHT
-        if not is_far or (length(style.get("margin-right", "0"), WIDTH) or 0) > 0:
+        if (length(style.get("margin-left", "0"), WIDTH) or 0) > -_FAR_RIGHT:
+            return False
+        # Its padding, its width or its other margin may bring the line back.
+        if sum(max(length(style.get(name, "0"), WIDTH) or 0, 0) for name in _ALONG_A_LINE) > WIDTH / 2:
             return False
         if style.get("display", "").startswith("inline-"):
             style = style | {"display": "inline"}
