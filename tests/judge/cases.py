@@ -10,6 +10,7 @@ CASES = [
     "<p>Seen <span style='content-visibility:hidden'>Seen</span><div style='content-visibility:hidden'>Never</div>",
     "<p>Seen <b><span style='margin-left:-9999px'></span> Never</b> <i>Never</i><br>Seen",
     "<p>Seen <span style='display:inline-block;margin:0 0 0 -9999px'>Never</span> Never<p>Seen",
+    "<p><i style='text-indent:-9999px'>Seen <b style='display:block'>Never</b> Seen</i>",
     # Markup
     "<template><div><span></template><p>Seen", "<noscript><div><img src=a></noscript><p>Seen",
     "<section hidden><div>Never</section><p>Seen", "<p>Seen<span hidden>Never<p>Seen", "<ul><li hidden><span>Never<li>Seen</ul>",

@@ -135,8 +135,8 @@ class Cascade:
             style = {name: value for name, value in style.items() if name in _INHERITED or name == "display"}
         elif not _ONLY_FOR_BOXES.isdisjoint(style) and self.is_inline(element, style):
             unused = _ONLY_FOR_BOXES
-            if "text-indent" in style and any(inner.tag in BLOCKS for inner in element.iterdescendants()):
-                unused -= {"text-indent"}  # they inherit it
+            if len(element):
+                unused -= {"text-indent"}  # a box inside it would inherit that
             style = {name: value for name, value in style.items() if name not in unused}
         known[element] = style
         return style
