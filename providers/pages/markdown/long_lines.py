@@ -50,8 +50,9 @@ def narrow_tables(names: list[str], cells: list[str], limit: int, *, with_empty_
     pairs = [(name, cell) for name, cell in zip(names, cells, strict=False) if cell or with_empty_cells]
     label = [pairs.pop(0)] if len(pairs) > 1 and 0 < len(cells[0]) <= limit // 8 else []
     # After a rank or another number comes the row's name.
-    if label and len(pairs) > 1 and not _has_letters(cells[0]) and _has_letters(cells[1]):
-        label += [pairs.pop(0)] if len(cells[1]) <= limit // 8 else []
+    is_numbered = label and len(pairs) > 1 and not _has_letters(cells[0])
+    if is_numbered and _has_letters(cells[1]) and len(cells[1]) <= limit // 8:
+        label.append(pairs.pop(0))
     groups, left = [list(label)], limit // 2
     for name, cell in pairs:
         size = len(name) + len(cell) + _BORDERS

@@ -142,21 +142,17 @@ class _Text:
                 is_changed = (
                     look.changes_text or look.is_struck or symbol or (not text.isascii() and PRIVATE.search(text))
                 )
-                for_a_form = self._in_a_form_field(text, letters, look)
-                if for_a_form is not None:
-                    yield piece.part(done, found.start())
-                    yield self._piece_of(for_a_form)
-                    done = found.end()
-                elif text == _COMMENT_MARK and self._is_inside_the_body(found.start()):
+                stand_in = self._in_a_form_field(text, letters, look)
+                if text == _COMMENT_MARK and self._is_inside_the_body(found.start()):
                     self._comments += 1
-                    yield piece.part(done, found.start())
-                    yield self._piece_of(self._stand_ins.for_words(_label_of(self._comments)))
-                    done = found.end()
-                elif is_changed and not is_structure and not any(self._open_fields):
+                    stand_in = self._stand_ins.for_words(_label_of(self._comments))
+                elif stand_in is None and is_changed and not is_structure and not any(self._open_fields):
                     if look.is_hidden:
                         self._draft.hide(text)
+                    stand_in = self._stand_ins.for_text(symbol * len(text) or text, look)
+                if stand_in is not None:
                     yield piece.part(done, found.start())
-                    yield self._piece_of(self._stand_ins.for_text(symbol * len(text) or text, look))
+                    yield self._piece_of(stand_in)
                     done = found.end()
             start = end
         yield piece.part(done, len(piece.text))

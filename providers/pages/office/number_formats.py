@@ -174,12 +174,11 @@ def _section_of(tokens: list[str]) -> _Section:
             scale /= 1000
         end += 1
     inner = tokens[start:end]
-    template: tuple[str, ...] = ()
     # A point that is only text still reads as one, as in `0\.0,"万"`. With more of them, the digits are a code.
     points = [at for at, token in enumerate(inner) if token in ("\\.", '"."')]
-    has_a_typed_point = len(points) == 1 and "." not in inner
-    if has_a_typed_point:
+    if len(points) == 1 and "." not in inner:
         scale /= 10 ** sum(token in _DIGITS for token in inner[points[0] :])
+    template: tuple[str, ...] = ()
     is_a_code = {".", ",", "/", "?", "@", "%"}.isdisjoint(tokens) and not re.search("(?i)e[+-]|general", "".join(inner))
     if is_a_code and len(inner) > 1:
         template = tuple(map(_text_of, inner))

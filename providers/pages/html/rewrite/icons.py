@@ -28,8 +28,8 @@ def rewrite(body: Element, folds: Folds) -> None:
     for cell in select(body, "td, th, [role=cell], [role=gridcell]"):
         if len(cell):
             _name_in_cell(cell)
-    for value in select(body, _LONE_ICON):
-        _name_as_a_value(value)
+    for picture in select(body, _LONE_ICON):
+        _name_as_a_value(picture)
     for items in body.iter("ul", "ol"):
         _tick_items(items)
     for svg in elements_at(body, "descendant::svg[@aria-label or title][parent::p or parent::span/parent::p]"):

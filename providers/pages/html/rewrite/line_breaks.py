@@ -9,6 +9,7 @@ from ..visibility.css.cascade import Cascade
 from ..visibility.css.element_index import ElementIndex
 
 _KEEPS_BREAKS = re.compile(r"pre|break-spaces")
+_JOINS_LINES = re.compile("normal|nowrap")
 _BY_UTILITY = (".whitespace-pre-line", ".whitespace-pre-wrap", ".whitespace-break-spaces")
 _PASSED_OVER = frozenset({"pre", "code", "math", "table"})
 MAX_BREAKS = 100_000  # for a page. The rest are read as spaces.
@@ -21,7 +22,7 @@ def keepers_in(index: ElementIndex, cascade: Cascade) -> dict[Element, bool]:
         found = {Element(node): True for key in _BY_UTILITY for node in index.with_key(key)}
     declared = cascade.where_declared(_KEEPS_BREAKS, "white-space")
     if declared or found:
-        for element in declared + cascade.where_declared(re.compile("normal|nowrap"), "white-space"):
+        for element in declared + cascade.where_declared(_JOINS_LINES, "white-space"):
             if value := cascade.known_style(element).get("white-space"):
                 found[element] = _KEEPS_BREAKS.match(value) is not None
     return found
